@@ -6,8 +6,8 @@ from mapie.risk_control.methods import compute_hoeffding_bentkus_p_value
 
 import occamkit
 from benchmarks.harness import real_table, report, seconds
+from occamkit.certify.sample import Units
 from occamkit.selection.comparisons import contenders
-from occamkit.selection.units import Units
 from occamkit.tables.options import Reading
 from occamkit.tables.outcomes import read_outcomes
 

@@ -10,8 +10,9 @@ import pytest
 from support import most_failures
 
 from occamkit import OccamError, select, upper_bound
+from occamkit.certify import sample
 from occamkit.errors import ReadingWhole
-from occamkit.selection import comparisons, spooled
+from occamkit.selection import comparisons
 from occamkit.tables import sources
 from occamkit.tables.stream import parquet, shards, streaming
 
@@ -24,7 +25,7 @@ def small_pieces(monkeypatch):
     monkeypatch.setattr(shards, "_TEXT_CELLS", 1500)
     monkeypatch.setattr(shards, "_END_CELLS", 200)
     monkeypatch.setattr(parquet, "MOST_ROWS", 256)
-    monkeypatch.setattr(spooled, "_CELLS_AT_ONCE", 500)
+    monkeypatch.setattr(sample, "_CELLS_AT_ONCE", 500)
     monkeypatch.setattr(sources.Source.blocks, "__defaults__", (2048,))
 
 
@@ -284,7 +285,7 @@ def test_the_certificate_of_a_stream_holds(tmp_path):
 
 def test_memory_does_not_grow_with_the_rows(tmp_path, monkeypatch):
     monkeypatch.setattr(parquet, "MOST_ROWS", 2**14)
-    monkeypatch.setattr(spooled, "_CELLS_AT_ONCE", 2**16)
+    monkeypatch.setattr(sample, "_CELLS_AT_ONCE", 2**16)
     monkeypatch.setattr(streaming, "reuse_memory", lambda: None)  # It would hide any growth.
     peaks = []
     for rows in 2**15, 2**15, 2**19:  # The first run loads modules.

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from occamkit import select
-from occamkit.selection.choices import Choices
+from occamkit.certify.options import Choices
 from occamkit.selection.deciding import decide
 from occamkit.tables.options import Reading
 from occamkit.tables.outcomes import read_outcomes

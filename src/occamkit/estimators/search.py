@@ -16,8 +16,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
+from occamkit.certify.options import Choices
 from occamkit.errors import OccamError
-from occamkit.selection.choices import Choices
 from occamkit.selection.deciding import decide
 from occamkit.tables.outcomes import Outcomes
 

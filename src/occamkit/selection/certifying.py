@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from occamkit.certificate import Certificate
+from occamkit.certify import cautions
+from occamkit.certify.fresh import check_fresh, column_of
+from occamkit.certify.options import Choices
+from occamkit.certify.prior import Coding
+from occamkit.certify.sample import Counted, Units
 from occamkit.numerics.arrays import Floats, floats
-from occamkit.selection import cautions
-from occamkit.selection.choices import Choices
-from occamkit.selection.coding import Coding
 from occamkit.selection.comparisons import against_baseline, contenders
-from occamkit.selection.fresh import check_fresh, column_of
 from occamkit.selection.result import Baseline
-from occamkit.selection.units import Counted, Units
 from occamkit.tables.outcomes import Described, Outcomes
 from occamkit.theory.certificates import budget_nats
 from occamkit.theory.learned import SET_ASIDE, learned_bits

@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
+from occamkit.certify.sample import Counted
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.selection.result import Baseline
-from occamkit.selection.units import Counted
 from occamkit.theory.paired import (
     betting_test,
     gain_lower_bound,

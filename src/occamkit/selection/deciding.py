@@ -5,17 +5,16 @@ import math
 
 import numpy as np
 
+from occamkit.certify import cautions
+from occamkit.certify.fresh import told_with
+from occamkit.certify.options import Choices
+from occamkit.certify.prior import code_candidates
+from occamkit.certify.sample import Spooled, Units
 from occamkit.errors import OccamError
 from occamkit.numerics.arrays import Floats, floats
-from occamkit.selection import cautions
 from occamkit.selection.certifying import on_fresh_rows, on_same_rows
-from occamkit.selection.choices import Choices
-from occamkit.selection.coding import code_candidates
 from occamkit.selection.estimate import estimate_error
-from occamkit.selection.fresh import told_with
 from occamkit.selection.result import Candidate, Selection, Winner
-from occamkit.selection.spooled import Spooled
-from occamkit.selection.units import Units
 from occamkit.tables.names import find
 from occamkit.tables.outcomes import Outcomes
 from occamkit.tables.stream.streaming import Streamed

@@ -5,8 +5,8 @@ Pick a winner on a resample of the units, and score it on those that the resampl
 
 import numpy as np
 
+from occamkit.certify.sample import Units
 from occamkit.numerics.arrays import floats
-from occamkit.selection.units import Units
 from occamkit.theory.rules import RULES, Profile, Settings, pick
 
 FEWEST_UNITS = 10

@@ -6,11 +6,11 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+from occamkit.certify.cautions import unused_bits
+from occamkit.certify.fresh import check_fresh_options, read_fresh
+from occamkit.certify.options import Choices
 from occamkit.errors import OccamError, ReadingWhole, TableError, check_jobs
-from occamkit.selection.cautions import unused_bits
-from occamkit.selection.choices import Choices
 from occamkit.selection.deciding import decide
-from occamkit.selection.fresh import check_fresh_options, read_fresh
 from occamkit.selection.result import Selection
 from occamkit.tables.inputs import paths_of
 from occamkit.tables.options import Reading

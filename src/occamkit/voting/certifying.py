@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from occamkit.certify.cautions import fresh_assumptions
+from occamkit.certify.fresh import check_fresh, column_of, read_fresh
 from occamkit.numerics.arrays import Bools, Floats
-from occamkit.selection.cautions import fresh_assumptions
-from occamkit.selection.fresh import check_fresh, column_of, read_fresh
 from occamkit.tables.outcomes import Outcomes
 from occamkit.theory import pac_bayes
 from occamkit.theory.certificates import binomial_bound

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from occamkit.certify import cautions
+from occamkit.certify.fresh import check_fresh_options, told_with
+from occamkit.certify.options import Choices
+from occamkit.certify.prior import code_candidates
+from occamkit.certify.sample import Units
 from occamkit.errors import OccamError, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
-from occamkit.selection import cautions
-from occamkit.selection.choices import Choices
-from occamkit.selection.coding import code_candidates
-from occamkit.selection.fresh import check_fresh_options, told_with
-from occamkit.selection.units import Units
 from occamkit.tables.options import Reading
 from occamkit.tables.outcomes import read_outcomes
 from occamkit.theory.bayes import normalised

@@ -52,9 +52,9 @@ def family(
     **reading: Any,
 ) -> None:
     """Run the rules on your own classifiers."""
+    from occamkit.certify.options import Choices
     from occamkit.lab.studies.own_family import run_family, study_of
     from occamkit.lab.studies.populations import Resampled
-    from occamkit.selection.choices import Choices
     from occamkit.tables.options import Reading
 
     sizes, names = parse_sizes(rows), parse_rules(rules)

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from occamkit.certify.options import Choices
+from occamkit.certify.prior import code_names
 from occamkit.errors import OccamError, check_seed, counted, quoted
 from occamkit.lab.chart import Chart
 from occamkit.lab.claims.evidence import Bench, Check, Claim, Evidence, mean_check
@@ -25,8 +27,6 @@ from occamkit.lab.studies.populations import (
 )
 from occamkit.lab.studies.study import Progress, Runs, Scores, Study, repeat
 from occamkit.numerics.arrays import Bools, Floats, floats
-from occamkit.selection.choices import Choices
-from occamkit.selection.coding import code_names
 from occamkit.theory.rules import Profile, Settings, pick
 from occamkit.voting.ballot import tally
 from occamkit.voting.weights import History, weigh

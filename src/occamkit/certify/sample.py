@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from occamkit.numerics.arrays import Bools, Floats, Ints, column_counts, column_totals, floats
 from occamkit.tables.grid import distinct
 from occamkit.tables.outcomes import Outcomes
+from occamkit.tables.stream.spool import Spool
+from occamkit.tables.stream.tallies import ones, unpacked
 from occamkit.theory.certificates import binomial_bound, kl_bound
 
 
@@ -117,3 +119,49 @@ class Units(Counted):
             True
         )
         return Units(self.losses[aside], None, None), Units(self.losses[~aside], None, None)
+
+
+_CELLS_AT_ONCE = 2**22
+
+
+@dataclass(frozen=True)
+class Spooled(Counted):
+    spool: Spool
+
+    def __len__(self) -> int:
+        return self.spool.rows
+
+    @property
+    def binary(self) -> bool:
+        return self.spool.binary
+
+    @property
+    def totals(self) -> NDArray[Any]:
+        return self.spool.totals
+
+    def blocks(self, columns: Ints | None = None) -> Iterator[Units]:
+        columns = np.arange(len(self.totals)) if columns is None else columns
+        step = max(_CELLS_AT_ONCE // len(columns) // 64, 1) * 64
+        for block in self.spool:
+            for start in range(0, block.rows, step):
+                rows, words = (
+                    min(step, block.rows - start),
+                    slice(start // 64, (start + step) // 64),
+                )
+                losses: Any = (
+                    unpacked(block.losses[columns, words], rows)
+                    if block.binary
+                    else block.losses[columns, start : start + rows]
+                )
+                kind = bool if self.binary else float
+                unknown: Any = None
+                if block.unknown is not None:
+                    unknown = unpacked(block.unknown[columns, words], rows).T.astype(kind)
+                yield Units(losses.T.astype(kind), unknown, None)
+
+    def discordant(self, leader: int) -> tuple[Ints, Ints]:
+        both = np.zeros(len(self.totals), np.int64)
+        for block in self.spool:
+            surely = block.losses if block.unknown is None else block.losses & ~block.unknown
+            both += ones(surely & block.losses[leader])
+        return self.totals - self.spool.gaps - both, self.totals[leader] - both

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from occamkit.certify.prior import Coding
+from occamkit.certify.sample import Counted
 from occamkit.errors import OccamError, large, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Floats, floats
-from occamkit.selection.coding import Coding
-from occamkit.selection.units import Counted
 from occamkit.tables.bits import read_bits
 from occamkit.tables.outcomes import Described
 from occamkit.theory.rules import LIKELIHOOD_RULES, Profile, is_fooled

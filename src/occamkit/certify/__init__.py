@@ -1,0 +1,1 @@
+"""What the jobs share on the way from losses to a certificate."""
