@@ -8,8 +8,8 @@ import occamkit
 from benchmarks.harness import real_table, report, seconds
 from occamkit.certify.sample import Units
 from occamkit.selection.comparisons import contenders
+from occamkit.tables.losses.outcomes import read_outcomes
 from occamkit.tables.options import Reading
-from occamkit.tables.outcomes import read_outcomes
 
 TABLES = {"sst2_prompts": None, "cifar10_1_models": None, "swebench_marks": "marks"}
 RESAMPLES, DELTA = 500, 0.05

@@ -19,12 +19,12 @@ from support import SHARED_DATA, shared
 
 from occamkit import select
 from occamkit.errors import TableError
-from occamkit.tables import delimited
-from occamkit.tables.files import read_grid
+from occamkit.tables.formats import csv as delimited
+from occamkit.tables.formats.detect import read_grid
+from occamkit.tables.formats.source import Source
+from occamkit.tables.formats.writing import csv_text
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.options import Reading
-from occamkit.tables.sources import Source
-from occamkit.tables.writing import csv_text
 
 CLEAN = """id,label,small,größer
 1,café,café,café

@@ -233,7 +233,9 @@ def test_what_is_ambiguous_or_wrong_is_refused(files, flags, causes, cli, write)
 
 def test_ids_in_a_log_are_compared_exactly(write, monkeypatch):
     attempts = [Attempt(id, "a", 1.0, "log") for id in ("a", " a", "1", "1.0")]
-    monkeypatch.setattr("occamkit.tables.inputs.read_logs", lambda *_: Log("log", ["a"], attempts))
+    monkeypatch.setattr(
+        "occamkit.tables.layout.read.read_logs", lambda *_: Log("log", ["a"], attempts)
+    )
     assert select(write("")).rows == 4
 
 

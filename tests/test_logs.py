@@ -18,9 +18,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from occamkit.errors import TableError
+from occamkit.tables.formats.source import Source
 from occamkit.tables.logs import read_logs
 from occamkit.tables.logs.archive import Archive
-from occamkit.tables.sources import Source
 
 LOGS = Path(__file__).parent / "logs"
 WRONG = {"small": {1, 2, 3, 5, 8, 11}, "medium": {2, 4, 9}, "large": {7}}

@@ -67,7 +67,7 @@ def test_a_long_candidate_that_is_really_better_is_not_called_luck():
 )
 @pytest.mark.parametrize("lowest", [0, -1])
 def test_every_form_of_table_counts_the_same_mistakes(form, lowest, monkeypatch):
-    monkeypatch.setattr("occamkit.tables.frames.PIECE_CELLS", 64)
+    monkeypatch.setattr("occamkit.tables.formats.in_memory.PIECE_CELLS", 64)
     rng = np.random.default_rng(0)
     table, labels = rng.integers(lowest, 3, (50, 5)), rng.integers(lowest, 3, 50)
     counted = {row.name: row.mistakes for row in select(form(table), labels).table}

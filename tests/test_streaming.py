@@ -13,7 +13,7 @@ from occamkit import OccamError, select, upper_bound
 from occamkit.certify import sample
 from occamkit.errors import ReadingWhole
 from occamkit.selection import comparisons
-from occamkit.tables import sources
+from occamkit.tables.formats import source
 from occamkit.tables.stream import parquet, shards, streaming
 
 ROWS = 700
@@ -26,7 +26,7 @@ def small_pieces(monkeypatch):
     monkeypatch.setattr(shards, "_END_CELLS", 200)
     monkeypatch.setattr(parquet, "MOST_ROWS", 256)
     monkeypatch.setattr(sample, "_CELLS_AT_ONCE", 500)
-    monkeypatch.setattr(sources.Source.blocks, "__defaults__", (2048,))
+    monkeypatch.setattr(source.Source.blocks, "__defaults__", (2048,))
 
 
 def predictions(rows=ROWS, seed=0):

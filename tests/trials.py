@@ -7,8 +7,8 @@ import numpy as np
 from occamkit import select
 from occamkit.certify.options import Choices
 from occamkit.selection.deciding import decide
+from occamkit.tables.losses.outcomes import read_outcomes
 from occamkit.tables.options import Reading
-from occamkit.tables.outcomes import read_outcomes
 
 _FIRST = {}
 

@@ -13,7 +13,7 @@ from occamkit.errors import OccamError, large, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Floats, floats
 from occamkit.tables.bits import read_bits
-from occamkit.tables.outcomes import Described
+from occamkit.tables.losses.outcomes import Described
 from occamkit.theory.rules import LIKELIHOOD_RULES, Profile, is_fooled
 
 _NO_RETRIES = "you did not retry options or add rows until it looked good"

@@ -8,8 +8,8 @@ import polars as pl
 
 from occamkit.errors import OccamError, TableError, counted, listed, nearest, quoted
 from occamkit.notes import Note
+from occamkit.tables.losses.outcomes import Outcomes, read_outcomes
 from occamkit.tables.options import Reading
-from occamkit.tables.outcomes import Outcomes, read_outcomes
 
 _TELLING_ROWS = 30
 

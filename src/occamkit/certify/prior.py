@@ -11,7 +11,7 @@ from occamkit.certify.options import Choices
 from occamkit.errors import OccamError, counted
 from occamkit.numerics.arrays import Floats, Ints
 from occamkit.tables.bits import read_bits
-from occamkit.tables.outcomes import Described, Outcomes
+from occamkit.tables.losses.outcomes import Described, Outcomes
 from occamkit.theory.priors import Uniform, checked_bits, first_bits, parse_count, parse_prior
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from occamkit.numerics.arrays import Bools, Floats, Ints, column_counts, column_totals, floats
 from occamkit.tables.grid import distinct
-from occamkit.tables.outcomes import Outcomes
+from occamkit.tables.losses.outcomes import Outcomes
 from occamkit.tables.stream.spool import Spool
 from occamkit.tables.stream.tallies import ones, unpacked
 from occamkit.theory.certificates import binomial_bound, kl_bound

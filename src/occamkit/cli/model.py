@@ -39,7 +39,7 @@ def predict(
 
     from occamkit.tables import names
     from occamkit.tables.features import read_frame
-    from occamkit.tables.writing import csv_text
+    from occamkit.tables.formats.writing import csv_text
     from occamkit.trees.storing import load_model
 
     model = load_model(model_file)

@@ -112,7 +112,7 @@ def select(
 
 def _write_page(page: Path, found: "occamkit.Selection", inputs: list[Path]) -> None:
     from occamkit.report.selection_page import selection_page
-    from occamkit.tables.inputs import expand
+    from occamkit.tables.layout.read import expand
 
     files = [path for path in expand(inputs) if path.is_file()]
     check_outputs([page], files)

@@ -66,7 +66,7 @@ def vote(
     if on is not None:
         import polars as pl
 
-        from occamkit.tables.writing import csv_text
+        from occamkit.tables.formats.writing import csv_text
 
         emit(
             csv_text(

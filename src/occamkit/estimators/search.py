@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 from occamkit.certify.options import Choices
 from occamkit.errors import OccamError
 from occamkit.selection.deciding import decide
-from occamkit.tables.outcomes import Outcomes
+from occamkit.tables.losses.outcomes import Outcomes
 
 
 def _winner_has(method: str) -> Callable[["OccamSearch"], bool]:

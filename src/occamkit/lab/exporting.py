@@ -17,7 +17,7 @@ from occamkit.lab.samples import Sample, draw_sample, fill_in, record_holders
 from occamkit.lab.trials import draw_trials
 from occamkit.numerics.arrays import Bools, Floats
 from occamkit.storage import write_files
-from occamkit.tables.writing import csv_text
+from occamkit.tables.formats.writing import csv_text
 
 VIEWS = ("predictions", "features", "experts", "real")
 _MOST_ROWS = 10_000

@@ -14,7 +14,7 @@ from occamkit.certify.sample import Counted, Units
 from occamkit.numerics.arrays import Floats, floats
 from occamkit.selection.comparisons import against_baseline, contenders
 from occamkit.selection.result import Baseline
-from occamkit.tables.outcomes import Described, Outcomes
+from occamkit.tables.losses.outcomes import Described, Outcomes
 from occamkit.theory.certificates import budget_nats
 from occamkit.theory.learned import SET_ASIDE, learned_bits
 

@@ -15,8 +15,8 @@ from occamkit.numerics.arrays import Floats, floats
 from occamkit.selection.certifying import on_fresh_rows, on_same_rows
 from occamkit.selection.estimate import estimate_error
 from occamkit.selection.result import Candidate, Selection, Winner
+from occamkit.tables.losses.outcomes import Outcomes
 from occamkit.tables.names import find
-from occamkit.tables.outcomes import Outcomes
 from occamkit.tables.stream.streaming import Streamed
 from occamkit.theory.bayes import normalised, posterior
 from occamkit.theory.likelihood import chance_error

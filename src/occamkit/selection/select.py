@@ -12,9 +12,9 @@ from occamkit.certify.options import Choices
 from occamkit.errors import OccamError, ReadingWhole, TableError, check_jobs
 from occamkit.selection.deciding import decide
 from occamkit.selection.result import Selection
-from occamkit.tables.inputs import paths_of
+from occamkit.tables.layout.read import paths_of
+from occamkit.tables.losses.outcomes import read_outcomes
 from occamkit.tables.options import Reading
-from occamkit.tables.outcomes import read_outcomes
 from occamkit.tables.stream.plan import CannotStream
 from occamkit.tables.stream.streaming import is_large, streamed
 from occamkit.workers import connected

@@ -11,11 +11,11 @@ import polars as pl
 
 from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.numerics.arrays import Floats
-from occamkit.tables.files import read_grid
+from occamkit.tables.formats.detect import read_grid
+from occamkit.tables.formats.source import opened
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.names import cleaned, folded
 from occamkit.tables.options import Reading
-from occamkit.tables.sources import opened
 
 
 def read_bits(given: Any, names: Sequence[str], decimal: str | None = None) -> Floats:

@@ -12,14 +12,14 @@ import polars as pl
 from occamkit.errors import TableError, quoted
 from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.tables import names
-from occamkit.tables.files import format_of, read_grid, read_parquet
-from occamkit.tables.frames import plain, series_of
+from occamkit.tables.formats.detect import format_of, read_grid, read_parquet
+from occamkit.tables.formats.in_memory import plain, series_of
+from occamkit.tables.formats.source import opened
 from occamkit.tables.grid import distinct
+from occamkit.tables.layout.roles import name_columns
+from occamkit.tables.layout.totals import without_totals
 from occamkit.tables.lexicon import Lexicon, identities
 from occamkit.tables.options import Reading
-from occamkit.tables.sheet import name_columns
-from occamkit.tables.sources import opened
-from occamkit.tables.totals import without_totals
 
 Label: TypeAlias = str | int | float | bool
 TYPES = ("number", "boolean", "text")

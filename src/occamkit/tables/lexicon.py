@@ -8,7 +8,6 @@ import polars as pl
 
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.tables.grid import distinct
-from occamkit.tables.numbers import with_numbers
 
 # Stands in a joined table where a candidate made no attempt, as opposed to an empty one.
 ABSENT = "\0"
@@ -111,3 +110,37 @@ def _without_zero_fraction(words: pl.Expr) -> pl.Expr:
 def identities(words: pl.Series) -> pl.Series:
     """Ids as they are compared. Letter case and leading zeros count, but not a float's ``.0``."""
     return pl.DataFrame({"word": words}).select(_without_zero_fraction(_shown())).to_series()
+
+
+def _pattern(separator: str, decimal: str) -> str:
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{separator}'’ ][0-9]{{3}})+)"
+    return rf"^[-+]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:e[-+]?[0-9]+)?$"
+
+
+def with_numbers(words: pl.LazyFrame, decimal: str | None) -> pl.LazyFrame:
+    """Add ``value`` and ``ambiguous`` to a column ``text`` in lower case and with plain spaces.
+
+    The words that have only one reading set the convention for the others. A word is ambiguous if
+    it has two readings, like 1,234, and nothing settles which.
+    """
+    text, figure, by_point, by_comma = map(pl.col, ("text", "figure", "by_point", "by_comma"))
+    points, commas = (by_point & ~by_comma).any(), (by_comma & ~by_point).any()
+    prefer_comma = pl.lit(decimal == ",") if decimal else commas & ~points
+    as_comma = figure.str.replace_all(r"['’ .]", "").str.replace(",", ".", literal=True)
+    as_point = figure.str.replace_all(r"['’ ,]", "")
+    plain = (
+        pl.when(by_comma & (~by_point | prefer_comma)).then(as_comma).when(by_point).then(as_point)
+    )
+    scale = pl.when(text.str.ends_with("%")).then(100.0).otherwise(1.0)
+    either = by_point & by_comma & figure.str.contains(",", literal=True)
+    return (
+        words.with_columns(figure=text.str.replace(" ?%$", "").str.replace("−", "-", literal=True))
+        .with_columns(
+            by_point=figure.str.contains(_pattern(",", ".")),
+            by_comma=figure.str.contains(_pattern(".", ",")),
+        )
+        .with_columns(
+            value=plain.cast(pl.Float64, strict=False) / scale,
+            ambiguous=either & (points == commas) & pl.lit(decimal is None),
+        )
+    )

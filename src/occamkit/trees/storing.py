@@ -11,8 +11,8 @@ from occamkit.errors import OccamError, quoted
 from occamkit.notes import Note
 from occamkit.records import to_json
 from occamkit.storage import write_files
-from occamkit.tables.json_text import parse_json
-from occamkit.tables.sources import opened
+from occamkit.tables.formats.json_text import parse_json
+from occamkit.tables.formats.source import opened
 from occamkit.trees.model import Leaf, Model, Question, Vote, Voter
 from occamkit.trees.options import Options
 

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from occamkit.errors import TableError, nearest, quoted
 from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.tables import names
-from occamkit.tables.answers import as_scores, class_numbers, like_probabilities, not_finite
 from occamkit.tables.features import Frame, frame_of, read_frame, typed
 from occamkit.tables.grid import distinct
+from occamkit.tables.losses.cells import as_scores, class_numbers, like_probabilities, not_finite
 from occamkit.tables.options import Reading
 from occamkit.theory.bayes import likeliest_class
 from occamkit.theory.logistic import Evidence

@@ -7,7 +7,7 @@ import numpy as np
 from occamkit.certify.cautions import fresh_assumptions
 from occamkit.certify.fresh import check_fresh, column_of, read_fresh
 from occamkit.numerics.arrays import Bools, Floats
-from occamkit.tables.outcomes import Outcomes
+from occamkit.tables.losses.outcomes import Outcomes
 from occamkit.theory import pac_bayes
 from occamkit.theory.certificates import binomial_bound
 from occamkit.theory.likelihood import chance_error

@@ -14,8 +14,8 @@ from occamkit.certify.sample import Units
 from occamkit.errors import OccamError, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
+from occamkit.tables.losses.outcomes import read_outcomes
 from occamkit.tables.options import Reading
-from occamkit.tables.outcomes import read_outcomes
 from occamkit.theory.bayes import normalised
 from occamkit.theory.likelihood import entropy_bits, wrong_class_bits
 from occamkit.theory.logistic import evidence

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from occamkit.errors import OccamError, counted, quoted
 from occamkit.numerics.arrays import Bools, Ints
+from occamkit.tables.losses.outcomes import read_outcomes
 from occamkit.tables.options import Reading
-from occamkit.tables.outcomes import read_outcomes
 
 Classifier: TypeAlias = Callable[[Any], Any]
 Generate: TypeAlias = Callable[[int, np.random.Generator], tuple[Any, Any]]

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from occamkit.errors import TableError, counted, listed
 from occamkit.notes import Note
+from occamkit.tables.formats.source import Source
 from occamkit.tables.logs.attempts import Log
 from occamkit.tables.logs.inspect_ai import read_inspect
 from occamkit.tables.logs.kinds import Kind, kind_of
 from occamkit.tables.logs.lm_eval import read_lm_eval
 from occamkit.tables.logs.promptfoo import read_promptfoo
-from occamkit.tables.sources import Source
 
 _TOOLS = {
     Kind.LM_EVAL: "lm-eval",

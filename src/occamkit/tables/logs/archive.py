@@ -6,9 +6,9 @@ import zlib
 from typing import IO
 
 from occamkit.errors import TableError, quoted
-from occamkit.tables.json_text import parse_json
+from occamkit.tables.formats.json_text import parse_json
+from occamkit.tables.formats.source import BLOCK, check_expansion
 from occamkit.tables.logs.records import Record, record
-from occamkit.tables.sources import BLOCK, check_expansion
 
 _ZSTANDARD = 93
 # A member's local header: its signature, then the lengths of its name and of its extra field.

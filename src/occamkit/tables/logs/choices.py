@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from occamkit.errors import TableError, listed, nearest, quoted
-from occamkit.tables.sources import Source
+from occamkit.tables.formats.source import Source
 
 
 def choose(kind: str, wanted: str | None, found: Iterable[str], where: str) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from occamkit.errors import TableError, counted, quoted
 from occamkit.notes import Note
+from occamkit.tables.formats.source import Source
 from occamkit.tables.logs.archive import Archive
 from occamkit.tables.logs.attempts import Attempt, Log
 from occamkit.tables.logs.choices import choose, describe, name_apart, refuse_flag
@@ -18,7 +19,6 @@ from occamkit.tables.logs.records import (
     read_document,
     record,
 )
-from occamkit.tables.sources import Source
 
 # Samples that a header promises but the log lacks cost memory without costing bytes in the file.
 MOST_MISSING = 10**6

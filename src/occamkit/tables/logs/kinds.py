@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 
 from occamkit.errors import TableError
-from occamkit.tables.json_text import json_lines
+from occamkit.tables.formats.json_text import json_lines
+from occamkit.tables.formats.source import Source
 from occamkit.tables.logs.archive import first_member
 from occamkit.tables.logs.lm_eval import SAMPLES_NAME
-from occamkit.tables.sources import Source
 
 
 class Kind(Enum):

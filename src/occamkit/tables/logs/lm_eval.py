@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.notes import Note
-from occamkit.tables.json_text import json_lines
+from occamkit.tables.formats.json_text import json_lines
+from occamkit.tables.formats.source import Source
 from occamkit.tables.logs.attempts import Attempt, Log
 from occamkit.tables.logs.choices import choose, describe, name_apart, refuse_flag
 from occamkit.tables.logs.records import (
@@ -26,7 +27,6 @@ from occamkit.tables.logs.records import (
     read_document,
     record,
 )
-from occamkit.tables.sources import Source
 
 _TIME = r"(?P<time>\d{4}-\d\d-\d\dT[\d.-]+)"
 SAMPLES_NAME = re.compile(rf"samples_(?P<task>.+)_{_TIME}\.jsonl(\.gz)?")

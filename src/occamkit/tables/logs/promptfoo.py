@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 from occamkit.errors import TableError, counted, quoted
 from occamkit.notes import Note
-from occamkit.tables.json_text import json_lines
+from occamkit.tables.formats.json_text import json_lines
+from occamkit.tables.formats.source import Source
 from occamkit.tables.logs.attempts import Attempt, Log
 from occamkit.tables.logs.choices import choose, describe, name_apart, refuse_flag
 from occamkit.tables.logs.records import (
@@ -26,7 +27,6 @@ from occamkit.tables.logs.records import (
     read_document,
     record,
 )
-from occamkit.tables.sources import Source
 
 # ResultFailureReason.ERROR. The text in "error" tells nothing, as a failed assertion sets it too.
 _ERROR = 2

@@ -6,8 +6,8 @@ import math
 from typing import Any, TypeVar
 
 from occamkit.errors import TableError, quoted
-from occamkit.tables.json_text import parse_json
-from occamkit.tables.sources import Source
+from occamkit.tables.formats.json_text import parse_json
+from occamkit.tables.formats.source import Source
 
 Record = dict[str, Any]
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import polars as pl
 
-from occamkit.tables.files import parquet_faults, within_limits
-from occamkit.tables.frames import fits_numpy, grid_of
+from occamkit.tables.formats.detect import parquet_faults, within_limits
+from occamkit.tables.formats.in_memory import fits_numpy, grid_of
+from occamkit.tables.formats.source import Source
 from occamkit.tables.grid import Grid
-from occamkit.tables.sources import Source
 from occamkit.tables.stream.plan import Plan
 
 # Writers end their row groups at powers of two, and half a group costs as much as a whole one.

@@ -9,13 +9,13 @@ from occamkit.errors import TableError, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Ints
 from occamkit.tables.grid import Grid
-from occamkit.tables.independence import may_show_repeats, shows_repeats
-from occamkit.tables.inputs import check_cells, sheet_of
+from occamkit.tables.layout.independence import may_show_repeats, shows_repeats
+from occamkit.tables.layout.read import check_cells, sheet_of
+from occamkit.tables.layout.roles import Header, Sheet
+from occamkit.tables.layout.totals import without_totals
 from occamkit.tables.lexicon import Lexicon
+from occamkit.tables.losses.outcomes import Outcomes, outcomes_of
 from occamkit.tables.options import Reading
-from occamkit.tables.outcomes import Outcomes, outcomes_of
-from occamkit.tables.sheet import Header, Sheet
-from occamkit.tables.totals import without_totals
 
 REPEATS = "some ids repeat, and the rows of one example must be brought together"
 

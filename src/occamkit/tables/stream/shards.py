@@ -9,12 +9,12 @@ import polars as pl
 
 from occamkit.errors import quoted
 from occamkit.notes import Note
-from occamkit.tables.delimited import split_delimited
+from occamkit.tables.formats.csv import split_delimited
+from occamkit.tables.formats.source import Source
 from occamkit.tables.grid import Grid, NoRows, Piece
+from occamkit.tables.layout.roles import empty_rows_note
 from occamkit.tables.names import cleaned
 from occamkit.tables.options import Reading
-from occamkit.tables.sheet import empty_rows_note
-from occamkit.tables.sources import Source
 from occamkit.tables.stream.columns import tally_columns
 from occamkit.tables.stream.parquet import CELLS_AT_ONCE, Rows, is_whole
 from occamkit.tables.stream.plan import CannotStream, Plan

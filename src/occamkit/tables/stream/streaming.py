@@ -15,14 +15,14 @@ from numpy.typing import NDArray
 from occamkit.errors import TableError
 from occamkit.notes import Note
 from occamkit.numerics.arrays import reuse_memory
-from occamkit.tables import parts
-from occamkit.tables.files import format_of
-from occamkit.tables.inputs import skipped_files, table_files
+from occamkit.tables.formats.detect import format_of
+from occamkit.tables.formats.source import Source, opened
+from occamkit.tables.layout import parts
+from occamkit.tables.layout.read import skipped_files, table_files
 from occamkit.tables.lexicon import Lexicon
+from occamkit.tables.losses.from_predictions import merged_labels, predictions_of, unlabelled_note
+from occamkit.tables.losses.outcomes import Described, Outcomes, how_read, missing_note
 from occamkit.tables.options import Reading
-from occamkit.tables.outcomes import Described, Outcomes, how_read, missing_note
-from occamkit.tables.predictions import merged_labels, predictions_of, unlabelled_note
-from occamkit.tables.sources import Source, opened
 from occamkit.tables.stream.plan import REPEATS, CannotStream, Plan, make_plan
 from occamkit.tables.stream.shards import ParquetFiles, TextFiles, tally
 from occamkit.tables.stream.spool import Spool, spooling

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from occamkit.errors import quoted
 from occamkit.numerics.arrays import Bools, Floats, Ints
-from occamkit.tables.frames import plain
+from occamkit.tables.formats.in_memory import plain
 from occamkit.tables.grid import Grid
+from occamkit.tables.layout.repeats import no_id
+from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon, identities
-from occamkit.tables.marks import mark_losses
-from occamkit.tables.predictions import missing_words, mistakes_in
-from occamkit.tables.repeats import no_id
-from occamkit.tables.sheet import Sheet
+from occamkit.tables.losses.from_marks import mark_losses
+from occamkit.tables.losses.from_predictions import missing_words, mistakes_in
 from occamkit.tables.stream.plan import CannotStream, Plan
 
 MOST_LABELS = 100_000

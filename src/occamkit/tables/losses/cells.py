@@ -9,7 +9,9 @@ import polars as pl
 from occamkit.errors import TableError, listed, quoted
 from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.tables.grid import Grid
+from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon, identities
+from occamkit.tables.losses.candidates import Choice
 from occamkit.tables.options import Reading
 
 _SUREST = 1e-9
@@ -109,3 +111,16 @@ def as_scores(values: Floats, probabilities: bool) -> Floats:
 
 def not_finite(place: str, text: object) -> TableError:
     return TableError(f"{place}: a score must be a finite number, but this is {quoted(text)}.")
+
+
+class Scored(NamedTuple):
+    """``losses`` has a column per kept candidate. ``missing`` flags words, not cells."""
+
+    sheet: Sheet
+    choice: Choice
+    losses: Bools | Floats
+    missing: Bools
+    cells: str
+    classes: int
+    meaning: str
+    answers: Answers | None = None

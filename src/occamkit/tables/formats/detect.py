@@ -10,13 +10,13 @@ import polars as pl
 
 from occamkit.errors import TableError, quoted
 from occamkit.tables import names
-from occamkit.tables.delimited import parse_delimited
-from occamkit.tables.frames import grid_of
+from occamkit.tables.formats.csv import parse_delimited
+from occamkit.tables.formats.excel import read_spreadsheet
+from occamkit.tables.formats.in_memory import grid_of
+from occamkit.tables.formats.json import parse_json_array, parse_json_lines
+from occamkit.tables.formats.source import MOST_CELL_BYTES, Source, cell_too_long
 from occamkit.tables.grid import Grid
-from occamkit.tables.json_table import parse_json_array, parse_json_lines
 from occamkit.tables.options import Reading
-from occamkit.tables.sources import MOST_CELL_BYTES, Source, cell_too_long
-from occamkit.tables.spreadsheet import read_spreadsheet
 
 _SUFFIXES = {".csv", ".tsv", ".tab", ".psv", ".jsonl", ".ndjson", ".json", ".parquet", ".xlsx"}
 

@@ -10,8 +10,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from occamkit.errors import TableError, listed
-from occamkit.tables.header import SAMPLE_ROWS, is_comment
-from occamkit.tables.sources import MOST_CELL_BYTES, cell_too_long
+from occamkit.tables.formats.header import SAMPLE_ROWS, is_comment
+from occamkit.tables.formats.source import MOST_CELL_BYTES, cell_too_long
 
 DELIMITERS = ",;\t|"
 _SAMPLE_CHARACTERS = 2**20

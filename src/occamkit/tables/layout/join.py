@@ -9,11 +9,11 @@ import polars as pl
 
 from occamkit.errors import TableError
 from occamkit.tables.grid import encodable
+from occamkit.tables.layout.reshape import Records, pivot
+from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import identities
 from occamkit.tables.logs.attempts import Log
 from occamkit.tables.options import Reading
-from occamkit.tables.pivot import Records, pivot
-from occamkit.tables.sheet import Sheet
 
 
 def joined(source: str, sheets: Sequence[Sheet], reading: Reading) -> Sheet:

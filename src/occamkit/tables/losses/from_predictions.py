@@ -8,13 +8,12 @@ import polars as pl
 from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints, column_counts
-from occamkit.tables.answers import read_answers
-from occamkit.tables.candidates import Looks, choose
 from occamkit.tables.grid import Grid, of_columns
+from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon
+from occamkit.tables.losses.candidates import Looks, choose
+from occamkit.tables.losses.cells import Scored, read_answers
 from occamkit.tables.options import Reading
-from occamkit.tables.scored import Scored
-from occamkit.tables.sheet import Sheet
 
 
 def score_predictions(sheet: Sheet, lexicon: Lexicon, reading: Reading) -> Scored:

@@ -9,14 +9,15 @@ from typing import Any
 
 from occamkit.errors import TableError, counted, listed
 from occamkit.notes import Note
-from occamkit.tables import joining, layouts, names, parts
-from occamkit.tables.files import is_table_name, read_grid
-from occamkit.tables.frames import grid_of, series_of
+from occamkit.tables import names
+from occamkit.tables.formats.detect import is_table_name, read_grid
+from occamkit.tables.formats.in_memory import grid_of, series_of
+from occamkit.tables.formats.source import Source, opened
 from occamkit.tables.grid import Grid, NoRows
+from occamkit.tables.layout import join, parts, reshape
+from occamkit.tables.layout.roles import Sheet, assign_roles
 from occamkit.tables.logs import read_logs
 from occamkit.tables.options import Reading
-from occamkit.tables.sheet import Sheet, assign_roles
-from occamkit.tables.sources import Source, opened
 
 
 def paths_of(table: Any) -> list[Path]:
@@ -50,7 +51,7 @@ def read_sheet(table: Any, labels: Any, reading: Reading) -> tuple[Sheet, Readin
                 or labels is not None
             ):
                 raise TableError(f"{log.what}: logs hold only marks, and take no labels or groups.")
-            return joining.from_log(log, reading), replace(reading, cells="marks")
+            return join.from_log(log, reading), replace(reading, cells="marks")
         if reading.task or reading.metric or reading.filter:
             raise TableError(
                 f"--task, --metric and --filter are for evaluation logs; {paths[0]} is none."
@@ -109,7 +110,7 @@ def _joined(grids: Sequence[Grid], labels: Any, reading: Reading) -> Sheet:
     if labels is not None:
         raise TableError("With several files, put the labels in a column of one of them.")
     sheets = [sheet_of(grid, None, _for_file(reading, grid, grids)) for grid in grids]
-    return joining.joined(counted(len(grids), "file"), sheets, reading)
+    return join.joined(counted(len(grids), "file"), sheets, reading)
 
 
 def expand(paths: Sequence[Path]) -> list[Path]:
@@ -140,7 +141,7 @@ def _for_file(reading: Reading, grid: Grid, grids: Sequence[Grid]) -> Reading:
 def sheet_of(grid: Grid, labels: Any, reading: Reading) -> Sheet:
     headings = grid.names if reading.transpose else ()
     if reading.transpose:
-        grid, reading = layouts.transposed(grid, reading.ignore), replace(reading, id=None)
+        grid, reading = reshape.transposed(grid, reading.ignore), replace(reading, id=None)
     sheet = assign_roles(grid, reading, labelled=labels is not None)
     sheet = replace(sheet, headings=[*headings, *sheet.headings])
     if labels is not None:
@@ -150,4 +151,4 @@ def sheet_of(grid: Grid, labels: Any, reading: Reading) -> Sheet:
             raise TableError(f"There are {counted(len(given), 'label')} for {rows}.")
         grid, words = sheet.grid.with_words(given)
         sheet = replace(sheet, grid=grid, labels=words, label_name=None)
-    return layouts.widened(sheet, reading)
+    return reshape.widened(sheet, reading)

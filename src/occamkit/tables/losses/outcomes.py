@@ -10,16 +10,21 @@ import polars as pl
 from occamkit.errors import TableError, counted, listed
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Floats, Ints, column_counts
-from occamkit.tables.answers import Answers, read_answers
-from occamkit.tables.candidates import Choice, candidate_names
-from occamkit.tables.independence import check_repeats_alike, hidden_repeats
-from occamkit.tables.inputs import read_sheet
+from occamkit.tables.layout.independence import check_repeats_alike, hidden_repeats
+from occamkit.tables.layout.read import read_sheet
+from occamkit.tables.layout.repeats import (
+    Collapsed,
+    collapse,
+    number_ids,
+    one_group_each,
+    one_label_each,
+)
+from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon, identities
+from occamkit.tables.losses.candidates import Choice, candidate_names
+from occamkit.tables.losses.cells import Answers, Scored, read_answers
+from occamkit.tables.losses.kinds import marks_will_not_do, score
 from occamkit.tables.options import Reading
-from occamkit.tables.repeats import Collapsed, collapse, number_ids, one_group_each, one_label_each
-from occamkit.tables.scored import Scored
-from occamkit.tables.scoring import marks_will_not_do, score
-from occamkit.tables.sheet import Sheet
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,9 +14,9 @@ import numpy as np
 from occamkit.errors import TableError, listed
 from occamkit.numerics.arrays import Bools, Ints
 from occamkit.tables import names
+from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.options import Reading
-from occamkit.tables.sheet import Sheet
 
 _SCORES = {"score", "margin", "logit", "prob", "proba", "probability"}
 

@@ -9,10 +9,10 @@ import polars as pl
 
 from occamkit.errors import TableError, listed, quoted
 from occamkit.tables import names
+from occamkit.tables.formats.header import SAMPLE_ROWS, Row, find_header
+from occamkit.tables.formats.source import BLOCK, MOST_EXPANSION, Source, check_expansion
 from occamkit.tables.grid import Grid, Piece, encode
-from occamkit.tables.header import SAMPLE_ROWS, Row, find_header
 from occamkit.tables.options import Reading
-from occamkit.tables.sources import BLOCK, MOST_EXPANSION, Source, check_expansion
 
 _CELL = re.compile(rb' r="([A-Z]{1,3})(\d+)"[^>/]*>')
 

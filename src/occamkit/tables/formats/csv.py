@@ -10,12 +10,19 @@ import polars as pl
 
 from occamkit.errors import TableError, counted
 from occamkit.tables import names
-from occamkit.tables.dialect import DELIMITERS, BadQuote, Record, records, sample, sniff_delimiter
+from occamkit.tables.formats.csv_dialect import (
+    DELIMITERS,
+    BadQuote,
+    Record,
+    records,
+    sample,
+    sniff_delimiter,
+)
+from occamkit.tables.formats.csv_fast import Split, split_rows
+from occamkit.tables.formats.header import Row, find_header, is_comment
+from occamkit.tables.formats.source import MOST_CELL_BYTES, cell_too_long
 from occamkit.tables.grid import MOST_COLUMNS, Grid, Piece, check_width, encode
-from occamkit.tables.header import Row, find_header, is_comment
 from occamkit.tables.options import Reading
-from occamkit.tables.sources import MOST_CELL_BYTES, cell_too_long
-from occamkit.tables.splitting import Split, split_rows
 
 
 def parse_delimited(source: str, blocks: Iterator[str], reading: Reading) -> Grid:

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from occamkit.numerics.arrays import Ints, runs
+from occamkit.tables.formats.source import MOST_CELL_BYTES
 from occamkit.tables.grid import Piece, encode
-from occamkit.tables.sources import MOST_CELL_BYTES
 
 _LF, _CR, _QUOTE = b'\n\r"'
 

@@ -4,12 +4,12 @@ import numpy as np
 
 from occamkit.errors import TableError, listed, quoted
 from occamkit.numerics.arrays import Bools, Floats, Ints
-from occamkit.tables.candidates import Looks, choose
 from occamkit.tables.grid import Grid
+from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon
+from occamkit.tables.losses.candidates import Looks, choose
+from occamkit.tables.losses.cells import Scored
 from occamkit.tables.options import Reading
-from occamkit.tables.scored import Scored
-from occamkit.tables.sheet import Sheet
 
 
 def score_marks(sheet: Sheet, lexicon: Lexicon, reading: Reading) -> Scored:

@@ -5,12 +5,12 @@ import numpy as np
 from occamkit.errors import TableError, quoted
 from occamkit.numerics.arrays import Ints
 from occamkit.tables import names
+from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon
-from occamkit.tables.marks import no_labels, score_marks
+from occamkit.tables.losses.cells import Scored
+from occamkit.tables.losses.from_marks import no_labels, score_marks
+from occamkit.tables.losses.from_predictions import score_predictions, score_real_values
 from occamkit.tables.options import Reading
-from occamkit.tables.predictions import score_predictions, score_real_values
-from occamkit.tables.scored import Scored
-from occamkit.tables.sheet import Sheet
 
 
 def score(sheet: Sheet, lexicon: Lexicon, reading: Reading) -> Scored:

@@ -11,11 +11,11 @@ from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints
 from occamkit.tables import names
+from occamkit.tables.formats.header import reads_as_data
 from occamkit.tables.grid import Grid
-from occamkit.tables.header import reads_as_data
+from occamkit.tables.layout.totals import without_totals
 from occamkit.tables.lexicon import identities
 from occamkit.tables.options import Reading
-from occamkit.tables.totals import without_totals
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ import polars as pl
 
 from occamkit.errors import TableError
 from occamkit.tables import names
+from occamkit.tables.formats.json_text import json_lines, parse_json
+from occamkit.tables.formats.source import MOST_CELL_BYTES, cell_too_long
 from occamkit.tables.grid import Grid, Piece, check_density, check_width, encodable, encode
-from occamkit.tables.json_text import json_lines, parse_json
-from occamkit.tables.sources import MOST_CELL_BYTES, cell_too_long
 
 
 def parse_json_lines(source: str, blocks: Iterator[str]) -> Grid:

@@ -1,0 +1,1 @@
+"""From bytes, or from data in memory, to a ``Grid`` of text."""

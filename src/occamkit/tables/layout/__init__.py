@@ -1,0 +1,1 @@
+"""From grids to one wide ``Sheet``, whose columns have their roles."""

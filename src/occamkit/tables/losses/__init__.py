@@ -1,0 +1,1 @@
+"""From a sheet to ``Outcomes``: each candidate's loss on each example."""
