@@ -11,7 +11,7 @@ from benchmarks.trees import SPLITS, TABLES
 from occamkit import OccamTreeClassifier
 from occamkit.theory.likelihood import chance_error, label_probability
 from occamkit.theory.noise import Half
-from occamkit.trees.searching import load_kernels
+from occamkit.trees.methods.single import load_kernels
 
 CODES = ("wallace-patrick", "quinlan-rivest")
 MODELS = {"one rate": {}, **{code: {"leaf_noise": True, "leaf_code": code} for code in CODES}}

@@ -15,10 +15,10 @@ from pystreed import STreeDClassifier
 
 from benchmarks.harness import OCCAMKIT, real_table, report, seconds, time_and_memory
 from benchmarks.trees import TABLES, geometric_mean
-from occamkit.trees.bitrows import BitRows
-from occamkit.trees.effort import Effort, Stop
-from occamkit.trees.exact import solve
-from occamkit.trees.prices import Prices
+from occamkit.trees.search.bitrows import BitRows
+from occamkit.trees.search.costs import Prices
+from occamkit.trees.search.exact import solve
+from occamkit.trees.search.parallel import Effort, Stop
 from tests.q8 import q8
 
 PEER_SECONDS = 30  # A peer that is cut off makes our ratio an underestimate.
@@ -99,7 +99,7 @@ def large_tables():
             )
             report(f"{kind}, a million rows, MB", memory, at_most=2000)
 
-        code = "from occamkit.trees.searching import load_kernels; load_kernels(lambda: None)"
+        code = "from occamkit.trees.methods.single import load_kernels; load_kernels(lambda: None)"
         fresh = {**os.environ, "NUMBA_CACHE_DIR": str(Path(folder) / "cache")}
         took = timed(lambda: subprocess.run([sys.executable, "-c", code], env=fresh, check=True))[1]
         report("seconds to compile", took, at_most=15)

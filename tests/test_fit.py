@@ -17,7 +17,9 @@ from browser import inspect_page
 from support import ROOT
 
 import occamkit
-from occamkit.trees import certifying, fitting, storing
+from occamkit.trees import fit as fitting
+from occamkit.trees import storing
+from occamkit.trees.methods import single
 
 
 def patients(rows=400, seed=0):
@@ -128,7 +130,7 @@ def test_verify_accepts_the_same_data_in_any_format(cli, write, way, monkeypatch
         "certificate"
     ]["upper"]
     if way == "code":
-        monkeypatch.setattr("occamkit.trees.verifying.favourites", None)
+        monkeypatch.setattr("occamkit.trees.verify.favourites", None)
     assert cli("verify", "model.json", "same.parquet", "--json").json["upper"] == upper
     assert "Verified" in cli("verify", "model.json", "table.csv").out
 
@@ -191,8 +193,8 @@ def test_unusable_models_are_refused(fitted, cli, write, change, cause):
 def test_verify_rejects_a_holdout_that_was_not_held_out(cli, write, monkeypatch):
     write(patients().with_columns(pl.col("outcome").shuffle(0)).write_csv())
     with monkeypatch.context() as patch:
-        honest = certifying.candidates
-        patch.setattr(certifying, "candidates", lambda d, _, *rest: honest(d, d.certifying, *rest))
+        honest = single.candidates
+        patch.setattr(single, "candidates", lambda d, _, *rest: honest(d, d.certifying, *rest))
         cli(*FIT, "--certify", "holdout:0.1", "--rule", "erm", "--out", "model.json")
     assert "but the data give" in cli("verify", "model.json", "table.csv").out
 

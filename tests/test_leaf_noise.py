@@ -23,18 +23,19 @@ from occamkit import OccamTreeClassifier, upper_bound
 from occamkit.errors import OccamError
 from occamkit.tables.features import Column
 from occamkit.theory.leaf_codes import parse_leaf_code
-from occamkit.trees import exact, leaf_noise
-from occamkit.trees.certifying import certify
 from occamkit.trees.data import Data
-from occamkit.trees.design import make_design
-from occamkit.trees.effort import Stop
-from occamkit.trees.fitting import Limits, fit
+from occamkit.trees.fit import Limits, fit
+from occamkit.trees.methods import leaf_noise
+from occamkit.trees.methods.single import certify
 from occamkit.trees.model import Leaf, walk
 from occamkit.trees.options import Options
-from occamkit.trees.prices import LeafPrices
+from occamkit.trees.prior import make_design
+from occamkit.trees.search import exact
+from occamkit.trees.search.costs import LeafPrices
+from occamkit.trees.search.parallel import Stop
 from occamkit.trees.storing import load_model, save_model
 from occamkit.trees.tree import Fork, renumbered
-from occamkit.trees.verifying import faults
+from occamkit.trees.verify import faults
 
 STORED = ROOT / "tests" / "stored"
 TABLE = STORED / "model-1.csv"

@@ -147,7 +147,9 @@ def kernel(tmp_path, monkeypatch):
     path = tmp_path / "small_kernel.py"
 
     def load(answer):
-        text = f"from occamkit.trees.kernels import _kernel\n@_kernel\ndef f(): return {answer}"
+        text = (
+            f"from occamkit.trees.search.kernels import _kernel\n@_kernel\ndef f(): return {answer}"
+        )
         if not path.exists() or path.read_text() != text:
             path.write_text(text)
         spec = importlib.util.spec_from_file_location(path.stem, path)

@@ -8,10 +8,10 @@ from occamkit import upper_bound
 from occamkit.tables.features import Column
 from occamkit.tables.options import Reading
 from occamkit.trees.data import Data, read_data
-from occamkit.trees.design import make_design
-from occamkit.trees.effort import Stop
-from occamkit.trees.fitting import Limits, fit
+from occamkit.trees.fit import Limits, fit
 from occamkit.trees.options import Options
+from occamkit.trees.prior import make_design
+from occamkit.trees.search.parallel import Stop
 from occamkit.trees.tree import classify
 
 WAYS = ["learned", "code", "holdout:0.3"]

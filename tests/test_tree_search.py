@@ -13,16 +13,15 @@ from support import ROOT, shared
 
 from occamkit.tables.features import Column
 from occamkit.theory.rules import RULES
-from occamkit.trees import exact, hull, lookahead
-from occamkit.trees.bitrows import BitRows
-from occamkit.trees.certifying import favourites, paid
 from occamkit.trees.data import Data
-from occamkit.trees.design import make_design
-from occamkit.trees.effort import Effort, Stop, effort
-from occamkit.trees.fitting import Limits, fit
+from occamkit.trees.fit import Limits, fit
+from occamkit.trees.methods.single import candidates, favourites, paid, rule_score
 from occamkit.trees.options import Options
-from occamkit.trees.prices import Prices
-from occamkit.trees.searching import candidates, rule_score
+from occamkit.trees.prior import make_design
+from occamkit.trees.search import exact, hull, lookahead
+from occamkit.trees.search.bitrows import BitRows
+from occamkit.trees.search.costs import Prices
+from occamkit.trees.search.parallel import Effort, Stop, effort
 from occamkit.trees.splits import roundest
 from occamkit.trees.tree import Fork, classify
 

@@ -14,14 +14,14 @@ import occamkit
 from occamkit.tables.features import Column
 from occamkit.theory.pac_bayes import divergence_nats, gibbs_bound, gibbs_weights
 from occamkit.trees.data import Data
-from occamkit.trees.design import lasting_stream, make_design
-from occamkit.trees.fitting import Limits, fit
-from occamkit.trees.forest import Forest
+from occamkit.trees.fit import Limits, fit
+from occamkit.trees.methods.vote import draw_voters, gibbs_scores
 from occamkit.trees.options import VOTES, Options
-from occamkit.trees.posterior import bayes_draws, chords, log_marginals
+from occamkit.trees.prior import lasting_stream, make_design
+from occamkit.trees.sampling.partition import Forest
+from occamkit.trees.sampling.posterior import bayes_draws, chords, log_marginals
 from occamkit.trees.storing import load_model, save_model
 from occamkit.trees.tree import Fork, classify, code_bits
-from occamkit.trees.voting import draw_voters, gibbs_scores
 
 STORED = ROOT / "tests" / "stored"
 TABLE = STORED / "model-1.csv"

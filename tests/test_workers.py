@@ -16,10 +16,10 @@ from loopback import Loopback, until
 import occamkit
 from occamkit import OccamTreeClassifier, lab
 from occamkit.errors import OccamError, TableError
-from occamkit.trees import exact, sharing
-from occamkit.trees.bitrows import BitRows
-from occamkit.trees.effort import Effort, Stop, effort
-from occamkit.trees.prices import Prices
+from occamkit.trees.search import exact, parallel
+from occamkit.trees.search.bitrows import BitRows
+from occamkit.trees.search.costs import Prices
+from occamkit.trees.search.parallel import Effort, Stop, effort
 from occamkit.workers import connected, link, spread
 
 
@@ -152,7 +152,7 @@ def test_ctrl_c_cancels_a_search_that_a_worker_is_running(cluster, cli, write, m
         (folder / "stopped").touch()
 
     def share_out(share, learn, count, step, work):
-        sharing.share_out((lambda _: endless) if work.cluster else share, learn, count, step, work)
+        parallel.share_out((lambda _: endless) if work.cluster else share, learn, count, step, work)
 
     def interrupt():
         until((folder / "started").exists)

@@ -80,10 +80,10 @@ def fit(
     """Learn a small optimal tree that carries its own certificate."""
     from occamkit.report.tree import tree_screen
     from occamkit.theory.priors import parse_count
-    from occamkit.trees import fitting
+    from occamkit.trees import fit as fitting
     from occamkit.trees.data import read_data
+    from occamkit.trees.methods.single import load_kernels
     from occamkit.trees.options import Options, rule_or_default
-    from occamkit.trees.searching import load_kernels
     from occamkit.trees.storing import model_text
     from occamkit.workers import connected
 

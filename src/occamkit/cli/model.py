@@ -74,10 +74,10 @@ def verify(
 ) -> None:
     """Recompute a saved tree's certificate. Exit with status 1 if it or its data was altered."""
     from occamkit.tables.features import read_frame
-    from occamkit.trees.fitting import usable
-    from occamkit.trees.searching import load_kernels
+    from occamkit.trees.fit import usable
+    from occamkit.trees.methods.single import load_kernels
     from occamkit.trees.storing import read_model
-    from occamkit.trees.verifying import data_of, faults
+    from occamkit.trees.verify import data_of, faults
     from occamkit.workers import connected
 
     check_jobs(jobs)

@@ -16,10 +16,10 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from occamkit.errors import OccamError
 from occamkit.tables.features import Frame, frame_of, typed
 from occamkit.trees.data import Data
-from occamkit.trees.fitting import Limits, fit, usable
+from occamkit.trees.fit import Limits, fit, usable
+from occamkit.trees.methods.single import load_kernels
 from occamkit.trees.model import Model
 from occamkit.trees.options import Options, rule_or_default
-from occamkit.trees.searching import load_kernels
 from occamkit.trees.sql import to_sql
 from occamkit.trees.storing import load_model, save_model
 from occamkit.workers import connected

@@ -24,12 +24,12 @@ from occamkit.tables.features import Column
 from occamkit.theory.noise import Half
 from occamkit.theory.priors import Rissanen
 from occamkit.trees.data import Data
-from occamkit.trees.design import Design
-from occamkit.trees.effort import Effort, Stop
-from occamkit.trees.hull import best_of
-from occamkit.trees.leaf_noise import shortest_trees
+from occamkit.trees.methods.leaf_noise import shortest_trees
+from occamkit.trees.methods.single import candidates, load_kernels, rule_score
 from occamkit.trees.options import Options
-from occamkit.trees.searching import candidates, load_kernels, rule_score
+from occamkit.trees.prior import Design
+from occamkit.trees.search.hull import best_of
+from occamkit.trees.search.parallel import Effort, Stop
 from occamkit.trees.splits import Split
 from occamkit.trees.tree import Tree, classify, leaves
 from occamkit.workers import Jobs

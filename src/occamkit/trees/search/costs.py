@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from occamkit.numerics.arrays import Floats
 from occamkit.theory.leaf_codes import LeafCode
-from occamkit.trees.bitrows import BitRows
-from occamkit.trees.kernels import NEVER
+from occamkit.trees.search.bitrows import BitRows
+from occamkit.trees.search.kernels import NEVER
 
 Wholes: TypeAlias = NDArray[np.int64]
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from occamkit.numerics.arrays import Bools, Floats, Ints
-from occamkit.trees import kernels
+from occamkit.trees.search import kernels
 from occamkit.trees.tree import Tree
 
 

@@ -19,7 +19,7 @@ from occamkit.numerics.arrays import Floats, floats
 from occamkit.numerics.special import LN2
 from occamkit.theory.likelihood import chance_error, wrong_class_bits
 from occamkit.theory.noise import Half
-from occamkit.trees.forest import Forest, pick, running_totals
+from occamkit.trees.sampling.partition import Forest, pick, running_totals
 from occamkit.trees.tree import Tree
 
 _SLACK_NATS = 1.0  # More would mean fewer chords, but more rejections.

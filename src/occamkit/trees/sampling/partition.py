@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.numerics.special import LN2
-from occamkit.trees.sum_kernel import sum_depth_one
+from occamkit.trees.sampling.kernel import sum_depth_one
 from occamkit.trees.tree import Fork, Tree
 
 Words = NDArray[np.uint64]

@@ -9,19 +9,27 @@ import numpy as np
 from occamkit.errors import OccamError, check_jobs
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Ints, floats
-from occamkit.trees import leaf_noise, lookahead
-from occamkit.trees.certifying import CODE_BITS, Certified, certify, favourites, paid
 from occamkit.trees.data import Data
-from occamkit.trees.describing import model_of
-from occamkit.trees.design import Design, make_design
-from occamkit.trees.effort import Effort, Stop, effort
-from occamkit.trees.hull import Point, best_of, going_rate
+from occamkit.trees.methods import leaf_noise
+from occamkit.trees.methods.single import (
+    CODE_BITS,
+    Certified,
+    candidates,
+    certify,
+    favourites,
+    paid,
+    rule_score,
+)
+from occamkit.trees.methods.to_model import model_of
+from occamkit.trees.methods.vote import vote_model
 from occamkit.trees.model import Model
 from occamkit.trees.options import MOST_LEVELS, Options
-from occamkit.trees.prices import AnyPrices, LeafPrices, Prices
-from occamkit.trees.searching import candidates, rule_score
+from occamkit.trees.prior import Design, make_design
+from occamkit.trees.search import lookahead
+from occamkit.trees.search.costs import AnyPrices, LeafPrices, Prices
+from occamkit.trees.search.hull import Point, best_of, going_rate
+from occamkit.trees.search.parallel import Effort, Stop, effort
 from occamkit.trees.tree import Tree, leaves
-from occamkit.trees.vote_model import vote_model
 from occamkit.workers import Cluster, Jobs
 
 _HINT_ROWS = 50_000

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from occamkit.trees import exact
-from occamkit.trees.bitrows import BitRows
-from occamkit.trees.effort import Effort, Stop
-from occamkit.trees.prices import AnyPrices
+from occamkit.trees.search import exact
+from occamkit.trees.search.bitrows import BitRows
+from occamkit.trees.search.costs import AnyPrices
+from occamkit.trees.search.parallel import Effort, Stop
 from occamkit.trees.tree import Fork, Tree
 
 _RIVALS = 3

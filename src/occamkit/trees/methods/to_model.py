@@ -4,9 +4,9 @@ import numpy as np
 
 from occamkit.certificate import Certificate
 from occamkit.numerics.arrays import Ints
-from occamkit.trees.certifying import Certified
-from occamkit.trees.design import Design
+from occamkit.trees.methods.single import Certified
 from occamkit.trees.model import Leaf, Model, Question
+from occamkit.trees.prior import Design
 from occamkit.trees.tree import Tree, leaves
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from occamkit.trees.kernels import Array, _kernel, _ones
+from occamkit.trees.search.kernels import Array, _kernel, _ones
 
 
 @_kernel

@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from occamkit.numerics.arrays import Floats, floats
-from occamkit.trees.effort import Stop
+from occamkit.trees.search.parallel import Stop
 from occamkit.trees.tree import Tree
 
 Score: TypeAlias = Callable[[Floats, Floats], Floats]

@@ -11,11 +11,11 @@ import numpy as np
 from occamkit.errors import OccamError
 from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.tables.features import Column
-from occamkit.trees.bitrows import BitRows
 from occamkit.trees.data import Data
-from occamkit.trees.exact import nanoseconds
-from occamkit.trees.forest import sum_cost
 from occamkit.trees.options import Options
+from occamkit.trees.sampling.partition import sum_cost
+from occamkit.trees.search.bitrows import BitRows
+from occamkit.trees.search.exact import nanoseconds
 from occamkit.trees.splits import Split, offer, split_bits
 from occamkit.trees.tree import Tree, classify, code_bits
 

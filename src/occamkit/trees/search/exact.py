@@ -7,12 +7,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from occamkit.trees import kernels
-from occamkit.trees.bitrows import BitRows
-from occamkit.trees.effort import Effort, Stop
-from occamkit.trees.kernels import UNKNOWN, Array
-from occamkit.trees.prices import AnyPrices
-from occamkit.trees.sharing import Share, share_out
+from occamkit.trees.search import kernels
+from occamkit.trees.search.bitrows import BitRows
+from occamkit.trees.search.costs import AnyPrices
+from occamkit.trees.search.kernels import UNKNOWN, Array
+from occamkit.trees.search.parallel import Effort, Share, Stop, share_out
 from occamkit.trees.tree import Fork, Tree
 
 _WORTH_THREADS = 1e6  # Nanoseconds.

@@ -16,11 +16,11 @@ import numpy as np
 
 from occamkit.numerics.arrays import Ints
 from occamkit.numerics.special import LN2, log_sum_exp
-from occamkit.trees import exact, lookahead
-from occamkit.trees.certifying import CODE_BITS, Certified, certify, shares
-from occamkit.trees.design import Design
-from occamkit.trees.effort import Effort, Stop
-from occamkit.trees.prices import LeafPrices
+from occamkit.trees.methods.single import CODE_BITS, Certified, certify, shares
+from occamkit.trees.prior import Design
+from occamkit.trees.search import exact, lookahead
+from occamkit.trees.search.costs import LeafPrices
+from occamkit.trees.search.parallel import Effort, Stop
 from occamkit.trees.tree import Fork, Tree, leaves
 
 # All rows can afford a larger tree than half of them, so a rival has its bits at half the price.

@@ -9,15 +9,15 @@ import polars as pl
 from occamkit.tables.features import Frame, typed
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.options import Reading
-from occamkit.trees.certifying import certify, favourites
 from occamkit.trees.data import Data, column_digest, columns_by_name, labelled
-from occamkit.trees.describing import model_of
-from occamkit.trees.design import make_design
-from occamkit.trees.effort import Stop, effort
-from occamkit.trees.leaf_noise import favour, favourite_shapes, relabelled
+from occamkit.trees.methods.leaf_noise import favour, favourite_shapes, relabelled
+from occamkit.trees.methods.single import certify, favourites
+from occamkit.trees.methods.to_model import model_of
+from occamkit.trees.methods.vote import vote_model
 from occamkit.trees.model import Model
+from occamkit.trees.prior import make_design
+from occamkit.trees.search.parallel import Stop, effort
 from occamkit.trees.tree import renumbered
-from occamkit.trees.vote_model import vote_model
 from occamkit.workers import Jobs
 
 _EXACT = ("tree", "rows", "mistakes", "leaves", "majority_error", "paid_by", "vote")

@@ -1,0 +1,1 @@
+"""The ways to turn a prior and its rows into a certified model."""

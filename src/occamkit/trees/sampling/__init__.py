@@ -1,0 +1,1 @@
+"""Sums over all trees, and exact draws from them."""

@@ -1,0 +1,1 @@
+"""The tree that costs least, for given prices of mistakes and splits."""
