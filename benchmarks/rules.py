@@ -8,7 +8,7 @@ from benchmarks.harness import real_table
 from benchmarks.trees import SPLITS, TABLES
 from occamkit import OccamTreeClassifier, lab
 from occamkit.certify.options import Choices
-from occamkit.lab.simulation import ALL_RULES, VOTES
+from occamkit.lab.simulator.batches import ALL_RULES, VOTES
 from occamkit.lab.studies.own_family import study_of
 from occamkit.lab.studies.populations import Resampled
 from occamkit.tables.options import Reading

@@ -5,7 +5,7 @@ from functools import partial
 
 from benchmarks.harness import OCCAMKIT, report, seconds
 from occamkit import lab
-from occamkit.lab.claims.evidence import Bench
+from occamkit.lab.evidence import Bench
 from occamkit.lab.paper import CLAIMS
 
 VOTES = "--rules bayes,gibbs,safe"

@@ -6,7 +6,7 @@ from browser import inspect_page
 from support import ROOT
 
 from occamkit.lab import paper
-from occamkit.lab.claims.evidence import Check, Evidence
+from occamkit.lab.evidence import Check, Evidence
 
 
 def test_every_claim_agrees_and_the_page_shows_it(cli, tmp_path):

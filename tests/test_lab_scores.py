@@ -8,13 +8,13 @@ from joblib import parallel_config
 from scipy import optimize, special, stats
 
 from occamkit import lab
-from occamkit.lab.family import Family
-from occamkit.lab.samples import draw_sample
+from occamkit.lab.simulator.family import Family
+from occamkit.lab.simulator.samples import draw_sample
 from occamkit.lab.studies import scores
 from occamkit.lab.studies.score_problem import scored
 from occamkit.lab.studies.score_rivals import fits_of, is_beaten
 from occamkit.lab.studies.score_trials import trial
-from occamkit.lab.studies.study import repeat
+from occamkit.lab.study import repeat
 from occamkit.theory.logistic import evidence
 from occamkit.theory.noise import Half
 from occamkit.theory.priors import Rissanen, Uniform

@@ -10,13 +10,13 @@ from support import FORMULAS, ROOT, close_to, reference
 
 from occamkit import lab
 from occamkit.lab.claims.failure import draw_dyadic_index
-from occamkit.lab.family import Family, make_family
-from occamkit.lab.limits import g_curve, g_sharp, worst_error
-from occamkit.lab.picks import picks_of
-from occamkit.lab.prior_tails import log2_tail
-from occamkit.lab.samples import draw_sample
-from occamkit.lab.trials import draw_trials
-from occamkit.lab.vote import full_bayes
+from occamkit.lab.simulator.bayes import full_bayes
+from occamkit.lab.simulator.family import Family, make_family
+from occamkit.lab.simulator.limits import g_curve, g_sharp, worst_error
+from occamkit.lab.simulator.masses import log2_tail
+from occamkit.lab.simulator.picks import picks_of
+from occamkit.lab.simulator.samples import draw_sample
+from occamkit.lab.simulator.trials import draw_trials
 from occamkit.theory.bayes import posterior, sequential_probabilities
 from occamkit.theory.noise import Beta, parse_noise
 from occamkit.theory.priors import Dyadic, Power, Rissanen, first_bits, parse_prior

@@ -8,10 +8,10 @@ import pytest
 from scipy import stats
 
 from occamkit import lab
-from occamkit.lab.family import make_family
-from occamkit.lab.safe import cumulative_losses
-from occamkit.lab.samples import draw_sample
-from occamkit.lab.trials import Counts, with_far_classifiers
+from occamkit.lab.simulator.family import make_family
+from occamkit.lab.simulator.safe import cumulative_losses
+from occamkit.lab.simulator.samples import draw_sample
+from occamkit.lab.simulator.trials import Counts, with_far_classifiers
 from occamkit.theory.noise import parse_noise
 from occamkit.theory.pac_bayes import best_gibbs_rate, gibbs_weights
 from occamkit.theory.priors import first_bits, parse_prior

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from occamkit.lab.curves import Curves
-from occamkit.lab.limits import entropy
+from occamkit.lab.simulator.limits import entropy
 
 
 @dataclass(frozen=True)

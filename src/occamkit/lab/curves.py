@@ -7,10 +7,8 @@ from typing import Any, ClassVar
 
 from occamkit.errors import OccamError, check_seed, quoted
 from occamkit.lab import problems
-from occamkit.lab.family import make_family
-from occamkit.lab.limits import limiting_error
 from occamkit.lab.problems import Problem
-from occamkit.lab.simulation import (
+from occamkit.lab.simulator.batches import (
     ALL_RULES,
     DEFAULT_RULES,
     SQRT,
@@ -19,6 +17,8 @@ from occamkit.lab.simulation import (
     mean_and_error,
     simulate,
 )
+from occamkit.lab.simulator.family import make_family
+from occamkit.lab.simulator.limits import limiting_error
 from occamkit.numerics.arrays import Floats
 from occamkit.records import to_json
 from occamkit.theory.noise import parse_noise

@@ -11,10 +11,10 @@ import polars as pl
 from occamkit.errors import OccamError, check_seed, quoted
 from occamkit.lab import problems
 from occamkit.lab.curves import check_count
-from occamkit.lab.family import Family, make_family
 from occamkit.lab.problems import Problem
-from occamkit.lab.samples import Sample, draw_sample, fill_in, record_holders
-from occamkit.lab.trials import draw_trials
+from occamkit.lab.simulator.family import Family, make_family
+from occamkit.lab.simulator.samples import Sample, draw_sample, fill_in, record_holders
+from occamkit.lab.simulator.trials import draw_trials
 from occamkit.numerics.arrays import Bools, Floats
 from occamkit.storage import write_files
 from occamkit.tables.formats.writing import csv_text

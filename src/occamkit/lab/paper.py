@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from occamkit.errors import OccamError
 from occamkit.lab.claims import cures, failure, guarantees, propositions, relatives, variations
-from occamkit.lab.claims.evidence import Bench, Claim, Evidence
+from occamkit.lab.evidence import Bench, Claim, Evidence
 from occamkit.lab.studies import intervals, leaf_noise, own_family, regression, scores
 from occamkit.records import to_json
 from occamkit.storage import write_files

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from occamkit.lab.claims.evidence import STANDARD_ERRORS, Bench
+from occamkit.lab.evidence import STANDARD_ERRORS, Bench
 from occamkit.lab.paper import PARTS, Finding
 from occamkit.report.charts import chart_bytes
 from occamkit.report.figures import inline_svg

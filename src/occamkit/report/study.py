@@ -3,7 +3,7 @@
 from rich.console import Group
 from rich.text import Text
 
-from occamkit.lab.studies.study import Study
+from occamkit.lab.study import Study
 from occamkit.report.curves import means_table
 
 

@@ -31,7 +31,7 @@ def paper(
     as_json: JsonFlag = False,
 ) -> None:
     """Test every claim of the paper, on one page."""
-    from occamkit.lab.claims.evidence import Bench
+    from occamkit.lab.evidence import Bench
     from occamkit.lab.paper import CLAIMS, findings
     from occamkit.report.paper import paper_page
 

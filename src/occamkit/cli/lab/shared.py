@@ -14,7 +14,7 @@ from occamkit.workers import Jobs, connected
 
 if TYPE_CHECKING:
     from occamkit.lab.chart import Chart
-    from occamkit.lab.studies.study import Study
+    from occamkit.lab.study import Study
 
 _PLOT_KINDS = (".svg", ".png", ".pdf")
 

@@ -3,7 +3,7 @@
 import math
 
 from occamkit.lab.chart import learning_chart
-from occamkit.lab.claims.evidence import Bench, Check, Claim, Evidence, check_of
+from occamkit.lab.evidence import Bench, Check, Claim, Evidence, check_of
 
 _VOTES = ("bayes", "gibbs", "safe")
 _FEW_ROWS = 30

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from occamkit.lab.chart import Chart, Series, learning_chart
-from occamkit.lab.claims.evidence import Bench, Check, Claim, Evidence, check_of, share_check
-from occamkit.lab.family import Family
-from occamkit.lab.limits import entropy, g_curve, g_sharp
+from occamkit.lab.evidence import Bench, Check, Claim, Evidence, check_of, share_check
 from occamkit.lab.problems import Problem, problem
-from occamkit.lab.simulation import Measures, Setup, run_batch, simulate
+from occamkit.lab.simulator.batches import Measures, Setup, run_batch, simulate
+from occamkit.lab.simulator.family import Family
+from occamkit.lab.simulator.limits import entropy, g_curve, g_sharp
 from occamkit.theory.noise import Beta
 from occamkit.theory.priors import Dyadic
 

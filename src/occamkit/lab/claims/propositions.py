@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 from scipy import integrate, optimize
 
-from occamkit.lab.claims.evidence import Bench, Check, Claim, Evidence
-from occamkit.lab.limits import entropy
+from occamkit.lab.evidence import Bench, Check, Claim, Evidence
 from occamkit.lab.problems import Problem, problem
+from occamkit.lab.simulator.limits import entropy
 from occamkit.numerics.arrays import Bools, Floats, floats
 from occamkit.theory.likelihood import label_probability, log2_likelihood
 from occamkit.theory.noise import Beta

@@ -1,9 +1,9 @@
 """The relatives of two-part MDL that section 7 names."""
 
 from occamkit.lab.chart import learning_chart
-from occamkit.lab.claims.evidence import Bench, Check, Claim, Evidence, check_of
-from occamkit.lab.limits import entropy
+from occamkit.lab.evidence import Bench, Check, Claim, Evidence, check_of
 from occamkit.lab.problems import problem
+from occamkit.lab.simulator.limits import entropy
 
 _SIZES = (10, 30, 100, 300, 1000, 3000, 10_000)
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from occamkit.errors import OccamError, counted
 from occamkit.lab.chart import Chart
-from occamkit.lab.claims.evidence import Bench, Claim, Evidence, mean_check
 from occamkit.lab.curves import check_count, checked_sizes
+from occamkit.lab.evidence import Bench, Claim, Evidence, mean_check
 from occamkit.lab.studies.interval_rules import (
     FOLDS,
     Fits,
@@ -22,7 +22,7 @@ from occamkit.lab.studies.interval_rules import (
     precisions,
     undominated,
 )
-from occamkit.lab.studies.study import Progress, Runs, Scores, Study, repeat
+from occamkit.lab.study import Progress, Runs, Scores, Study, repeat
 from occamkit.numerics.arrays import Bools, Floats, floats
 from occamkit.theory.rules import Profile, Settings, pick
 from occamkit.workers import Jobs

@@ -15,10 +15,10 @@ import numpy as np
 
 from occamkit.errors import OccamError, quoted
 from occamkit.lab.chart import Chart
-from occamkit.lab.claims.evidence import STANDARD_ERRORS, Bench, Claim, Evidence, mean_check
 from occamkit.lab.curves import checked_sizes
-from occamkit.lab.limits import entropy
-from occamkit.lab.studies.study import Mean, Progress, Runs, Scores, Study, repeat
+from occamkit.lab.evidence import STANDARD_ERRORS, Bench, Claim, Evidence, mean_check
+from occamkit.lab.simulator.limits import entropy
+from occamkit.lab.study import Mean, Progress, Runs, Scores, Study, repeat
 from occamkit.numerics.arrays import Bools, Floats, floats
 from occamkit.tables.features import Column
 from occamkit.theory.noise import Half

@@ -12,11 +12,11 @@ from occamkit.certify.options import Choices
 from occamkit.certify.prior import code_names
 from occamkit.errors import OccamError, check_seed, counted, quoted
 from occamkit.lab.chart import Chart
-from occamkit.lab.claims.evidence import Bench, Check, Claim, Evidence, mean_check
 from occamkit.lab.curves import check_count, checked_rules
+from occamkit.lab.evidence import Bench, Check, Claim, Evidence, mean_check
 from occamkit.lab.problems import problem
-from occamkit.lab.samples import draw_sample
-from occamkit.lab.simulation import VOTES
+from occamkit.lab.simulator.batches import VOTES
+from occamkit.lab.simulator.samples import draw_sample
 from occamkit.lab.studies.populations import (
     MOST_CELLS,
     Classifier,
@@ -25,7 +25,7 @@ from occamkit.lab.studies.populations import (
     Population,
     Sample,
 )
-from occamkit.lab.studies.study import Progress, Runs, Scores, Study, repeat
+from occamkit.lab.study import Progress, Runs, Scores, Study, repeat
 from occamkit.numerics.arrays import Bools, Floats, floats
 from occamkit.theory.rules import Profile, Settings, pick
 from occamkit.voting.ballot import tally

@@ -10,10 +10,10 @@ import numpy as np
 
 from occamkit.errors import OccamError, counted
 from occamkit.lab.chart import Chart, Series
-from occamkit.lab.claims.evidence import Bench, Claim, Evidence, mean_check
 from occamkit.lab.curves import checked_sizes
+from occamkit.lab.evidence import Bench, Claim, Evidence, mean_check
 from occamkit.lab.studies.conjugate import RATES, posteriors
-from occamkit.lab.studies.study import Progress, Runs, Scores, Study, repeat
+from occamkit.lab.study import Progress, Runs, Scores, Study, repeat
 from occamkit.numerics.arrays import Floats
 from occamkit.workers import Jobs
 

@@ -15,8 +15,8 @@ import numpy as np
 from scipy.special import expit, roots_hermitenorm
 
 from occamkit.errors import OccamError
-from occamkit.lab.limits import crossing
 from occamkit.lab.problems import Problem, problem
+from occamkit.lab.simulator.limits import crossing
 from occamkit.numerics.arrays import Floats
 from occamkit.numerics.special import LN2
 

@@ -21,8 +21,8 @@ from numpy.polynomial import Chebyshev
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from occamkit.lab.family import EXACT_BITS, Family
-from occamkit.lab.trials import arrivals
+from occamkit.lab.simulator.family import EXACT_BITS, Family
+from occamkit.lab.simulator.trials import arrivals
 from occamkit.numerics.arrays import Floats, floats
 from occamkit.numerics.special import LN2, log_sum_exp
 

@@ -9,13 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from occamkit.lab.family import Family
-from occamkit.lab.picks import picks_of
 from occamkit.lab.problems import Problem
+from occamkit.lab.simulator.family import Family
+from occamkit.lab.simulator.picks import picks_of
+from occamkit.lab.simulator.trials import Counts, draw_counts, with_far_classifiers
 from occamkit.lab.studies.score_problem import Scored
 from occamkit.lab.studies.score_rivals import Fits, fits_of, is_beaten
-from occamkit.lab.studies.study import Scores
-from occamkit.lab.trials import Counts, draw_counts, with_far_classifiers
+from occamkit.lab.study import Scores
 from occamkit.theory.noise import Half
 from occamkit.theory.rules import Settings
 

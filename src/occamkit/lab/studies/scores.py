@@ -9,12 +9,12 @@ from scipy.special import bdtr
 
 from occamkit.errors import counted
 from occamkit.lab.chart import Chart, Series
-from occamkit.lab.claims.evidence import Bench, Check, Claim, Evidence, mean_check
-from occamkit.lab.family import Family
-from occamkit.lab.simulation import mean_and_error
+from occamkit.lab.evidence import Bench, Check, Claim, Evidence, mean_check
+from occamkit.lab.simulator.batches import mean_and_error
+from occamkit.lab.simulator.family import Family
 from occamkit.lab.studies.score_problem import MOST_CONTRAST, Scored, scored
 from occamkit.lab.studies.score_trials import sweep, trial
-from occamkit.lab.studies.study import Progress, Runs, Study, repeat
+from occamkit.lab.study import Progress, Runs, Study, repeat
 from occamkit.numerics.arrays import floats
 from occamkit.theory.priors import Rissanen
 from occamkit.workers import Jobs

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from occamkit.lab.problems import Problem
-from occamkit.lab.trials import Trials
+from occamkit.lab.simulator.trials import Trials
 from occamkit.numerics.arrays import Bools, Floats, Ints
 
 

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from occamkit.lab.family import EXACT_BITS, Family
 from occamkit.lab.problems import Problem
+from occamkit.lab.simulator.family import EXACT_BITS, Family
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.numerics.special import LN2, log_likelihood
 from occamkit.theory.rules import Profile

@@ -7,14 +7,14 @@ from typing import TypeAlias
 
 import numpy as np
 
-from occamkit.lab.family import Family
-from occamkit.lab.gibbs import gibbs_vote
-from occamkit.lab.picks import OncePerCount, picks_of
-from occamkit.lab.prior_tails import converges
 from occamkit.lab.problems import Problem
-from occamkit.lab.safe import safe_vote
-from occamkit.lab.trials import draw_trials
-from occamkit.lab.vote import full_bayes
+from occamkit.lab.simulator.bayes import full_bayes
+from occamkit.lab.simulator.family import Family
+from occamkit.lab.simulator.gibbs import gibbs_vote
+from occamkit.lab.simulator.masses import converges
+from occamkit.lab.simulator.picks import OncePerCount, picks_of
+from occamkit.lab.simulator.safe import safe_vote
+from occamkit.lab.simulator.trials import draw_trials
 from occamkit.numerics.arrays import Floats, floats, reuse_memory
 from occamkit.theory.likelihood import log2_likelihood
 from occamkit.theory.noise import Noise

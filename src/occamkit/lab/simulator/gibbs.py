@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import rel_entr
 
-from occamkit.lab.masses import head_bits, head_mistakes, log2_pooled
 from occamkit.lab.problems import Problem
-from occamkit.lab.trials import Trials
-from occamkit.lab.vote import full_bayes
+from occamkit.lab.simulator.bayes import full_bayes
+from occamkit.lab.simulator.masses import head_bits, head_mistakes, log2_pooled
+from occamkit.lab.simulator.trials import Trials
 from occamkit.numerics.arrays import Floats, floats
 from occamkit.numerics.special import LN2
 from occamkit.theory.pac_bayes import best_gibbs_rate, gibbs_bound

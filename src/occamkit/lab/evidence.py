@@ -9,8 +9,8 @@ import numpy as np
 from occamkit.lab.chart import Chart
 from occamkit.lab.curves import Curves, run
 from occamkit.lab.problems import Problem
-from occamkit.lab.simulation import mean_and_error
-from occamkit.lab.studies.study import Mean
+from occamkit.lab.simulator.batches import mean_and_error
+from occamkit.lab.study import Mean
 from occamkit.numerics.arrays import floats
 from occamkit.workers import Jobs
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from occamkit.lab.family import Family
 from occamkit.lab.problems import Problem
+from occamkit.lab.simulator.family import Family
 from occamkit.numerics.arrays import Floats, floats
 from occamkit.theory.likelihood import entropy_bits, log2_likelihood
 from occamkit.theory.noise import Fixed, Noise

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from occamkit.lab.trials import Trials
+from occamkit.lab.simulator.trials import Trials
 from occamkit.numerics.arrays import Bools, Floats
 from occamkit.theory.noise import Noise
 from occamkit.theory.rules import RULES, Settings, pick

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from occamkit.lab.prior_tails import log2_tail
 from occamkit.lab.problems import Problem
-from occamkit.lab.trials import Trials, arrivals
+from occamkit.lab.simulator.masses import log2_tail
+from occamkit.lab.simulator.trials import Trials, arrivals
 from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.numerics.special import LN2
 from occamkit.theory.rules import Settings, smp_score

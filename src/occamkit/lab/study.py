@@ -9,7 +9,7 @@ import numpy as np
 from occamkit.errors import OccamError, check_jobs, check_seed, quoted
 from occamkit.lab.chart import Chart, Series
 from occamkit.lab.curves import MOST_TRIALS, check_count, checked_sizes
-from occamkit.lab.simulation import Measures, mean_and_error
+from occamkit.lab.simulator.batches import Measures, mean_and_error
 from occamkit.numerics.arrays import Floats, floats
 from occamkit.records import to_json
 from occamkit.workers import Cluster, Jobs, spread

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from occamkit.lab.family import Family
 from occamkit.lab.problems import Problem
-from occamkit.lab.trials import Counts, Trials, draw_counts, with_far_classifiers
+from occamkit.lab.simulator.family import Family
+from occamkit.lab.simulator.trials import Counts, Trials, draw_counts, with_far_classifiers
 
 GROWTH = 1.2
 

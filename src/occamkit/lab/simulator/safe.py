@@ -13,13 +13,13 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from occamkit.lab.family import Family
-from occamkit.lab.growth import GROWTH, grid, growing_trials
-from occamkit.lab.masses import head_bits, head_mistakes, log2_pooled
-from occamkit.lab.picks import OncePerCount
 from occamkit.lab.problems import Problem
-from occamkit.lab.trials import Trials
-from occamkit.lab.vote import Vote, full_bayes
+from occamkit.lab.simulator.bayes import Vote, full_bayes
+from occamkit.lab.simulator.family import Family
+from occamkit.lab.simulator.growth import GROWTH, grid, growing_trials
+from occamkit.lab.simulator.masses import head_bits, head_mistakes, log2_pooled
+from occamkit.lab.simulator.picks import OncePerCount
+from occamkit.lab.simulator.trials import Trials
 from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.theory.noise import Noise
 from occamkit.theory.rules import Settings

@@ -1,0 +1,1 @@
+"""Trials of every rule over the paper's infinitely many classifiers."""
