@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from benchmarks.harness import report, seconds
+from benchmarks.loopback import Loopback
 from occamkit import OccamTreeClassifier, lab
-from tests.loopback import Loopback
 
 
 def simulate(jobs, scheduler, warm_up=False):

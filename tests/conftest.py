@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from loopback import Loopback
 
+from benchmarks.loopback import Loopback
 from occamkit.cli import main
 
 # The tests already run on every core, where idle threads of linear algebra only get in the way.

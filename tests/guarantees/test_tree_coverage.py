@@ -3,51 +3,18 @@
 import numpy as np
 import pytest
 from support import most_failures, shared
+from tree_data import WAYS, noise, subset, true_error, weak_signal
 
 from occamkit import upper_bound
-from occamkit.tables.features import Column
 from occamkit.tables.options import Reading
-from occamkit.trees.data import Data, read_data
+from occamkit.trees.data import read_data
 from occamkit.trees.fit import Limits, fit
 from occamkit.trees.options import Options
 from occamkit.trees.prior import make_design
 from occamkit.trees.search.parallel import Stop
-from occamkit.trees.tree import classify
 
-WAYS = ["learned", "code", "holdout:0.3"]
 TRIALS, DELTA = 60, 0.2
 MOST = most_failures(TRIALS, DELTA)
-
-
-def subset(data, rows):
-    columns = [Column(c.name, c.type, c.values[rows], c.levels) for c in data.columns]
-    return Data(columns, data.labels[rows], data.classes, data.label, data.offered)
-
-
-def true_error(model, population):
-    tree, splits = model.numbered()
-    columns = {column.name: column for column in population.columns}
-
-    def passes(f, rows):
-        return splits[f].passes(columns[splits[f].column], rows)
-
-    return (classify(tree, len(population.labels), passes) != population.labels).mean()
-
-
-def noise(rng, rows, columns):
-    table = [
-        Column(f"x{j}", "number", rng.integers(0, 2, rows).astype(float)) for j in range(columns)
-    ]
-    return Data(table, np.arange(rows) % 2, [0, 1], "y", columns)
-
-
-def weak_signal():
-    rng = np.random.default_rng(0)
-    values = rng.standard_normal((4, 5000))
-    labels = (values[0] + values[1] ** 2 + rng.standard_normal(5000) > 1).astype(int)
-    return Data(
-        [Column(f"x{j}", "number", v) for j, v in enumerate(values)], labels, [0, 1], "y", 4
-    )
 
 
 @pytest.mark.parametrize("way", WAYS)

@@ -15,26 +15,12 @@ import polars as pl
 import pytest
 from browser import inspect_page
 from support import ROOT
+from tree_data import patients
 
 import occamkit
 from occamkit.trees import fit as fitting
 from occamkit.trees import storing
 from occamkit.trees.methods import single
-
-
-def patients(rows=400, seed=0):
-    """The outcome follows the ward, the age and a missing test, without noise."""
-    rng = np.random.default_rng(seed)
-    age, ward = rng.integers(2, 9, rows) * 10, rng.choice(["north", "south", "O'Hare"], rows)
-    test = np.where(rng.random(rows) < 0.3, np.nan, rng.random(rows).round(2))
-    outcome = np.where(
-        ward == "O'Hare",
-        np.where(age > 50, "stay", "home"),
-        np.where(np.isnan(test), "=retest", "home"),
-    )
-    columns = {"id": np.arange(rows), "age": age, "ward": ward, "test": test, "outcome": outcome}
-    return pl.DataFrame(columns, nan_to_null=True)
-
 
 FIT = ["fit", "table.csv", "--label", "outcome", "--depth", 2]
 

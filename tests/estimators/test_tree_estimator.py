@@ -6,7 +6,7 @@ import pytest
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
-from test_fit import patients
+from tree_data import patients
 
 import occamkit
 from occamkit import OccamError, OccamTreeClassifier

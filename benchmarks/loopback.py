@@ -30,7 +30,7 @@ def until(condition, seconds=60):
 class Loopback:
     def __init__(self, folder, settings=_QUIET):
         self.folder, self.workers = Path(folder), []
-        paths = [str(Path(__file__).parent), *filter(None, [os.environ.get("PYTHONPATH")])]
+        paths = [str(Path(__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
         self._env = {**os.environ, **settings, "PYTHONPATH": os.pathsep.join(paths)}
         self._env["OMP_NUM_THREADS"] = "1"  # As under `dask worker`'s nanny.
 
@@ -67,7 +67,7 @@ class Loopback:
             )
 
     def fill(self, count):
-        """Start single-threaded workers until this many are alive. They can import the tests."""
+        """Start single-threaded workers until this many are alive."""
         self.workers = [worker for worker in self.workers if worker.poll() is None]
         flags = ["--nthreads", "1", "--no-nanny", "--local-directory", self.folder]
         while len(self.workers) < count:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from scipy import stats
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 SHARED_DATA = ROOT.parent / "shared" / "data"
 FORMULAS = json.loads((ROOT / "tests" / "reference" / "formulas.json").read_text())
 

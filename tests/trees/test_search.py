@@ -8,12 +8,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from q8 import q8
 from support import ROOT, shared
+from tree_data import SERIAL, random_data
 
-from occamkit.tables.features import Column
+from benchmarks.q8 import q8
 from occamkit.theory.rules import RULES
-from occamkit.trees.data import Data
 from occamkit.trees.fit import Limits, fit
 from occamkit.trees.methods.single import candidates, favourites, paid, rule_score
 from occamkit.trees.options import Options
@@ -21,12 +20,11 @@ from occamkit.trees.prior import make_design
 from occamkit.trees.search import exact, hull, lookahead
 from occamkit.trees.search.bitrows import BitRows
 from occamkit.trees.search.costs import Prices
-from occamkit.trees.search.parallel import Effort, Stop, effort
+from occamkit.trees.search.parallel import Stop, effort
 from occamkit.trees.splits import roundest
 from occamkit.trees.tree import Fork, classify
 
 OPTIMA = json.loads((ROOT / "tests" / "reference" / "optimal_trees.json").read_text())
-SERIAL = Effort(Stop())
 
 
 @pytest.mark.parametrize("case", OPTIMA, ids=lambda case: f"{case['dataset']}-{case['depth']}")
@@ -36,17 +34,6 @@ def test_confirmed_optima(case):
     tree = exact.solve(rows, case["depth"], Prices.of(rows, bits, 0), SERIAL)[1]
     found = classify(tree, len(labels), lambda f, reached: tests[f, reached])
     assert (found != labels).sum() == case["min_mistakes"]
-
-
-def random_data(seed, rows, classes, columns=3):
-    rng = np.random.default_rng(seed)
-    values = rng.integers(0, 3, (columns, rows)).astype(float)
-    labels = (values[0] + values[1] * (values[2] > 0)).astype(int) % classes
-    labels = np.where(rng.random(rows) < 0.25, rng.integers(classes, size=rows), labels)
-    values[0, rng.random(rows) < 0.1] = np.nan
-    kinds = [("text", "abc"), *[("number", ())] * columns]
-    table = [Column(f"x{j}", kinds[j][0], v, kinds[j][1]) for j, v in enumerate(values)]
-    return Data(table, labels, list(range(classes)), "y", columns)
 
 
 def frontier(design, rows):

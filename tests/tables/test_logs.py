@@ -16,13 +16,14 @@ import pytest
 import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
+from support import ROOT
 
 from occamkit.errors import TableError
 from occamkit.tables.formats.source import Source
 from occamkit.tables.logs import read_logs
 from occamkit.tables.logs.archive import Archive
 
-LOGS = Path(__file__).parent / "logs"
+LOGS = ROOT / "tests" / "logs"
 WRONG = {"small": {1, 2, 3, 5, 8, 11}, "medium": {2, 4, 9}, "large": {7}}
 LARGE = [float(n != 7) for n in range(1, 13)]
 LM_EVAL, INSPECT, PROMPTFOO = LOGS / "lm_eval", LOGS / "inspect", LOGS / "promptfoo"

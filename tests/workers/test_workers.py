@@ -11,9 +11,9 @@ import warnings
 import numpy as np
 import polars as pl
 import pytest
-from loopback import Loopback, until
 
 import occamkit
+from benchmarks.loopback import Loopback, until
 from occamkit import OccamTreeClassifier, lab
 from occamkit.errors import OccamError, TableError
 from occamkit.trees.search import exact, parallel

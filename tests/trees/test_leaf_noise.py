@@ -15,8 +15,7 @@ import numpy as np
 import polars as pl
 import pytest
 from support import ROOT, most_failures
-from test_tree_coverage import WAYS, subset, true_error, weak_signal
-from test_tree_search import SERIAL, random_data
+from tree_data import SERIAL, WAYS, random_data, subset, true_error, weak_signal
 
 import occamkit
 from occamkit import OccamTreeClassifier, upper_bound

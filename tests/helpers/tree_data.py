@@ -1,0 +1,68 @@
+"""Made-up tables for the tests of trees."""
+
+import numpy as np
+import polars as pl
+
+from occamkit.tables.features import Column
+from occamkit.trees.data import Data
+from occamkit.trees.search.parallel import Effort, Stop
+from occamkit.trees.tree import classify
+
+WAYS = ["learned", "code", "holdout:0.3"]
+SERIAL = Effort(Stop())
+
+
+def subset(data, rows):
+    columns = [Column(c.name, c.type, c.values[rows], c.levels) for c in data.columns]
+    return Data(columns, data.labels[rows], data.classes, data.label, data.offered)
+
+
+def true_error(model, population):
+    tree, splits = model.numbered()
+    columns = {column.name: column for column in population.columns}
+
+    def passes(f, rows):
+        return splits[f].passes(columns[splits[f].column], rows)
+
+    return (classify(tree, len(population.labels), passes) != population.labels).mean()
+
+
+def noise(rng, rows, columns):
+    table = [
+        Column(f"x{j}", "number", rng.integers(0, 2, rows).astype(float)) for j in range(columns)
+    ]
+    return Data(table, np.arange(rows) % 2, [0, 1], "y", columns)
+
+
+def weak_signal():
+    rng = np.random.default_rng(0)
+    values = rng.standard_normal((4, 5000))
+    labels = (values[0] + values[1] ** 2 + rng.standard_normal(5000) > 1).astype(int)
+    return Data(
+        [Column(f"x{j}", "number", v) for j, v in enumerate(values)], labels, [0, 1], "y", 4
+    )
+
+
+def random_data(seed, rows, classes, columns=3):
+    rng = np.random.default_rng(seed)
+    values = rng.integers(0, 3, (columns, rows)).astype(float)
+    labels = (values[0] + values[1] * (values[2] > 0)).astype(int) % classes
+    labels = np.where(rng.random(rows) < 0.25, rng.integers(classes, size=rows), labels)
+    values[0, rng.random(rows) < 0.1] = np.nan
+    kinds = [("text", "abc"), *[("number", ())] * columns]
+    table = [Column(f"x{j}", kinds[j][0], v, kinds[j][1]) for j, v in enumerate(values)]
+    return Data(table, labels, list(range(classes)), "y", columns)
+
+
+def patients(rows=400, seed=0):
+    """The outcome follows the ward, the age and a missing test, without noise."""
+    rng = np.random.default_rng(seed)
+    age, ward = rng.integers(2, 9, rows) * 10, rng.choice(["north", "south", "O'Hare"], rows)
+    test = np.where(rng.random(rows) < 0.3, np.nan, rng.random(rows).round(2))
+    outcome = np.where(
+        ward == "O'Hare",
+        np.where(age > 50, "stay", "home"),
+        np.where(np.isnan(test), "=retest", "home"),
+    )
+    columns = {"id": np.arange(rows), "age": age, "ward": ward, "test": test, "outcome": outcome}
+    return pl.DataFrame(columns, nan_to_null=True)
