@@ -6,10 +6,10 @@ from mapie.risk_control.methods import compute_hoeffding_bentkus_p_value
 
 import occamkit
 from benchmarks.harness import real_table, report, seconds
-from occamkit.certify.sample import Units
+from occamkit.certify.sample import InMemory
 from occamkit.selection.comparisons import contenders
 from occamkit.tables.losses.outcomes import read_outcomes
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 
 TABLES = {"sst2_prompts": None, "cifar10_1_models": None, "swebench_marks": "marks"}
 RESAMPLES, DELTA = 500, 0.05
@@ -49,7 +49,7 @@ def tightness():
     for name, cells in TABLES.items():
         if not (path := real_table(f"select/{name}.csv")):
             return
-        population = read_outcomes(path, None, Reading(cells=cells)).losses
+        population = read_outcomes(path, None, ReadOptions(cells=cells)).losses
         for rows in 200, 1000:
             truth, observed, estimate, *bounds = resample(population, rows, rng)
             # The oracle adds to the observed error the least margin that fails delta of the time.
@@ -74,7 +74,7 @@ def speed():
     losses = rng.random((10_000, 100)) < rng.uniform(0.1, 0.4, 100)
     nats = np.full(100, np.log(99 / DELTA))
     ours, whole = seconds(
-        lambda: contenders(Units(losses, None, None), nats),
+        lambda: contenders(InMemory(losses, None, None), nats),
         lambda: occamkit.select(losses, cells="losses"),
     )
     (peer,) = seconds(lambda: MCS(losses.astype(float), DELTA, seed=0).compute(), repeats=2)

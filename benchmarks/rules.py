@@ -7,17 +7,17 @@ from sklearn.model_selection import train_test_split
 from benchmarks.harness import real_table
 from benchmarks.trees import SPLITS, TABLES
 from occamkit import OccamTreeClassifier, lab
-from occamkit.certify.options import Choices
+from occamkit.certify.options import CertifyOptions
 from occamkit.lab.simulator.batches import ALL_RULES, VOTES
 from occamkit.lab.studies.own_family import study_of
 from occamkit.lab.studies.populations import Resampled
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 
 
 def selecting(path):
     """The table stands for all data; the prior favours its early columns."""
-    table = Resampled.read(path, Reading())
-    return study_of(table, 300, 200, "all", Choices(prior="dyadic"), -1, None)
+    table = Resampled.read(path, ReadOptions())
+    return study_of(table, 300, 200, "all", CertifyOptions(prior="dyadic"), -1, None)
 
 
 def tree_errors(path, seed):

@@ -148,7 +148,7 @@ def kernel(tmp_path, monkeypatch):
 
     def load(answer):
         text = (
-            f"from occamkit.trees.search.kernels import _kernel\n@_kernel\ndef f(): return {answer}"
+            f"from occamkit.trees.search.kernels import kernel\n@kernel\ndef f(): return {answer}"
         )
         if not path.exists() or path.read_text() != text:
             path.write_text(text)

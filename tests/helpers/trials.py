@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from occamkit import select
-from occamkit.certify.options import Choices
+from occamkit.certify.options import CertifyOptions
 from occamkit.selection.deciding import decide
 from occamkit.tables.losses.outcomes import read_outcomes
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 
 _FIRST = {}
 
@@ -17,10 +17,10 @@ def select_losses(table, **options):
     """Reading is most of a small call, so a boolean array reuses that of the first of its shape."""
     if not isinstance(table, np.ndarray) or table.dtype != bool or "certify_on" in options:
         return select(table, cells="losses", estimate=False, **options)
-    choices = Choices(estimate=False, **options)
+    choices = CertifyOptions(estimate=False, **options)
     if table.shape in _FIRST:
         return decide(replace(_FIRST[table.shape], losses=table), choices, None, "")
-    _FIRST[table.shape] = read_outcomes(table, None, Reading(cells="losses"))
+    _FIRST[table.shape] = read_outcomes(table, None, ReadOptions(cells="losses"))
     found = select(table, cells="losses", estimate=False, **options)
     assert select_losses(table, **options).to_dict() == found.to_dict()
     return found

@@ -11,7 +11,7 @@ from occamkit import lab
 from occamkit.lab.simulator.family import Family
 from occamkit.lab.simulator.samples import draw_sample
 from occamkit.lab.studies import scores
-from occamkit.lab.studies.score_problem import scored
+from occamkit.lab.studies.score_problem import score_problem
 from occamkit.lab.studies.score_rivals import fits_of, is_beaten
 from occamkit.lab.studies.score_trials import trial
 from occamkit.lab.study import repeat
@@ -35,7 +35,9 @@ def assert_chance(happened, chance):
 
 @pytest.mark.parametrize(("spread", "contrast", "hard"), [(0, 1, 1), (0.5, 10, 30), (2, 100, 600)])
 def test_the_grid_agrees_with_the_logistic_fit(spread, contrast, hard):
-    on_hard, on_easy = scored(spread, contrast).sizes(hard, hard // 2, np.random.default_rng(0))
+    on_hard, on_easy = score_problem(spread, contrast).sizes(
+        hard, hard // 2, np.random.default_rng(0)
+    )
     wrong = np.arange(hard)[:, None] < [0, 1, hard // 3, hard]
     margins = np.vstack([on_hard[:, None] * (1 - 2 * wrong), np.tile(on_easy[:, None], 4)])
     for rule, bits in label_bits(margins).items():
@@ -47,7 +49,7 @@ def test_the_grid_agrees_with_the_logistic_fit(spread, contrast, hard):
 @pytest.mark.parametrize(("rule", "to_beat"), [("map", 11.5), ("smp", 14)])
 def test_thinning_agrees_with_every_pattern_of_mistakes(rule, to_beat):
     rng = np.random.default_rng(1)
-    on_hard, on_easy = scored(1, 2).sizes(9, 4, rng)
+    on_hard, on_easy = score_problem(1, 2).sizes(9, 4, rng)
     wrong = (np.arange(2**9) >> np.arange(9)[:, None]) & 1
     margins = np.vstack([on_hard[:, None] * (1 - 2 * wrong), np.tile(on_easy[:, None], 2**9)])
     spare = to_beat - Rissanen().bits(np.log2(np.arange(2, 2**15)))
@@ -72,7 +74,7 @@ def test_thinning_agrees_with_the_binomial_among_astronomically_many():
 def test_very_unequal_sizes_waste_few_marks():
     """A loose bound would draw marks without end, and this stream runs dry."""
     rng = Mock(wraps=np.random.default_rng(0))
-    fits = fits_of(*scored(2).sizes(600, 400, rng))
+    fits = fits_of(*score_problem(2).sizes(600, 400, rng))
     rng.random.side_effect = list(rng.random((300, 600)))
     assert is_beaten("map", 950, fits, UNIVERSAL, rng)
     assert is_beaten("smp", 950, fits, UNIVERSAL, rng)
@@ -95,7 +97,7 @@ def brute_force(problem, rows, size, trials, own_sizes, rng):
 
 
 def test_the_simulator_agrees_with_brute_force():
-    problem, rows, size, rng = scored(1, 3), 12, 8, np.random.default_rng(3)
+    problem, rows, size, rng = score_problem(1, 3), 12, 8, np.random.default_rng(3)
     family = Family(Uniform(size), size)
     runs = repeat(partial(trial, problem, family), rows, 80, most_rows=rows, seed=0, jobs=1)
     for rule, good in brute_force(problem, rows, size, 300, False, rng).items():
@@ -116,14 +118,17 @@ def test_without_noise_it_is_the_talks_problem():
 
 def test_the_limiting_loss():
     calibrated = 0.6 * stats.entropy([1, 2], base=2)
-    assert scored(0, 100).good_loss_bits() == pytest.approx(calibrated)
-    saving = scored(0.5).saving_contrast()
+    assert score_problem(0, 100).good_loss_bits() == pytest.approx(calibrated)
+    saving = score_problem(0.5).saving_contrast()
     # At that contrast, a direct fit to evenly spaced quantiles of the noise loses p_hard.
     noise = np.exp(0.5 * special.ndtri((np.arange(2000) + 0.5) / 2000))
     margins = np.outer([-1, 1, 1, saving, saving], noise)
     fit = optimize.minimize_scalar(lambda z: np.logaddexp(0, -z * margins).mean(), (0, 1))
     assert fit.fun / math.log(2) == pytest.approx(0.6, abs=1e-4)
-    assert (scored(0, bad_error=0.4).saving_contrast(), scored(2).saving_contrast()) == (
+    assert (
+        score_problem(0, bad_error=0.4).saving_contrast(),
+        score_problem(2).saving_contrast(),
+    ) == (
         1,
         math.inf,
     )

@@ -24,7 +24,7 @@ from occamkit.tables.formats.detect import read_grid
 from occamkit.tables.formats.source import Source
 from occamkit.tables.formats.writing import csv_text
 from occamkit.tables.lexicon import Lexicon
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 
 CLEAN = """id,label,small,größer
 1,café,café,café
@@ -137,7 +137,7 @@ def test_a_late_byte_of_windows_1252_restarts_the_reading(write):
 def test_cells_that_never_repeat_read_back(write):
     rows = [[f"a,{n}", f"{n}.5"] for n in range(3000)]
     path = write("id,x\n" + "".join(f'"{a}",{x}\n' for a, x in rows))
-    grid = read_grid(Source("t", path), Reading())
+    grid = read_grid(Source("t", path), ReadOptions())
     assert grid.words.gather(grid.column(0)).to_list() == [a for a, _ in rows]
     assert grid.words.gather(grid.column(1)).to_list() == [x for _, x in rows]
 
@@ -146,7 +146,7 @@ def test_the_csv_spectrum_reads_exactly():
     paths = sorted(shared("csv/csvs").glob("*.csv"))
     assert len(paths) == 11
     for path in paths:
-        grid = read_grid(Source(path.name, path), Reading())
+        grid = read_grid(Source(path.name, path), ReadOptions())
         expected = json.loads((SHARED_DATA / "csv" / "json" / f"{path.stem}.json").read_bytes())
         rows = [dict(zip(grid.names, row, strict=True)) for row in cells_of(grid)]
         assert rows == (expected if isinstance(expected, list) else [expected]), path.name
@@ -182,7 +182,7 @@ def test_random_tables_in_random_dialects_read_back(
         text += line.getvalue().removesuffix("\r\n") + end
     path = tmp_path_factory.getbasetemp() / "random.csv"
     path.write_bytes(gzip.compress(text.encode(encoding)) if packed else text.encode(encoding))
-    grid = read_grid(Source("random", path), Reading())
+    grid = read_grid(Source("random", path), ReadOptions())
     assert (grid.names, cells_of(grid)) == (header, rows)
 
 
@@ -199,7 +199,9 @@ def test_the_fast_splitter_agrees_with_the_csv_module_at_any_block_size(parts, s
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(delimited, "split_rows", splitter)
             try:
-                grid = delimited.parse_delimited("t", blocks, Reading(delimiter=",", header_line=1))
+                grid = delimited.parse_delimited(
+                    "t", blocks, ReadOptions(delimiter=",", header_line=1)
+                )
                 return cells_of(grid), grid.lines.tolist()
             except TableError as error:
                 return str(error)
@@ -304,4 +306,4 @@ def test_class_numbers_mean_what_any_words_would(decimal, exact):
 
 def test_a_tab_inside_quotes_is_no_delimiter(write):
     path = write('a,b,c,d\n0,0,"1\r\t""","1\r\t1"\n')
-    assert list(read_grid(Source("table", path), Reading()).names) == list("abcd")
+    assert list(read_grid(Source("table", path), ReadOptions()).names) == list("abcd")

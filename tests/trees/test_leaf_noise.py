@@ -27,8 +27,8 @@ from occamkit.trees.fit import Limits, fit
 from occamkit.trees.methods import leaf_noise
 from occamkit.trees.methods.single import certify
 from occamkit.trees.model import Leaf, walk
-from occamkit.trees.options import Options
-from occamkit.trees.prior import make_design
+from occamkit.trees.options import TreeOptions
+from occamkit.trees.prior import make_prior
 from occamkit.trees.search import exact
 from occamkit.trees.search.costs import LeafPrices
 from occamkit.trees.search.parallel import Stop
@@ -43,7 +43,7 @@ CODES = ["wallace-patrick", "wallace-patrick:3", "quinlan-rivest"]
 
 
 def options(depth, certify="learned", code=None, **more):
-    return Options(depth, "mdl", certify, leaf_noise=True, leaf_code=code, **more)
+    return TreeOptions(depth, "mdl", certify, leaf_noise=True, leaf_code=code, **more)
 
 
 @cache
@@ -58,31 +58,31 @@ def leaf_bits(code, counts):
     return -sum(math.log2((n + alpha) / (i + classes * alpha)) for i, n in enumerate(seen))
 
 
-def shortest(design, rows, code):
+def shortest(prior, rows, code):
     """The fewest bits of any tree and its labels, by trying every split that parts a node."""
-    tests = [design.passes(f, rows) for f in range(len(design.splits))]
-    labels, classes = design.data.labels[rows], len(design.data.classes)
+    tests = [prior.passes(f, rows) for f in range(len(prior.splits))]
+    labels, classes = prior.data.labels[rows], len(prior.data.classes)
 
     @cache
     def best(reached, depth):
         reached = np.frombuffer(reached, bool)
         lengths = [leaf_bits(code, tuple(np.bincount(labels[reached], minlength=classes).tolist()))]
-        for test, own in zip(tests, design.split_bits, strict=True) if depth else ():
+        for test, own in zip(tests, prior.split_bits, strict=True) if depth else ():
             sides = reached & test, reached & ~test
             if all(side.any() for side in sides):
                 lengths.append(own + sum(best(side.tobytes(), depth - 1) for side in sides))
         return (depth > 0) + min(lengths)
 
-    return best(np.ones(len(rows), bool).tobytes(), design.options.depth)
+    return best(np.ones(len(rows), bool).tobytes(), prior.options.depth)
 
 
-def length(design, tree, rows):
-    return leaf_noise.shape_bits(design, tree) + leaf_noise.label_bits(design, tree, rows)
+def length(prior, tree, rows):
+    return leaf_noise.shape_bits(prior, tree) + leaf_noise.label_bits(prior, tree, rows)
 
 
-def tree_of(model, design):
+def tree_of(model, prior):
     tree, splits = model.numbered()
-    return renumbered(tree, lambda split: design.splits.index(splits[split]))
+    return renumbered(tree, lambda split: prior.splits.index(splits[split]))
 
 
 def regions(seed, rows, classes, columns=4):
@@ -113,9 +113,9 @@ def test_the_search_matches_enumeration(code, classes, depth):
     sizes = []
     for data in (*tables, random_data(depth, 300, classes)):
         model = fit(data, options(depth, "code", code), Limits(1))
-        design, rows = make_design(data, model.options, False), np.arange(len(data.labels))
-        found = length(design, tree_of(model, design), rows)
-        assert found == pytest.approx(shortest(design, rows, code), abs=1e-5)
+        prior, rows = make_prior(data, model.options, False), np.arange(len(data.labels))
+        found = length(prior, tree_of(model, prior), rows)
+        assert found == pytest.approx(shortest(prior, rows, code), abs=1e-5)
         assert model.optimal
         sizes.append(model.leaves)
     assert max(sizes) > depth  # Or the tables would be too easy to test anything.
@@ -128,21 +128,21 @@ def test_pruning_between_close_thresholds_loses_nothing(classes):
         x, z = rng.integers(0, [9, 3], (400, 2)).T.astype(float)
         labels = rng.binomial(classes - 1, np.where((x > 5) ^ (z > 0), 0.02, x / 9))
         table = [Column("x", "number", x), Column("z", "number", z)]
-        design = make_design(Data(table, labels, range(classes), "y", 2), options(3), False)
-        tree = leaf_noise.shortest_trees(design, design.fitting, SERIAL)[0]
-        least = shortest(design, design.fitting, "wallace-patrick")
-        assert length(design, tree, design.fitting) == pytest.approx(least, abs=1e-5)
+        prior = make_prior(Data(table, labels, range(classes), "y", 2), options(3), False)
+        tree = leaf_noise.shortest_trees(prior, prior.fitting, SERIAL)[0]
+        least = shortest(prior, prior.fitting, "wallace-patrick")
+        assert length(prior, tree, prior.fitting) == pytest.approx(least, abs=1e-5)
 
 
 def test_a_finished_search_does_not_depend_on_the_workers():
     data = regions(0, 1500, 3, columns=45)
     one, three = (fit(data, options(4, "code"), Limits(jobs)) for jobs in (1, 3))
     assert one == three
-    design = make_design(data, one.options, False)
-    rows = design.bit_rows(design.fitting)
-    work = rows, LeafPrices.of(rows, design.split_bits, one.options.labels_code)
+    prior = make_prior(data, one.options, False)
+    rows = prior.bit_rows(prior.fitting)
+    work = rows, LeafPrices.of(rows, prior.split_bits, one.options.labels_code)
     rows, prices = pickle.loads(pickle.dumps(work))
-    assert exact.solve(rows, 4, prices, SERIAL)[1] == tree_of(one, design)
+    assert exact.solve(rows, 4, prices, SERIAL)[1] == tree_of(one, prior)
 
 
 def test_looking_ahead_goes_deeper_and_claims_nothing():
@@ -155,7 +155,7 @@ def test_a_split_between_two_rates_of_one_class_is_kept_and_paid_for():
     x = np.arange(600) % 2
     labels = (np.arange(600) // 2 % 100 < np.where(x, 2, 35)).astype(int)
     data = Data([Column("x", "number", x.astype(float))], labels, [0, 1], "y", 1)
-    assert fit(data, Options(1, "mdl", "code"), Limits(1)).leaves == 1
+    assert fit(data, TreeOptions(1, "mdl", "code"), Limits(1)).leaves == 1
     model = fit(data, options(1, "code"), Limits(1))
     assert model.tree.yes == Leaf(0, (195, 105), (195.5 / 301, 105.5 / 301))
     assert model.tree.no == Leaf(0, (294, 6), (294.5 / 301, 6.5 / 301))
@@ -171,26 +171,26 @@ def every_labelling(tree, classes):
 
 @pytest.mark.parametrize("classes", [2, 3])
 def test_the_learned_prior_shares_its_mass_among_the_classes_of_the_leaves(classes):
-    design = make_design(regions(1, 120, classes), options(2), False)
-    shapes = leaf_noise.favourite_shapes(design, SERIAL)[0]
+    prior = make_prior(regions(1, 120, classes), options(2), False)
+    shapes = leaf_noise.favourite_shapes(prior, SERIAL)[0]
     trees = [tree for shape in shapes for tree in every_labelling(shape, classes)]
-    bits = [leaf_noise.favour(design, tree, shapes)[tree] for tree in trees]
+    bits = [leaf_noise.favour(prior, tree, shapes)[tree] for tree in trees]
     assert sum(2**-each for each in bits) == pytest.approx(7 / 8)
 
 
 @pytest.mark.parametrize("way", ["learned", "holdout:0.5"])
 def test_the_prior_ignores_the_certifying_rows(way):
     data = subset(weak_signal(), np.arange(400))
-    design = make_design(data, options(2, way), False)
+    prior = make_prior(data, options(2, way), False)
     flipped = data.labels.copy()
-    flipped[design.certifying] ^= 1
-    other = make_design(replace(data, labels=flipped), design.options, False)
-    model = fit(data, design.options, Limits(1))
-    shape = leaf_noise.favourite_shapes(design, SERIAL)[1][0]
-    for tree in (tree_of(model, design), *every_labelling(shape, 2)):
+    flipped[prior.certifying] ^= 1
+    other = make_prior(replace(data, labels=flipped), prior.options, False)
+    model = fit(data, prior.options, Limits(1))
+    shape = leaf_noise.favourite_shapes(prior, SERIAL)[1][0]
+    for tree in (tree_of(model, prior), *every_labelling(shape, 2)):
         ours, theirs = (
             certify(d, tree, leaf_noise.favour(d, tree, leaf_noise.favourite_shapes(d, SERIAL)[0]))
-            for d in (design, other)
+            for d in (prior, other)
         )
         assert (ours.part, ours.bits) == (theirs.part, theirs.bits)
 
@@ -198,7 +198,7 @@ def test_the_prior_ignores_the_certifying_rows(way):
 def test_a_holdout_takes_no_class_or_probability_from_the_certifying_rows():
     data, chosen = regions(2, 300, 2), options(2, "holdout:0.7")
     flipped = data.labels.copy()
-    flipped[make_design(data, chosen, False).certifying] ^= 1
+    flipped[make_prior(data, chosen, False).certifying] ^= 1
     ours, theirs = (
         [(n.prediction, n.probabilities) for n in walk(model.tree) if isinstance(n, Leaf)]
         for model in (

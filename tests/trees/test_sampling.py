@@ -16,9 +16,9 @@ from occamkit.theory.pac_bayes import divergence_nats, gibbs_bound, gibbs_weight
 from occamkit.trees.data import Data
 from occamkit.trees.fit import Limits, fit
 from occamkit.trees.methods.vote import draw_voters, gibbs_scores
-from occamkit.trees.options import VOTES, Options
-from occamkit.trees.prior import lasting_stream, make_design
-from occamkit.trees.sampling.partition import Forest
+from occamkit.trees.options import VOTES, TreeOptions
+from occamkit.trees.prior import lasting_stream, make_prior
+from occamkit.trees.sampling.partition import TreeSum
 from occamkit.trees.sampling.posterior import bayes_draws, chords, log_marginals
 from occamkit.trees.storing import load_model, save_model
 from occamkit.trees.tree import Fork, classify, code_bits
@@ -35,22 +35,22 @@ def small(classes, depth, splits, rows=14):
     tests = np.array([a, b, ~a, b, a & ~a][:splits])
     labels = np.where(rng.random(rows) < 0.7, a ^ b, rng.integers(classes, size=rows))
     bits = -np.log2(rng.dirichlet(np.full(splits, 5)))
-    return Forest.of(tests, labels, classes, bits, depth), tests, labels
+    return TreeSum.of(tests, labels, classes, bits, depth), tests, labels
 
 
-def enumerated(forest, tests, labels):
+def enumerated(tree_sum, tests, labels):
     """The bits and mistakes of every tree, one entry each."""
 
     def below(rows, depth):
-        bits = [np.full(forest.classes, np.log2(forest.classes) + (depth > 0))]
-        wrong = [np.array([(labels[rows] != c).sum() for c in range(forest.classes)])]
-        for test, own in zip(tests, forest.split_bits, strict=True) if depth else ():
+        bits = [np.full(tree_sum.classes, np.log2(tree_sum.classes) + (depth > 0))]
+        wrong = [np.array([(labels[rows] != c).sum() for c in range(tree_sum.classes)])]
+        for test, own in zip(tests, tree_sum.split_bits, strict=True) if depth else ():
             yes, no = below(rows & test, depth - 1), below(rows & ~test, depth - 1)
             bits.append(1 + own + np.add.outer(yes[0], no[0]).ravel())
             wrong.append(np.add.outer(yes[1], no[1]).ravel())
         return np.concatenate(bits), np.concatenate(wrong)
 
-    return below(np.ones(len(labels), bool), forest.depth)
+    return below(np.ones(len(labels), bool), tree_sum.depth)
 
 
 def quadrature(rows, classes):
@@ -67,18 +67,18 @@ def marginals(rows, classes):
 @pytest.mark.parametrize("rows", [1, 14, 150])
 @pytest.mark.parametrize("shape", SMALL)
 def test_the_sum_matches_enumeration(shape, rows):
-    forest, tests, labels = small(*shape, rows)
-    bits, wrong = enumerated(forest, tests, labels)
+    tree_sum, tests, labels = small(*shape, rows)
+    bits, wrong = enumerated(tree_sum, tests, labels)
     mass, rates = np.bincount(wrong, 2.0**-bits, rows + 1), np.array([0, 0.03, 1, 6, 90])
-    for part in forest.tilted(rates):
+    for part in tree_sum.tilted(rates):
         logs = np.log(mass[mass > 0]) - part.rate * np.flatnonzero(mass)
         assert part.log_sum == pytest.approx(np.logaddexp.reduce(logs), abs=1e-9)
 
-    theta, weights = quadrature(rows, forest.classes)
-    parts = forest.tilted(np.log((1 - theta) * (forest.classes - 1) / theta))
+    theta, weights = quadrature(rows, tree_sum.classes)
+    parts = tree_sum.tilted(np.log((1 - theta) * (tree_sum.classes - 1) / theta))
     evidence = weights @ (np.exp([part.log_sum for part in parts]) * (1 - theta) ** rows)
-    assert evidence / (mass @ np.exp(log_marginals(rows, forest.classes, 1))) == close_to(1)
-    assert evidence / (mass @ marginals(rows, forest.classes)) == close_to(1)
+    assert evidence / (mass @ np.exp(log_marginals(rows, tree_sum.classes, 1))) == close_to(1)
+    assert evidence / (mass @ marginals(rows, tree_sum.classes)) == close_to(1)
 
 
 @pytest.mark.parametrize("eta", [1, 1 / 16])
@@ -101,33 +101,35 @@ def agrees(counts, chances):
 
 @pytest.mark.parametrize("shape", [(3, 2, 5), (2, 3, 3)])
 def test_draws_follow_the_posterior_in_mistakes_and_bits(shape):
-    forest, tests, labels = small(*shape, 30)
-    bits, wrong = enumerated(forest, tests, labels)
-    chances = 2.0**-bits * marginals(30, forest.classes)[wrong]
-    trees, mistakes = zip(*next(bayes_draws(forest, [1], 1200, lasting_stream(0))), strict=True)
+    tree_sum, tests, labels = small(*shape, 30)
+    bits, wrong = enumerated(tree_sum, tests, labels)
+    chances = 2.0**-bits * marginals(30, tree_sum.classes)[wrong]
+    trees, mistakes = zip(*next(bayes_draws(tree_sum, [1], 1200, lasting_stream(0))), strict=True)
     said = [classify(tree, 30, lambda f, rows: tests[f][rows]) for tree in trees]
     assert (said != labels).sum(axis=1).tolist() == list(mistakes)
     assert agrees(np.bincount(mistakes, minlength=31), np.bincount(wrong, chances, 31))
-    drawn = [int(code_bits(t, forest.split_bits, forest.classes, forest.depth)) for t in trees]
+    drawn = [
+        int(code_bits(t, tree_sum.split_bits, tree_sum.classes, tree_sum.depth)) for t in trees
+    ]
     assert agrees(np.bincount(drawn, minlength=60), np.bincount(bits.astype(int), chances, 60))
 
 
 def test_copies_opposites_and_constants_are_each_drawn_in_their_share():
-    forest, tests, labels = small(2, 1, 5)
-    bits, wrong = enumerated(forest, tests, labels)
+    tree_sum, tests, labels = small(2, 1, 5)
+    bits, wrong = enumerated(tree_sum, tests, labels)
     trees = [0, 1, *(Fork(*each) for each in product(range(5), range(2), range(2)))]
-    _, draws = bayes_draws(forest, [0.25, 1], 2000, lasting_stream(0))
+    _, draws = bayes_draws(tree_sum, [0.25, 1], 2000, lasting_stream(0))
     drawn = Counter(tree for tree, _ in draws)
     assert agrees(np.array([drawn[tree] for tree in trees]), 2.0**-bits * marginals(14, 2)[wrong])
 
 
 def test_the_gibbs_score_finds_the_least_pac_bayes_bound():
-    forest, tests, labels = small(2, 2, 5, 150)
-    bits, wrong = enumerated(forest, tests, labels)
+    tree_sum, tests, labels = small(2, 2, 5, 150)
+    bits, wrong = enumerated(tree_sum, tests, labels)
     rates = np.geomspace(0.1, 3, 200)
     weights = gibbs_weights(wrong, bits, rates)
     bounds = gibbs_bound(weights @ wrong / 150, 150, divergence_nats(weights, bits), 0.05)
-    log_sums = np.array([part.log_sum for part in forest.tilted(rates)])
+    log_sums = np.array([part.log_sum for part in tree_sum.tilted(rates)])
     assert gibbs_scores(rates, log_sums, 150, 0.05).min() == pytest.approx(bounds.min(), abs=1e-4)
 
 
@@ -145,7 +147,7 @@ def test_the_certificate_covers_the_stored_vote(vote):
     population = weak_signal(rng, 4000)
     columns = {column.name: column for column in population.columns}
     for _ in range(trials):
-        model = fit(weak_signal(rng, 80), Options(1, delta=delta, vote=vote), Limits(1))
+        model = fit(weak_signal(rng, 80), TreeOptions(1, delta=delta, vote=vote), Limits(1))
         said = model.vote.classify(model.classes, columns, 4000)
         failures += model.certificate.upper < (said != population.labels).mean()
     assert failures <= most_failures(trials, delta)
@@ -154,13 +156,13 @@ def test_the_certificate_covers_the_stored_vote(vote):
 @pytest.mark.parametrize("vote", VOTES)
 def test_the_voters_ignore_the_certifying_rows(vote):
     data, other = (weak_signal(np.random.default_rng(seed), 100) for seed in (0, 1))
-    design = make_design(data, Options(2, thresholds=6, vote=vote), False)
+    prior = make_prior(data, TreeOptions(2, thresholds=6, vote=vote), False)
     for ours, theirs in zip(data.columns, other.columns, strict=True):
-        theirs.values[design.reserved] = ours.values[design.reserved]
+        theirs.values[prior.reserved] = ours.values[prior.reserved]
     other.labels[:] = 1 - data.labels
-    other.labels[design.reserved] = data.labels[design.reserved]
-    changed = make_design(other, design.options, False)
-    assert (changed.splits, draw_voters(changed)) == (design.splits, draw_voters(design))
+    other.labels[prior.reserved] = data.labels[prior.reserved]
+    changed = make_prior(other, prior.options, False)
+    assert (changed.splits, draw_voters(changed)) == (prior.splits, draw_voters(prior))
 
 
 @pytest.mark.parametrize("vote", VOTES)

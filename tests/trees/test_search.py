@@ -15,8 +15,8 @@ from benchmarks.q8 import q8
 from occamkit.theory.rules import RULES
 from occamkit.trees.fit import Limits, fit
 from occamkit.trees.methods.single import candidates, favourites, paid, rule_score
-from occamkit.trees.options import Options
-from occamkit.trees.prior import make_design
+from occamkit.trees.options import TreeOptions
+from occamkit.trees.prior import make_prior
 from occamkit.trees.search import exact, hull, lookahead
 from occamkit.trees.search.bitrows import BitRows
 from occamkit.trees.search.costs import Prices
@@ -36,10 +36,10 @@ def test_confirmed_optima(case):
     assert (found != labels).sum() == case["min_mistakes"]
 
 
-def frontier(design, rows):
+def frontier(prior, rows):
     """For every number of mistakes, the fewest bits of any tree, by trying them all."""
-    tests = np.array([design.passes(f, rows) for f in range(len(design.splits))])
-    labels, classes = design.data.labels[rows], len(design.data.classes)
+    tests = np.array([prior.passes(f, rows) for f in range(len(prior.splits))])
+    labels, classes = prior.data.labels[rows], len(prior.data.classes)
 
     @cache
     def trees(reached, depth):
@@ -47,7 +47,7 @@ def frontier(design, rows):
         found = {
             int((labels[reached] != c).sum()): flag + math.log2(classes) for c in range(classes)
         }
-        for test, own in zip(tests, design.split_bits, strict=True) if depth else ():
+        for test, own in zip(tests, prior.split_bits, strict=True) if depth else ():
             yes, no = (trees((reached & side).tobytes(), depth - 1) for side in (test, ~test))
             for k, bits in (
                 (j + k, 1 + own + a + b) for j, a in yes.items() for k, b in no.items()
@@ -56,7 +56,7 @@ def frontier(design, rows):
         # More mistakes for no fewer bits cannot help a larger tree either.
         return {k: b for k, b in found.items() if all(j >= k or a > b for j, a in found.items())}
 
-    return np.array(list(trees(np.ones(len(rows), bool).tobytes(), design.options.depth).items())).T
+    return np.array(list(trees(np.ones(len(rows), bool).tobytes(), prior.options.depth).items())).T
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -65,12 +65,12 @@ def frontier(design, rows):
 )
 @pytest.mark.parametrize("seed", range(2))
 def test_every_rule_picks_what_enumeration_picks(seed, depth, rows, classes):
-    design = make_design(random_data(seed, rows, classes), Options(depth, certify="code"), False)
-    mistakes, bits = frontier(design, np.arange(rows))
+    prior = make_prior(random_data(seed, rows, classes), TreeOptions(depth, certify="code"), False)
+    mistakes, bits = frontier(prior, np.arange(rows))
     for rule in RULES:
-        score = rule_score(design, rule, rows)
-        best = hull.best_of(candidates(design, np.arange(rows), score, SERIAL), score)
-        assert (best.mistakes, best.bits) == (design.wrong(best.tree).sum(), design.bits(best.tree))
+        score = rule_score(prior, rule, rows)
+        best = hull.best_of(candidates(prior, np.arange(rows), score, SERIAL), score)
+        assert (best.mistakes, best.bits) == (prior.wrong(best.tree).sum(), prior.bits(best.tree))
         ours = score(np.array([best.mistakes], float), np.array([best.bits]))
         assert ours == pytest.approx(score(mistakes, bits).min(), rel=1e-12), rule
         assert best.bits == pytest.approx(bits[mistakes == best.mistakes][0]), rule
@@ -79,14 +79,14 @@ def test_every_rule_picks_what_enumeration_picks(seed, depth, rows, classes):
 @pytest.mark.parametrize("rule", ["bound", "mdl", "orb"])
 @pytest.mark.parametrize("seed", range(4))
 def test_under_the_learned_prior_no_tree_scores_better(seed, rule):
-    data, options = random_data(seed, 40 + 100 * seed, 2), Options(2, rule)
-    design, model = make_design(data, options, False), fit(data, options, Limits())
-    favoured = favourites(design, SERIAL)[0]
-    points = [paid(design, tree, favoured)[:2] for tree in favoured]
+    data, options = random_data(seed, 40 + 100 * seed, 2), TreeOptions(2, rule)
+    prior, model = make_prior(data, options, False), fit(data, options, Limits())
+    favoured = favourites(prior, SERIAL)[0]
+    points = [paid(prior, tree, favoured)[:2] for tree in favoured]
     mistakes, bits = np.c_[
-        frontier(design, design.certifying) + np.array([[0], [3]]), np.transpose(points)
+        frontier(prior, prior.certifying) + np.array([[0], [3]]), np.transpose(points)
     ]
-    score, certificate = rule_score(design, rule, len(design.certifying)), model.certificate
+    score, certificate = rule_score(prior, rule, len(prior.certifying)), model.certificate
     ours = score(np.round([certificate.error * certificate.rows]), np.array([model.bits]))
     assert ours == pytest.approx(score(mistakes, bits).min())
     assert sum(2**-bits for bits in favoured.values()) + 1 / 8 == pytest.approx(1)
@@ -94,12 +94,12 @@ def test_under_the_learned_prior_no_tree_scores_better(seed, rule):
 
 @pytest.mark.parametrize(("classes", "depth"), [(2, 2), (3, 1), (3, 0)])
 def test_the_code_satisfies_kraft_by_enumeration(classes, depth):
-    design = make_design(random_data(0, 50, classes), Options(depth, certify="code"), False)
+    prior = make_prior(random_data(0, 50, classes), TreeOptions(depth, certify="code"), False)
     trees = list(range(classes))
     for _ in range(depth):
-        forks = [Fork(f, a, b) for f in range(len(design.splits)) for a in trees for b in trees]
+        forks = [Fork(f, a, b) for f in range(len(prior.splits)) for a in trees for b in trees]
         trees = [*range(classes), *forks]
-    assert math.fsum(2 ** -design.bits(tree) for tree in trees) == pytest.approx(1)
+    assert math.fsum(2 ** -prior.bits(tree) for tree in trees) == pytest.approx(1)
 
 
 @given(st.integers(0, 1000), st.integers(1, 400), st.integers(2, 4), st.floats(0, 1))
@@ -121,9 +121,9 @@ def test_packing_keeps_just_the_chosen_rows_in_order(seed, count, classes, share
 def test_threads_find_the_very_same_tree(depth, rate, monkeypatch):
     monkeypatch.setattr(exact, "_WORTH_THREADS", 0)
     for seed in range(5):
-        design = make_design(random_data(seed, 60, 2, columns=12), Options(depth), False)
-        rows = design.bit_rows(np.arange(60))
-        prices = Prices.of(rows, design.split_bits, rate)
+        prior = make_prior(random_data(seed, 60, 2, columns=12), TreeOptions(depth), False)
+        rows = prior.bit_rows(np.arange(60))
+        prices = Prices.of(rows, prior.split_bits, rate)
         with effort(4, None, Stop()) as threads:
             assert exact.solve(rows, depth, prices, threads) == exact.solve(
                 rows, depth, prices, SERIAL
@@ -132,17 +132,17 @@ def test_threads_find_the_very_same_tree(depth, rate, monkeypatch):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_looking_ahead_lies_between_greedy_and_exact(seed):
-    design = make_design(random_data(seed, 500, 3, columns=6), Options(4), False)
-    rows = design.bit_rows(np.arange(500))
-    prices = Prices.of(rows, design.split_bits, 0.1)
+    prior = make_prior(random_data(seed, 500, 3, columns=6), TreeOptions(4), False)
+    rows = prior.bit_rows(np.arange(500))
+    prices = Prices.of(rows, prior.split_bits, 0.1)
     cost, tree = lookahead.look_ahead(rows, 4, prices, SERIAL)
     assert (
         exact.solve(rows, 4, prices, SERIAL)[0]
         <= cost
         <= lookahead.greedy(rows, 4, prices, Stop())[0]
     )
-    extra = design.bits(tree) - design.bits(0)
-    assert cost / prices.mistake == pytest.approx(design.wrong(tree).sum() + 0.1 * extra, abs=1e-3)
+    extra = prior.bits(tree) - prior.bits(0)
+    assert cost / prices.mistake == pytest.approx(prior.wrong(tree).sum() + 0.1 * extra, abs=1e-3)
 
 
 finite = st.floats(allow_nan=False, allow_infinity=False)

@@ -7,24 +7,24 @@ from pathlib import Path
 
 import numpy as np
 
-from occamkit.certify.prior import Coding
-from occamkit.certify.sample import Counted
+from occamkit.certify.prior import CandidatePrior
+from occamkit.certify.sample import Sample
 from occamkit.errors import OccamError, large, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Floats, floats
 from occamkit.tables.bits import read_bits
-from occamkit.tables.losses.outcomes import Described
+from occamkit.tables.losses.outcomes import TableInfo
 from occamkit.theory.rules import LIKELIHOOD_RULES, Profile, is_fooled
 
 _NO_RETRIES = "you did not retry options or add rows until it looked good"
 
 
-def _independent(outcomes: Described, which: str = "") -> str:
+def _independent(outcomes: TableInfo, which: str = "") -> str:
     unit = "rows" if outcomes.groups is None else "groups"
     return f"the {which}{unit} are independent draws from the data that you will meet"
 
 
-def assumptions(outcomes: Described, coding: Coding, baseline: bool) -> tuple[str, ...]:
+def assumptions(outcomes: TableInfo, coding: CandidatePrior, baseline: bool) -> tuple[str, ...]:
     subject = {"order": " and their order", "bits": " and their bits"}.get(coding.kind, "")
     fixed = f"the candidates{subject} were fixed without looking at these rows"
     if coding.tried > len(outcomes.names) and coding.kind == "uniform":
@@ -38,7 +38,7 @@ def assumptions(outcomes: Described, coding: Coding, baseline: bool) -> tuple[st
     return (_independent(outcomes), fixed, *named, _NO_RETRIES)
 
 
-def fresh_assumptions(fresh: Described) -> tuple[str, ...]:
+def fresh_assumptions(fresh: TableInfo) -> tuple[str, ...]:
     unseen = "no candidate or choice was influenced by them"
     return (_independent(fresh, "fresh "), unseen, _NO_RETRIES)
 
@@ -67,7 +67,7 @@ def fooled(
         )
 
 
-def leakage(outcomes: Described, profile: Profile) -> Iterator[Note]:
+def leakage(outcomes: TableInfo, profile: Profile) -> Iterator[Note]:
     perfect = [outcomes.names[j] for j in np.flatnonzero(profile.mistakes == 0).tolist()]
     if perfect and outcomes.cells in ("predictions", "scores"):
         yield Note(
@@ -90,7 +90,7 @@ def unused_bits(table: Path, names: Sequence[str]) -> Iterator[Note]:
             )
 
 
-def sorted_by_score(coding: Coding, profile: Profile) -> Iterator[Note]:
+def sorted_by_score(coding: CandidatePrior, profile: Profile) -> Iterator[Note]:
     """Warn where the order, or the user's bits, follow the mistakes too closely for chance."""
     if coding.kind in ("uniform", "learned"):
         if coding.tried == len(coding.bits) >= 5 and (np.diff(profile.mistakes) < 0).all():
@@ -120,7 +120,7 @@ def sorted_by_score(coding: Coding, profile: Profile) -> Iterator[Note]:
         )
 
 
-def duplicates(names: Sequence[str], rows: Counted) -> Iterator[Note]:
+def duplicates(names: Sequence[str], rows: Sample) -> Iterator[Note]:
     mistakes = rows.totals
     # Most columns differ in their totals or in a few rows; only the rest are compared in full.
     losses = next(rows.blocks()).losses

@@ -9,7 +9,7 @@ import polars as pl
 from occamkit.errors import OccamError, TableError, counted, listed, nearest, quoted
 from occamkit.notes import Note
 from occamkit.tables.losses.outcomes import Outcomes, read_outcomes
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 
 _TELLING_ROWS = 30
 
@@ -19,7 +19,7 @@ def check_fresh_options(table: Any, labels: Any, ids_restart: bool) -> None:
         raise OccamError("--ids-restart and certify_labels describe the rows of --certify-on.")
 
 
-def read_fresh(old: Outcomes, table: Any, labels: Any, reading: Reading) -> Outcomes:
+def read_fresh(old: Outcomes, table: Any, labels: Any, reading: ReadOptions) -> Outcomes:
     """Read the fresh rows with what the first table settled. They may have fewer columns."""
     again = replace(reading, lenient=True, known_classes=old.odd_classes)
     if (said := old.answers) is not None:

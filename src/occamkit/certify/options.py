@@ -9,7 +9,7 @@ from occamkit.theory.rules import Settings, check_rule
 
 
 @dataclass(frozen=True)
-class Choices:
+class CertifyOptions:
     """Each field is the keyword of ``select`` of the same name."""
 
     rule: str = "bound"

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from occamkit.certify.options import Choices
+from occamkit.certify.options import CertifyOptions
 from occamkit.errors import OccamError, counted
 from occamkit.numerics.arrays import Floats, Ints
 from occamkit.tables.bits import read_bits
-from occamkit.tables.losses.outcomes import Described, Outcomes
+from occamkit.tables.losses.outcomes import Outcomes, TableInfo
 from occamkit.theory.priors import Uniform, checked_bits, first_bits, parse_count, parse_prior
 
 
 @dataclass(frozen=True)
-class Coding:
+class CandidatePrior:
     """``kind`` is uniform, learned, order or bits. A learned prior picks with the uniform bits."""
 
     name: str
@@ -42,9 +42,9 @@ class Coding:
         return np.full(len(self.bits), math.log2(pairs))
 
 
-def code_candidates(outcomes: Described, choices: Choices) -> Coding:
+def prior_of_table(outcomes: TableInfo, choices: CertifyOptions) -> CandidatePrior:
     columns = len(outcomes.names) + outcomes.left_out
-    coding = code_names(outcomes.names, choices, columns, outcomes.places)
+    coding = prior_of_names(outcomes.names, choices, columns, outcomes.places)
     if coding.kind == "learned" and outcomes.left_out:
         raise OccamError(
             f"The learned prior needs every candidate that was tried, but {outcomes.source} has "
@@ -60,7 +60,9 @@ def code_candidates(outcomes: Described, choices: Choices) -> Coding:
     return coding
 
 
-def code_names(names: Sequence[str], choices: Choices, columns: int, places: Ints) -> Coding:
+def prior_of_names(
+    names: Sequence[str], choices: CertifyOptions, columns: int, places: Ints
+) -> CandidatePrior:
     """``places`` is where each name stands among all the ``columns``."""
     size = columns if choices.tried is None else _parse_tried(choices.tried, columns)
     name = str(choices.prior).strip().lower()
@@ -73,12 +75,12 @@ def code_names(names: Sequence[str], choices: Choices, columns: int, places: Int
     if choices.bits is None:
         # A candidate that is left out keeps its place in the order.
         bits = first_bits(prior, columns)[places]
-        return Coding(name, name if isinstance(prior, Uniform) else "order", bits, size)
+        return CandidatePrior(name, name if isinstance(prior, Uniform) else "order", bits, size)
     if name != "uniform":
         raise OccamError("--bits is itself a prior, so it does not go with --prior.")
     given = read_bits(choices.bits, names, choices.decimal)
     try:
-        return Coding("bits", "bits", checked_bits(given)[: len(names)], len(given))
+        return CandidatePrior("bits", "bits", checked_bits(given)[: len(names)], len(given))
     except OccamError as error:
         if isinstance(choices.bits, str | os.PathLike):
             raise OccamError(f"{choices.bits}: {error}") from None

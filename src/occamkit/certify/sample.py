@@ -18,7 +18,7 @@ from occamkit.tables.stream.tallies import ones, unpacked
 from occamkit.theory.certificates import binomial_bound, kl_bound
 
 
-class Counted(ABC):
+class Sample(ABC):
     """What certificates ask of the losses, whether those are in memory or on disk."""
 
     @abstractmethod
@@ -33,7 +33,7 @@ class Counted(ABC):
     def totals(self) -> NDArray[Any]: ...
 
     @abstractmethod
-    def blocks(self, columns: Ints | None = None) -> Iterator["Units"]:
+    def blocks(self, columns: Ints | None = None) -> Iterator["InMemory"]:
         """All the units, as many at a time as fit in memory; with only some candidates if given."""
 
     @abstractmethod
@@ -57,7 +57,7 @@ class Counted(ABC):
 
 
 @dataclass(frozen=True)
-class Units(Counted):
+class InMemory(Sample):
     """``losses`` and ``unknown`` are as in ``Outcomes``, with a row for each unit in ``keys``."""
 
     losses: Bools | Floats
@@ -65,7 +65,7 @@ class Units(Counted):
     keys: pl.Series | None
 
     @classmethod
-    def of(cls, outcomes: Outcomes) -> "Units":
+    def of(cls, outcomes: Outcomes) -> "InMemory":
         if outcomes.groups is None:
             return cls(outcomes.losses, outcomes.unknown, outcomes.ids)
         group, keys = distinct(outcomes.groups)
@@ -89,10 +89,10 @@ class Units(Counted):
     def totals(self) -> NDArray[Any]:
         return column_totals(self.losses)
 
-    def blocks(self, columns: Ints | None = None) -> Iterator["Units"]:
+    def blocks(self, columns: Ints | None = None) -> Iterator["InMemory"]:
         which = slice(None) if columns is None else columns
         unknown = None if self.unknown is None else self.unknown[:, which]
-        yield Units(self.losses[:, which], unknown, None)
+        yield InMemory(self.losses[:, which], unknown, None)
 
     def discordant(self, leader: int) -> tuple[Ints, Ints]:
         others = self.at_best(slice(None)).astype(bool, copy=False)
@@ -112,20 +112,20 @@ class Units(Counted):
         """The units in an order that follows their names, and never their cells."""
         return np.arange(len(self)) if self.keys is None else self.keys.arg_sort().to_numpy()
 
-    def split(self, share: float, seed: int) -> tuple["Units", "Units"]:
+    def split(self, share: float, seed: int) -> tuple["InMemory", "InMemory"]:
         """A seeded share of the units, and the rest."""
         aside = np.zeros(len(self), bool)
         aside[np.random.default_rng(seed).permutation(self.ordered())[: int(share * len(self))]] = (
             True
         )
-        return Units(self.losses[aside], None, None), Units(self.losses[~aside], None, None)
+        return InMemory(self.losses[aside], None, None), InMemory(self.losses[~aside], None, None)
 
 
 _CELLS_AT_ONCE = 2**22
 
 
 @dataclass(frozen=True)
-class Spooled(Counted):
+class OnDisk(Sample):
     spool: Spool
 
     def __len__(self) -> int:
@@ -139,7 +139,7 @@ class Spooled(Counted):
     def totals(self) -> NDArray[Any]:
         return self.spool.totals
 
-    def blocks(self, columns: Ints | None = None) -> Iterator[Units]:
+    def blocks(self, columns: Ints | None = None) -> Iterator[InMemory]:
         columns = np.arange(len(self.totals)) if columns is None else columns
         step = max(_CELLS_AT_ONCE // len(columns) // 64, 1) * 64
         for block in self.spool:
@@ -157,7 +157,7 @@ class Spooled(Counted):
                 unknown: Any = None
                 if block.unknown is not None:
                     unknown = unpacked(block.unknown[columns, words], rows).T.astype(kind)
-                yield Units(losses.T.astype(kind), unknown, None)
+                yield InMemory(losses.T.astype(kind), unknown, None)
 
     def discordant(self, leader: int) -> tuple[Ints, Ints]:
         both = np.zeros(len(self.totals), np.int64)

@@ -24,7 +24,7 @@ from occamkit.cli.output import (
 )
 from occamkit.cli.reading_flags import DIALECT_FLAGS, reads
 from occamkit.storage import write_files
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 from occamkit.theory.rules import RULES
 
 
@@ -83,13 +83,13 @@ def fit(
     from occamkit.trees import fit as fitting
     from occamkit.trees.data import read_data
     from occamkit.trees.methods.single import load_kernels
-    from occamkit.trees.options import Options, rule_or_default
+    from occamkit.trees.options import TreeOptions, rule_or_default
     from occamkit.trees.storing import model_text
     from occamkit.workers import connected
 
     looks = parse_count(tried, "--tried", 990)
     rule = rule_or_default(rule, leaf_noise)
-    options = Options(
+    options = TreeOptions(
         depth,
         rule,
         certify,
@@ -107,7 +107,7 @@ def fit(
         limits = fitting.Limits(workers, time_limit)
         with progress_bar("Reading") as progress:
             data = read_data(
-                table, Reading.of(label=label, progress=progress, **reading), categorical or ()
+                table, ReadOptions.of(label=label, progress=progress, **reading), categorical or ()
             )
         if vote:  # Half a sum is of no use, so Ctrl-C keeps its usual meaning.
             model = fitting.fit(data, options, limits)

@@ -17,7 +17,7 @@ from occamkit.cli.output import (
 from occamkit.cli.reading_flags import DIALECT_FLAGS, reads
 from occamkit.errors import TableError, check_jobs
 from occamkit.report.words import confidence, percent_up, printable
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL.json", help="From 'fit --out'.")]
 Table = Annotated[Path, typer.Argument(metavar="TABLE", help="A row per example; - is stdin.")]
@@ -43,7 +43,7 @@ def predict(
     from occamkit.trees.storing import load_model
 
     model = load_model(model_file)
-    reading = Reading(**dialect)
+    reading = ReadOptions(**dialect)
     frame = read_frame(table, reading, keep_all_rows=True)
     said = model.classify(frame, reading.decimal)
     columns = [pl.Series("prediction", model.classes).gather(said)]
@@ -82,7 +82,7 @@ def verify(
 
     check_jobs(jobs)
     model, intact = read_model(model_file)
-    reading = Reading(label=model.label, **dialect)
+    reading = ReadOptions(label=model.label, **dialect)
     frame = read_frame(table, reading)
     found = [] if intact else ["the model was changed after it was fitted"]
     with connected(jobs, usable(scheduler, model.options, say)) as workers:

@@ -16,7 +16,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
-from occamkit.certify.options import Choices
+from occamkit.certify.options import CertifyOptions
 from occamkit.errors import OccamError
 from occamkit.selection.deciding import decide
 from occamkit.tables.losses.outcomes import Outcomes
@@ -79,7 +79,7 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """With ``groups``, no group is in both parts, and groups are the independent units."""
         seed = self.random_state if isinstance(self.random_state, int) else 0
-        choices = Choices(rule=self.rule, prior=self.prior, delta=self.delta, seed=seed)
+        choices = CertifyOptions(rule=self.rule, prior=self.prior, delta=self.delta, seed=seed)
         if not is_classifier(self.estimator) or get_tags(self.estimator).input_tags.pairwise:
             raise OccamError("OccamSearch needs a classifier that takes features, not a kernel.")
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")

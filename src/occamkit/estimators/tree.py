@@ -19,7 +19,7 @@ from occamkit.trees.data import Data
 from occamkit.trees.fit import Limits, fit, usable
 from occamkit.trees.methods.single import load_kernels
 from occamkit.trees.model import Model
-from occamkit.trees.options import Options, rule_or_default
+from occamkit.trees.options import TreeOptions, rule_or_default
 from occamkit.trees.sql import to_sql
 from occamkit.trees.storing import load_model, save_model
 from occamkit.workers import connected
@@ -107,7 +107,7 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
-        options = Options(
+        options = TreeOptions(
             self.max_depth,
             rule_or_default(self.rule, self.leaf_noise),
             self.certify,

@@ -13,7 +13,7 @@ from occamkit.lab import problems
 from occamkit.lab.curves import check_count
 from occamkit.lab.problems import Problem
 from occamkit.lab.simulator.family import Family, make_family
-from occamkit.lab.simulator.samples import Sample, draw_sample, fill_in, record_holders
+from occamkit.lab.simulator.samples import FullSample, draw_sample, fill_in, record_holders
 from occamkit.lab.simulator.trials import draw_trials
 from occamkit.numerics.arrays import Bools, Floats
 from occamkit.storage import write_files
@@ -76,7 +76,7 @@ def export(
     return table, bits
 
 
-def _table(view: str, names: list[str], sample: Sample) -> pl.DataFrame:
+def _table(view: str, names: list[str], sample: FullSample) -> pl.DataFrame:
     labels = sample.labels.astype(np.uint8)
     table = pl.DataFrame({"id": np.arange(len(labels)), "label": labels})
     if view == "real":

@@ -15,8 +15,8 @@ from occamkit.records import to_json
 from occamkit.workers import Cluster, Jobs, spread
 
 # For each rule, the value of each of its measures in one trial.
-Scores: TypeAlias = Mapping[str, Mapping[str, float]]
-Trial: TypeAlias = Callable[[int, np.random.Generator], Scores]
+Measured: TypeAlias = Mapping[str, Mapping[str, float]]
+Trial: TypeAlias = Callable[[int, np.random.Generator], Measured]
 Progress: TypeAlias = Callable[[float], None] | None
 
 
@@ -134,7 +134,7 @@ def repeat(
     ]
     workers = jobs if len(plan) > len(sizes) or isinstance(jobs, Cluster) else 1
     batches = spread(_run_batch, ((trial, size, numbers, seed) for size, numbers in plan), workers)
-    scores: dict[int, list[Scores]] = {size: [] for size in sizes}
+    scores: dict[int, list[Measured]] = {size: [] for size in sizes}
     for done, ((size, _), finished) in enumerate(zip(plan, batches, strict=True), 1):
         scores[size] += finished
         if progress:
@@ -142,11 +142,11 @@ def repeat(
     return Runs({size: _by_rule(found) for size, found in scores.items()})
 
 
-def _run_batch(trial: Trial, rows: int, numbers: range, seed: int) -> list[Scores]:
+def _run_batch(trial: Trial, rows: int, numbers: range, seed: int) -> list[Measured]:
     return [trial(rows, np.random.default_rng([seed, rows, number])) for number in numbers]
 
 
-def _by_rule(scores: Sequence[Scores]) -> Measures:
+def _by_rule(scores: Sequence[Measured]) -> Measures:
     return {
         rule: {name: floats([each[rule][name] for each in scores]) for name in measures}
         for rule, measures in scores[0].items()

@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from occamkit.report.words import confidence, percent, percent_up, printable, shortened
-from occamkit.voting.result import Bound, Vote
+from occamkit.voting.result import Vote, VoteBound
 
 _VOTERS = 5
 _COVERS = {"vote": "The vote", "randomised": "A voter drawn anew for each row"}
@@ -63,6 +63,6 @@ def _verdict(vote: Vote) -> Iterator[str]:
         yield "Certified: nothing about the vote itself. For that, use --certify-on."
 
 
-def _bound(bound: Bound) -> str:
+def _bound(bound: VoteBound) -> str:
     said = f"at most {percent_up(bound.upper)}" if bound.informative else "says nothing"
     return f"{_COVERS[bound.covers]} ({bound.method}): {said}."

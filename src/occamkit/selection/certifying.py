@@ -8,13 +8,13 @@ import numpy as np
 from occamkit.certificate import Certificate
 from occamkit.certify import cautions
 from occamkit.certify.fresh import check_fresh, column_of
-from occamkit.certify.options import Choices
-from occamkit.certify.prior import Coding
-from occamkit.certify.sample import Counted, Units
+from occamkit.certify.options import CertifyOptions
+from occamkit.certify.prior import CandidatePrior
+from occamkit.certify.sample import InMemory, Sample
 from occamkit.numerics.arrays import Floats, floats
 from occamkit.selection.comparisons import against_baseline, contenders
 from occamkit.selection.result import Baseline
-from occamkit.tables.losses.outcomes import Described, Outcomes
+from occamkit.tables.losses.outcomes import Outcomes, TableInfo
 from occamkit.theory.certificates import budget_nats
 from occamkit.theory.learned import SET_ASIDE, learned_bits
 
@@ -30,17 +30,17 @@ class Statements(NamedTuple):
 
 
 def on_same_rows(
-    outcomes: Described,
-    units: Counted,
-    coding: Coding,
+    outcomes: TableInfo,
+    units: Sample,
+    coding: CandidatePrior,
     upper: Floats,
     winner: int,
     baseline: int | None,
-    choices: Choices,
+    choices: CertifyOptions,
 ) -> Statements:
     bits, certifying, delta = coding.bits, units, choices.delta
     if coding.kind == "learned":
-        assert isinstance(units, Units)
+        assert isinstance(units, InMemory)
         aside, certifying = units.split(SET_ASIDE, choices.seed)
         bits = learned_bits(floats(aside.totals))
         upper = certifying.upper(bits, delta)
@@ -62,15 +62,15 @@ def on_same_rows(
 def on_fresh_rows(
     outcomes: Outcomes,
     fresh: Outcomes,
-    coding: Coding,
+    coding: CandidatePrior,
     winner: int,
     baseline: int | None,
-    choices: Choices,
+    choices: CertifyOptions,
 ) -> Statements:
     """The first table may have shaped its candidates in any way, so it certifies nothing here."""
     names, delta = outcomes.names, choices.delta
     assumes = cautions.fresh_assumptions(fresh) + check_fresh(outcomes, fresh, choices.ids_restart)
-    units, column = Units.of(fresh), column_of(fresh, names[winner], "winner")
+    units, column = InMemory.of(fresh), column_of(fresh, names[winner], "winner")
     upper = np.full(len(names), np.nan)
     upper[winner] = units.upper(0.0, delta)[column]
     compared = tied = None
@@ -85,8 +85,8 @@ def on_fresh_rows(
 
 
 def _certificate(
-    outcomes: Described,
-    units: Counted,
+    outcomes: TableInfo,
+    units: Sample,
     column: int,
     upper: float,
     delta: float,
@@ -98,8 +98,6 @@ def _certificate(
     return Certificate(upper, float(delta), units.method, len(units), unit, error, fresh, assumes)
 
 
-def _contenders(
-    names: Sequence[str], units: Counted, bits: Floats, delta: float
-) -> tuple[str, ...]:
+def _contenders(names: Sequence[str], units: Sample, bits: Floats, delta: float) -> tuple[str, ...]:
     kept = np.flatnonzero(contenders(units, budget_nats(bits, delta)))
     return tuple(names[j] for j in kept[np.argsort(units.totals[kept], kind="stable")].tolist())

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from occamkit.certify.sample import Counted
+from occamkit.certify.sample import Sample
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.selection.result import Baseline
 from occamkit.theory.paired import (
@@ -24,7 +24,7 @@ _BLOCK_CELLS = 2**20
 _GRID = 2**17
 
 
-def contenders(units: Counted, nats: Floats) -> Bools:
+def contenders(units: Sample, nats: Floats) -> Bools:
     """Those that the candidate with the fewest mistakes does not beat, each at its own level."""
     leader, rows = int(units.totals.argmin()), len(units)
     if units.binary:
@@ -44,7 +44,7 @@ def contenders(units: Counted, nats: Floats) -> Bools:
 
 
 def against_baseline(
-    units: Counted, winner: int, baseline: int, name: str, nats: float, rows: int
+    units: Sample, winner: int, baseline: int, name: str, nats: float, rows: int
 ) -> Baseline:
     if winner == baseline:
         return Baseline(name, better=False, gain=0.0, gain_at_least=0.0, rows_needed=None)
@@ -64,7 +64,7 @@ def against_baseline(
     )
 
 
-def _gains(units: Counted, winner: int, baseline: int) -> tuple[Floats, Ints, float]:
+def _gains(units: Sample, winner: int, baseline: int) -> tuple[Floats, Ints, float]:
     """The winner's distinct gains, how many units have each, and their exact sum.
 
     Too many distinct ones are rounded down to a grid, which can only make a test fail.

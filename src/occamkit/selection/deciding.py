@@ -7,9 +7,9 @@ import numpy as np
 
 from occamkit.certify import cautions
 from occamkit.certify.fresh import told_with
-from occamkit.certify.options import Choices
-from occamkit.certify.prior import code_candidates
-from occamkit.certify.sample import Spooled, Units
+from occamkit.certify.options import CertifyOptions
+from occamkit.certify.prior import prior_of_table
+from occamkit.certify.sample import InMemory, OnDisk
 from occamkit.errors import OccamError
 from occamkit.numerics.arrays import Floats, floats
 from occamkit.selection.certifying import on_fresh_rows, on_same_rows
@@ -25,15 +25,15 @@ from occamkit.theory.rules import LIKELIHOOD_RULES, RULES, Profile, Settings, le
 
 
 def decide(
-    outcomes: Outcomes | Streamed, choices: Choices, fresh: Outcomes | None, call: str
+    outcomes: Outcomes | Streamed, choices: CertifyOptions, fresh: Outcomes | None, call: str
 ) -> Selection:
     """``call`` says how to repeat this, for the notebook view."""
     names, rule = outcomes.names, choices.rule
-    units = Spooled(outcomes.spool) if isinstance(outcomes, Streamed) else Units.of(outcomes)
+    units = OnDisk(outcomes.spool) if isinstance(outcomes, Streamed) else InMemory.of(outcomes)
     baseline = None
     if choices.baseline is not None:
         baseline = find(str(choices.baseline), names, outcomes.source, "candidate")
-    coding, settings = code_candidates(outcomes, choices), choices.settings(outcomes.classes)
+    coding, settings = prior_of_table(outcomes, choices), choices.settings(outcomes.classes)
     profile = Profile(floats(units.totals), coding.bits, len(units), outcomes.classes)
     upper = units.upper(coding.bits, choices.delta)
     picks = _picks(profile, settings, upper, units.binary)
@@ -59,7 +59,7 @@ def decide(
         notes += cautions.sorted_by_score(coding, profile)
         # Luck among candidates that are not in the table cannot be resampled.
         whole = coding.tried == len(names) + outcomes.left_out
-        if choices.estimate and whole and isinstance(units, Units):
+        if choices.estimate and whole and isinstance(units, InMemory):
             by = rule if units.binary or rule != "bound" else "orb"
             estimate = estimate_error(units, profile, winner, by, settings, choices.seed)
     else:
@@ -70,7 +70,7 @@ def decide(
 
     rows = units
     if isinstance(outcomes, Outcomes) and outcomes.groups is not None:
-        rows = Units(outcomes.losses, None, None)
+        rows = InMemory(outcomes.losses, None, None)
     shares = [None] * len(names) if weights is None else weights.tolist()
     bounds = [None if math.isnan(bound) else bound for bound in said.upper.tolist()]
     columns = (rows.totals, units.totals / len(units), said.bits)

@@ -5,7 +5,7 @@ Pick a winner on a resample of the units, and score it on those that the resampl
 
 import numpy as np
 
-from occamkit.certify.sample import Units
+from occamkit.certify.sample import InMemory
 from occamkit.numerics.arrays import floats
 from occamkit.theory.rules import RULES, Profile, Settings, pick
 
@@ -16,7 +16,7 @@ _SHORTLIST = 30
 
 
 def estimate_error(
-    units: Units, profile: Profile, winner: int, rule: str, settings: Settings, seed: int
+    units: InMemory, profile: Profile, winner: int, rule: str, settings: Settings, seed: int
 ) -> float | None:
     count, totals = len(units), profile.mistakes
     by_mistakes = rule == "erm" or (np.ptp(profile.bits) == 0 and totals[winner] == totals.min())

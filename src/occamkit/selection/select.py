@@ -8,13 +8,13 @@ from typing import Any
 
 from occamkit.certify.cautions import unused_bits
 from occamkit.certify.fresh import check_fresh_options, read_fresh
-from occamkit.certify.options import Choices
+from occamkit.certify.options import CertifyOptions
 from occamkit.errors import OccamError, ReadingWhole, TableError, check_jobs
 from occamkit.selection.deciding import decide
 from occamkit.selection.result import Selection
 from occamkit.tables.layout.read import paths_of
 from occamkit.tables.losses.outcomes import read_outcomes
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 from occamkit.tables.stream.plan import CannotStream
 from occamkit.tables.stream.streaming import is_large, streamed
 from occamkit.workers import connected
@@ -105,7 +105,7 @@ def select(
     >>> found.winner.name, found.winner.error, round(found.certificate.upper, 2)
     ('a', 0.25, 0.81)
     """
-    choices = Choices(
+    choices = CertifyOptions(
         rule,
         penalty,
         prior,
@@ -119,7 +119,7 @@ def select(
         decimal,
         estimate,
     )
-    reading = Reading.of(
+    reading = ReadOptions.of(
         label=label,
         id=id,
         group=group,
@@ -169,7 +169,7 @@ def select(
     return decide(outcomes, choices, fresh, call)
 
 
-def _check_streams(paths: Sequence[Path], labels: Any, fresh: Any, choices: Choices) -> None:
+def _check_streams(paths: Sequence[Path], labels: Any, fresh: Any, choices: CertifyOptions) -> None:
     if not paths or labels is not None:
         raise CannotStream("it, or its labels, are not in a file")
     if fresh is not None:
@@ -178,7 +178,7 @@ def _check_streams(paths: Sequence[Path], labels: Any, fresh: Any, choices: Choi
         raise CannotStream("--prior learned shuffles the whole table")
 
 
-def _call(table: Any, choices: Choices, reading: Reading) -> str:
+def _call(table: Any, choices: CertifyOptions, reading: ReadOptions) -> str:
     """The call, with those of its arguments that are short and not the default."""
     given = {
         each.name: value

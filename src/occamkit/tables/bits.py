@@ -15,7 +15,7 @@ from occamkit.tables.formats.detect import read_grid
 from occamkit.tables.formats.source import opened
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.names import cleaned, folded
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 
 
 def read_bits(given: Any, names: Sequence[str], decimal: str | None = None) -> Floats:
@@ -49,7 +49,7 @@ def _number(value: Any, place: str, written: object = None) -> float:
 
 def _read_file(path: Path, decimal: str | None) -> dict[str, float]:
     with opened(path) as source:
-        grid = read_grid(source, Reading())
+        grid = read_grid(source, ReadOptions())
     header = [folded(name) for name in grid.names]
     if "name" not in header or "bits" not in header:
         raise TableError(

@@ -19,7 +19,7 @@ from occamkit.tables.grid import distinct
 from occamkit.tables.layout.roles import name_columns
 from occamkit.tables.layout.totals import without_totals
 from occamkit.tables.lexicon import Lexicon, identities
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 
 Label: TypeAlias = str | int | float | bool
 TYPES = ("number", "boolean", "text")
@@ -57,15 +57,15 @@ def level_key(text: str) -> str:
     return " ".join(names.cleaned(text).casefold().split()) or text.strip()
 
 
-def read_frame(path: Path, reading: Reading, *, keep_all_rows: bool = False) -> Frame:
-    with opened(path, reading.progress) as source:
+def read_frame(path: Path, options: ReadOptions, *, keep_all_rows: bool = False) -> Frame:
+    with opened(path, options.progress) as source:
         if format_of(source) == "parquet":
             table = read_parquet(source)
             return frame_of(table, source.name)
-        grid, columns, _ = name_columns(read_grid(source, reading, keep_all_rows))
+        grid, columns, _ = name_columns(read_grid(source, options, keep_all_rows))
     remarks = grid.remarks
     if not keep_all_rows:
-        label = names.matches(reading.label or "", grid.names)
+        label = names.matches(options.label or "", grid.names)
         grid, notes = without_totals(grid, columns, None, label[0] if label else None, True)
         remarks += tuple(note.message for note in notes)
     return Frame(
@@ -167,14 +167,14 @@ def _text_column(name: str, spread: Ints, words: pl.Series, missing: Bools) -> C
     return Column(name, "text", np.where(missing, np.nan, codes)[spread], levels, gaps=gaps)
 
 
-def class_labels(frame: Frame, index: int, reading: Reading) -> tuple[list[Label], Ints]:
+def class_labels(frame: Frame, index: int, options: ReadOptions) -> tuple[list[Label], Ints]:
     """The classes in order, and each row's place among them, which is -1 without a label."""
     where = f"{frame.source}: the label column {quoted(frame.names[index])}"
     spread, words = distinct(frame.series(index).cast(pl.String).fill_null(""))
-    lexicon = Lexicon.of(words, reading.decimal, reading.exact_labels)
+    lexicon = Lexicon.of(words, options.decimal, options.exact_labels)
     lower = words.str.strip_chars().str.to_lowercase()
     spared = lower.is_in(["none", "-"] if "+" in lower else ["none"]).to_numpy()
-    known = ~lexicon.blank if reading.exact_labels else ~lexicon.missing | spared
+    known = ~lexicon.blank if options.exact_labels else ~lexicon.missing | spared
     first = np.flatnonzero(known)[np.unique(lexicon.key[known], return_index=True)[1]]
     count, values = len(first), lexicon.value[first]
     if count == 0:

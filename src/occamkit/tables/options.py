@@ -10,7 +10,7 @@ _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "s
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """The fields up to ``positive`` are the flags of the same names.
 
     ``lenient`` lets lists name absent columns. ``first_rows`` says that more will follow.
@@ -55,7 +55,7 @@ class Reading:
             raise TableError(f"--delimiter is one character, or tab, but is {quoted(mark)}.")
 
     @classmethod
-    def of(cls, **given: Any) -> "Reading":
+    def of(cls, **given: Any) -> "ReadOptions":
         """From keywords, in which a list of names may also be one name, or None."""
         lists = {key: _names(given.pop(key, None)) for key in ("ignore", "candidates", "long")}
         return cls(**given, **lists)  # type: ignore[arg-type]
@@ -72,3 +72,6 @@ def _names(given: str | Sequence[str] | None) -> tuple[str, ...]:
     if given is None:
         return ()
     return (given,) if isinstance(given, str) else tuple(str(name) for name in given)
+
+
+Reading = ReadOptions  # Its name in older pickles.

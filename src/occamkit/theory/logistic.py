@@ -21,7 +21,7 @@ _NODES = 48
 _NEGLIGIBLE_NATS = 40.0
 
 
-class Evidence(NamedTuple):
+class LogisticPosterior(NamedTuple):
     """For each classifier: as in ``Noise``, and its posterior over beta as weighted nodes."""
 
     log2_marginal: Floats
@@ -34,11 +34,11 @@ class Evidence(NamedTuple):
         nodes = zip(self.betas.T, self.weights.T, strict=True)
         return floats(sum(weight * logistic_probability(1, scores, beta) for beta, weight in nodes))
 
-    def of(self, kept: Bools) -> "Evidence":
-        return Evidence(*(part[kept] for part in self))
+    def of(self, kept: Bools) -> "LogisticPosterior":
+        return LogisticPosterior(*(part[kept] for part in self))
 
 
-def evidence(margins: Floats, noise: Noise, eta: float = 1.0) -> Evidence:
+def evidence(margins: Floats, noise: Noise, eta: float = 1.0) -> LogisticPosterior:
     """``margins`` has a column per classifier. ``eta`` tempers the likelihood."""
     count = margins.shape[1]
 
@@ -53,7 +53,7 @@ def evidence(margins: Floats, noise: Noise, eta: float = 1.0) -> Evidence:
     if isinstance(noise, Fixed):
         betas = np.full((count, 1), beta_of_theta(noise.theta))
         only = log_weight(2 * betas[:, 0], 0, 0) / LN2
-        return Evidence(only, only, betas, np.ones_like(betas))
+        return LogisticPosterior(only, only, betas, np.ones_like(betas))
     if isinstance(noise, Half):
         a, b, constant = 1.0, 1.0, LN2
     elif isinstance(noise, Beta) and min(noise.a, noise.b) >= 1:
@@ -86,7 +86,7 @@ def evidence(margins: Floats, noise: Noise, eta: float = 1.0) -> Evidence:
         lambda v: rises(np.sinh(v) / size, a - 1, b - 1), bottom, top + math.log(1e6), 32
     )
     log_peak = log_weight(np.sinh(peak) / size, a - 1, b - 1)
-    return Evidence(
+    return LogisticPosterior(
         (total + constant) / LN2, (log_peak + constant) / LN2, z / 2, np.exp(logs - total[:, None])
     )
 
@@ -98,3 +98,6 @@ def _bisect(inside: Callable[[Floats], Bools], near: Floats, far: Floats, steps:
         going = inside(middle)
         near, far = np.where(going, middle, near), np.where(going, far, middle)
     return far
+
+
+Evidence = LogisticPosterior  # Its name in older pickles.

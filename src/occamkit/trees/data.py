@@ -15,7 +15,7 @@ from occamkit.numerics.arrays import Ints
 from occamkit.tables import names
 from occamkit.tables.features import Column, Frame, Label, class_labels, read_frame, typed
 from occamkit.tables.lexicon import identities
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 
 
 @dataclass(frozen=True)
@@ -43,15 +43,15 @@ class Data:
         return digest.hexdigest()
 
 
-def read_data(path: Path, reading: Reading, categorical: Sequence[str]) -> Data:
-    frame = read_frame(path, reading)
-    label = _label_column(frame, reading.label)
+def read_data(path: Path, options: ReadOptions, categorical: Sequence[str]) -> Data:
+    frame = read_frame(path, options)
+    label = _label_column(frame, options.label)
     ignored, as_text = (
         {
             names.find(name, frame.names, frame.source)
             for name in names.split_names(given, frame.names)
         }
-        for given in (reading.ignore, categorical)
+        for given in (options.ignore, categorical)
     )
     offered = [j for j in range(len(frame.names)) if j != label and j not in ignored]
     if not offered:
@@ -60,7 +60,7 @@ def read_data(path: Path, reading: Reading, categorical: Sequence[str]) -> Data:
     keys = {j for j in offered if names.is_role(frame.names[j], names.IDS[:3])}
     types = {j: "text" if j in as_text else None for j in offered if j not in keys}
     data = labelled(
-        frame, label, [typed(frame, j, kind, reading.decimal) for j, kind in types.items()], reading
+        frame, label, [typed(frame, j, kind, options.decimal) for j, kind in types.items()], options
     )
 
     useless = {column.name: why for column in data.columns if (why := _useless(column))}
@@ -88,9 +88,9 @@ def read_data(path: Path, reading: Reading, categorical: Sequence[str]) -> Data:
     )
 
 
-def labelled(frame: Frame, label: int, every: list[Column], reading: Reading) -> Data:
+def labelled(frame: Frame, label: int, every: list[Column], options: ReadOptions) -> Data:
     """Some columns, on the rows that have a label."""
-    classes, labels = class_labels(frame, label, reading)
+    classes, labels = class_labels(frame, label, options)
     keep, notes = labels >= 0, []
     if not keep.all():
         lacking, place = counted(int((~keep).sum()), "row"), frame.place(int(keep.argmin()))
@@ -106,7 +106,7 @@ def labelled(frame: Frame, label: int, every: list[Column], reading: Reading) ->
         frame.names[label],
         len(columns),
         notes=tuple(notes),
-        exact_labels=reading.exact_labels,
+        exact_labels=options.exact_labels,
     )
 
 

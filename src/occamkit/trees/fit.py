@@ -23,8 +23,8 @@ from occamkit.trees.methods.single import (
 from occamkit.trees.methods.to_model import model_of
 from occamkit.trees.methods.vote import vote_model
 from occamkit.trees.model import Model
-from occamkit.trees.options import MOST_LEVELS, Options
-from occamkit.trees.prior import Design, make_design
+from occamkit.trees.options import MOST_LEVELS, TreeOptions
+from occamkit.trees.prior import TreePrior, make_prior
 from occamkit.trees.search import lookahead
 from occamkit.trees.search.costs import AnyPrices, LeafPrices, Prices
 from occamkit.trees.search.hull import Point, best_of, going_rate
@@ -50,7 +50,7 @@ class Limits:
             raise OccamError(f"The time limit must be at least 0 seconds, but is {self.seconds!r}.")
 
 
-def usable(scheduler: str | None, options: Options, tell: Callable[[str], None]) -> str | None:
+def usable(scheduler: str | None, options: TreeOptions, tell: Callable[[str], None]) -> str | None:
     """The scheduler, unless this kind of fit cannot use it. Then ``tell`` is given the reason."""
     if scheduler is None or (options.exact and options.depth > 2 and not options.vote):
         return scheduler
@@ -62,80 +62,82 @@ def usable(scheduler: str | None, options: Options, tell: Callable[[str], None])
     return None
 
 
-def fit(data: Data, options: Options, limits: Limits, also_assumes: tuple[str, ...] = ()) -> Model:
+def fit(
+    data: Data, options: TreeOptions, limits: Limits, also_assumes: tuple[str, ...] = ()
+) -> Model:
     if options.vote:
         if limits.seconds is not None:
             raise OccamError("A vote cannot stop early, so it takes no time limit.")
-        return vote_model(make_design(data, options, patient=False), also_assumes)
+        return vote_model(make_prior(data, options, patient=False), also_assumes)
     with effort(limits.jobs, limits.seconds, limits.stop) as work:
-        design = make_design(data, options, patient=limits.seconds is not None)
-        chosen, met = (leaf_noise.choose if options.leaf_noise else _choose)(design, work)
+        prior = make_prior(data, options, patient=limits.seconds is not None)
+        chosen, met = (leaf_noise.choose if options.leaf_noise else _choose)(prior, work)
         stopped = bool(limits.stop)
     notes = list(data.notes)
     if stopped:
         message = "The search was cut short, so a better tree may exist. The certificate holds."
         notes.append(Note("stopped", message))
     else:
-        notes += _depth_hint(design, chosen.tree)
+        notes += _depth_hint(prior, chosen.tree)
 
     trees = {chosen.tree, *met}
     return replace(
-        model_of(design, chosen, also_assumes),
+        model_of(prior, chosen, also_assumes),
         optimal=options.exact and not stopped,
-        curve=tuple(sorted({(design.bits(t), int(design.wrong(t).sum())) for t in trees})),
+        curve=tuple(sorted({(prior.bits(t), int(prior.wrong(t).sum())) for t in trees})),
         warnings=tuple(notes),
     )
 
 
-def _choose(design: Design, work: Effort) -> tuple[Certified, list[Tree]]:
+def _choose(prior: TreePrior, work: Effort) -> tuple[Certified, list[Tree]]:
     """The rule's pick, and the trees that were met on the way."""
-    options = design.options
-    favoured, met = favourites(design, work)
+    options = prior.options
+    favoured, met = favourites(prior, work)
     if options.way == "holdout" and favoured:
-        return certify(design, next(iter(favoured)), favoured), [point.tree for point in met]
+        return certify(prior, next(iter(favoured)), favoured), [point.tree for point in met]
     if met and (work.stop or options.rule != "erm"):
-        return _choose_by_learned_bits(design, favoured, met, work)
-    rows: Ints = np.arange(len(design.data.labels))
+        return _choose_by_learned_bits(prior, favoured, met, work)
+    rows: Ints = np.arange(len(prior.data.labels))
     if options.rule == "bound":  # It asks for the best certificate.
-        rows = design.certifying
-    score = rule_score(design, options.rule, len(rows))
-    points = candidates(design, rows, score, work)
-    return certify(design, best_of(points, score).tree, favoured), [point.tree for point in points]
+        rows = prior.certifying
+    score = rule_score(prior, options.rule, len(rows))
+    points = candidates(prior, rows, score, work)
+    return certify(prior, best_of(points, score).tree, favoured), [point.tree for point in points]
 
 
 def _choose_by_learned_bits(
-    design: Design, favoured: dict[Tree, float], met: list[Point], work: Effort
+    prior: TreePrior, favoured: dict[Tree, float], met: list[Point], work: Effort
 ) -> tuple[Certified, list[Tree]]:
     """The reserved rows speak through the bits, so mistakes are counted on the others alone."""
-    rule, rows = design.options.rule, len(design.certifying)
-    score = rule_score(design, rule, rows)
+    rule, rows = prior.options.rule, len(prior.certifying)
+    score = rule_score(prior, rule, rows)
 
     def best(met: list[Point]) -> Point:
         trees = dict.fromkeys(point.tree for point in met)
-        return best_of([paid(design, tree, favoured) for tree in trees], score)
+        return best_of([paid(prior, tree, favoured) for tree in trees], score)
 
-    if design.options.exact and not work.stop:
+    if prior.options.exact and not work.stop:
         so_far = best(met)
         to_beat = float(score(floats(so_far.mistakes), floats(so_far.bits)))
-        by_code = rule_score(design, rule, rows, CODE_BITS)
-        met = met + candidates(design, design.certifying, by_code, work, to_beat)
-    return certify(design, best(met).tree, favoured), [point.tree for point in met]
+        by_code = rule_score(prior, rule, rows, CODE_BITS)
+        met = met + candidates(prior, prior.certifying, by_code, work, to_beat)
+    return certify(prior, best(met).tree, favoured), [point.tree for point in met]
 
 
-def _depth_hint(design: Design, tree: Tree) -> Iterator[Note]:
+def _depth_hint(prior: TreePrior, tree: Tree) -> Iterator[Note]:
     """Whether splitting a leaf at the last level would pay for its bits."""
-    options, rows = design.options, min(len(design.data.labels), _HINT_ROWS)
-    sample = np.linspace(0, len(design.data.labels) - 1, rows).astype(np.intp)
-    here = Point(int(design.wrong(tree)[sample].sum()), design.bits(tree), tree)
-    rate = going_rate(here, rule_score(design, "mdl", rows), rows)
-    for _, reached, level in leaves(tree, sample, design.passes):
-        mixed = len(np.unique(design.data.labels[reached])) > 1
+    options, rows = prior.options, min(len(prior.data.labels), _HINT_ROWS)
+    sample = np.linspace(0, len(prior.data.labels) - 1, rows).astype(np.intp)
+    here = Point(int(prior.wrong(tree)[sample].sum()), prior.bits(tree), tree)
+    rate = going_rate(here, rule_score(prior, "mdl", rows), rows)
+    for _, reached, level in leaves(tree, sample, prior.passes):
+        mixed = len(np.unique(prior.data.labels[reached])) > 1
         if not (mixed and level == options.depth < MOST_LEVELS):
             continue
-        packed = design.bit_rows(reached)
-        prices: AnyPrices = Prices.of(packed, design.split_bits, rate)
+        packed = prior.bit_rows(reached)
+        prices: AnyPrices = Prices.of(packed, prior.split_bits, rate)
         if options.leaf_noise:
-            prices = LeafPrices.of(packed, design.split_bits, options.labels_code)
+            prices = LeafPrices.of(packed, prior.split_bits, options.labels_code)
         if prices.leaf(packed) > lookahead.greedy(packed, 2, prices, Stop())[0]:
             yield Note(
                 "depth",

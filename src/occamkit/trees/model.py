@@ -14,7 +14,7 @@ from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.records import to_json
 from occamkit.tables.features import Column, Frame, Label, typed
 from occamkit.trees.data import columns_by_name
-from occamkit.trees.options import Options
+from occamkit.trees.options import TreeOptions
 from occamkit.trees.splits import Split
 from occamkit.trees.tree import Fork, Tree, classify, leaves
 
@@ -41,7 +41,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Voter:
+class TreeVoter:
     """A tree, how often it was drawn, and the posterior mean of its noise rate."""
 
     tree: Question | Leaf
@@ -50,11 +50,11 @@ class Voter:
 
 
 @dataclass(frozen=True)
-class Vote:
+class TreeVote:
     """``rate`` is the likelihood's power eta, or for ``gibbs`` the nats per mistake."""
 
     rate: float
-    voters: tuple[Voter, ...]
+    voters: tuple[TreeVoter, ...]
 
     @property
     def draws(self) -> int:
@@ -101,7 +101,7 @@ class Model:
     left_out: dict[str, str]
     exact_labels: bool
     offered: int
-    options: Options
+    options: TreeOptions
     rows: int
     mistakes: int
     leaves: int
@@ -115,7 +115,7 @@ class Model:
     curve: tuple[tuple[float, int], ...] = field(repr=False)
     warnings: tuple[Note, ...]
     data_sha256: str
-    vote: Vote | None = field(default=None, repr=False)
+    vote: TreeVote | None = field(default=None, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": self.format, **to_json(self)}
@@ -194,3 +194,6 @@ def walk(node: Question | Leaf) -> Iterator[Question | Leaf]:
     if isinstance(node, Question):
         yield from walk(node.yes)
         yield from walk(node.no)
+
+
+Vote, Voter = TreeVote, TreeVoter  # Their names in older pickles.

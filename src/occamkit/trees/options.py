@@ -22,7 +22,7 @@ def rule_or_default(rule: str | None, leaf_noise: bool) -> str:
 
 
 @dataclass(frozen=True)
-class Options:
+class TreeOptions:
     """Each field is the flag of the same name. ``thresholds`` is chosen for speed if it is None."""
 
     depth: int = 3
@@ -113,3 +113,6 @@ class Options:
                 "with F strictly between 0 and 1, as in holdout:0.3."
             )
         return min(max(rows - math.ceil(share * rows - 1e-9), 1), rows - 1)
+
+
+Options = TreeOptions  # Its name in older pickles.

@@ -12,7 +12,7 @@ from occamkit.errors import OccamError
 from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.tables.features import Column
 from occamkit.trees.data import Data
-from occamkit.trees.options import Options
+from occamkit.trees.options import TreeOptions
 from occamkit.trees.sampling.partition import sum_cost
 from occamkit.trees.search.bitrows import BitRows
 from occamkit.trees.search.exact import nanoseconds
@@ -29,9 +29,9 @@ _VOTE_NANOSECONDS = 2e9
 
 
 @dataclass(frozen=True)
-class Design:
+class TreePrior:
     data: Data
-    options: Options
+    options: TreeOptions
     reserved: Ints
     certifying: Ints
     splits: Sequence[Split]
@@ -78,7 +78,7 @@ def lasting_stream(seed: int | Sequence[int]) -> np.random.RandomState:
     return np.random.RandomState(np.random.PCG64(seed))
 
 
-def make_design(data: Data, options: Options, patient: bool) -> Design:
+def make_prior(data: Data, options: TreeOptions, patient: bool) -> TreePrior:
     """``patient`` says that a time limit will end a search that is too long to finish."""
     rows, classes = len(data.labels), len(data.classes)
     if rows > MOST_ROWS:
@@ -110,7 +110,7 @@ def make_design(data: Data, options: Options, patient: bool) -> Design:
         # that part no rows, but a sum counts them, so the reserved rows must decide.
         columns = [column for column in columns if len(np.unique(column.values[reserved])) > 1]
     by_column = [offer(column, teaching, data.labels[teaching], most) for column in columns]
-    return Design(
+    return TreePrior(
         data,
         replace(options, thresholds=most),
         np.sort(reserved),
@@ -121,7 +121,7 @@ def make_design(data: Data, options: Options, patient: bool) -> Design:
 
 
 def _vote_thresholds(
-    options: Options, useful: Callable[[int], int], rows: int, classes: int
+    options: TreeOptions, useful: Callable[[int], int], rows: int, classes: int
 ) -> int:
     """A sum cannot prune, so it affords fewer thresholds than a search."""
 
@@ -139,7 +139,7 @@ def _vote_thresholds(
     return most
 
 
-def _check_size(splits: int, rows: int, classes: int, options: Options, patient: bool) -> None:
+def _check_size(splits: int, rows: int, classes: int, options: TreeOptions, patient: bool) -> None:
     depth, planes = options.depth, 1 if classes == 2 and not options.leaf_noise else classes
     slow = nanoseconds(splits, rows, classes, depth) > _LONGEST_NANOSECONDS and not patient
     if slow or splits**2 * planes > _MOST_TABLE_ENTRIES:

@@ -13,8 +13,8 @@ from occamkit.records import to_json
 from occamkit.storage import write_files
 from occamkit.tables.formats.json_text import parse_json
 from occamkit.tables.formats.source import opened
-from occamkit.trees.model import Leaf, Model, Question, Vote, Voter
-from occamkit.trees.options import Options
+from occamkit.trees.model import Leaf, Model, Question, TreeVote, TreeVoter
+from occamkit.trees.options import TreeOptions
 
 FORMAT = "occamkit.model/1"
 _VALUE_TYPES = {("number", "<="): (int, float), ("boolean", "is"): (bool,), ("text", "is"): (str,)}
@@ -71,7 +71,7 @@ def _checksum(content: dict[str, Any]) -> str:
 
 def _model(content: dict[str, Any]) -> Model:
     content["columns"] = {name: content["columns"][name] for name in content.pop("column_order")}
-    certificate, options = content["certificate"], Options(**content["options"])
+    certificate, options = content["certificate"], TreeOptions(**content["options"])
     for number in (
         certificate["upper"],
         *(content[key] for key in ("bits", "code_bits", "offered")),
@@ -94,19 +94,21 @@ def _model(content: dict[str, Any]) -> Model:
     )
 
 
-def _vote(content: dict[str, Any], options: Options) -> Vote | None:
+def _vote(content: dict[str, Any], options: TreeOptions) -> TreeVote | None:
     vote = content.get("vote")
     if (vote is None) != (options.vote is None):
         raise ValueError("its options and its vote disagree")
     if vote is None:
         return None
     voters = tuple(
-        Voter(_node(each["tree"], content, options.depth), int(each["draws"]), float(each["noise"]))
+        TreeVoter(
+            _node(each["tree"], content, options.depth), int(each["draws"]), float(each["noise"])
+        )
         for each in vote["voters"]
     )
     if not voters or not all(0 < each.draws < 2**53 and 0 < each.noise < 1 for each in voters):
         raise ValueError("its voters lack sound weights")
-    return Vote(float(vote["rate"]), voters)
+    return TreeVote(float(vote["rate"]), voters)
 
 
 def _probabilities(leaf: dict[str, Any], content: dict[str, Any]) -> tuple[float, ...] | None:

@@ -8,14 +8,14 @@ import polars as pl
 
 from occamkit.tables.features import Frame, typed
 from occamkit.tables.lexicon import Lexicon
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 from occamkit.trees.data import Data, column_digest, columns_by_name, labelled
 from occamkit.trees.methods.leaf_noise import favour, favourite_shapes, relabelled
 from occamkit.trees.methods.single import certify, favourites
 from occamkit.trees.methods.to_model import model_of
 from occamkit.trees.methods.vote import vote_model
 from occamkit.trees.model import Model
-from occamkit.trees.prior import make_design
+from occamkit.trees.prior import make_prior
 from occamkit.trees.search.parallel import Stop, effort
 from occamkit.trees.tree import renumbered
 from occamkit.workers import Jobs
@@ -24,13 +24,13 @@ _EXACT = ("tree", "rows", "mistakes", "leaves", "majority_error", "paid_by", "vo
 _ROUNDED = ("bits", "code_bits")
 
 
-def data_of(model: Model, frame: Frame, reading: Reading) -> Data:
+def data_of(model: Model, frame: Frame, options: ReadOptions) -> Data:
     label, *places = columns_by_name(frame, [model.label, *model.columns])
     columns = [
-        replace(typed(frame, j, kind, model.decimal(name, reading.decimal)), name=name)
+        replace(typed(frame, j, kind, model.decimal(name, options.decimal)), name=name)
         for j, (name, kind) in zip(places, model.columns.items(), strict=True)
     ]
-    data = labelled(frame, label, columns, replace(reading, exact_labels=model.exact_labels))
+    data = labelled(frame, label, columns, replace(options, exact_labels=model.exact_labels))
     keys = Lexicon.of(
         pl.Series([str(name) for name in (*data.classes, *model.classes)])
     ).key.tolist()
@@ -46,25 +46,25 @@ def faults(model: Model, data: Data, jobs: Jobs) -> Iterator[str]:
     if (data.digest(), data.left_out) != (model.data_sha256, model.left_out):
         yield "the table is not the one that the model was fitted on"
         return
-    design = make_design(data, model.options, patient=True)
+    prior = make_prior(data, model.options, patient=True)
     if model.vote:  # Drawing it again shows that the certifying rows had no part in it.
-        yield from _misstatements(model, vote_model(design))
+        yield from _misstatements(model, vote_model(prior))
         return
     tree, splits = model.numbered()
-    if not set(splits) <= set(design.splits):
+    if not set(splits) <= set(prior.splits):
         yield "the tree asks a question that its prior does not offer"
         return
-    tree = renumbered(tree, lambda split: design.splits.index(splits[split]))
+    tree = renumbered(tree, lambda split: prior.splits.index(splits[split]))
     if model.options.leaf_noise:  # The classes must be those that the probabilities favour.
-        tree = relabelled(design, tree, design.fitting)
+        tree = relabelled(prior, tree, prior.fitting)
     favoured = {}
     if model.paid_by != "code":  # This prior came from a search, which must be repeated.
         with effort(jobs, None, Stop()) as work:
             if model.options.leaf_noise:
-                favoured = favour(design, tree, favourite_shapes(design, work)[0])
+                favoured = favour(prior, tree, favourite_shapes(prior, work)[0])
             else:
-                favoured = favourites(design, work)[0]
-    yield from _misstatements(model, model_of(design, certify(design, tree, favoured)))
+                favoured = favourites(prior, work)[0]
+    yield from _misstatements(model, model_of(prior, certify(prior, tree, favoured)))
 
 
 def _misstatements(model: Model, found: Model) -> Iterator[str]:

@@ -16,9 +16,9 @@ from occamkit.tables import names
 from occamkit.tables.features import Frame, frame_of, read_frame, typed
 from occamkit.tables.grid import distinct
 from occamkit.tables.losses.cells import as_scores, class_numbers, like_probabilities, not_finite
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 from occamkit.theory.bayes import likeliest_class
-from occamkit.theory.logistic import Evidence
+from occamkit.theory.logistic import LogisticPosterior
 
 
 class Poll(NamedTuple):
@@ -78,9 +78,9 @@ class Ballot:
     classes: Sequence[str]
     posterior: Floats
     theta: Floats
-    logistic: Evidence | None
+    logistic: LogisticPosterior | None
     probabilities: bool
-    reading: Reading
+    reading: ReadOptions
     seed: int
 
     def frame(self, table: Any) -> Frame:

@@ -12,12 +12,12 @@ from occamkit.theory import pac_bayes
 from occamkit.theory.certificates import binomial_bound
 from occamkit.theory.likelihood import chance_error
 from occamkit.voting.ballot import Ballot
-from occamkit.voting.result import Bound
+from occamkit.voting.result import VoteBound
 
 
 def pac_bayes_bounds(
     wrong: Bools, weights: Floats, bits: Floats, classes: int, delta: float, is_majority: bool
-) -> tuple[Bound, ...]:
+) -> tuple[VoteBound, ...]:
     """``is_majority`` says that the vote is the plain weighted majority under ``weights``.
 
     Delta is split in three either way, since whether it is can depend on the rows.
@@ -33,14 +33,14 @@ def pac_bayes_bounds(
         uppers["vote", "first-order"] = pac_bayes.first_order_bound(error, rows, divergence, share)
         uppers["vote", "tandem"] = pac_bayes.tandem_bound(tandem, rows, divergence, share)
     return tuple(
-        Bound(covers, method, upper, share, rows, upper < chance_error(classes))
+        VoteBound(covers, method, upper, share, rows, upper < chance_error(classes))
         for (covers, method), upper in uppers.items()
     )
 
 
 def fresh_bound(
     old: Outcomes, ballot: Ballot, table: Any, labels: Any, delta: float, ids_restart: bool
-) -> tuple[Bound, tuple[str, ...], Outcomes]:
+) -> tuple[VoteBound, tuple[str, ...], Outcomes]:
     """The vote is fixed before the fresh rows are seen, so it is one classifier with no bits."""
     fresh = read_fresh(old, table, labels, ballot.reading)
     assumes = fresh_assumptions(fresh) + check_fresh(old, fresh, ids_restart)
@@ -51,4 +51,4 @@ def fresh_bound(
     mistakes = int((~ballot.poll(said[:, order]).surely_right(answers.labels)).sum())
     upper = float(binomial_bound(mistakes, len(said), 0.0, delta))
     informative = upper < chance_error(len(ballot.classes))
-    return Bound("vote", "fresh rows", upper, delta, len(said), informative), assumes, fresh
+    return VoteBound("vote", "fresh rows", upper, delta, len(said), informative), assumes, fresh

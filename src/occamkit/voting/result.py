@@ -31,7 +31,7 @@ class Sequential:
 
 
 @dataclass(frozen=True)
-class Bound:
+class VoteBound:
     """``covers`` is vote, or randomised for the classifier that draws one voter for each row."""
 
     covers: str
@@ -63,7 +63,7 @@ class Vote:
     voters: tuple[Voter, ...] = field(repr=False)
     sequential: Sequential
     delta: float
-    certificates: tuple[Bound, ...]
+    certificates: tuple[VoteBound, ...]
     assumes: tuple[str, ...]
     warnings: tuple[Note, ...]
     _ballot: Ballot = field(repr=False, compare=False)
@@ -87,3 +87,6 @@ class Vote:
     def to_dict(self) -> dict[str, Any]:
         """The object that ``--json`` prints."""
         return {"format": self.format, **to_json(self)}
+
+
+Bound = VoteBound  # Its name in older pickles.

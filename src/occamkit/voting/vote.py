@@ -8,14 +8,14 @@ import numpy as np
 
 from occamkit.certify import cautions
 from occamkit.certify.fresh import check_fresh_options, told_with
-from occamkit.certify.options import Choices
-from occamkit.certify.prior import code_candidates
-from occamkit.certify.sample import Units
+from occamkit.certify.options import CertifyOptions
+from occamkit.certify.prior import prior_of_table
+from occamkit.certify.sample import InMemory
 from occamkit.errors import OccamError, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.tables.losses.outcomes import read_outcomes
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 from occamkit.theory.bayes import normalised
 from occamkit.theory.likelihood import entropy_bits, wrong_class_bits
 from occamkit.theory.logistic import evidence
@@ -70,18 +70,18 @@ def vote(
     check_fresh_options(certify_on, certify_labels, ids_restart)
     if unknown := reading.keys() - _READING:
         raise TypeError(f"vote() got an unexpected keyword argument {min(unknown)!r}")
-    options = Reading.of(answers=True, **reading)
-    choices = Choices(
+    options = ReadOptions.of(answers=True, **reading)
+    choices = CertifyOptions(
         "bound", penalty, prior, bits, tried, noise, delta, seed=seed, decimal=options.decimal
     )
     outcomes = read_outcomes(table, labels, options)
-    answers, coding = outcomes.answers, code_candidates(outcomes, choices)
+    answers, coding = outcomes.answers, prior_of_table(outcomes, choices)
     assert answers is not None
     classes, settings = outcomes.classes, choices.settings(outcomes.classes)
     if len(answers.classes) < 2:
         raise OccamError(f"{outcomes.source} has only one class, so there is nothing to vote on.")
 
-    order = np.random.default_rng(seed).permutation(Units.of(outcomes).ordered())
+    order = np.random.default_rng(seed).permutation(InMemory.of(outcomes).ordered())
     wrong = outcomes.losses.astype(bool, copy=False)[order]
     history = History.of(wrong)
     weights = weigh(rule, history, coding.bits, classes, settings)
@@ -169,7 +169,7 @@ def _sequential_vote(
     return mistakes
 
 
-def _sequential_winner(history: History, bits: Floats, choices: Choices) -> int:
+def _sequential_winner(history: History, bits: Floats, choices: CertifyOptions) -> int:
     """The mistakes of always following the pick of orb on the earlier rows."""
     settings, steps = choices.settings(2), np.diff(history.mistakes, axis=0)
     earlier = zip(history.rows[:-1].tolist(), history.mistakes[:-1], steps, strict=True)

@@ -52,10 +52,10 @@ def family(
     **reading: Any,
 ) -> None:
     """Run the rules on your own classifiers."""
-    from occamkit.certify.options import Choices
+    from occamkit.certify.options import CertifyOptions
     from occamkit.lab.studies.own_family import run_family, study_of
     from occamkit.lab.studies.populations import Resampled
-    from occamkit.tables.options import Reading
+    from occamkit.tables.options import ReadOptions
 
     sizes, names = parse_sizes(rows), parse_rules(rules)
     choices: dict[str, Any] = {"prior": prior, "bits": bits, "noise": noise, "penalty": penalty}
@@ -63,8 +63,10 @@ def family(
 
     def run(workers: Jobs, progress: Callable[[float], None]) -> "Study":
         if source.suffix != ".py":
-            table = Resampled.read(source, Reading.of(**reading))
-            return study_of(table, sizes, trials, names, Choices(**choices), workers, progress)
+            table = Resampled.read(source, ReadOptions.of(**reading))
+            return study_of(
+                table, sizes, trials, names, CertifyOptions(**choices), workers, progress
+            )
         with _blaming(source):
             defined = runpy.run_path(str(source))
             if not {"classifiers", "generate"} <= defined.keys():

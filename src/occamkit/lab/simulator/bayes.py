@@ -23,7 +23,7 @@ _HEAVIEST = 64  # Voters whose vote on a new row is drawn; the lighter ones join
 _NEGLIGIBLE_BITS = 40.0
 
 
-class Vote(NamedTuple):
+class VoteError(NamedTuple):
     error: Floats
     good_posterior: Floats
     log_loss: Floats
@@ -46,7 +46,7 @@ def full_bayes(
     settings: Settings,
     rng: np.random.Generator,
     hits: int = HITS,
-) -> Vote:
+) -> VoteError:
     voters = _voters(trials, settings, rng, hits)
     together = voters.singles.sum(axis=1, keepdims=True) + voters.dense
     centre, spread = _hard_rows(voters, problem.q, int(np.clip(trials.rows, 64, 2048)), rng)
@@ -65,7 +65,7 @@ def full_bayes(
             truth = (1 + np.clip(lead + drawn, -voters.reach, voters.reach)) / 2
             error = error + chance * share * wrong.mean(axis=1)
             log_loss = log_loss - chance * share * np.log2(np.maximum(truth, 1e-16)).mean(axis=1)
-    return Vote(error, voters.good_posterior, log_loss)
+    return VoteError(error, voters.good_posterior, log_loss)
 
 
 def _hard_rows(

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from occamkit.lab.problems import Problem
-from occamkit.lab.simulator.bayes import Vote, full_bayes
+from occamkit.lab.simulator.bayes import VoteError, full_bayes
 from occamkit.lab.simulator.family import Family
 from occamkit.lab.simulator.growth import GROWTH, grid, growing_trials
 from occamkit.lab.simulator.masses import head_bits, head_mistakes, log2_pooled
@@ -87,13 +87,13 @@ def safe_vote(
     losses, trials = cumulative_losses(problem, stages, noise, penalty, rates)
     # Losses that differ only by rounding are tied, and a tie goes to the larger rate.
     chosen = rates[(losses <= losses.min(axis=0) * (1 + 1e-12)).argmax(axis=0)]
-    measures = np.empty((len(Vote._fields), count))
+    measures = np.empty((len(VoteError._fields), count))
     for rate in np.unique(chosen):
         settings = Settings(OncePerCount(_Tempered(noise, rate)), penalty)
         measures[:, chosen == rate] = full_bayes(
             problem, trials.only(chosen == rate), settings, rng
         )
-    return {**dict(zip(Vote._fields, measures, strict=True)), "rate": chosen}
+    return {**dict(zip(VoteError._fields, measures, strict=True)), "rate": chosen}
 
 
 def cumulative_losses(

@@ -9,7 +9,7 @@ from occamkit.lab.simulator.trials import Trials
 from occamkit.numerics.arrays import Bools, Floats, Ints
 
 
-class Sample(NamedTuple):
+class FullSample(NamedTuple):
     """``wrong`` has a row per example and a column per classifier, the good one first."""
 
     labels: Bools
@@ -21,13 +21,15 @@ class Sample(NamedTuple):
         return self.wrong ^ self.labels[:, None]
 
 
-def draw_sample(problem: Problem, rows: int, classifiers: int, rng: np.random.Generator) -> Sample:
+def draw_sample(
+    problem: Problem, rows: int, classifiers: int, rng: np.random.Generator
+) -> FullSample:
     """A finite family, exactly as section 4.1.1 describes it."""
     hard = rng.random(rows) < problem.p_hard
     together = rng.random((rows, 1)) < problem.eta
     wrong = np.where(hard[:, None], rng.random((rows, classifiers)) < problem.q, together)
     wrong[:, 0] = rng.random(rows) < np.where(hard, problem.a_hard, problem.a_easy)
-    return Sample(rng.random(rows) < 0.5, hard, wrong)
+    return FullSample(rng.random(rows) < 0.5, hard, wrong)
 
 
 def record_holders(trial: Trials) -> Ints:
@@ -43,7 +45,7 @@ def record_holders(trial: Trials) -> Ints:
     return np.asarray(counts[fewest | most])
 
 
-def fill_in(problem: Problem, trial: Trials, counts: Ints, rng: np.random.Generator) -> Sample:
+def fill_in(problem: Problem, trial: Trials, counts: Ints, rng: np.random.Generator) -> FullSample:
     """Rows for the first trial: the good classifier, and a bad one with each count."""
     rows, hard_rows = trial.rows, int(trial.hard[0, 0])
     hard = rng.permutation(rows) < hard_rows
@@ -52,4 +54,4 @@ def fill_in(problem: Problem, trial: Trials, counts: Ints, rng: np.random.Genera
     wrong[~hard, 1:] = (rng.permutation(rows - hard_rows) < trial.shared[0, 0])[:, None]
     # The good classifier is independent of the others given the hard rows, so it is drawn anew.
     wrong[:, 0] = rng.random(rows) < np.where(hard, problem.a_hard, problem.a_easy)
-    return Sample(rng.random(rows) < 0.5, hard, wrong)
+    return FullSample(rng.random(rows) < 0.5, hard, wrong)

@@ -15,7 +15,7 @@ FOLDS = 10
 _SPARE_DIGITS = 2  # The finest grid has at least four cells for each row.
 
 
-class Fits(NamedTuple):
+class IntervalFits(NamedTuple):
     """A ladder of classifiers, the place in [0, 1] of each cut, and each rung's mistakes."""
 
     ladder: Ladder
@@ -23,21 +23,21 @@ class Fits(NamedTuple):
     mistakes: Floats
 
 
-def free_fits(x: Floats, labels: Bools) -> Fits:
+def free_fits(x: Floats, labels: Bools) -> IntervalFits:
     """The best classifiers that switch midway between neighbouring points. ``x`` is sorted."""
     ladder = search(_steps(labels))
     cuts = np.concatenate([[0.0], (x[:-1] + x[1:]) / 2, [1.0]])
-    return Fits(ladder, cuts, np.count_nonzero(labels) - ladder.saved)
+    return IntervalFits(ladder, cuts, np.count_nonzero(labels) - ladder.saved)
 
 
-def grid_fits(x: Floats, labels: Bools, digits: int) -> Fits:
+def grid_fits(x: Floats, labels: Bools, digits: int) -> IntervalFits:
     """The best classifiers whose thresholds have ``digits`` binary digits."""
     margins = np.bincount((x * 2**digits).astype(np.intp), _steps(labels)).astype(np.int64)
     cells = np.flatnonzero(margins)
     ladder = search(margins[cells])
     lines = (cells[:-1] + 1 + cells[1:]) // 2  # Across undecided cells, switch in the middle.
     cuts = np.concatenate([[0.0], lines / 2**digits, [1.0]])
-    return Fits(ladder, cuts, np.count_nonzero(labels) - ladder.saved)
+    return IntervalFits(ladder, cuts, np.count_nonzero(labels) - ladder.saved)
 
 
 def precisions(rows: int) -> range:

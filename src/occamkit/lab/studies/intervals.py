@@ -12,7 +12,7 @@ from occamkit.lab.curves import check_count, checked_sizes
 from occamkit.lab.evidence import Bench, Claim, Evidence, mean_check
 from occamkit.lab.studies.interval_rules import (
     FOLDS,
-    Fits,
+    IntervalFits,
     free_fits,
     grid_bits,
     grid_fits,
@@ -22,7 +22,7 @@ from occamkit.lab.studies.interval_rules import (
     precisions,
     undominated,
 )
-from occamkit.lab.study import Progress, Runs, Scores, Study, repeat
+from occamkit.lab.study import Measured, Progress, Runs, Study, repeat
 from occamkit.numerics.arrays import Bools, Floats, floats
 from occamkit.theory.rules import Profile, Settings, pick
 from occamkit.workers import Jobs
@@ -52,18 +52,18 @@ class Target:
         x = np.sort(rng.random(rows))
         return x, (np.floor(x * self.intervals) % 2 == 1) ^ (rng.random(rows) < self.flip)
 
-    def errors(self, fits: Fits) -> Floats:
+    def errors(self, fits: IntervalFits) -> Floats:
         """For each classifier, the length on which it differs from the clean target."""
         # The integral of +1 on the ones and -1 on the zeros is a triangle wave.
         walk = (np.abs(fits.cuts * self.intervals % 2 - 1) - 1) / self.intervals
         return floats(self.intervals // 2 / self.intervals - fits.ladder.climbs(walk))
 
-    def trial(self, rows: int, rng: np.random.Generator) -> Scores:
+    def trial(self, rows: int, rng: np.random.Generator) -> Measured:
         x, labels = self.sample(rows, rng)
         scores = {**self._free_picks(x, labels, rng), **self._coded_picks(x, labels)}
         return {rule: scores[rule] for rule in _RULES}
 
-    def _free_picks(self, x: Floats, labels: Bools, rng: np.random.Generator) -> Scores:
+    def _free_picks(self, x: Floats, labels: Bools, rng: np.random.Generator) -> Measured:
         fits = free_fits(x, labels)
         errors, switches = self.errors(fits), fits.ladder.switches
         fold = rng.permutation(len(x)) % FOLDS
@@ -76,7 +76,7 @@ class Target:
         picks = {rule: score.argmin() for rule, score in scores.items()}
         return {rule: {"error": errors[at], "switches": switches[at]} for rule, at in picks.items()}
 
-    def _coded_picks(self, x: Floats, labels: Bools) -> Scores:
+    def _coded_picks(self, x: Floats, labels: Bools) -> Measured:
         grids = []
         for digits in precisions(len(x)):
             fits = grid_fits(x, labels, digits)

@@ -18,7 +18,7 @@ from occamkit.lab.chart import Chart
 from occamkit.lab.curves import checked_sizes
 from occamkit.lab.evidence import STANDARD_ERRORS, Bench, Claim, Evidence, mean_check
 from occamkit.lab.simulator.limits import entropy
-from occamkit.lab.study import Mean, Progress, Runs, Scores, Study, repeat
+from occamkit.lab.study import Mean, Measured, Progress, Runs, Study, repeat
 from occamkit.numerics.arrays import Bools, Floats, floats
 from occamkit.tables.features import Column
 from occamkit.theory.noise import Half
@@ -26,8 +26,8 @@ from occamkit.theory.priors import Rissanen
 from occamkit.trees.data import Data
 from occamkit.trees.methods.leaf_noise import shortest_trees
 from occamkit.trees.methods.single import candidates, load_kernels, rule_score
-from occamkit.trees.options import Options
-from occamkit.trees.prior import Design
+from occamkit.trees.options import TreeOptions
+from occamkit.trees.prior import TreePrior
 from occamkit.trees.search.hull import best_of
 from occamkit.trees.search.parallel import Effort, Stop
 from occamkit.trees.splits import Split
@@ -97,7 +97,7 @@ def run(
     return Study("leaf-noise", options, setting, _verdict(runs), _HEADINGS, runs, chart)
 
 
-def trial(variant: str, rows: int, rng: np.random.Generator) -> Scores:
+def trial(variant: str, rows: int, rng: np.random.Generator) -> Measured:
     sample = rng.random((rows, len(_CHANCES))) < _CHANCES
     sample[:, -1] = False  # The lucky column is the one whose every guess was right.
     lucky = _log2_lucky_index(int(sample[:, 1].sum()), rng)
@@ -105,20 +105,20 @@ def trial(variant: str, rows: int, rng: np.random.Generator) -> Scores:
     indices = [lucky if name == "lucky" else math.log2(n) for n, name in enumerate(names, 1)]
     bits, every, serial = Rissanen().bits(indices), np.arange(rows), Effort(Stop())
 
-    design = _design(sample, names, bits, None)
+    prior = _design(sample, names, bits, None)
     population = _design(_CELLS, names, bits, None)
-    score = rule_score(design, "mdl", rows)
-    mistakes, _, tree = best_of(candidates(design, every, score, serial), score)
+    score = rule_score(prior, "mdl", rows)
+    mistakes, _, tree = best_of(candidates(prior, every, score, serial), score)
     theta = float(Half().posterior_mean(mistakes, rows))
     said = classify(tree, len(_CELLS), population.passes)
     scores = {_GLOBAL: _scores(population, tree, np.where(said, 1 - theta, theta))}
     for code in _CODES:
-        design = _design(sample, names, bits, code)
-        tree, ones = shortest_trees(design, every, serial)[0], np.empty(len(_CELLS))
-        seen = leaves(tree, every, design.passes)
+        prior = _design(sample, names, bits, code)
+        tree, ones = shortest_trees(prior, every, serial)[0], np.empty(len(_CELLS))
+        seen = leaves(tree, every, prior.passes)
         cells = leaves(tree, np.arange(len(_CELLS)), population.passes)
         for (_, some, _), (_, reached, _) in zip(seen, cells, strict=True):
-            ones[reached] = design.options.labels_code.probabilities(design.counts(some))[1]
+            ones[reached] = prior.options.labels_code.probabilities(prior.counts(some))[1]
         scores[code] = _scores(population, tree, ones)
     return scores
 
@@ -130,19 +130,19 @@ def _log2_lucky_index(hard: int, rng: np.random.Generator) -> float:
     return hard + math.log2(rng.exponential())
 
 
-def _design(rows: Bools, names: tuple[str, ...], bits: Floats, code: str | None) -> Design:
+def _design(rows: Bools, names: tuple[str, ...], bits: Floats, code: str | None) -> TreePrior:
     label, hard, good_errs, *guesses = rows.T
     values = {"good": label ^ good_errs, "hard": hard}
     for name, errs in zip(("junk 1", "junk 2", "lucky"), guesses, strict=True):
         values[name] = label ^ (hard & errs)
     columns = [Column(name, "boolean", floats(values[name])) for name in names]
     data = Data(columns, label.astype(np.intp), [0, 1], "label", len(names))
-    options = Options(DEPTH, "mdl", "code", leaf_noise=code is not None, leaf_code=code)
+    options = TreeOptions(DEPTH, "mdl", "code", leaf_noise=code is not None, leaf_code=code)
     splits = [Split(name, "is", True) for name in names]
-    return Design(data, options, np.arange(0), np.arange(len(rows)), splits, bits)
+    return TreePrior(data, options, np.arange(0), np.arange(len(rows)), splits, bits)
 
 
-def _scores(population: Design, tree: Tree, ones: Floats) -> dict[str, float]:
+def _scores(population: TreePrior, tree: Tree, ones: Floats) -> dict[str, float]:
     """Exact, as a sum over every kind of row. ``ones`` is the probability given to the label 1."""
     return {
         "error": float(_MASSES @ population.wrong(tree)),

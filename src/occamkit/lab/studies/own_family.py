@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from occamkit.certify.options import Choices
-from occamkit.certify.prior import code_names
+from occamkit.certify.options import CertifyOptions
+from occamkit.certify.prior import prior_of_names
 from occamkit.errors import OccamError, check_seed, counted, quoted
 from occamkit.lab.chart import Chart
 from occamkit.lab.curves import check_count, checked_rules
@@ -19,13 +19,13 @@ from occamkit.lab.simulator.batches import VOTES
 from occamkit.lab.simulator.samples import draw_sample
 from occamkit.lab.studies.populations import (
     MOST_CELLS,
+    Answered,
     Classifier,
     Generate,
     Generated,
     Population,
-    Sample,
 )
-from occamkit.lab.study import Progress, Runs, Scores, Study, repeat
+from occamkit.lab.study import Measured, Progress, Runs, Study, repeat
 from occamkit.numerics.arrays import Bools, Floats, floats
 from occamkit.theory.rules import Profile, Settings, pick
 from occamkit.voting.ballot import tally
@@ -68,7 +68,9 @@ def run_family(
     check_count("test-rows", test_rows, MOST_CELLS)
     check_seed(seed)
     population = Generated.of(classifiers, generate, test_rows, seed)
-    choices = Choices(penalty=penalty, prior=prior, bits=bits, noise=noise, delta=delta, seed=seed)
+    choices = CertifyOptions(
+        penalty=penalty, prior=prior, bits=bits, noise=noise, delta=delta, seed=seed
+    )
     with connected(jobs, scheduler) as workers:
         return study_of(population, rows, trials, rules, choices, workers, progress)
 
@@ -78,7 +80,7 @@ def study_of(
     rows: int | Iterable[int],
     trials: int,
     rules: Iterable[str] | None,
-    choices: Choices,
+    choices: CertifyOptions,
     jobs: Jobs,
     progress: Progress,
 ) -> Study:
@@ -87,7 +89,7 @@ def study_of(
     chosen = [rule for rule in asked if population.can_vote or rule not in VOTES]
     if not chosen:
         raise OccamError("A vote needs predictions and their labels, but the table holds marks.")
-    coding = code_names(names, choices, len(names), np.arange(len(names)))
+    coding = prior_of_names(names, choices, len(names), np.arange(len(names)))
     if coding.kind == "learned":
         raise OccamError("The learned prior changes only the certificate, so the lab has none.")
     trial = _Trial(population, chosen, coding.bits, choices.settings(population.classes))
@@ -125,7 +127,7 @@ class _Trial:
     bits: Floats
     settings: Settings
 
-    def __call__(self, rows: int, rng: np.random.Generator) -> Scores:
+    def __call__(self, rows: int, rng: np.random.Generator) -> Measured:
         wrong, test = self.population.draw(rows, rng).wrong, self.population.test_rows(rng)
         errors, best = test.wrong.mean(axis=0), self.population.best
         profile = Profile(floats(wrong.sum(axis=0)), self.bits, rows, self.population.classes)
@@ -138,7 +140,7 @@ class _Trial:
                 scores[rule] = {"error": errors[picked], "p_good": float(picked == best)}
         return {**scores, _BEST: {"error": errors[best]}}
 
-    def _vote_error(self, rule: str, wrong: Bools, profile: Profile, test: Sample) -> float:
+    def _vote_error(self, rule: str, wrong: Bools, profile: Profile, test: Answered) -> float:
         """A tie counts by its chances. Only safe needs the rows in turn."""
         history = History(np.array([profile.rows]), profile.mistakes[None, :])
         if rule == "safe":

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from occamkit.errors import OccamError, counted, quoted
 from occamkit.numerics.arrays import Bools, Ints
 from occamkit.tables.losses.outcomes import read_outcomes
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 
 Classifier: TypeAlias = Callable[[Any], Any]
 Generate: TypeAlias = Callable[[int, np.random.Generator], tuple[Any, Any]]
@@ -19,7 +19,7 @@ MOST_CELLS = 10**8
 _PILOT_DRAWS = 25
 
 
-class Sample(NamedTuple):
+class Answered(NamedTuple):
     """Class numbers: a column of ``said`` per classifier."""
 
     said: Ints
@@ -48,9 +48,9 @@ class Population(Protocol):
     @property
     def about(self) -> str: ...
 
-    def draw(self, rows: int, rng: np.random.Generator) -> Sample: ...
+    def draw(self, rows: int, rng: np.random.Generator) -> Answered: ...
 
-    def test_rows(self, rng: np.random.Generator) -> Sample: ...
+    def test_rows(self, rng: np.random.Generator) -> Answered: ...
 
 
 @dataclass(frozen=True)
@@ -62,28 +62,28 @@ class Resampled:
     best: int
     can_vote: bool
     about: str
-    table: Sample
+    table: Answered
 
     @classmethod
-    def read(cls, table: Any, reading: Reading) -> "Resampled":
+    def read(cls, table: Any, reading: ReadOptions) -> "Resampled":
         outcomes = read_outcomes(table, None, reading)
         if not np.isin(outcomes.losses, (0, 1)).all():
             raise OccamError(f"{outcomes.source} has partial credit; the lab needs right or wrong.")
-        sample = Sample(outcomes.losses.astype(np.int8), np.zeros(len(outcomes.losses), np.int8))
+        sample = Answered(outcomes.losses.astype(np.int8), np.zeros(len(outcomes.losses), np.int8))
         can_vote = outcomes.cells == "predictions"
         if can_vote:
             answers = read_outcomes(table, None, replace(reading, answers=True)).answers
             assert answers is not None
-            sample = Sample(answers.predictions, answers.labels)
+            sample = Answered(answers.predictions, answers.labels)
         about = f"{outcomes.reading} Samples are drawn from these rows, which give the true errors."
         best = int(outcomes.losses.sum(axis=0).argmin())
         return cls(outcomes.names, outcomes.classes, best, can_vote, about, sample)
 
-    def draw(self, rows: int, rng: np.random.Generator) -> Sample:
+    def draw(self, rows: int, rng: np.random.Generator) -> Answered:
         drawn = rng.integers(len(self.table.labels), size=rows)
-        return Sample(self.table.said[drawn], self.table.labels[drawn])
+        return Answered(self.table.said[drawn], self.table.labels[drawn])
 
-    def test_rows(self, rng: np.random.Generator) -> Sample:
+    def test_rows(self, rng: np.random.Generator) -> Answered:
         return self.table
 
 
@@ -141,7 +141,7 @@ class Generated:
             f"trial is tested on {self.test_size:,} new rows."
         )
 
-    def draw(self, rows: int, rng: np.random.Generator) -> Sample:
+    def draw(self, rows: int, rng: np.random.Generator) -> Answered:
         said, labels = self._answers(rows, rng)
         cells = np.column_stack([labels, said])
         numbers = np.full(cells.shape, -1, np.int16)  # Anything else is no answer.
@@ -150,9 +150,9 @@ class Generated:
         # A class too rare for the pilot run is one more class.
         unknown = numbers[:, :1] < 0
         numbers[unknown & (cells == cells[:, :1])] = self.classes
-        return Sample(numbers[:, 1:], numbers[:, 0])
+        return Answered(numbers[:, 1:], numbers[:, 0])
 
-    def test_rows(self, rng: np.random.Generator) -> Sample:
+    def test_rows(self, rng: np.random.Generator) -> Answered:
         return self.draw(self.test_size, rng)
 
     def _answers(self, rows: int, rng: np.random.Generator) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -13,7 +13,7 @@ from occamkit.lab.chart import Chart, Series
 from occamkit.lab.curves import checked_sizes
 from occamkit.lab.evidence import Bench, Claim, Evidence, mean_check
 from occamkit.lab.studies.conjugate import RATES, posteriors
-from occamkit.lab.study import Progress, Runs, Scores, Study, repeat
+from occamkit.lab.study import Measured, Progress, Runs, Study, repeat
 from occamkit.numerics.arrays import Floats
 from occamkit.workers import Jobs
 
@@ -27,7 +27,7 @@ _CONTROL = "-control"
 
 
 @dataclass(frozen=True)
-class Source:
+class LinearTruth:
     """A linear truth with Gaussian noise, but a share ``p_easy`` of the rows is exactly the origin.
 
     The other rows are noisier to match, so the least risk is the same for any share.
@@ -64,7 +64,7 @@ class Source:
         return float(1 + (coefficients[0] ** 2 + (1 - self.p_easy) * wrong_slopes) / _LEAST_RISK)
 
 
-def trial(wrong: Source, rows: int, rng: np.random.Generator) -> Scores:
+def trial(wrong: LinearTruth, rows: int, rng: np.random.Generator) -> Measured:
     scores: dict[str, dict[str, float]] = {}
     for suffix, source in ("", wrong), (_CONTROL, replace(wrong, p_easy=0.0)):
         found = posteriors(*source.sample(rows, rng))
@@ -85,7 +85,7 @@ def run(
     jobs: Jobs = -1,
     progress: Progress = None,
 ) -> Study:
-    source = Source(covariates, p_easy)
+    source = LinearTruth(covariates, p_easy)
     sizes = checked_sizes(rows, MOST_ROWS)
     runs = repeat(
         partial(trial, source),

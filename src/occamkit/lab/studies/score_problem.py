@@ -26,7 +26,7 @@ _LEAST_ERROR = 0.001
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoreProblem:
     """A score is a classifier's output of +1 or -1 in ``signs``, times a size.
 
     The size is ``exp(spread N(0,1))``, times ``contrast`` on an easy row. It never sees the label.
@@ -64,12 +64,12 @@ class Scored:
         return crossing(lead, 1.0, MOST_CONTRAST) if lead(MOST_CONTRAST) > 0 else math.inf
 
 
-def scored(
+def score_problem(
     spread: float = 0.5, contrast: float = 1.0, good_error: float = 0.2, bad_error: float = 0.3
-) -> Scored:
+) -> ScoreProblem:
     """The problem, with its parameters checked. Without noise, the loss is the paper's H(mu):
 
-    >>> round(scored(spread=0).good_loss_bits(), 4)
+    >>> round(score_problem(spread=0).good_loss_bits(), 4)
     0.7219
     """
     for name, value, lowest, highest in (
@@ -84,4 +84,6 @@ def scored(
             f"bad-error must be above the good error of {good_error:g} and at most 0.5, "
             f"but is {bad_error!r}."
         )
-    return Scored(problem("talk", good_error=good_error, bad_error=bad_error), spread, contrast)
+    return ScoreProblem(
+        problem("talk", good_error=good_error, bad_error=bad_error), spread, contrast
+    )

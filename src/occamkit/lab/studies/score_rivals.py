@@ -32,7 +32,7 @@ _TIE_BITS = 1e-4  # A rival has more bits, so one that ties has lighter mistakes
 
 
 @dataclass(frozen=True)
-class Fits:
+class LogisticFits:
     """The logistic fits of all classifiers with the same sizes, on a grid of ``z``.
 
     ``hard_nats`` and ``nats`` are the loss without a mistake, on the hard rows and on all rows.
@@ -53,7 +53,7 @@ class Fits:
         return -log_sum_exp(self.log_mass - nats) / LN2
 
 
-def fits_of(hard_sizes: Floats, easy_sizes: Floats) -> Fits:
+def fits_of(hard_sizes: Floats, easy_sizes: Floats) -> LogisticFits:
     """The grid is even in ``v``, with ``z = sinh(v)/largest``, and finer than any posterior."""
     sizes = np.concatenate([hard_sizes, easy_sizes])
     largest = sizes.max(initial=1.0)
@@ -72,11 +72,11 @@ def fits_of(hard_sizes: Floats, easy_sizes: Floats) -> Fits:
     step = np.cosh(v) / largest * v[1]
     step[0] /= 2
     log_mass = np.log(2 * step) - z - 2 * np.log1p(np.exp(-z))
-    return Fits(hard_sizes, z, hard_nats, hard_nats + easy_nats, log_mass)
+    return LogisticFits(hard_sizes, z, hard_nats, hard_nats + easy_nats, log_mass)
 
 
 def is_beaten(
-    rule: str, to_beat: float, fits: Fits, family: Family, rng: np.random.Generator
+    rule: str, to_beat: float, fits: LogisticFits, family: Family, rng: np.random.Generator
 ) -> bool:
     """Whether some bad classifier's own bits, plus those for the labels, are below ``to_beat``."""
     to_beat += _TIE_BITS
@@ -104,7 +104,7 @@ def is_beaten(
     return False
 
 
-def _heaviest(rule: str, spare_bits: Floats, fits: Fits) -> Floats:
+def _heaviest(rule: str, spare_bits: Floats, fits: LogisticFits) -> Floats:
     """A weight that no classifier within each budget exceeds, or -1 if none is within it.
 
     The bits are concave in the weight, so their chords err on the heavy side. Each bit of that
@@ -117,7 +117,7 @@ def _heaviest(rule: str, spare_bits: Floats, fits: Fits) -> Floats:
     return floats(np.interp(spare_bits, bits, knots, left=-1.0))
 
 
-def _chernoff(heaviest: Floats, fits: Fits) -> tuple[Floats, Floats]:
+def _chernoff(heaviest: Floats, fits: LogisticFits) -> tuple[Floats, Floats]:
     """For each weight, a tilt and its bound on ``ln Pr[guesses weigh no more]``.
 
     Every tilt gives a true bound. The best is that whose mistakes have this weight on average.

@@ -13,14 +13,14 @@ from occamkit.lab.problems import Problem
 from occamkit.lab.simulator.family import Family
 from occamkit.lab.simulator.picks import picks_of
 from occamkit.lab.simulator.trials import Counts, draw_counts, with_far_classifiers
-from occamkit.lab.studies.score_problem import Scored
-from occamkit.lab.studies.score_rivals import Fits, fits_of, is_beaten
-from occamkit.lab.study import Scores
+from occamkit.lab.studies.score_problem import ScoreProblem
+from occamkit.lab.studies.score_rivals import LogisticFits, fits_of, is_beaten
+from occamkit.lab.study import Measured
 from occamkit.theory.noise import Half
 from occamkit.theory.rules import Settings
 
 
-def trial(problem: Scored, family: Family, rows: int, rng: np.random.Generator) -> Scores:
+def trial(problem: ScoreProblem, family: Family, rows: int, rng: np.random.Generator) -> Measured:
     """``blind`` sizes are noise alone, and ``informed`` ones have the problem's contrast.
 
     Two bounds on the chance of a bad pick hold even if each bad classifier has sizes of its own.
@@ -50,8 +50,12 @@ def trial(problem: Scored, family: Family, rows: int, rng: np.random.Generator) 
 
 
 def sweep(
-    problem: Scored, contrasts: Sequence[float], family: Family, rows: int, rng: np.random.Generator
-) -> Scores:
+    problem: ScoreProblem,
+    contrasts: Sequence[float],
+    family: Family,
+    rows: int,
+    rng: np.random.Generator,
+) -> Measured:
     """Map alone, on a new sample at each contrast."""
     scores = {}
     for contrast in contrasts:
@@ -63,8 +67,8 @@ def sweep(
 
 
 def _sample(
-    problem: Scored, rows: int, counts: Counts, rng: np.random.Generator
-) -> tuple[dict[str, float], Fits]:
+    problem: ScoreProblem, rows: int, counts: Counts, rng: np.random.Generator
+) -> tuple[dict[str, float], LogisticFits]:
     """The good classifier's bits for the labels under each rule, and the bad ones' fits."""
     hard = counts.hard.item()
     good, bad = (fits_of(*problem.sizes(hard, rows - hard, rng)) for _ in range(2))

@@ -12,7 +12,7 @@ from occamkit.lab.chart import Chart, Series
 from occamkit.lab.evidence import Bench, Check, Claim, Evidence, mean_check
 from occamkit.lab.simulator.batches import mean_and_error
 from occamkit.lab.simulator.family import Family
-from occamkit.lab.studies.score_problem import MOST_CONTRAST, Scored, scored
+from occamkit.lab.studies.score_problem import MOST_CONTRAST, ScoreProblem, score_problem
 from occamkit.lab.studies.score_trials import sweep, trial
 from occamkit.lab.study import Progress, Runs, Study, repeat
 from occamkit.numerics.arrays import floats
@@ -42,7 +42,7 @@ def run(
     """Map and smp on scores whose size is noise or is informative, beside map and orb on signs."""
     options = {"spread": spread, "contrast": contrast}
     options |= {"good_error": good_error, "bad_error": bad_error}
-    problem = scored(**options)
+    problem = score_problem(**options)
     runs = repeat(
         partial(trial, problem, _FAMILY),
         rows,
@@ -61,7 +61,7 @@ def run(
     return Study("scores", options, _setting(problem), verdict, _HEADINGS, runs, chart)
 
 
-def _levels(problem: Scored, x: Sequence[float]) -> list[Series]:
+def _levels(problem: ScoreProblem, x: Sequence[float]) -> list[Series]:
     signs = problem.signs
     return [
         Series(f"{label}: {level:.3g}", [min(x), max(x)], [level] * 2, style="theory")
@@ -72,7 +72,7 @@ def _levels(problem: Scored, x: Sequence[float]) -> list[Series]:
     ]
 
 
-def _verdict(problem: Scored, runs: Runs) -> str:
+def _verdict(problem: ScoreProblem, runs: Runs) -> str:
     rows = runs.sizes[-1]
     trials = len(runs.of("map-blind", rows))
     blind, informed, orb = (
@@ -106,7 +106,7 @@ def _verdict(problem: Scored, runs: Runs) -> str:
     )
 
 
-def _setting(problem: Scored) -> str:
+def _setting(problem: ScoreProblem) -> str:
     signs, saving = problem.signs, problem.saving_contrast()
     if saving == 1:
         when = "at no contrast"
@@ -167,7 +167,7 @@ def extension(bench: Bench) -> Evidence:
 
 def threshold(bench: Bench) -> Evidence:
     rows, trials = (3000, 8) if bench.quick else (10_000, 20)
-    problem = scored()
+    problem = score_problem()
     runs = repeat(
         partial(sweep, problem, _CONTRASTS, _FAMILY),
         rows,

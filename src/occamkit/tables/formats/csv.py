@@ -13,35 +13,35 @@ from occamkit.tables import names
 from occamkit.tables.formats.csv_dialect import (
     DELIMITERS,
     BadQuote,
-    Record,
+    CsvRecord,
     records,
     sample,
     sniff_delimiter,
 )
-from occamkit.tables.formats.csv_fast import Split, split_rows
+from occamkit.tables.formats.csv_fast import SplitRows, split_rows
 from occamkit.tables.formats.header import Row, find_header, is_comment
 from occamkit.tables.formats.source import MOST_CELL_BYTES, cell_too_long
 from occamkit.tables.grid import MOST_COLUMNS, Grid, Piece, check_width, encode
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 
 
-def parse_delimited(source: str, blocks: Iterator[str], reading: Reading) -> Grid:
-    header, pieces, remarks = split_delimited(source, blocks, reading)
+def parse_delimited(source: str, blocks: Iterator[str], options: ReadOptions) -> Grid:
+    header, pieces, remarks = split_delimited(source, blocks, options)
     return replace(Grid.of(source, header, pieces), remarks=remarks)
 
 
 def split_delimited(
-    source: str, blocks: Iterator[str], reading: Reading
+    source: str, blocks: Iterator[str], options: ReadOptions
 ) -> tuple[list[str], Iterator[Piece], tuple[str, ...]]:
     """The header, the rows as they are read, and any remark on the header."""
-    chunks = _whole_lines(source, blocks, reading.separator or DELIMITERS)
-    least, head, final = reading.header_line or 0, "", True
+    chunks = _whole_lines(source, blocks, options.separator or DELIMITERS)
+    least, head, final = options.header_line or 0, "", True
     for chunk in chunks:
         head += chunk
         if max(head.count("\n"), head.count("\r")) > least + 5:
             final = False
             break
-    delimiter = reading.separator or sniff_delimiter(source, head, final)
+    delimiter = options.separator or sniff_delimiter(source, head, final)
     first = sample(source, head, delimiter, final, least)
     if first and re.match(r'"?sep=.\W*[\r\n]', head):
         del first[0]
@@ -102,7 +102,7 @@ def _pieces(
 
 def _split_slowly(
     source: str, text: str, delimiter: str, header: Sequence[str], line: int, final: bool
-) -> Split:
+) -> SplitRows:
     cells: list[str] = []
     lines, end = [], 0
     for record in records(source, text, delimiter, line, final=final):
@@ -112,10 +112,10 @@ def _split_slowly(
             cells += row
             lines.append(record.line)
     piece = encode(pl.Series(cells, dtype=pl.String), np.array(lines, int))
-    return Split(piece, line, len(text[:end].encode()))
+    return SplitRows(piece, line, len(text[:end].encode()))
 
 
-def _fitted(source: str, record: Record, header: Sequence[str]) -> list[str]:
+def _fitted(source: str, record: CsvRecord, header: Sequence[str]) -> list[str]:
     """A row of another width than the header's, where the difference cannot hide a shift."""
     cells, width = record.cells, len(header)
     if is_comment(cells) and not (len(cells) > 1 and re.match(r"#\d", cells[0])):

@@ -17,7 +17,7 @@ DELIMITERS = ",;\t|"
 _SAMPLE_CHARACTERS = 2**20
 
 
-class Record(NamedTuple):
+class CsvRecord(NamedTuple):
     """``line`` is where it starts. The next starts on ``next_line``, at the offset ``end``."""
 
     line: int
@@ -41,7 +41,7 @@ def _cell_limit() -> Iterator[None]:
 
 def records(
     source: str, text: str, delimiter: str, line: int = 1, *, final: bool, strict: bool = True
-) -> Iterator[Record]:
+) -> Iterator[CsvRecord]:
     """The records of whole lines of text. Unless it is ``final``, the last may be unfinished."""
     stream = io.StringIO(text, newline="")
     reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=strict)
@@ -62,16 +62,16 @@ def records(
             ) from None
         if cells is None:
             return
-        yield Record(start, cells, line + reader.line_num, stream.tell())
+        yield CsvRecord(start, cells, line + reader.line_num, stream.tell())
 
 
 def _longest_run(text: str, delimiter: str) -> int:
     return max(map(len, re.split(f"[{re.escape(delimiter)}\r\n]", text)))
 
 
-def sample(source: str, text: str, delimiter: str, final: bool, least: int = 0) -> list[Record]:
+def sample(source: str, text: str, delimiter: str, final: bool, least: int = 0) -> list[CsvRecord]:
     """The first records, read leniently: ``least`` of them and some more."""
-    found: list[Record] = []
+    found: list[CsvRecord] = []
     every = records(source, text, delimiter, final=final, strict=False)
     try:
         for record in islice(every, least + SAMPLE_ROWS):

@@ -15,13 +15,13 @@ from occamkit.tables.grid import Piece, encode
 _LF, _CR, _QUOTE = b'\n\r"'
 
 
-class Split(NamedTuple):
+class SplitRows(NamedTuple):
     piece: Piece
     next_line: int
     end: int
 
 
-def split_rows(data: bytes, delimiter: str, width: int, line: int) -> Split | None:
+def split_rows(data: bytes, delimiter: str, width: int, line: int) -> SplitRows | None:
     """The complete rows at the start of UTF-8 text that ends with a line end, and has no NUL."""
     text = np.frombuffer(data, np.uint8)
     breaks, drop = text == _LF, None
@@ -51,7 +51,7 @@ def split_rows(data: bytes, delimiter: str, width: int, line: int) -> Split | No
     piece = _encode_cells(text, ends, line + np.append(0, closing[:-1] + 1))
     if piece is None:
         return None
-    return Split(piece, line + int(closing[-1]) + 1, end)
+    return SplitRows(piece, line + int(closing[-1]) + 1, end)
 
 
 def _encode_cells(text: Ints, ends: Ints, lines: Ints) -> Piece | None:

@@ -16,7 +16,7 @@ from occamkit.tables.formats.in_memory import grid_of
 from occamkit.tables.formats.json import parse_json_array, parse_json_lines
 from occamkit.tables.formats.source import MOST_CELL_BYTES, Source, cell_too_long
 from occamkit.tables.grid import Grid
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 
 _SUFFIXES = {".csv", ".tsv", ".tab", ".psv", ".jsonl", ".ndjson", ".json", ".parquet", ".xlsx"}
 
@@ -41,18 +41,18 @@ def format_of(source: Source) -> str:
     return "json array" if re.match(r"\[\s*[\[{\]]", text) else "delimited"
 
 
-def read_grid(source: Source, reading: Reading, keep_all_rows: bool = False) -> Grid:
+def read_grid(source: Source, options: ReadOptions, keep_all_rows: bool = False) -> Grid:
     """``keep_all_rows`` is for output that must line up with the rows of a table without ids."""
     match format_of(source):
         case "parquet":
             return within_limits(grid_of(read_parquet(source), source.name))
         case "workbook":
-            return _tidied(within_limits(read_spreadsheet(source, reading)), keep_all_rows)
+            return _tidied(within_limits(read_spreadsheet(source, options)), keep_all_rows)
         case "json lines":
             return source.read_text(partial(parse_json_lines, source.name))
         case "json array":
             return source.read_text(partial(parse_json_array, source.name))
-    grid = source.read_text(lambda blocks: parse_delimited(source.name, blocks, reading))
+    grid = source.read_text(lambda blocks: parse_delimited(source.name, blocks, options))
     return _tidied(grid, keep_all_rows)
 
 

@@ -12,20 +12,20 @@ from occamkit.tables import names
 from occamkit.tables.formats.header import SAMPLE_ROWS, Row, find_header
 from occamkit.tables.formats.source import BLOCK, MOST_EXPANSION, Source, check_expansion
 from occamkit.tables.grid import Grid, Piece, encode
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 
 _CELL = re.compile(rb' r="([A-Z]{1,3})(\d+)"[^>/]*>')
 
 
-def read_spreadsheet(source: Source, reading: Reading) -> Grid:
+def read_spreadsheet(source: Source, options: ReadOptions) -> Grid:
     import fastexcel
 
     _check_archive(source)
     try:
         book = fastexcel.read_excel(source.path.read_bytes())
         titles = book.sheet_names
-        if reading.sheet is not None:
-            titles = [titles[names.find(reading.sheet, titles, source.name, "sheet")]]
+        if options.sheet is not None:
+            titles = [titles[names.find(options.sheet, titles, source.name, "sheet")]]
         sheets = [book.load_sheet(t, header_row=None, skip_rows=0, dtypes="string") for t in titles]
         sheets = [sheet for sheet in sheets if sheet.height and sheet.width]
         if len(sheets) > 1:
@@ -40,9 +40,9 @@ def read_spreadsheet(source: Source, reading: Reading) -> Grid:
         cause = quoted(str(error).partition("\n")[0], 120)
         raise TableError(f"{source.name} is not a readable xlsx workbook: {cause}.") from None
 
-    first = frame.head((reading.header_line or 0) + SAMPLE_ROWS).fill_null("").rows()
+    first = frame.head((options.header_line or 0) + SAMPLE_ROWS).fill_null("").rows()
     rows = [Row(line, cells) for line, cells in enumerate(first, 1)]
-    at, header = find_header(source.name, rows, reading.header_line)
+    at, header = find_header(source.name, rows, options.header_line)
     body = frame.slice(at + 1)
     codes, words, _ = encode(pl.concat(body.get_columns()), np.arange(body.width))
     piece = Piece(codes.T, words, np.arange(body.height) + at + 2)

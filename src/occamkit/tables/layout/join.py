@@ -9,14 +9,14 @@ import polars as pl
 
 from occamkit.errors import TableError
 from occamkit.tables.grid import encodable
-from occamkit.tables.layout.reshape import Records, pivot
+from occamkit.tables.layout.reshape import LongCells, pivot
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import identities
 from occamkit.tables.logs.attempts import Log
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 
 
-def joined(source: str, sheets: Sequence[Sheet], reading: Reading) -> Sheet:
+def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
     """Several files side by side: by id, or by position where none of them has ids."""
     with_ids = [sheet.ids is not None for sheet in sheets]
     if not all(with_ids) and (any(with_ids) or len({sheet.grid.rows for sheet in sheets}) > 1):
@@ -50,7 +50,7 @@ def joined(source: str, sheets: Sequence[Sheet], reading: Reading) -> Sheet:
     )
     every = pl.concat([pl.Series([""]), *{id(grid): grid.words for grid, _ in grids}.values()])
     label_name = next((sheet.label_name for sheet in sheets if sheet.labels is not None), None)
-    records = Records(
+    records = LongCells(
         every,
         place,
         column,
@@ -61,7 +61,7 @@ def joined(source: str, sheets: Sequence[Sheet], reading: Reading) -> Sheet:
     )
     owners = _short_names([sheet.grid.source for sheet in sheets])
     wide = replace(
-        pivot(source, header, records, reading),
+        pivot(source, header, records, options),
         label_name=label_name,
         owners=[owner for owner, sheet in zip(owners, sheets, strict=True) for _ in sheet.columns],
         certain=all(sheet.certain for sheet in sheets),
@@ -98,7 +98,7 @@ def _short_names(paths: Sequence[str]) -> list[str]:
     return list(paths)
 
 
-def from_log(log: Log, reading: Reading) -> Sheet:
+def from_log(log: Log, options: ReadOptions) -> Sheet:
     if not log.attempts:
         raise TableError(f"There are no results in {log.what}.")
     number = {name: j for j, name in enumerate(log.candidates)}
@@ -108,6 +108,6 @@ def from_log(log: Log, reading: Reading) -> Sheet:
     texts = [*ids, *("" if mark is None else repr(float(mark)) for mark in marks)]
     words = pl.Series([*map(encodable, texts)])
     column, rows = np.array([number[name] for name in candidates]), np.arange(len(ids))
-    records = Records(words, places.__getitem__, column, rows + len(ids), rows)
-    sheet = pivot(log.what, [*map(encodable, log.candidates)], records, reading)
+    records = LongCells(words, places.__getitem__, column, rows + len(ids), rows)
+    sheet = pivot(log.what, [*map(encodable, log.candidates)], records, options)
     return replace(sheet, certain=True, notes=tuple(log.notes))

@@ -15,7 +15,7 @@ import polars as pl
 from occamkit.tables import names
 from occamkit.tables.grid import Grid
 from occamkit.tables.lexicon import identities
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 
 # Before the part's number, the number, and after it.
 _PARTS = [
@@ -44,14 +44,14 @@ def surely_parts(files: Sequence[str]) -> bool:
     return len({number for number, _ in found}) == len(files) and len({r for _, r in found}) == 1
 
 
-def telling_ids(header: Sequence[str], reading: Reading) -> int | None:
+def telling_ids(header: Sequence[str], options: ReadOptions) -> int | None:
     """The column whose values, if no two files share any, show that the files are parts.
 
     An index may run on through copies of a table. And a lone column of values is a candidate per
     file, whose ids may carry its name.
     """
     found = [j for j, name in enumerate(header) if names.is_role(name, names.IDS[:3])]
-    found = found if reading.id is None else names.matches(reading.id, header)
+    found = found if options.id is None else names.matches(options.id, header)
     lone = sum(names.is_role(name, names.VALUES) for name in header) == 1
     return found[0] if len(found) == 1 and not lone else None
 
@@ -60,13 +60,13 @@ def called(files: Sequence[str]) -> str:
     return files[0] if len(files) == 1 else f"the table in {len(files):,} parts"
 
 
-def are_parts(grids: Sequence[Grid], reading: Reading) -> bool:
+def are_parts(grids: Sequence[Grid], options: ReadOptions) -> bool:
     header = list(grids[0].names)
-    if reading.transpose or any(list(grid.names) != header for grid in grids):
+    if options.transpose or any(list(grid.names) != header for grid in grids):
         return False
     if surely_parts([grid.source for grid in grids]):
         return True
-    if (id := telling_ids(header, reading)) is None:
+    if (id := telling_ids(header, options)) is None:
         return False
     ids = pl.concat(identities(grid.words.gather(grid.column(id))).unique() for grid in grids)
     return ids.n_unique() == len(ids)

@@ -17,7 +17,7 @@ from occamkit.tables.grid import Grid, NoRows
 from occamkit.tables.layout import join, parts, reshape
 from occamkit.tables.layout.roles import Sheet, assign_roles
 from occamkit.tables.logs import read_logs
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 
 
 def paths_of(table: Any) -> list[Path]:
@@ -28,64 +28,64 @@ def paths_of(table: Any) -> list[Path]:
     return []
 
 
-def read_sheet(table: Any, labels: Any, reading: Reading) -> tuple[Sheet, Reading]:
+def read_sheet(table: Any, labels: Any, options: ReadOptions) -> tuple[Sheet, ReadOptions]:
     """The sheet, and the options for scoring it: a log says itself what its cells are."""
     if isinstance(labels, str):
         raise TableError(
             f"labels takes the answers themselves. To name a column, use label={labels!r}."
         )
-    if labels is not None and reading.label is not None:
+    if labels is not None and options.label is not None:
         raise TableError("Give either labels or the name of a label column, not both.")
-    check_cells(reading, labels is not None)
+    check_cells(options, labels is not None)
     paths = paths_of(table)
     if not paths:
-        return sheet_of(grid_of(table), labels, reading), reading
+        return sheet_of(grid_of(table), labels, options), options
     found = expand(paths)
     with ExitStack() as stack:
-        sources = [stack.enter_context(opened(path, reading.progress)) for path in found]
-        if log := read_logs(sources, reading.task, reading.metric, reading.filter):
+        sources = [stack.enter_context(opened(path, options.progress)) for path in found]
+        if log := read_logs(sources, options.task, options.metric, options.filter):
             if (
-                reading.cells not in (None, "marks")
-                or reading.label
-                or reading.group
+                options.cells not in (None, "marks")
+                or options.label
+                or options.group
                 or labels is not None
             ):
                 raise TableError(f"{log.what}: logs hold only marks, and take no labels or groups.")
-            return join.from_log(log, reading), replace(reading, cells="marks")
-        if reading.task or reading.metric or reading.filter:
+            return join.from_log(log, options), replace(options, cells="marks")
+        if options.task or options.metric or options.filter:
             raise TableError(
                 f"--task, --metric and --filter are for evaluation logs; {paths[0]} is none."
             )
         tables = set(table_files(paths))
         grids = _grids(
-            [s for s, path in zip(sources, found, strict=True) if path in tables], reading
+            [s for s, path in zip(sources, found, strict=True) if path in tables], options
         )
     if not grids:
         raise TableError(f"{paths[0]} holds no tables and no evaluation logs.")
     sheet = (
-        sheet_of(grids[0], labels, reading) if len(grids) == 1 else _joined(grids, labels, reading)
+        sheet_of(grids[0], labels, options) if len(grids) == 1 else _joined(grids, labels, options)
     )
-    return replace(sheet, notes=(*sheet.notes, *skipped_files(paths))), reading
+    return replace(sheet, notes=(*sheet.notes, *skipped_files(paths))), options
 
 
-def _grids(sources: Sequence[Source], reading: Reading) -> list[Grid]:
+def _grids(sources: Sequence[Source], options: ReadOptions) -> list[Grid]:
     """A grid for each file, or one for all if they are parts of a table. A part may be empty."""
     grids, files = [], [source.name for source in sources]
     for source in sources:
         try:
-            grids.append(read_grid(source, reading))
+            grids.append(read_grid(source, options))
         except NoRows:
             if not parts.surely_parts(files) or (source is sources[-1] and not grids):
                 raise
-    if len(files) > 1 and parts.are_parts(grids, reading):
+    if len(files) > 1 and parts.are_parts(grids, options):
         return [parts.stacked(parts.called(files), grids)]
     return grids
 
 
-def check_cells(reading: Reading, labelled: bool = False) -> None:
-    if reading.cells in ("marks", "losses") and (labelled or reading.label is not None):
+def check_cells(options: ReadOptions, labelled: bool = False) -> None:
+    if options.cells in ("marks", "losses") and (labelled or options.label is not None):
         raise TableError(
-            f"With labels the cells are predictions, so they cannot be {reading.cells}. Leave out "
+            f"With labels the cells are predictions, so they cannot be {options.cells}. Leave out "
             "one of --label and --cells."
         )
 
@@ -106,11 +106,11 @@ def skipped_files(paths: Sequence[Path]) -> list[Note]:
     return [Note("skipped-files", message)] if skipped else []
 
 
-def _joined(grids: Sequence[Grid], labels: Any, reading: Reading) -> Sheet:
+def _joined(grids: Sequence[Grid], labels: Any, options: ReadOptions) -> Sheet:
     if labels is not None:
         raise TableError("With several files, put the labels in a column of one of them.")
-    sheets = [sheet_of(grid, None, _for_file(reading, grid, grids)) for grid in grids]
-    return join.joined(counted(len(grids), "file"), sheets, reading)
+    sheets = [sheet_of(grid, None, _for_file(options, grid, grids)) for grid in grids]
+    return join.joined(counted(len(grids), "file"), sheets, options)
 
 
 def expand(paths: Sequence[Path]) -> list[Path]:
@@ -128,21 +128,21 @@ def expand(paths: Sequence[Path]) -> list[Path]:
     return list(files.values())
 
 
-def _for_file(reading: Reading, grid: Grid, grids: Sequence[Grid]) -> Reading:
+def _for_file(options: ReadOptions, grid: Grid, grids: Sequence[Grid]) -> ReadOptions:
     """The labels and the groups need be in only one of several files."""
 
     def if_here(name: str | None) -> str | None:
         elsewhere = name and any(names.matches(name, other.names) for other in grids)
         return None if name and elsewhere and not names.matches(name, grid.names) else name
 
-    return replace(reading, label=if_here(reading.label), group=if_here(reading.group))
+    return replace(options, label=if_here(options.label), group=if_here(options.group))
 
 
-def sheet_of(grid: Grid, labels: Any, reading: Reading) -> Sheet:
-    headings = grid.names if reading.transpose else ()
-    if reading.transpose:
-        grid, reading = reshape.transposed(grid, reading.ignore), replace(reading, id=None)
-    sheet = assign_roles(grid, reading, labelled=labels is not None)
+def sheet_of(grid: Grid, labels: Any, options: ReadOptions) -> Sheet:
+    headings = grid.names if options.transpose else ()
+    if options.transpose:
+        grid, options = reshape.transposed(grid, options.ignore), replace(options, id=None)
+    sheet = assign_roles(grid, options, labelled=labels is not None)
     sheet = replace(sheet, headings=[*headings, *sheet.headings])
     if labels is not None:
         given = series_of(labels, "labels")
@@ -151,4 +151,4 @@ def sheet_of(grid: Grid, labels: Any, reading: Reading) -> Sheet:
             raise TableError(f"There are {counted(len(given), 'label')} for {rows}.")
         grid, words = sheet.grid.with_words(given)
         sheet = replace(sheet, grid=grid, labels=words, label_name=None)
-    return reshape.widened(sheet, reading)
+    return reshape.widened(sheet, options)

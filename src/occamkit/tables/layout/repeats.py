@@ -10,7 +10,7 @@ from occamkit.errors import TableError, quoted
 from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.tables.grid import distinct
 from occamkit.tables.lexicon import Lexicon, identities
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 
 
 def number_ids(words: pl.Series, ids: Ints, place: Callable[[int], str]) -> tuple[Ints, Ints]:
@@ -26,10 +26,10 @@ def no_id(place: str) -> TableError:
 
 
 def one_label_each(
-    words: pl.Series, labels: Ints, unit: Ints, place: Callable[[int], str], reading: Reading
+    words: pl.Series, labels: Ints, unit: Ints, place: Callable[[int], str], options: ReadOptions
 ) -> Ints:
     texts = words.gather(labels)
-    lexicon = Lexicon.of(texts, reading.decimal, reading.exact_labels)
+    lexicon = Lexicon.of(texts, options.decimal, options.exact_labels)
     return labels[_agreed("label", texts, lexicon.key, lexicon.blank, unit, place)]
 
 

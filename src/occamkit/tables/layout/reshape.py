@@ -15,10 +15,10 @@ from occamkit.tables.layout.independence import check_repeats_alike
 from occamkit.tables.layout.repeats import number_ids, one_group_each, one_label_each
 from occamkit.tables.layout.roles import Header, Sheet
 from occamkit.tables.lexicon import ABSENT, identities
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 
 
-class Records(NamedTuple):
+class LongCells(NamedTuple):
     """Cells one by one, in the order of the attempts. All but ``column`` are word numbers."""
 
     words: pl.Series
@@ -30,7 +30,7 @@ class Records(NamedTuple):
     groups: Ints | None = None
 
 
-def pivot(source: str, header: Sequence[str], records: Records, reading: Reading) -> Sheet:
+def pivot(source: str, header: Sequence[str], records: LongCells, options: ReadOptions) -> Sheet:
     """A row per id and attempt, and a column per candidate."""
     check_width(source, len(header))
     unit, first = number_ids(records.words, records.ids, records.place)
@@ -54,7 +54,7 @@ def pivot(source: str, header: Sequence[str], records: Records, reading: Reading
 
     labels = groups = None
     if records.labels is not None:
-        labels = one_label_each(words, records.labels, unit, records.place, reading)[row_unit]
+        labels = one_label_each(words, records.labels, unit, records.place, options)[row_unit]
     if records.groups is not None:
         groups = one_group_each(words, records.groups, unit, records.place)[row_unit]
     grid = Grid(source, header, [Piece(codes, words, np.arange(len(codes)))], locate=locate)
@@ -101,9 +101,9 @@ def transposed(grid: Grid, ignore: Sequence[str]) -> Grid:
     return replace(turned, remarks=grid.remarks, locate=locate)
 
 
-def widened(sheet: Sheet, reading: Reading) -> Sheet:
+def widened(sheet: Sheet, options: ReadOptions) -> Sheet:
     """The sheet itself if it is wide, and with a column per candidate if it is long."""
-    found = _long_columns(sheet, reading)
+    found = _long_columns(sheet, options)
     if found is None:
         return sheet
     grid, (by, value) = sheet.grid, found
@@ -116,11 +116,11 @@ def widened(sheet: Sheet, reading: Reading) -> Sheet:
         )
     ids = sheet.ids
     pair, _ = distinct(identities(grid.words.gather(ids)) + "\0" + spellings.gather(column))
-    others = Header(grid, sheet.columns[sheet.columns != by], reading.ignore).folds
+    others = Header(grid, sheet.columns[sheet.columns != by], options.ignore).folds
     check_repeats_alike(grid, [j for j in others if j != value], pair)
-    if not reading.long and names.folded(grid.names[value]) in names.MARKS:
+    if not options.long and names.folded(grid.names[value]) in names.MARKS:
         sheet = replace(sheet, labels=None, label_name=None)  # Marks are no predictions of them.
-    records = Records(
+    records = LongCells(
         grid.words,
         lambda row: grid.place(row, value),
         column,
@@ -129,7 +129,7 @@ def widened(sheet: Sheet, reading: Reading) -> Sheet:
         sheet.labels,
         sheet.groups,
     )
-    wide = pivot(grid.source, spellings.to_list(), records, reading)
+    wide = pivot(grid.source, spellings.to_list(), records, options)
     remark = f"It is a long table, with a {quoted(grid.names[value])} per {quoted(grid.names[by])}."
     wide = replace(wide, grid=replace(wide.grid, remarks=(*grid.remarks, remark)))
     return replace(
@@ -137,12 +137,12 @@ def widened(sheet: Sheet, reading: Reading) -> Sheet:
     )
 
 
-def _long_columns(sheet: Sheet, reading: Reading) -> tuple[int, int] | None:
+def _long_columns(sheet: Sheet, options: ReadOptions) -> tuple[int, int] | None:
     """The columns that hold the candidate and its value, in a long table."""
     grid = sheet.grid
-    header = Header(grid, sheet.columns, reading.ignore)
-    if reading.long:
-        given = names.split_names(reading.long, grid.names)
+    header = Header(grid, sheet.columns, options.ignore)
+    if options.long:
+        given = names.split_names(options.long, grid.names)
         if len(given) != 2:
             raise TableError(
                 "--long takes two columns, the candidate's and the value's: model,score."

@@ -15,7 +15,7 @@ from occamkit.tables.formats.header import reads_as_data
 from occamkit.tables.grid import Grid
 from occamkit.tables.layout.totals import without_totals
 from occamkit.tables.lexicon import identities
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 
 
 @dataclass(frozen=True)
@@ -89,21 +89,21 @@ class Header:
         return found[0] if found else None
 
 
-def assign_roles(grid: Grid, reading: Reading, labelled: bool = False) -> Sheet:
+def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sheet:
     """``labelled`` says that the labels come from elsewhere."""
     grid, columns, index = name_columns(grid)
-    header = Header(grid, columns, reading.ignore)
-    group, label, id = (header.take(name) for name in (reading.group, reading.label, reading.id))
+    header = Header(grid, columns, options.ignore)
+    group, label, id = (header.take(name) for name in (options.group, options.label, options.id))
     if label is None:  # Beside marks, a name like y or target is more likely a candidate's.
         tiers = (
-            names.LABELS[:1] if labelled or reading.cells in ("marks", "losses") else names.LABELS
+            names.LABELS[:1] if labelled or options.cells in ("marks", "losses") else names.LABELS
         )
         label = header.take(None, tiers, "--label")
     if id is None:
         id = header.take(None, names.IDS, "--id")
     if index is not None:
         header.free.pop(index, None)
-        ignored = any(index in names.matches(name, grid.names) for name in reading.ignore)
+        ignored = any(index in names.matches(name, grid.names) for name in options.ignore)
         id = index if id is None and not ignored else id
     if label is not None and label == id:
         raise TableError(f"{quoted(grid.names[label])} cannot be both the labels and the ids.")

@@ -16,7 +16,7 @@ from occamkit.numerics.arrays import Bools, Ints
 from occamkit.tables import names
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 
 _SCORES = {"score", "margin", "logit", "prob", "proba", "probability"}
 
@@ -34,7 +34,7 @@ class Looks(NamedTuple):
     never_right: Bools
 
 
-class Choice(NamedTuple):
+class ColumnRoles(NamedTuple):
     """The first three partition the sheet's columns. ``named`` were given to ``--ignore``."""
 
     kept: Bools
@@ -43,28 +43,28 @@ class Choice(NamedTuple):
     named: Bools
 
 
-def choose(sheet: Sheet, looks: Looks, reading: Reading, predictions: bool) -> Choice:
-    measure, described, beside = _by_name(sheet, predictions, reading.scores)
+def choose(sheet: Sheet, looks: Looks, options: ReadOptions, predictions: bool) -> ColumnRoles:
+    measure, described, beside = _by_name(sheet, predictions, options.scores)
     kept = (looks.surely | (looks.maybe & ~described)) & ~measure & ~beside
     innocent = ((measure | described) & ~looks.surely) | looks.dates | beside
     if sheet.certain:
         kept, innocent = np.ones_like(kept), np.zeros_like(kept)
-    ignored = _named(sheet, reading.ignore, reading.lenient)
-    if reading.candidates:
-        kept = _named(sheet, reading.candidates, reading.lenient)
+    ignored = _named(sheet, options.ignore, options.lenient)
+    if options.candidates:
+        kept = _named(sheet, options.candidates, options.lenient)
     elif not (kept & ~ignored).any():
         kept = looks.surely & ~beside
     kept = kept & ~ignored
     if not sheet.certain:
-        never_right = looks.never_right & (not reading.first_rows)
+        never_right = looks.never_right & (not options.first_rows)
         innocent |= ignored & ~looks.surely & (never_right | ~looks.maybe)
-        if reading.first_rows and innocent.any():  # An empty column has yet to show what it is.
+        if options.first_rows and innocent.any():  # An empty column has yet to show what it is.
             innocent &= sheet.grid.count(~Lexicon.of(sheet.grid.words).missing, sheet.columns) > 0
         for place in np.flatnonzero(ignored).tolist():
             innocent[place] |= names.is_role(
                 sheet.grid.names[sheet.columns[place]], names.LABELS[:1]
             )
-    return Choice(kept, ~kept & ~innocent, ~kept & innocent, ignored)
+    return ColumnRoles(kept, ~kept & ~innocent, ~kept & innocent, ignored)
 
 
 def _by_name(sheet: Sheet, predictions: bool, scores: bool) -> tuple[Bools, Bools, Bools]:

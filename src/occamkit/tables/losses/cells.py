@@ -11,8 +11,8 @@ from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.tables.grid import Grid
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon, identities
-from occamkit.tables.losses.candidates import Choice
-from occamkit.tables.options import Reading
+from occamkit.tables.losses.candidates import ColumnRoles
+from occamkit.tables.options import ReadOptions
 
 _SUREST = 1e-9
 _TELLING_ROWS = 20
@@ -36,10 +36,10 @@ class Answers(NamedTuple):
         return None if self.scores is None else self.scores * (2.0 * self.labels[:, None] - 1)
 
 
-def class_numbers(words: pl.Series, classes: Sequence[str], reading: Reading) -> Ints:
+def class_numbers(words: pl.Series, classes: Sequence[str], options: ReadOptions) -> Ints:
     """Each word's place among the classes. Other answers get numbers beyond, and none gets -1."""
     every = pl.concat([pl.Series(list(classes), dtype=pl.String), words.rename("")])
-    lexicon = Lexicon.of(every, reading.decimal, reading.exact_labels)
+    lexicon = Lexicon.of(every, options.decimal, options.exact_labels)
     number = np.arange(int(lexicon.key.max()) + 1, dtype=np.int32) + len(classes)
     number[lexicon.key[lexicon.missing]] = -1
     number[lexicon.key[: len(classes)]] = np.arange(len(classes))
@@ -56,19 +56,19 @@ def classes_of(grid: Grid, lexicon: Lexicon, labels: Ints, exact: bool) -> list[
 
 
 def read_answers(
-    grid: Grid, lexicon: Lexicon, labels: Ints, columns: Ints, reading: Reading
+    grid: Grid, lexicon: Lexicon, labels: Ints, columns: Ints, options: ReadOptions
 ) -> Answers:
-    classes = list(reading.known_classes) or classes_of(grid, lexicon, labels, reading.exact_labels)
-    if not reading.scores:
-        number = class_numbers(grid.words, classes, reading)
+    classes = list(options.known_classes) or classes_of(grid, lexicon, labels, options.exact_labels)
+    if not options.scores:
+        number = class_numbers(grid.words, classes, options)
         return Answers(classes, number[labels], grid.lookup(number, columns))
     if len(classes) != 2:
         raise TableError(f"Scores need two classes, but {grid.source} has {len(classes):,}.")
-    if reading.positive is not None and not reading.known_classes:
-        positive = int(class_numbers(pl.Series([str(reading.positive)]), classes, reading)[0])
+    if options.positive is not None and not options.known_classes:
+        positive = int(class_numbers(pl.Series([str(options.positive)]), classes, options)[0])
         if positive not in (0, 1):
             raise TableError(
-                f"--positive is {quoted(reading.positive)}, but the classes are {listed(classes)}."
+                f"--positive is {quoted(options.positive)}, but the classes are {listed(classes)}."
             )
         classes = [classes[1 - positive], classes[positive]]
     unusable = ~(lexicon.number & (np.abs(lexicon.value) <= 1e100)) | lexicon.ambiguous
@@ -78,7 +78,7 @@ def read_answers(
     values = grid.lookup(lexicon.value, columns)
     within = like_probabilities(values)
     inside = bool(within.all())
-    if reading.probabilities is None and not inside and grid.rows >= _TELLING_ROWS:
+    if options.probabilities is None and not inside and grid.rows >= _TELLING_ROWS:
         for place in np.flatnonzero(within.mean(axis=0) >= 0.98)[:1].tolist():
             if 0 < (values[:, place] > 0.5).mean() < 1:
                 raise TableError(
@@ -86,13 +86,13 @@ def read_answers(
                     "probabilities, but the table also has scores outside [0,1]. Give all as "
                     "probabilities, or all as margins or logits."
                 )
-    probabilities = inside if reading.probabilities is None else reading.probabilities
+    probabilities = inside if options.probabilities is None else options.probabilities
     if probabilities and not inside:
         raise TableError(
             f"{grid.source} has scores outside [0,1], where probabilities were learned."
         )
     scores = as_scores(values, probabilities)
-    number = class_numbers(grid.words.gather(labels), classes, reading)
+    number = class_numbers(grid.words.gather(labels), classes, options)
     return Answers(classes, number, (scores > 0).astype(np.int32), scores, probabilities)
 
 
@@ -113,11 +113,11 @@ def not_finite(place: str, text: object) -> TableError:
     return TableError(f"{place}: a score must be a finite number, but this is {quoted(text)}.")
 
 
-class Scored(NamedTuple):
+class Cells(NamedTuple):
     """``losses`` has a column per kept candidate. ``missing`` flags words, not cells."""
 
     sheet: Sheet
-    choice: Choice
+    roles: ColumnRoles
     losses: Bools | Floats
     missing: Bools
     cells: str

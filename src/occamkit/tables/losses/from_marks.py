@@ -8,11 +8,11 @@ from occamkit.tables.grid import Grid
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.losses.candidates import Looks, choose
-from occamkit.tables.losses.cells import Scored
-from occamkit.tables.options import Reading
+from occamkit.tables.losses.cells import Cells
+from occamkit.tables.options import ReadOptions
 
 
-def score_marks(sheet: Sheet, lexicon: Lexicon, reading: Reading) -> Scored:
+def read_marks(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
     grid, columns, missing = sheet.grid, sheet.columns, lexicon.missing
     _, unusable, partial = _values(lexicon)
     given = grid.rows - grid.count(missing, columns)
@@ -25,17 +25,17 @@ def score_marks(sheet: Sheet, lexicon: Lexicon, reading: Reading) -> Scored:
         maybe[doubtful] = (words == 0) & (bad < given)[doubtful]  # Scores, some out of range.
     usable, scores = (bad == 0) & (given > 0), fractional * 2 >= given
     surely = usable & (~scores | (scores[usable].sum() * 2 > usable.sum()))
-    choice = choose(sheet, Looks(surely, maybe, dates, bad == given), reading, predictions=False)
-    kept = columns[choice.kept]
+    roles = choose(sheet, Looks(surely, maybe, dates, bad == given), options, predictions=False)
+    kept = columns[roles.kept]
     if not len(kept):
-        raise _not_marks(sheet, unusable, columns[choice.counted], reading)
-    losses, cells = mark_losses(sheet, lexicon, kept, reading), reading.cells or "marks"
+        raise _not_marks(sheet, unusable, columns[roles.counted], options)
+    losses, cells = mark_losses(sheet, lexicon, kept, options), options.cells or "marks"
     meaning = (
         "marks"
-        if reading.cells is None
+        if options.cells is None
         else f"{cells} (1 is {'right' if cells == 'marks' else 'wrong'})"
     )
-    return Scored(sheet, choice, losses, missing, cells, 2, meaning)
+    return Cells(sheet, roles, losses, missing, cells, 2, meaning)
 
 
 def _values(lexicon: Lexicon) -> tuple[Floats, Bools, Bools]:
@@ -45,19 +45,21 @@ def _values(lexicon: Lexicon) -> tuple[Floats, Bools, Bools]:
     return value, ~((value >= 0) & (value <= 1)) & ~lexicon.missing, (value > 0) & (value < 1)
 
 
-def mark_losses(sheet: Sheet, lexicon: Lexicon, columns: Ints, reading: Reading) -> Bools | Floats:
+def mark_losses(
+    sheet: Sheet, lexicon: Lexicon, columns: Ints, options: ReadOptions
+) -> Bools | Floats:
     grid, missing, (value, unusable, partial) = sheet.grid, lexicon.missing, _values(lexicon)
     if grid.count(unusable, columns).any():
-        raise _not_marks(sheet, unusable, columns, reading)
+        raise _not_marks(sheet, unusable, columns, options)
     bare = ~lexicon.verdict & ~missing
-    if reading.cells is None and grid.count(bare, columns).any():
+    if options.cells is None and grid.count(bare, columns).any():
         row, column = grid.first_cell(bare, columns)
         raise TableError(
             f"{grid.place(row, column)}: without labels to match, {quoted(grid.text(row, column))} "
             "could mean three things. Pass --cells marks if 1 is right, --cells losses if 1 is "
             "wrong, or --label COLUMN if the cells are predictions."
         )
-    right = lexicon.verdict | (reading.cells != "losses")
+    right = lexicon.verdict | (options.cells != "losses")
     loss = np.where(missing | unusable, 1.0, np.where(right, 1 - value, value))
     if grid.count(partial, columns).any():
         return grid.lookup(loss, columns)
@@ -71,13 +73,13 @@ def no_labels(grid: Grid) -> TableError:
     )
 
 
-def _not_marks(sheet: Sheet, unusable: Bools, columns: Ints, reading: Reading) -> TableError:
+def _not_marks(sheet: Sheet, unusable: Bools, columns: Ints, options: ReadOptions) -> TableError:
     grid = sheet.grid
     if not grid.count(unusable, columns).any():
         return TableError(f"{grid.source} has no candidates. Name them with --candidates.")
     row, column = grid.first_cell(unusable, columns)
     share = grid.count(unusable, np.array([column]))[0] / grid.rows
-    if reading.cells is None and sheet.labels is None and share > 0.25:
+    if options.cells is None and sheet.labels is None and share > 0.25:
         return no_labels(grid)
     return TableError(
         f"{grid.place(row, column)}: {quoted(grid.text(row, column))} is not a mark, nor a score "

@@ -12,12 +12,12 @@ from occamkit.tables.grid import Grid, of_columns
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.losses.candidates import Looks, choose
-from occamkit.tables.losses.cells import Scored, read_answers
-from occamkit.tables.options import Reading
+from occamkit.tables.losses.cells import Cells, read_answers
+from occamkit.tables.options import ReadOptions
 
 
-def score_predictions(sheet: Sheet, lexicon: Lexicon, reading: Reading) -> Scored:
-    sheet, missing = _settle_missing(sheet, lexicon, reading)
+def read_predictions(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
+    sheet, missing = _settle_missing(sheet, lexicon, options)
     assert sheet.labels is not None
     grid, truth = sheet.grid, lexicon.key[sheet.labels]
     wrong = mistakes_in(grid, lexicon.key, sheet.columns, truth)
@@ -40,10 +40,10 @@ def score_predictions(sheet: Sheet, lexicon: Lexicon, reading: Reading) -> Score
         maybe[~surely] = ~(never_right & mostly(lexicon.prose | lexicon.date | foreign))
         surely[~surely] = mostly(np.isin(lexicon.key, truth))
 
-    choice = choose(
-        sheet, Looks(surely, maybe, dates, mistakes == grid.rows), reading, predictions=True
+    roles = choose(
+        sheet, Looks(surely, maybe, dates, mistakes == grid.rows), options, predictions=True
     )
-    if not choice.kept.any():
+    if not roles.kept.any():
         raise TableError(
             f"{grid.source} has no candidates: no column holds predictions of "
             f"{quoted(sheet.label_name or 'the labels')}. Name them with --candidates, or pass "
@@ -51,14 +51,14 @@ def score_predictions(sheet: Sheet, lexicon: Lexicon, reading: Reading) -> Score
         )
     classes = len(np.unique(truth))
     meaning = predictions_of(sheet.label_name, classes)
-    losses = of_columns(wrong, np.flatnonzero(choice.kept))
+    losses = of_columns(wrong, np.flatnonzero(roles.kept))
     used = np.unique(sheet.labels)
     merged = merged_labels(grid.words.gather(used), lexicon.key[used])
     sheet = replace(sheet, notes=(*sheet.notes, *merged))
     if classes * 4 <= grid.rows:  # Among open-ended answers, a stranger is nothing to remark on.
         strangers = ~(np.isin(lexicon.key, truth) | missing | lexicon.number)
-        sheet = _note_strangers(sheet, strangers, sheet.columns[choice.kept])
-    return Scored(sheet, choice, losses, missing, "predictions", max(classes, 2), meaning)
+        sheet = _note_strangers(sheet, strangers, sheet.columns[roles.kept])
+    return Cells(sheet, roles, losses, missing, "predictions", max(classes, 2), meaning)
 
 
 def predictions_of(label_name: str | None, classes: int) -> str:
@@ -66,16 +66,16 @@ def predictions_of(label_name: str | None, classes: int) -> str:
     return f"predictions of {of} ({counted(classes, 'class', 'classes')})"
 
 
-def score_real_values(sheet: Sheet, lexicon: Lexicon, reading: Reading) -> Scored:
-    sheet, _ = _settle_missing(sheet, lexicon, reading)
+def read_scores(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
+    sheet, _ = _settle_missing(sheet, lexicon, options)
     assert sheet.labels is not None
     grid = sheet.grid
     numeric = grid.count(lexicon.number, sheet.columns) > 0
     dates = grid.count(lexicon.date & ~lexicon.number, sheet.columns) * 2 > grid.rows
-    choice = choose(sheet, Looks(numeric, numeric, dates, ~numeric), reading, predictions=False)
-    if not choice.kept.any():
+    roles = choose(sheet, Looks(numeric, numeric, dates, ~numeric), options, predictions=False)
+    if not roles.kept.any():
         raise TableError(f"{grid.source} has no candidates: no column holds scores.")
-    answers = read_answers(grid, lexicon, sheet.labels, sheet.columns[choice.kept], reading)
+    answers = read_answers(grid, lexicon, sheet.labels, sheet.columns[roles.kept], options)
     positive = quoted(answers.classes[1])
     meaning = (
         f"probabilities of {positive}"
@@ -83,12 +83,12 @@ def score_real_values(sheet: Sheet, lexicon: Lexicon, reading: Reading) -> Score
         else f"scores, above 0 for {positive}"
     )
     losses = answers.predictions != answers.labels[:, None]
-    return Scored(
-        sheet, choice, losses, np.zeros_like(lexicon.missing), "scores", 2, meaning, answers
+    return Cells(
+        sheet, roles, losses, np.zeros_like(lexicon.missing), "scores", 2, meaning, answers
     )
 
 
-def missing_words(sheet: Sheet, lexicon: Lexicon, reading: Reading) -> tuple[Sheet, Bools]:
+def missing_words(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> tuple[Sheet, Bools]:
     """A word such as None is a class if both labels and predictions use it."""
     assert sheet.labels is not None
     labels, missing = sheet.labels, lexicon.missing.copy()
@@ -96,8 +96,8 @@ def missing_words(sheet: Sheet, lexicon: Lexicon, reading: Reading) -> tuple[She
     for word in doubtful[np.unique(lexicon.key[doubtful], return_index=True)[1]].tolist():
         same = lexicon.key == lexicon.key[word]
         text, uses = sheet.grid.words[word].strip(), sheet.grid.count(same, sheet.columns)
-        fold = str if reading.exact_labels else str.lower
-        known = fold(text) in map(fold, reading.known_classes)
+        fold = str if options.exact_labels else str.lower
+        known = fold(text) in map(fold, options.known_classes)
         if known or (text.lower() == "none" and uses.any()):
             missing[same] = False
             sheet = sheet.remarked(f"{quoted(text)} is taken as a class.")
@@ -115,9 +115,9 @@ def missing_words(sheet: Sheet, lexicon: Lexicon, reading: Reading) -> tuple[She
     return sheet, missing
 
 
-def _settle_missing(sheet: Sheet, lexicon: Lexicon, reading: Reading) -> tuple[Sheet, Bools]:
+def _settle_missing(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> tuple[Sheet, Bools]:
     """Rows need a label."""
-    sheet, missing = missing_words(sheet, lexicon, reading)
+    sheet, missing = missing_words(sheet, lexicon, options)
     lacking = missing[sheet.labels]
     if lacking.all():
         raise TableError(f"{sheet.grid.source}: no row has a label.")

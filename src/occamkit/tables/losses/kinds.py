@@ -7,46 +7,46 @@ from occamkit.numerics.arrays import Ints
 from occamkit.tables import names
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon
-from occamkit.tables.losses.cells import Scored
-from occamkit.tables.losses.from_marks import no_labels, score_marks
-from occamkit.tables.losses.from_predictions import score_predictions, score_real_values
-from occamkit.tables.options import Reading
+from occamkit.tables.losses.cells import Cells
+from occamkit.tables.losses.from_marks import no_labels, read_marks
+from occamkit.tables.losses.from_predictions import read_predictions, read_scores
+from occamkit.tables.options import ReadOptions
 
 
-def score(sheet: Sheet, lexicon: Lexicon, reading: Reading) -> Scored:
+def read_cells(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
     grid = sheet.grid
-    if (reading.scores or reading.answers) and (
-        sheet.labels is None or reading.cells in ("marks", "losses")
+    if (options.scores or options.answers) and (
+        sheet.labels is None or options.cells in ("marks", "losses")
     ):
         raise marks_will_not_do(grid.source)
-    if reading.positive is not None and not reading.scores:
+    if options.positive is not None and not options.scores:
         raise TableError("--positive says what a high score means, and goes with --scores.")
-    if reading.scores:
-        return score_real_values(sheet, lexicon, reading)
+    if options.scores:
+        return read_scores(sheet, lexicon, options)
     if sheet.labels is None:
-        if reading.cells == "predictions":
+        if options.cells == "predictions":
             raise no_labels(grid)
-        return score_marks(sheet, lexicon, reading)
+        return read_marks(sheet, lexicon, options)
     labels = sheet.labels[~lexicon.missing[sheet.labels]]
     like_marks = np.isin(lexicon.value[labels], (0, 1)).all() and len(labels) > 0
     name = quoted(sheet.label_name)
-    if reading.cells in ("marks", "losses"):
+    if options.cells in ("marks", "losses"):
         if like_marks:
             raise TableError(
                 f"{grid.source} has labels in {name}, so its cells may be predictions, which would "
-                f"be misread as {reading.cells}. If they are not, add --ignore {name}."
+                f"be misread as {options.cells}. If they are not, add --ignore {name}."
             )
-        return score_marks(sheet, lexicon, reading)
-    guessed = reading.label is None and names.is_role(sheet.label_name or "", names.LABELS[1:])
+        return read_marks(sheet, lexicon, options)
+    guessed = options.label is None and names.is_role(sheet.label_name or "", names.LABELS[1:])
     if guessed and like_marks and lexicon.verdict[labels].all():
         raise TableError(
             f"{grid.source}: {name} could be the labels, or one more column of marks. Pass "
             f"--label {name} or --cells marks."
         )
     verdicts = lexicon.verdict[labels].any()
-    if reading.cells is None and not verdicts and _holds_only_marks(sheet, lexicon, labels):
-        return score_marks(sheet, lexicon, reading)
-    return score_predictions(sheet, lexicon, reading)
+    if options.cells is None and not verdicts and _holds_only_marks(sheet, lexicon, labels):
+        return read_marks(sheet, lexicon, options)
+    return read_predictions(sheet, lexicon, options)
 
 
 def marks_will_not_do(source: str) -> TableError:

@@ -21,14 +21,14 @@ from occamkit.tables.layout.repeats import (
 )
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon, identities
-from occamkit.tables.losses.candidates import Choice, candidate_names
-from occamkit.tables.losses.cells import Answers, Scored, read_answers
-from occamkit.tables.losses.kinds import marks_will_not_do, score
-from occamkit.tables.options import Reading
+from occamkit.tables.losses.candidates import ColumnRoles, candidate_names
+from occamkit.tables.losses.cells import Answers, Cells, read_answers
+from occamkit.tables.losses.kinds import marks_will_not_do, read_cells
+from occamkit.tables.options import ReadOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class Described:
+class TableInfo:
     """What is known of a table, wherever its losses are kept.
 
     ``left_out`` counts further candidates that were tried, and ``places`` is each kept one's place
@@ -58,7 +58,7 @@ class Described:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Outcomes(Described):
+class Outcomes(TableInfo):
     """``losses`` has a row per distinct example and a column per candidate.
 
     It is boolean where each loss is right or wrong, and else holds floats in [0,1]. ``unknown`` is
@@ -74,41 +74,41 @@ class Outcomes(Described):
         return len(self.losses)
 
 
-def read_outcomes(table: Any, labels: Any, reading: Reading) -> Outcomes:
-    return outcomes_of(*read_sheet(table, labels, reading))
+def read_outcomes(table: Any, labels: Any, options: ReadOptions) -> Outcomes:
+    return outcomes_of(*read_sheet(table, labels, options))
 
 
-def outcomes_of(sheet: Sheet, reading: Reading) -> Outcomes:
+def outcomes_of(sheet: Sheet, options: ReadOptions) -> Outcomes:
     if not len(sheet.columns):
         raise TableError(f"{sheet.grid.source} has no candidates: only ids, labels or groups.")
-    lexicon = Lexicon.of(sheet.grid.words, reading.decimal, reading.exact_labels)
-    scored = score(sheet, lexicon, reading)
-    sheet, choice = scored.sheet, scored.choice
-    grid, columns = sheet.grid, sheet.columns[choice.kept]
+    lexicon = Lexicon.of(sheet.grid.words, options.decimal, options.exact_labels)
+    cells = read_cells(sheet, lexicon, options)
+    sheet, roles = cells.sheet, cells.roles
+    grid, columns = sheet.grid, sheet.columns[roles.kept]
     names = candidate_names(sheet, columns)
     missing = (
-        grid.lookup(scored.missing, columns) if grid.count(scored.missing, columns).any() else None
+        grid.lookup(cells.missing, columns) if grid.count(cells.missing, columns).any() else None
     )
 
     unit: Ints = np.arange(grid.rows)
     first = unit
     if sheet.ids is not None:
         unit, first = number_ids(grid.words, sheet.ids, grid.place)
-    answers = scored.answers
-    if reading.answers and answers is None:
-        if scored.cells != "predictions" or sheet.labels is None:
+    answers = cells.answers
+    if options.answers and answers is None:
+        if cells.cells != "predictions" or sheet.labels is None:
             raise marks_will_not_do(grid.source)
-        answers = read_answers(grid, lexicon, sheet.labels, columns, reading)
+        answers = read_answers(grid, lexicon, sheet.labels, columns, options)
     if answers is not None and len(first) < grid.rows:
         raise TableError(
             f"{grid.source} repeats an id, but votes and scores need one row for each."
         )
-    result = Collapsed(scored.losses, missing, *np.zeros((2, len(names)), bool))
+    result = Collapsed(cells.losses, missing, *np.zeros((2, len(names)), bool))
     if len(first) < grid.rows:
-        _check_repeats(scored, unit, reading)
-        result = collapse(scored.losses, missing, grid.lookup(lexicon.absent, columns), unit, first)
+        _check_repeats(cells, unit, options)
+        result = collapse(cells.losses, missing, grid.lookup(lexicon.absent, columns), unit, first)
     elif sheet.groups is None:
-        others = sheet.columns[~choice.kept & ~choice.named].tolist()
+        others = sheet.columns[~roles.kept & ~roles.named].tolist()
         named = sheet.ids is not None and not sheet.indexed
         sheet = replace(sheet, notes=(*sheet.notes, *hidden_repeats(grid, others, named)))
     groups = None
@@ -133,18 +133,18 @@ def outcomes_of(sheet: Sheet, reading: Reading) -> Outcomes:
         unknown=result.unknown,
         ids=None if sheet.ids is None else identities(grid.words.gather(sheet.ids[first])),
         groups=groups,
-        cells=scored.cells,
-        classes=scored.classes,
-        left_out=int(choice.counted.sum()),
-        places=np.flatnonzero(choice.kept[~choice.dropped]),
+        cells=cells.cells,
+        classes=cells.classes,
+        left_out=int(roles.counted.sum()),
+        places=np.flatnonzero(roles.kept[~roles.dropped]),
         answers=answers,
         odd_classes=_odd_classes(sheet, lexicon),
-        reading=how_read(grid.source, len(first), len(names), scored.meaning, said),
-        meaning=scored.meaning,
+        reading=how_read(grid.source, len(first), len(names), cells.meaning, said),
+        meaning=cells.meaning,
         remarks=said,
         label_name=sheet.label_name,
         repeats=len(first) < grid.rows,
-        notes=(*sheet.notes, *_left_out(sheet, choice), *_gaps(names, result)),
+        notes=(*sheet.notes, *_left_out(sheet, roles), *_gaps(names, result)),
     )
 
 
@@ -160,28 +160,28 @@ def _odd_classes(sheet: Sheet, lexicon: Lexicon) -> list[str]:
     return sheet.grid.words.gather(odd).str.strip_chars().unique().to_list() if len(odd) else []
 
 
-def _check_repeats(scored: Scored, unit: Ints, reading: Reading) -> None:
-    sheet, choice = scored.sheet, scored.choice
+def _check_repeats(cells: Cells, unit: Ints, options: ReadOptions) -> None:
+    sheet, roles = cells.sheet, cells.roles
     if sheet.labels is not None:
-        one_label_each(sheet.grid.words, sheet.labels, unit, sheet.grid.place, reading)
+        one_label_each(sheet.grid.words, sheet.labels, unit, sheet.grid.place, options)
     if not sheet.certain:
-        never_right = np.zeros_like(choice.kept)
-        never_right[choice.kept] = (scored.losses == 1).all(axis=0)
-        others = sheet.columns[(~choice.kept | never_right) & ~choice.named]
+        never_right = np.zeros_like(roles.kept)
+        never_right[roles.kept] = (cells.losses == 1).all(axis=0)
+        others = sheet.columns[(~roles.kept | never_right) & ~roles.named]
         check_repeats_alike(sheet.grid, others.tolist(), unit)
 
 
-def _left_out(sheet: Sheet, choice: Choice) -> list[Note]:
+def _left_out(sheet: Sheet, roles: ColumnRoles) -> list[Note]:
     def titles(chosen: Bools) -> str:
         return listed(
             list(dict.fromkeys(sheet.grid.names[j] for j in sheet.columns[chosen].tolist()))
         )
 
     said = []
-    if (choice.dropped & ~choice.named).any():
-        said.append(f"Left out, as not candidates: {titles(choice.dropped & ~choice.named)}.")
-    if choice.counted.any():
-        said.append(f"Left out, but counted among those tried: {titles(choice.counted)}.")
+    if (roles.dropped & ~roles.named).any():
+        said.append(f"Left out, as not candidates: {titles(roles.dropped & ~roles.named)}.")
+    if roles.counted.any():
+        said.append(f"Left out, but counted among those tried: {titles(roles.counted)}.")
     return [Note("left-out", " ".join([*said, "See --candidates and --ignore."]))] if said else []
 
 

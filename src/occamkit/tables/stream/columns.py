@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from occamkit.numerics.arrays import Bools
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.stream.parquet import CELLS_AT_ONCE, Rows, is_whole
-from occamkit.tables.stream.plan import Plan
+from occamkit.tables.stream.plan import StreamPlan
 from occamkit.tables.stream.tallies import MOST_LABELS, Block, Tally, id_keys, packed, skipping
 
 _LONGEST_WORD = 1000
 
 
-def tally_columns(rows: Rows, plan: Plan) -> Tally | None:
+def tally_columns(rows: Rows, plan: StreamPlan) -> Tally | None:
     """None where their words could give another result, or where a cell is at fault."""
     kinds, columns = rows.schema.dtypes(), plan.columns.tolist()
     kept, truth = np.ones(len(rows), bool), None
@@ -28,7 +28,7 @@ def tally_columns(rows: Rows, plan: Plan) -> Tally | None:
         kept, truth = labels.is_not_null().to_numpy(), _Truth(labels.drop_nulls())
         if len(truth.words) > MOST_LABELS:
             return None
-    elif plan.reading.cells is None or not all(
+    elif plan.options.cells is None or not all(
         is_whole(kinds[j]) or kinds[j] == pl.Float64 for j in columns
     ):
         return None
@@ -109,13 +109,13 @@ class _Truth:
             self.words.update(column.filter(wrong).unique().drop_nulls().head(MOST_LABELS + 1))
         return wrong.to_numpy() if len(self.words) <= MOST_LABELS else None
 
-    def is_spelled_once(self, plan: Plan) -> bool:
+    def is_spelled_once(self, plan: StreamPlan) -> bool:
         if self.enum is None:
             return True
         texts = pl.Series(sorted(self.words), dtype=pl.String)
         if texts.is_empty() or texts.str.len_bytes().gt(_LONGEST_WORD).any():
             return False
-        lexicon = Lexicon.of(texts, plan.reading.decimal, plan.reading.exact_labels)
+        lexicon = Lexicon.of(texts, plan.options.decimal, plan.options.exact_labels)
         return len(np.unique(lexicon.key)) == len(texts) and not lexicon.missing.any()
 
 

@@ -10,7 +10,7 @@ from occamkit.tables.formats.detect import parquet_faults, within_limits
 from occamkit.tables.formats.in_memory import fits_numpy, grid_of
 from occamkit.tables.formats.source import Source
 from occamkit.tables.grid import Grid
-from occamkit.tables.stream.plan import Plan
+from occamkit.tables.stream.plan import StreamPlan
 
 # Writers end their row groups at powers of two, and half a group costs as much as a whole one.
 MOST_ROWS = 2**20
@@ -63,13 +63,13 @@ class Rows:
             if max(start, self.start) < self.stop:
                 yield replace(self, start=max(start, self.start), stop=min(start + step, self.stop))
 
-    def shards(self, plan: Plan) -> Iterator["Rows"]:
+    def shards(self, plan: StreamPlan) -> Iterator["Rows"]:
         """Their sizes depend on the table alone, so that the workers never change a result."""
         kinds = self.schema.dtypes()
         exact = plan.label is not None or all(is_whole(kinds[j]) for j in plan.columns)
         return self.split(_BITS // len(plan.columns) // (1 if exact else 32))
 
-    def ids(self, plan: Plan) -> pl.Series | None:
+    def ids(self, plan: StreamPlan) -> pl.Series | None:
         return None if plan.id is None else self.read([plan.id]).to_series().alias("")
 
 

@@ -15,7 +15,7 @@ from occamkit.tables.layout.roles import Header, Sheet
 from occamkit.tables.layout.totals import without_totals
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.losses.outcomes import Outcomes, outcomes_of
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 
 REPEATS = "some ids repeat, and the rows of one example must be brought together"
 
@@ -25,45 +25,45 @@ class CannotStream(TableError):
 
 
 @dataclass(frozen=True)
-class Plan:
+class StreamPlan:
     """The places of the columns that matter. There is a ``label`` only for predictions."""
 
     id: int | None
     label: int | None
     columns: Ints
     cells: str
-    reading: Reading
+    options: ReadOptions
     whole_ids: bool = False  # The ids are stored as integers in every file.
 
     def without_totals(self, grid: Grid, top: bool, bottom: bool) -> tuple[Grid, tuple[Note, ...]]:
         return without_totals(grid, self.columns, self.id, self.label, False, (top, bottom))
 
 
-def make_plan(first: Grid, reading: Reading) -> tuple[Plan, Outcomes]:
-    check_cells(reading)
-    sheet = sheet_of(first, None, reading)
+def make_plan(first: Grid, options: ReadOptions) -> tuple[StreamPlan, Outcomes]:
+    check_cells(options)
+    sheet = sheet_of(first, None, options)
     if sheet.certain:
         raise CannotStream("it is a long table")
     labelled = sheet.labels is not None
     if sheet.labels is not None and Lexicon.of(sheet.grid.words.gather(sheet.labels)).missing.all():
         raise CannotStream("its first rows have no labels")
-    found = outcomes_of(sheet, replace(reading, first_rows=True))
+    found = outcomes_of(sheet, replace(options, first_rows=True))
     if found.repeats:
         raise CannotStream(REPEATS)
-    if labelled and found.cells != "predictions" and reading.cells is None:
+    if labelled and found.cells != "predictions" and options.cells is None:
         raise CannotStream("its first rows look like marks, although it has labels")
-    found = replace(found, notes=(*found.notes, *_unchecked(sheet, found, reading)))
+    found = replace(found, notes=(*found.notes, *_unchecked(sheet, found, options)))
     place = {name: j for j, name in enumerate(sheet.grid.names)}
     label = place[sheet.label_name or ""] if found.cells == "predictions" else None
     columns = np.array([place[name] for name in found.names])
-    settled = replace(reading, known_classes=found.odd_classes, progress=None)
-    return Plan(sheet.id_column, label, columns, found.cells, settled), found
+    settled = replace(options, known_classes=found.odd_classes, progress=None)
+    return StreamPlan(sheet.id_column, label, columns, found.cells, settled), found
 
 
-def _unchecked(sheet: Sheet, found: Outcomes, reading: Reading) -> Iterator[Note]:
+def _unchecked(sheet: Sheet, found: Outcomes, options: ReadOptions) -> Iterator[Note]:
     """The first rows cannot show that a column never repeats its values."""
     has_ids, kept = sheet.ids is not None and not sheet.indexed, set(found.names)
-    for j, fold in Header(sheet.grid, sheet.columns, reading.ignore).folds.items():
+    for j, fold in Header(sheet.grid, sheet.columns, options.ignore).folds.items():
         name = sheet.grid.names[j]
         if name in kept or not may_show_repeats(fold):
             continue

@@ -14,10 +14,10 @@ from occamkit.tables.formats.source import Source
 from occamkit.tables.grid import Grid, NoRows, Piece
 from occamkit.tables.layout.roles import empty_rows_note
 from occamkit.tables.names import cleaned
-from occamkit.tables.options import Reading
+from occamkit.tables.options import ReadOptions
 from occamkit.tables.stream.columns import tally_columns
 from occamkit.tables.stream.parquet import CELLS_AT_ONCE, Rows, is_whole
-from occamkit.tables.stream.plan import CannotStream, Plan
+from occamkit.tables.stream.plan import CannotStream, StreamPlan
 from occamkit.tables.stream.tallies import Tally, tally_grid
 
 FIRST_CELLS = 2**19
@@ -25,7 +25,7 @@ _TEXT_CELLS = 2**22
 _END_CELLS = 2**14
 
 
-def tally(shard: Rows | Grid, plan: Plan) -> list[Tally]:
+def tally_shard(shard: Rows | Grid, plan: StreamPlan) -> list[Tally]:
     if isinstance(shard, Grid):
         return [tally_grid(shard, plan)]
     if quick := tally_columns(shard, plan):
@@ -69,7 +69,7 @@ class ParquetFiles:
         file = self.files[0]
         return replace(file, stop=min(file.stop, max(FIRST_CELLS // len(file.schema), 20))).grid()
 
-    def shards(self, plan: Plan) -> Iterator[tuple[Rows, Plan]]:
+    def shards(self, plan: StreamPlan) -> Iterator[tuple[Rows, StreamPlan]]:
         kinds = [] if plan.id is None else [file.schema.dtypes()[plan.id] for file in self.files]
         whole = all(is_whole(kind) and kind != pl.Boolean for kind in kinds)
         files, near = list(self.files), max(_END_CELLS // len(self.files[0].schema), 20)
@@ -92,7 +92,7 @@ class TextFiles:
     """Only the reader of all earlier text knows where a row starts, so it is split here."""
 
     sources: Sequence[Source]
-    reading: Reading
+    options: ReadOptions
     notes: list[Note] = field(default_factory=list)
 
     @property
@@ -109,7 +109,7 @@ class TextFiles:
                 return grid.without_empty_rows()
         raise NoRows(self.sources[0].name)
 
-    def shards(self, plan: Plan) -> Iterator[tuple[Grid, Plan]]:
+    def shards(self, plan: StreamPlan) -> Iterator[tuple[Grid, StreamPlan]]:
         held, at_start, empty = None, True, 0
         for grid in chain(self._grids(_TEXT_CELLS), [None]):
             if grid is not None:
@@ -131,7 +131,7 @@ class TextFiles:
     def _grids(self, cells: int) -> Iterator[Grid]:
         first = None
         for source in self.sources:
-            header, pieces, remarks = split_delimited(source.name, source.text(), self.reading)
+            header, pieces, remarks = split_delimited(source.name, source.text(), self.options)
             first = first or header
             _check_columns(source.name, header, first)
             batch: list[Piece] = []

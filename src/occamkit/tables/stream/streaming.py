@@ -21,10 +21,10 @@ from occamkit.tables.layout import parts
 from occamkit.tables.layout.read import skipped_files, table_files
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.losses.from_predictions import merged_labels, predictions_of, unlabelled_note
-from occamkit.tables.losses.outcomes import Described, Outcomes, how_read, missing_note
-from occamkit.tables.options import Reading
-from occamkit.tables.stream.plan import REPEATS, CannotStream, Plan, make_plan
-from occamkit.tables.stream.shards import ParquetFiles, TextFiles, tally
+from occamkit.tables.losses.outcomes import Outcomes, TableInfo, how_read, missing_note
+from occamkit.tables.options import ReadOptions
+from occamkit.tables.stream.plan import REPEATS, CannotStream, StreamPlan, make_plan
+from occamkit.tables.stream.shards import ParquetFiles, TextFiles, tally_shard
 from occamkit.tables.stream.spool import Spool, spooling
 from occamkit.tables.stream.tallies import MOST_LABELS, Tally, late_class
 from occamkit.workers import Jobs, spread
@@ -35,7 +35,7 @@ _FROM_FIRST_ROWS = ("left-out", "clusters", "missing-as-class")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Streamed(Described):
+class Streamed(TableInfo):
     spool: Spool
 
     @property
@@ -49,33 +49,33 @@ def is_large(paths: Sequence[Path]) -> bool:
     if len(sources) > 1 and not parts.named_like_parts([source.name for source in sources]):
         return False
     try:
-        return _files(sources, Reading()).cells >= LARGE_CELLS
+        return _files(sources, ReadOptions()).cells >= LARGE_CELLS
     except TableError:
         return False
 
 
 @contextmanager
-def streamed(paths: Sequence[Path], reading: Reading, jobs: Jobs) -> Iterator[Streamed]:
+def streamed(paths: Sequence[Path], options: ReadOptions, jobs: Jobs) -> Iterator[Streamed]:
     for flag in "group", "scores", "transpose", "long", "task", "metric", "filter":
-        if getattr(reading, flag):
+        if getattr(options, flag):
             raise CannotStream(f"--{flag} needs the whole table at once")
     with ExitStack() as stack:
-        sources = [stack.enter_context(opened(p, reading.progress)) for p in table_files(paths)]
-        files, names = _files(sources, reading), [source.name for source in sources]
+        sources = [stack.enter_context(opened(p, options.progress)) for p in table_files(paths)]
+        files, names = _files(sources, options), [source.name for source in sources]
         grid = files.first()
-        told = parts.surely_parts(names) or parts.telling_ids(grid.names, reading) is not None
+        told = parts.surely_parts(names) or parts.telling_ids(grid.names, options) is not None
         if len(names) > 1 and not told:
             raise CannotStream(
                 "the files could be a candidate each. If they are parts of one table, put them in "
                 "one folder, named part-0, part-1 and so on"
             )
-        plan, first = make_plan(grid, reading)
+        plan, first = make_plan(grid, options)
         spool = stack.enter_context(spooling(len(plan.columns)))
         total = _Total(spool)
         reuse_memory()
         if jobs == -1:  # Each shard takes memory, and Polars decodes even one on every core.
             jobs = min(os.cpu_count() or 1, _MOST_THREADS)
-        for tallies in spread(tally, files.shards(plan), jobs, threads=True):
+        for tallies in spread(tally_shard, files.shards(plan), jobs, threads=True):
             for each in tallies:
                 total.add(each)
         total.check_ids()
@@ -83,12 +83,12 @@ def streamed(paths: Sequence[Path], reading: Reading, jobs: Jobs) -> Iterator[St
         yield _described(parts.called(names), first, plan, total, notes)
 
 
-def _files(sources: Sequence[Source], reading: Reading) -> ParquetFiles | TextFiles:
+def _files(sources: Sequence[Source], options: ReadOptions) -> ParquetFiles | TextFiles:
     formats = {format_of(source) for source in sources}
     if formats == {"parquet"}:
         return ParquetFiles.of(sources)
     if formats == {"delimited"}:
-        return TextFiles(sources, reading)
+        return TextFiles(sources, options)
     raise CannotStream("only Parquet and CSV can be, and only one of them at a time")
 
 
@@ -102,18 +102,18 @@ class _Total:
         self._odd_answers: set[str] = set()
         self._ids: list[NDArray[np.uint64]] = []
 
-    def add(self, tally: Tally) -> None:
-        self._odd_labels |= tally.odd_labels
-        self._odd_answers |= tally.odd_answers
+    def add(self, tally_shard: Tally) -> None:
+        self._odd_labels |= tally_shard.odd_labels
+        self._odd_answers |= tally_shard.odd_answers
         if both := self._odd_labels & self._odd_answers:
             raise late_class(min(both))
-        self.spool.append(tally.block)
-        self.skipped += tally.skipped
-        self.first_skipped = self.first_skipped or tally.first_skipped
+        self.spool.append(tally_shard.block)
+        self.skipped += tally_shard.skipped
+        self.first_skipped = self.first_skipped or tally_shard.first_skipped
         if len(self.labels) < MOST_LABELS:
-            self.labels |= dict.fromkeys(tally.labels)
-        if tally.id_keys is not None:
-            self._ids.append(tally.id_keys)
+            self.labels |= dict.fromkeys(tally_shard.labels)
+        if tally_shard.id_keys is not None:
+            self._ids.append(tally_shard.id_keys)
 
     def check_ids(self) -> None:
         """Shards whose ids lie in ranges of their own need not be sorted together."""
@@ -129,7 +129,7 @@ class _Total:
 def _described(
     source: str,
     first: Outcomes,
-    plan: Plan,
+    plan: StreamPlan,
     total: _Total,
     notes: Sequence[Note],
 ) -> Streamed:
@@ -137,7 +137,7 @@ def _described(
     notes = [*notes, *(note for note in first.notes if note.code in _FROM_FIRST_ROWS)]
     if plan.label is not None:
         labels = pl.Series(list(total.labels), dtype=pl.String)
-        keys = Lexicon.of(labels, plan.reading.decimal, plan.reading.exact_labels).key
+        keys = Lexicon.of(labels, plan.options.decimal, plan.options.exact_labels).key
         classes = len(np.unique(keys))
         meaning = predictions_of(first.label_name, classes)
         notes += merged_labels(labels, keys)
@@ -150,7 +150,7 @@ def _described(
     said = how_read(
         source, spool.rows, len(first.names), meaning, [*first.remarks, "It was streamed."]
     )
-    kept: dict[str, Any] = {each.name: getattr(first, each.name) for each in fields(Described)}
+    kept: dict[str, Any] = {each.name: getattr(first, each.name) for each in fields(TableInfo)}
     kept |= {"source": source, "ids": None, "classes": max(classes, 2), "meaning": meaning}
     kept |= {"reading": said, "notes": tuple(notes)}
     return Streamed(**kept, spool=spool)

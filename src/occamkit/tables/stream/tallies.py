@@ -17,7 +17,7 @@ from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon, identities
 from occamkit.tables.losses.from_marks import mark_losses
 from occamkit.tables.losses.from_predictions import missing_words, mistakes_in
-from occamkit.tables.stream.plan import CannotStream, Plan
+from occamkit.tables.stream.plan import CannotStream, StreamPlan
 
 MOST_LABELS = 100_000
 
@@ -85,7 +85,9 @@ def late_class(word: str) -> CannotStream:
     return CannotStream(f"{quoted(word)} may be a class, which the first rows did not show")
 
 
-def id_keys(ids: pl.Series, kept: Bools, plan: Plan, place: Callable[[int], str]) -> NDArray[Any]:
+def id_keys(
+    ids: pl.Series, kept: Bools, plan: StreamPlan, place: Callable[[int], str]
+) -> NDArray[Any]:
     """Sorted numbers for the kept rows, equal for equal ids. A clash only stops the stream."""
     if not plan.whole_ids:
         ids = identities(plain(ids).cast(pl.String).fill_null("")).replace("", None)
@@ -100,15 +102,15 @@ def skipping(labelled: Bools, place: Callable[[int], str]) -> tuple[int, str]:
     return lacking, place(int(labelled.argmin())) if lacking else ""
 
 
-def tally_grid(grid: Grid, plan: Plan, ids: pl.Series | None = None) -> Tally:
+def tally_grid(grid: Grid, plan: StreamPlan, ids: pl.Series | None = None) -> Tally:
     """Scores any cells, just as a table in memory is scored. ``ids`` may come apart from them."""
-    reading, columns = plan.reading, plan.columns
-    lexicon = Lexicon.of(grid.words, reading.decimal, reading.exact_labels)
+    options, columns = plan.options, plan.columns
+    lexicon = Lexicon.of(grid.words, options.decimal, options.exact_labels)
     losses: Bools | Floats
     odd = []
     if plan.label is None:
         missing, kept, labels = lexicon.missing, np.ones(grid.rows, bool), []
-        losses = mark_losses(Sheet(grid, columns), lexicon, columns, reading)
+        losses = mark_losses(Sheet(grid, columns), lexicon, columns, options)
     else:
         words = grid.column(plan.label)
         missing = _missing(Sheet(grid, columns, labels=words), lexicon, plan)
@@ -131,14 +133,14 @@ def _distinct(words: pl.Series, used: Ints) -> list[str]:
     return words.gather(np.unique(used)).unique(maintain_order=True).head(MOST_LABELS).to_list()
 
 
-def _missing(sheet: Sheet, lexicon: Lexicon, plan: Plan) -> Bools:
+def _missing(sheet: Sheet, lexicon: Lexicon, plan: StreamPlan) -> Bools:
     missing = lexicon.missing.copy()
-    texts, known = sheet.grid.words.str.strip_chars(), pl.Series(plan.reading.known_classes)
+    texts, known = sheet.grid.words.str.strip_chars(), pl.Series(plan.options.known_classes)
     if len(known):
-        if not plan.reading.exact_labels:
+        if not plan.options.exact_labels:
             texts, known = texts.str.to_lowercase(), known.str.to_lowercase()
         missing &= ~texts.is_in(known.implode()).to_numpy()
-    if (late := missing & ~missing_words(sheet, lexicon, plan.reading)[1]).any():
+    if (late := missing & ~missing_words(sheet, lexicon, plan.options)[1]).any():
         raise late_class(texts[int(late.argmax())])
     return missing
 

@@ -17,7 +17,7 @@ import numpy as np
 from occamkit.numerics.arrays import Ints
 from occamkit.numerics.special import LN2, log_sum_exp
 from occamkit.trees.methods.single import CODE_BITS, Certified, certify, shares
-from occamkit.trees.prior import Design
+from occamkit.trees.prior import TreePrior
 from occamkit.trees.search import exact, lookahead
 from occamkit.trees.search.costs import LeafPrices
 from occamkit.trees.search.parallel import Effort, Stop
@@ -27,63 +27,63 @@ from occamkit.trees.tree import Fork, Tree, leaves
 _RIVAL_WEIGHT = 0.5
 
 
-def choose(design: Design, effort: Effort) -> tuple[Certified, list[Tree]]:
+def choose(prior: TreePrior, effort: Effort) -> tuple[Certified, list[Tree]]:
     """The shape with the shortest code, certified, and the trees that were met on the way."""
-    way, rows = design.options.way, design.fitting
-    shapes, met = favourite_shapes(design, effort)
+    way, rows = prior.options.way, prior.fitting
+    shapes, met = favourite_shapes(prior, effort)
     if way == "holdout":
         best = met[0]
     elif way == "code":
-        met = shortest_trees(design, rows, effort)
+        met = shortest_trees(prior, rows, effort)
         best = met[0]
     else:
         # The reserved rows speak through the bits, so only the others' labels are coded.
         def length(tree: Tree) -> float:
-            favoured = shapes.get(relabelled(design, tree, design.reserved), math.inf)
-            own = min(favoured, CODE_BITS + shape_bits(design, tree))
-            return round(own + label_bits(design, tree, design.certifying), 6)
+            favoured = shapes.get(relabelled(prior, tree, prior.reserved), math.inf)
+            own = min(favoured, CODE_BITS + shape_bits(prior, tree))
+            return round(own + label_bits(prior, tree, prior.certifying), 6)
 
-        met += shortest_trees(design, design.certifying, effort)
+        met += shortest_trees(prior, prior.certifying, effort)
         best = min(met, key=length)
-    best = relabelled(design, best, rows)
-    return certify(design, best, favour(design, best, shapes)), met
+    best = relabelled(prior, best, rows)
+    return certify(prior, best, favour(prior, best, shapes)), met
 
 
-def shortest_trees(design: Design, rows: Ints, effort: Effort, weight: float = 1.0) -> list[Tree]:
+def shortest_trees(prior: TreePrior, rows: Ints, effort: Effort, weight: float = 1.0) -> list[Tree]:
     """The search's tree and a greedy one, the shorter first. Only a search cut short can lose."""
-    packed, depth = design.bit_rows(rows), design.options.depth
-    prices = LeafPrices.of(packed, design.split_bits, design.options.labels_code, weight)
-    search = exact.solve if design.options.exact else lookahead.look_ahead
+    packed, depth = prior.bit_rows(rows), prior.options.depth
+    prices = LeafPrices.of(packed, prior.split_bits, prior.options.labels_code, weight)
+    search = exact.solve if prior.options.exact else lookahead.look_ahead
     found = [] if effort.stop else [search(packed, depth, prices, effort)]
     # The prices depend on the depth that is left, so the greedy tree has the same depth.
     found.append(lookahead.greedy(packed, depth, prices, Stop()))
     return [tree for _, tree in sorted(found, key=lambda each: each[0])]
 
 
-def favourite_shapes(design: Design, effort: Effort) -> tuple[dict[Tree, float], list[Tree]]:
+def favourite_shapes(prior: TreePrior, effort: Effort) -> tuple[dict[Tree, float], list[Tree]]:
     """The shapes that the reserved rows favour with their bits, and all that the search met.
 
     A shape is given as the tree with the reserved rows' classes.
     """
-    way = design.options.way
+    way = prior.options.way
     if way == "code":
         return {}, []
-    met = shortest_trees(design, design.reserved, effort)
+    met = shortest_trees(prior, prior.reserved, effort)
     if way == "learned":
-        met += shortest_trees(design, design.reserved, effort, _RIVAL_WEIGHT)
+        met += shortest_trees(prior, prior.reserved, effort, _RIVAL_WEIGHT)
     if effort.stop:  # An unfinished search could not be repeated by anyone who checks it.
         return {}, met
     return ({met[0]: 0.0} if way == "holdout" else shares(met[0], met)), met
 
 
-def favour(design: Design, tree: Tree, shapes: dict[Tree, float]) -> dict[Tree, float]:
+def favour(prior: TreePrior, tree: Tree, shapes: dict[Tree, float]) -> dict[Tree, float]:
     """The part of the prior that the reserved rows fixed, as far as it concerns this tree."""
-    if design.options.way == "holdout":
+    if prior.options.way == "holdout":
         return shapes
-    shape = relabelled(design, tree, design.reserved)
+    shape = relabelled(prior, tree, prior.reserved)
     if shape not in shapes:
         return {}
-    reached = _counts(design, tree, design.reserved)
+    reached = _counts(prior, tree, prior.reserved)
     return {tree: shapes[shape] + sum(_class_bits(counts, said) for said, counts in reached)}
 
 
@@ -93,25 +93,25 @@ def _class_bits(counts: Ints, said: int) -> float:
     return float(nats[said] + log_sum_exp(-nats)) / LN2
 
 
-def shape_bits(design: Design, tree: Tree) -> float:
+def shape_bits(prior: TreePrior, tree: Tree) -> float:
     """The code for trees without the leaves' classes, which a leaf code deals with."""
-    count = sum(1 for _ in leaves(tree, np.arange(0), design.passes))
-    return design.bits(tree) - count * math.log2(len(design.data.classes))
+    count = sum(1 for _ in leaves(tree, np.arange(0), prior.passes))
+    return prior.bits(tree) - count * math.log2(len(prior.data.classes))
 
 
-def label_bits(design: Design, tree: Tree, rows: Ints) -> float:
-    code = design.options.labels_code
-    return sum(code.bits(counts) for _, counts in _counts(design, tree, rows))
+def label_bits(prior: TreePrior, tree: Tree, rows: Ints) -> float:
+    code = prior.options.labels_code
+    return sum(code.bits(counts) for _, counts in _counts(prior, tree, rows))
 
 
-def relabelled(design: Design, tree: Tree, rows: Ints) -> Tree:
+def relabelled(prior: TreePrior, tree: Tree, rows: Ints) -> Tree:
     """Each leaf takes the commonest class of these rows, or the earlier one in a tie."""
     if isinstance(tree, int):
-        return int(design.counts(rows).argmax())
-    yes = design.passes(tree.split, rows)
-    sides = relabelled(design, tree.yes, rows[yes]), relabelled(design, tree.no, rows[~yes])
+        return int(prior.counts(rows).argmax())
+    yes = prior.passes(tree.split, rows)
+    sides = relabelled(prior, tree.yes, rows[yes]), relabelled(prior, tree.no, rows[~yes])
     return Fork(tree.split, *sides)
 
 
-def _counts(design: Design, tree: Tree, rows: Ints) -> Iterator[tuple[int, Ints]]:
-    return ((said, design.counts(some)) for said, some, _ in leaves(tree, rows, design.passes))
+def _counts(prior: TreePrior, tree: Tree, rows: Ints) -> Iterator[tuple[int, Ints]]:
+    return ((said, prior.counts(some)) for said, some, _ in leaves(tree, rows, prior.passes))

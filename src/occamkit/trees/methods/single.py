@@ -13,7 +13,7 @@ from occamkit.theory.leaf_codes import LeafCode
 from occamkit.theory.likelihood import chance_error
 from occamkit.theory.noise import Half
 from occamkit.theory.rules import RULES, Profile, Settings
-from occamkit.trees.prior import Design
+from occamkit.trees.prior import TreePrior
 from occamkit.trees.search import exact, hull, lookahead
 from occamkit.trees.search.bitrows import BitRows
 from occamkit.trees.search.costs import LeafPrices, Prices
@@ -24,11 +24,11 @@ from occamkit.trees.tree import Tree
 _LOOK_AHEAD_RATES = (1.0, 2.0, 0.6, 0.35)
 
 
-def rule_score(design: Design, rule: str, rows: int, extra_bits: float = 0.0) -> Score:
-    classes = len(design.data.classes)
-    settings = Settings(Half(chance_error(classes)), delta=design.options.delta)
+def rule_score(prior: TreePrior, rule: str, rows: int, extra_bits: float = 0.0) -> Score:
+    classes = len(prior.data.classes)
+    settings = Settings(Half(chance_error(classes)), delta=prior.options.delta)
     if rule == "bound":
-        extra_bits += math.log2(design.options.tried)
+        extra_bits += math.log2(prior.options.tried)
 
     def score(mistakes: Floats, bits: Floats) -> Floats:
         return RULES[rule](Profile(mistakes, bits + extra_bits, rows, classes), settings)
@@ -37,21 +37,21 @@ def rule_score(design: Design, rule: str, rows: int, extra_bits: float = 0.0) ->
 
 
 def candidates(
-    design: Design, rows: Ints, score: Score, effort: Effort, to_beat: float = math.inf
+    prior: TreePrior, rows: Ints, score: Score, effort: Effort, to_beat: float = math.inf
 ) -> list[Point]:
     """If the search is exact and is not stopped, the best of these is the best of all trees."""
-    packed, depth = design.bit_rows(rows), design.options.depth
+    packed, depth = prior.bit_rows(rows), prior.options.depth
     per_split = (
-        float(design.split_bits[packed.splits].max(initial=0)) + math.log2(len(packed.sizes)) + 2
+        float(prior.split_bits[packed.splits].max(initial=0)) + math.log2(len(packed.sizes)) + 2
     )
     least_rate = 1 / (2**depth * per_split)
 
     def point(tree: Tree) -> Point:
-        return Point(packed.mistakes(tree), design.bits(tree), tree)
+        return Point(packed.mistakes(tree), prior.bits(tree), tree)
 
     def solve(rate: float) -> Point:
-        prices = Prices.of(packed, design.split_bits, rate)
-        search = exact.solve if design.options.exact else lookahead.look_ahead
+        prices = Prices.of(packed, prior.split_bits, rate)
+        search = exact.solve if prior.options.exact else lookahead.look_ahead
         return point(search(packed, depth, prices, effort)[1])
 
     # A greedy tree is there at once, should the search be stopped, and says where to look first.
@@ -60,9 +60,9 @@ def candidates(
         rate = max(
             hull.going_rate(guess, score, len(rows)) / (2 if guess is leaf else 1), least_rate
         )
-        prices = Prices.of(packed, design.split_bits, min(rate, 0.4) if guess == leaf else rate)
+        prices = Prices.of(packed, prior.split_bits, min(rate, 0.4) if guess == leaf else rate)
         guess = point(lookahead.greedy(packed, min(depth, 5), prices, Stop())[1])
-    if design.options.exact:
+    if prior.options.exact:
         return hull.corners(solve, leaf, guess, score, len(rows), least_rate, effort.stop, to_beat)
     rate = hull.going_rate(guess, score, len(rows))
     rates = dict.fromkeys(max(rate * factor, least_rate) for factor in _LOOK_AHEAD_RATES)
@@ -106,15 +106,15 @@ class Certified(NamedTuple):
     upper: float
 
 
-def favourites(design: Design, effort: Effort) -> tuple[dict[Tree, float], list[Point]]:
+def favourites(prior: TreePrior, effort: Effort) -> tuple[dict[Tree, float], list[Point]]:
     """The trees that the reserved rows favour with their bits, and all that the search met."""
-    way = design.options.way
+    way = prior.options.way
     if way == "code":
         return {}, []
     score = rule_score(
-        design, "mdl" if way == "learned" else design.options.rule, len(design.reserved)
+        prior, "mdl" if way == "learned" else prior.options.rule, len(prior.reserved)
     )
-    points = candidates(design, design.reserved, score, effort)
+    points = candidates(prior, prior.reserved, score, effort)
     if effort.stop:  # An unfinished search could not be repeated by anyone who checks it.
         return {}, points
     best = best_of(points, score).tree
@@ -130,18 +130,18 @@ def shares(best: Tree, met: list[Tree]) -> dict[Tree, float]:
     return {best: -math.log2(_FAVOURITE_MASS + (0 if rivals else _RIVALS_MASS)), **bits}
 
 
-def paid(design: Design, tree: Tree, favoured: dict[Tree, float]) -> Point:
+def paid(prior: TreePrior, tree: Tree, favoured: dict[Tree, float]) -> Point:
     """A tree's mistakes on the certifying rows, and its bits under the prior."""
-    code = design.bits(tree) + (CODE_BITS if design.options.way == "learned" else 0.0)
+    code = prior.bits(tree) + (CODE_BITS if prior.options.way == "learned" else 0.0)
     # A mixture gives a tree at least the mass that either of its parts does.
     bits = min(code, favoured.get(tree, math.inf))
-    return Point(int(design.wrong(tree)[design.certifying].sum()), bits, tree)
+    return Point(int(prior.wrong(tree)[prior.certifying].sum()), bits, tree)
 
 
-def certify(design: Design, tree: Tree, favoured: dict[Tree, float]) -> Certified:
-    options = design.options
-    mistakes, bits, _ = paid(design, tree, favoured)
+def certify(prior: TreePrior, tree: Tree, favoured: dict[Tree, float]) -> Certified:
+    options = prior.options
+    mistakes, bits, _ = paid(prior, tree, favoured)
     part = options.way if bits == favoured.get(tree) else "code"
     bits += math.log2(options.tried)
-    upper = binomial_bound(mistakes, len(design.certifying), bits, options.delta)
+    upper = binomial_bound(mistakes, len(prior.certifying), bits, options.delta)
     return Certified(tree, part, bits, mistakes, float(upper))

@@ -6,15 +6,15 @@ from occamkit.certificate import Certificate
 from occamkit.numerics.arrays import Ints
 from occamkit.trees.methods.single import Certified
 from occamkit.trees.model import Leaf, Model, Question
-from occamkit.trees.prior import Design
+from occamkit.trees.prior import TreePrior
 from occamkit.trees.tree import Tree, leaves
 
 
-def model_of(design: Design, chosen: Certified, also_assumes: tuple[str, ...] = ()) -> Model:
+def model_of(prior: TreePrior, chosen: Certified, also_assumes: tuple[str, ...] = ()) -> Model:
     """Everything about a model that follows from its tree, without a search."""
-    data, options = design.data, design.options
-    rows, certifying = len(data.labels), len(design.certifying)
-    assumes = (*_assumptions(design), *also_assumes)
+    data, options = prior.data, prior.options
+    rows, certifying = len(data.labels), len(prior.certifying)
+    assumes = (*_assumptions(prior), *also_assumes)
     error = chosen.mistakes / certifying
     fresh = chosen.part == "holdout"
     return Model(
@@ -26,44 +26,44 @@ def model_of(design: Design, chosen: Certified, also_assumes: tuple[str, ...] = 
         left_out=dict(data.left_out),
         exact_labels=data.exact_labels,
         offered=data.offered,
-        options=design.options,
+        options=prior.options,
         rows=rows,
-        mistakes=int(design.wrong(chosen.tree).sum()),
-        leaves=sum(1 for _ in leaves(chosen.tree, np.arange(0), design.passes)),
+        mistakes=int(prior.wrong(chosen.tree).sum()),
+        leaves=sum(1 for _ in leaves(chosen.tree, np.arange(0), prior.passes)),
         optimal=False,
         majority_error=1 - int(np.bincount(data.labels).max()) / rows,
-        code_bits=design.bits(chosen.tree),
+        code_bits=prior.bits(chosen.tree),
         bits=chosen.bits,
         paid_by=chosen.part,
         certificate=Certificate(
             chosen.upper, float(options.delta), "binomial", certifying, "row", error, fresh, assumes
         ),
-        tree=described(design, chosen.tree, np.arange(rows)),
+        tree=described(prior, chosen.tree, np.arange(rows)),
         curve=(),
         warnings=(),
         data_sha256=data.digest(),
     )
 
 
-def described(design: Design, tree: Tree, rows: Ints) -> Question | Leaf:
-    data = design.data
+def described(prior: TreePrior, tree: Tree, rows: Ints) -> Question | Leaf:
+    data = prior.data
     if isinstance(tree, int):
-        return Leaf(data.classes[tree], tuple(design.counts(rows).tolist()), _shares(design, rows))
-    yes = design.passes(tree.split, rows)
-    sides = described(design, tree.yes, rows[yes]), described(design, tree.no, rows[~yes])
-    return Question(*design.splits[tree.split], *sides)
+        return Leaf(data.classes[tree], tuple(prior.counts(rows).tolist()), _shares(prior, rows))
+    yes = prior.passes(tree.split, rows)
+    sides = described(prior, tree.yes, rows[yes]), described(prior, tree.no, rows[~yes])
+    return Question(*prior.splits[tree.split], *sides)
 
 
-def _shares(design: Design, rows: Ints) -> tuple[float, ...] | None:
-    if not design.options.leaf_noise:
+def _shares(prior: TreePrior, rows: Ints) -> tuple[float, ...] | None:
+    if not prior.options.leaf_noise:
         return None
-    counts = design.counts(rows[np.isin(rows, design.fitting, kind="table")])
-    return tuple(design.options.labels_code.probabilities(counts).tolist())
+    counts = prior.counts(rows[np.isin(rows, prior.fitting, kind="table")])
+    return tuple(prior.options.labels_code.probabilities(counts).tolist())
 
 
-def _assumptions(design: Design) -> tuple[str, ...]:
-    options = design.options
-    skipped = any(note.code == "unlabelled" for note in design.data.notes)
+def _assumptions(prior: TreePrior) -> tuple[str, ...]:
+    options = prior.options
+    skipped = any(note.code == "unlabelled" for note in prior.data.notes)
     tries = "no other depth, seed or option was tried"
     if options.tried > 1:
         tries = f"this is one of at most {options.tried:.10g} settings that were listed beforehand"

@@ -16,9 +16,9 @@ from occamkit.theory.noise import Half
 from occamkit.theory.safe import expected_losses, learning_rates
 from occamkit.trees.methods.single import Certified
 from occamkit.trees.methods.to_model import described, model_of
-from occamkit.trees.model import Model, Vote, Voter
-from occamkit.trees.prior import Design, lasting_stream
-from occamkit.trees.sampling.partition import Forest
+from occamkit.trees.model import Model, TreeVote, TreeVoter
+from occamkit.trees.prior import TreePrior, lasting_stream
+from occamkit.trees.sampling.partition import TreeSum
 from occamkit.trees.sampling.posterior import bayes_draws, log_marginals
 from occamkit.trees.tree import Tree, classify
 
@@ -27,22 +27,22 @@ _TRIAL_DRAWS = 24
 _GIBBS_RATES = 2.0 ** (np.arange(-24, 13) / 4)
 
 
-def forest_of(design: Design, rows: Ints) -> Forest:
-    labels, classes = design.data.labels[rows], len(design.data.classes)
-    return Forest.of(design.tests(rows), labels, classes, design.split_bits, design.options.depth)
+def sum_of(prior: TreePrior, rows: Ints) -> TreeSum:
+    labels, classes = prior.data.labels[rows], len(prior.data.classes)
+    return TreeSum.of(prior.tests(rows), labels, classes, prior.split_bits, prior.options.depth)
 
 
-def draw_voters(design: Design) -> tuple[float, list[tuple[Tree, int]]]:
+def draw_voters(prior: TreePrior) -> tuple[float, list[tuple[Tree, int]]]:
     """The vote's rate, and its trees with their mistakes on the reserved rows."""
     # This stream is apart from the one that chose the reserved rows.
-    rng = lasting_stream([design.options.seed, 1])
-    if design.options.vote == "gibbs":
-        parts = forest_of(design, design.reserved).tilted(_GIBBS_RATES)
-        log_sums, rows = floats([part.log_sum for part in parts]), len(design.reserved)
-        best = parts[int(gibbs_scores(_GIBBS_RATES, log_sums, rows, design.options.delta).argmin())]
+    rng = lasting_stream([prior.options.seed, 1])
+    if prior.options.vote == "gibbs":
+        parts = sum_of(prior, prior.reserved).tilted(_GIBBS_RATES)
+        log_sums, rows = floats([part.log_sum for part in parts]), len(prior.reserved)
+        best = parts[int(gibbs_scores(_GIBBS_RATES, log_sums, rows, prior.options.delta).argmin())]
         return best.rate, [best.draw(rng) for _ in range(DRAWS)]
-    eta = _safe_eta(design, rng) if design.options.vote == "safe" else 1.0
-    return eta, next(bayes_draws(forest_of(design, design.reserved), [eta], DRAWS, rng))
+    eta = _safe_eta(prior, rng) if prior.options.vote == "safe" else 1.0
+    return eta, next(bayes_draws(sum_of(prior, prior.reserved), [eta], DRAWS, rng))
 
 
 def gibbs_scores(rates: Floats, log_sums: Floats, rows: int, delta: float) -> Floats:
@@ -54,18 +54,18 @@ def gibbs_scores(rates: Floats, log_sums: Floats, rows: int, delta: float) -> Fl
     return floats(np.expm1(-nats / rows) / np.expm1(-rates))
 
 
-def _safe_eta(design: Design, rng: np.random.RandomState) -> float:
+def _safe_eta(prior: TreePrior, rng: np.random.RandomState) -> float:
     """Approximates SafeBayes: the posterior is updated twice, and its loss comes from draws."""
-    order, classes = rng.permutation(design.reserved), len(design.data.classes)
+    order, classes = rng.permutation(prior.reserved), len(prior.data.classes)
     etas, noise = learning_rates(len(order)), Half(chance_error(classes))
     losses = np.zeros(len(etas))
     for seen, stop in pairwise([len(order) // 4, len(order) // 2, len(order)]):
         if not seen:
             continue
-        forest, block = forest_of(design, order[:seen]), order[seen:stop]
-        for at, draws in enumerate(bayes_draws(forest, etas.tolist(), _TRIAL_DRAWS, rng)):
+        tree_sum, block = sum_of(prior, order[:seen]), order[seen:stop]
+        for at, draws in enumerate(bayes_draws(tree_sum, etas.tolist(), _TRIAL_DRAWS, rng)):
             eta, (trees, past) = etas[at], zip(*draws, strict=True)
-            wrong = floats([_mistakes(design, tree, block) for tree in trees])
+            wrong = floats([_mistakes(prior, tree, block) for tree in trees])
             on_wrong, on_right = expected_losses(
                 noise, eta * floats(past), eta * (seen - floats(past))
             )
@@ -74,35 +74,35 @@ def _safe_eta(design: Design, rng: np.random.RandomState) -> float:
     return float(etas[losses.argmin()])
 
 
-def _mistakes(design: Design, tree: Tree, rows: Ints) -> int:
-    said = classify(tree, len(rows), lambda split, some: design.passes(split, rows[some]))
-    return int((said != design.data.labels[rows]).sum())
+def _mistakes(prior: TreePrior, tree: Tree, rows: Ints) -> int:
+    said = classify(tree, len(rows), lambda split, some: prior.passes(split, rows[some]))
+    return int((said != prior.data.labels[rows]).sum())
 
 
-def vote_model(design: Design, also_assumes: tuple[str, ...] = ()) -> Model:
+def vote_model(prior: TreePrior, also_assumes: tuple[str, ...] = ()) -> Model:
     """The reserved rows and the seed fix the vote, so on the others it is a plain hold-out."""
-    data, options, rows = design.data, design.options, np.arange(len(design.data.labels))
-    rate, draws = draw_voters(design)
+    data, options, rows = prior.data, prior.options, np.arange(len(prior.data.labels))
+    rate, draws = draw_voters(prior)
     noise = Half(chance_error(len(data.classes)))
     # Of trees drawn equally often, the one with the shortest two-part code comes first.
-    nats = -log_marginals(len(design.reserved), len(data.classes), 1.0)
+    nats = -log_marginals(len(prior.reserved), len(data.classes), 1.0)
     ranked = sorted(
         Counter(draws).items(),
-        key=lambda each: (-each[1], round(design.bits(each[0][0]) + nats[each[0][1]] / LN2, 6)),
+        key=lambda each: (-each[1], round(prior.bits(each[0][0]) + nats[each[0][1]] / LN2, 6)),
     )
     eta = rate if options.vote == "safe" else 1.0
     past = floats([mistakes for (_, mistakes), _ in ranked])
-    thetas = noise.posterior_mean(eta * past, cast(int, eta * len(design.reserved)))
+    thetas = noise.posterior_mean(eta * past, cast(int, eta * len(prior.reserved)))
     # Rounding lets another machine's arithmetic arrive at the very same vote.
     voters = (
-        Voter(described(design, tree, rows), count, float(f"{theta:.6g}"))
+        TreeVoter(described(prior, tree, rows), count, float(f"{theta:.6g}"))
         for ((tree, _), count), theta in zip(ranked, thetas, strict=True)
     )
-    vote = Vote(float(f"{rate:.6g}"), tuple(voters))
+    vote = TreeVote(float(f"{rate:.6g}"), tuple(voters))
     columns = {column.name: column for column in data.columns}
     wrong = vote.classify(tuple(data.classes), columns, len(rows)) != data.labels
-    mistakes, bits = int(wrong[design.certifying].sum()), math.log2(options.tried)
-    upper = float(binomial_bound(mistakes, len(design.certifying), bits, options.delta))
+    mistakes, bits = int(wrong[prior.certifying].sum()), math.log2(options.tried)
+    upper = float(binomial_bound(mistakes, len(prior.certifying), bits, options.delta))
     chosen = Certified(ranked[0][0][0], "holdout", bits, mistakes, upper)
-    model = model_of(design, chosen, also_assumes)
+    model = model_of(prior, chosen, also_assumes)
     return replace(model, mistakes=int(wrong.sum()), warnings=data.notes, vote=vote)

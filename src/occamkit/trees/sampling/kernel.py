@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from occamkit.trees.search.kernels import Array, _kernel, _ones
+from occamkit.trees.search.kernels import Array, kernel, popcount
 
 
-@_kernel
+@kernel
 def sum_depth_one(
     sides: Array, starts: Array, mass: Array, rates: Array, powers: Array, out: Array
 ) -> None:
     """``out[a, b, q]`` becomes ``ln Z`` of depth 1 at rate ``q``, on the rows of sides a and b.
 
-    ``sides`` is as in ``Forest``, and ``powers[d, q]`` is ``exp(-rates[q] * d)``. Mistakes are
+    ``sides`` is as in ``TreeSum``, and ``powers[d, q]`` is ``exp(-rates[q] * d)``. Mistakes are
     counted from the fewest of any stump, so that the largest terms cannot underflow.
     """
     splits, classes, count = len(mass), len(starts) - 1, len(rates)
@@ -34,9 +34,9 @@ def sum_depth_one(
                 for w in range(starts[c], starts[c + 1]):
                     mask = sides[a, w] & sides[b, w]
                     if mask:
-                        sizes[c] += _ones(mask)
+                        sizes[c] += popcount(mask)
                         for f in range(splits):
-                            yes[c, f] += _ones(mask & tests[w, f])
+                            yes[c, f] += popcount(mask & tests[w, f])
                 rows += sizes[c]
                 for f in range(splits):
                     tops[0, f] = max(tops[0, f], yes[c, f])

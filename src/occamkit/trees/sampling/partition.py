@@ -29,7 +29,7 @@ def sum_cost(splits: int, rows: int, classes: int, depth: int) -> tuple[float, f
 
 
 @dataclass(frozen=True)
-class Forest:
+class TreeSum:
     """Splits that part the rows alike form a group, which has their joint prior ``mass``.
 
     ``sides[2 * g]`` holds the rows that pass group ``g`` as bits, class by class, and the next
@@ -48,7 +48,7 @@ class Forest:
     @classmethod
     def of(
         cls, tests: Iterable[Bools], labels: Ints, classes: int, split_bits: Floats, depth: int
-    ) -> "Forest":
+    ) -> "TreeSum":
         by_class = [np.flatnonzero(labels == c) for c in range(classes)]
         # Each class gets a word even without rows, as ``reduceat`` cannot sum nothing.
         starts = np.cumsum([0, *(len(rows) // 64 + 1 for rows in by_class)], dtype=np.int64)
@@ -114,7 +114,7 @@ class Forest:
 class Tilted:
     """The prior times ``exp(-rate * mistakes)``, with ``ln Z`` of depths 1 and 2 below sides."""
 
-    forest: Forest
+    tree_sum: TreeSum
     rate: float
     log_sum: float
     ones: Floats
@@ -123,35 +123,35 @@ class Tilted:
 
     def draw(self, rng: np.random.RandomState) -> tuple[Tree, int]:
         """An exact draw, and its mistakes."""
-        return self._draw(rng, self.forest.sides[0], 0, self.forest.depth)
+        return self._draw(rng, self.tree_sum.sides[0], 0, self.tree_sum.depth)
 
     def _draw(
         self, rng: np.random.RandomState, mask: Words, side: int, depth: int
     ) -> tuple[Tree, int]:
-        forest = self.forest
+        tree_sum = self.tree_sum
         options, labels, mistakes = self._node(mask, side, depth)
-        group = pick(rng, options) if depth else len(forest.mass)
-        if group == len(forest.mass):
-            label = pick(rng, labels)
+        group = draw_index(rng, options) if depth else len(tree_sum.mass)
+        if group == len(tree_sum.mass):
+            label = draw_index(rng, labels)
             return label, int(mistakes[label])
         (yes, wrong_yes), (no, wrong_no) = (
-            self._draw(rng, mask & forest.sides[s], s, depth - 1)
+            self._draw(rng, mask & tree_sum.sides[s], s, depth - 1)
             for s in (2 * group, 2 * group + 1)
         )
-        split, turned = forest.members[group][pick(rng, forest.member_totals[group])]
+        split, turned = tree_sum.members[group][draw_index(rng, tree_sum.member_totals[group])]
         return Fork(split, no, yes) if turned else Fork(split, yes, no), wrong_yes + wrong_no
 
     def _node(self, mask: Words, side: int, depth: int) -> tuple[Floats, Floats, Ints]:
         """The running totals of a node's choices and of its leaf's classes, and their mistakes."""
-        forest, key = self.forest, (mask.tobytes(), depth)
+        tree_sum, key = self.tree_sum, (mask.tobytes(), depth)
         if key not in self._nodes:  # Draws keep coming back to the same few nodes.
-            mistakes = forest.mistakes(mask)
+            mistakes = tree_sum.mistakes(mask)
             options = labels = running_totals(floats(-self.rate * mistakes))
             if depth:
                 below = self.ones[side] if depth == 2 else self.twos
                 if depth == 1:
-                    below = forest.leaf(forest.sides & mask, self.rate)
-                options = running_totals(forest.choices(forest.leaf(mask, self.rate), below))
+                    below = tree_sum.leaf(tree_sum.sides & mask, self.rate)
+                options = running_totals(tree_sum.choices(tree_sum.leaf(mask, self.rate), below))
             self._nodes[key] = options, labels, mistakes
         return self._nodes[key]
 
@@ -160,7 +160,7 @@ def running_totals(log_weights: Floats) -> Floats:
     return floats(np.exp(log_weights - log_weights.max()).cumsum())
 
 
-def pick(rng: np.random.RandomState, totals: Floats) -> int:
+def draw_index(rng: np.random.RandomState, totals: Floats) -> int:
     return int(totals.searchsorted((1 - rng.random()) * totals[-1]))
 
 

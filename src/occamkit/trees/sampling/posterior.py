@@ -2,7 +2,7 @@
 
 A tree with ``k`` mistakes weighs its prior times ``M(k)``, the likelihood's integral over the noise
 rate. ``M`` is a mixture of exponentials in ``k``, so ``ln M`` is convex and lies under its chords.
-Along a chord the weight is ``exp(-rate * k)``, from which a ``Forest`` draws exactly. So we draw
+Along a chord the weight is ``exp(-rate * k)``, from which a ``TreeSum`` draws exactly. So we draw
 from the chords' sum and reject the excess, and no quadrature is needed.
 """
 
@@ -19,7 +19,7 @@ from occamkit.numerics.arrays import Floats, floats
 from occamkit.numerics.special import LN2
 from occamkit.theory.likelihood import chance_error, wrong_class_bits
 from occamkit.theory.noise import Half
-from occamkit.trees.sampling.partition import Forest, pick, running_totals
+from occamkit.trees.sampling.partition import TreeSum, draw_index, running_totals
 from occamkit.trees.tree import Tree
 
 _SLACK_NATS = 1.0  # More would mean fewer chords, but more rejections.
@@ -49,18 +49,18 @@ def chords(logs: Floats) -> tuple[Floats, Floats]:
 
 
 def bayes_draws(
-    forest: Forest, etas: Sequence[float], count: int, rng: np.random.RandomState
+    tree_sum: TreeSum, etas: Sequence[float], count: int, rng: np.random.RandomState
 ) -> Iterator[list[tuple[Tree, int]]]:
     """For each power of the likelihood, independent trees with their mistakes."""
-    marginals = [log_marginals(forest.rows, forest.classes, eta) for eta in etas]
+    marginals = [log_marginals(tree_sum.rows, tree_sum.classes, eta) for eta in etas]
     lines = [chords(logs) for logs in marginals]
-    tilted = iter(forest.tilted(np.concatenate([rates for _, rates in lines])))
+    tilted = iter(tree_sum.tilted(np.concatenate([rates for _, rates in lines])))
     for logs, (heights, rates) in zip(marginals, lines, strict=True):
         parts = list(islice(tilted, len(rates)))
         shares = running_totals(heights + [part.log_sum for part in parts])
         draws: list[tuple[Tree, int]] = []
         while len(draws) < count:
-            tree, mistakes = parts[pick(rng, shares)].draw(rng)
+            tree, mistakes = parts[draw_index(rng, shares)].draw(rng)
             excess = np.logaddexp.reduce(heights - rates * mistakes) - logs[mistakes]
             if rng.random() < math.exp(-excess):
                 draws.append((tree, mistakes))

@@ -54,11 +54,11 @@ class _Cache(FunctionCache):
             self.flush()  # type: ignore[no-untyped-call]
 
 
-def _kernel(function: _F) -> _F:
-    kernel: Any = numba.njit(nogil=True, error_model="numpy")(function)
+def kernel(function: _F) -> _F:
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # No folder is writable, so every run compiles.
-        kernel._cache = _Cache(function)  # type: ignore[no-untyped-call]
-    return cast(_F, kernel)
+        compiled._cache = _Cache(function)  # type: ignore[no-untyped-call]
+    return cast(_F, compiled)
 
 
 def _popcount(context: Any, word: Any) -> Any:
@@ -66,10 +66,10 @@ def _popcount(context: Any, word: Any) -> Any:
     return numba.int64(numba.uint64), lambda _c, builder, _s, arguments: builder.ctpop(arguments[0])
 
 
-_ones: Any = intrinsic(_popcount)
+popcount: Any = intrinsic(_popcount)
 
 
-@_kernel
+@kernel
 def pack(bits: Array, starts: Array, mask: Array, out: Array, out_starts: Array) -> None:
     """Copy the rows in ``mask`` to ``out``, closing the gaps between them."""
     width, at = bits.shape[1], 0
@@ -106,13 +106,13 @@ def pack(bits: Array, starts: Array, mask: Array, out: Array, out_starts: Array)
                 x = (x & ~m5) | ((x & m5) >> u64(32))
                 low[f] |= x << up
                 high[f] = (x >> down) >> u64(1)
-            filled += _ones(keep)
+            filled += popcount(keep)
             if filled > 64:
                 at, filled = at + 1, filled - 64
     out_starts[len(starts) - 1] = at
 
 
-@_kernel
+@kernel
 def _add_rows(table: Array, bits: Array, starts: Array, scale: int) -> None:
     width, flat = u64(bits.shape[1]), bits.ravel()
     classes = len(starts) - 1
@@ -132,16 +132,16 @@ def _add_rows(table: Array, bits: Array, starts: Array, scale: int) -> None:
                     q, r, s = flat[b + u64(i)], flat[d + u64(i)], flat[e + u64(i)]
                     if p | q | r | s:
                         for j in range(first, width):
-                            both = _ones(p & flat[a + j]) + _ones(q & flat[b + j])
-                            both += _ones(r & flat[d + j]) + _ones(s & flat[e + j])
+                            both = popcount(p & flat[a + j]) + popcount(q & flat[b + j])
+                            both += popcount(r & flat[d + j]) + popcount(s & flat[e + j])
                             plane[row + j] += i32(i32(both) * weight)
                 elif p:
                     for j in range(first, width):
-                        plane[row + j] += i32(i32(_ones(p & flat[a + j])) * weight)
+                        plane[row + j] += i32(i32(popcount(p & flat[a + j])) * weight)
             w += 4 if four else 1
 
 
-@_kernel
+@kernel
 def _two_classes(table: Array, price: Array, work: Array) -> None:
     """A leaf is worth the absolute difference of its classes."""
     plane, width = table[0], u64(len(price))
@@ -165,7 +165,7 @@ def _two_classes(table: Array, price: Array, work: Array) -> None:
         yes[i], no[i] = best_yes, best_no
 
 
-@_kernel
+@kernel
 def _many_classes(table: Array, price: Array, work: Array) -> None:
     """A leaf is worth its commonest class."""
     width, classes = u64(len(price)), len(table)
@@ -202,7 +202,7 @@ def _many_classes(table: Array, price: Array, work: Array) -> None:
         yes[i], no[i] = best_yes, best_no
 
 
-@_kernel
+@kernel
 def _depth_two(table: Array, full: int, price: Array, extra: int, work: Array) -> tuple[int, int]:
     """The least cost and its first split, or -1 for a leaf. ``full`` is rows times ``scale``."""
     best, root, cheapest = 0, -1, NEVER
@@ -223,7 +223,7 @@ def _depth_two(table: Array, full: int, price: Array, extra: int, work: Array) -
     return full - best, root
 
 
-@_kernel
+@kernel
 def _coded_depth_two(table: Array, price: Array, extra: int, logs: Array) -> tuple[int, int]:
     """The same where each leaf pays for the code of its labels."""
     width, classes, last = u64(len(price)), len(table), len(price) - 1
@@ -278,7 +278,7 @@ def _coded_depth_two(table: Array, price: Array, extra: int, logs: Array) -> tup
     return best, root
 
 
-@_kernel
+@kernel
 def _best_two(
     table: Array, full: int, price: Array, extra: int, work: Array, logs: Array | None
 ) -> tuple[int, int]:
@@ -287,14 +287,14 @@ def _best_two(
     return _coded_depth_two(table, price, extra, logs)
 
 
-@_kernel
+@kernel
 def _subtract(out: Array, whole: Array, part: Array, times: int) -> None:
     for k in range(len(out)):
         for j in range(out.shape[1]):
             out[k, j] = whole[k, j] - i32(part[k, j] * i32(times))
 
 
-@_kernel
+@kernel
 def search(
     bits: Array,
     starts: Array,
@@ -330,7 +330,7 @@ def search(
     counted, bounded, mask = masks[0], masks[1], masks[2]
     rows = 0
     for w in range(words):
-        rows += _ones(bits[w, width - 1])
+        rows += popcount(bits[w, width - 1])
     _add_rows(whole, bits, starts, scale)
     if depth == 2:
         return _best_two(whole, rows * scale, price, extra, work, logs)
@@ -342,9 +342,9 @@ def search(
         size = gained = lost = added = removed = 0
         for w in range(words):
             x = bits[w, f]
-            size += _ones(x)
-            gained, lost = gained + _ones(x & ~bounded[w]), lost + _ones(bounded[w] & ~x)
-            added, removed = added + _ones(x & ~counted[w]), removed + _ones(counted[w] & ~x)
+            size += popcount(x)
+            gained, lost = gained + popcount(x & ~bounded[w]), lost + popcount(bounded[w] & ~x)
+            added, removed = added + popcount(x & ~counted[w]), removed + popcount(counted[w] & ~x)
         # Taking a row from a subtree saves it at most ``worth``, and adding one saves nothing.
         cost_yes = max(known[f, 0], least_yes - lost * worth, 0)
         cost_no = max(known[f, 1], least_no - gained * worth, 0)
