@@ -4,8 +4,18 @@ import difflib
 from collections.abc import Iterable, Sequence
 from numbers import Integral
 
+from occamkit.spelling import in_python
 
-class OccamError(ValueError):
+
+class Message(Exception):
+    """An error or warning that reads as Python. Its ``wording`` has the flags as well."""
+
+    def __init__(self, wording: object = "", *more: object) -> None:
+        self.wording = str(wording)
+        super().__init__(in_python(self.wording), *more)
+
+
+class OccamError(Message, ValueError):
     """Input that occamkit cannot use. The message names the cause and what to do next."""
 
 
@@ -13,7 +23,7 @@ class TableError(OccamError):
     """A file or table that cannot be read, or that could be read in more than one way."""
 
 
-class ReadingWhole(UserWarning):
+class ReadingWhole(Message, UserWarning):
     """A large table is about to be read into memory, because it cannot be streamed."""
 
 

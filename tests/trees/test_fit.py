@@ -233,7 +233,7 @@ MANY = "".join(f"{n},{n / 7},{n % 2}\n" for n in range(40))
         ("a,label\n1,x\n2,x\n", "", ["only one class, 'x'"]),
         ("a,label\n1,\n2,NA\n", "", ["is empty"]),
         ("label\nx\ny\n", "", ["no column to learn from"]),
-        ("a,b,label\n" + MANY + "1,oops,1\n", "", ["line 42", "'oops'", "--categorical 'b'"]),
+        ("a,b,label\n" + MANY + "1,oops,1\n", "", ["line 42", "'oops'", "--categorical b"]),
         ("a,label\n1,x\n2,y\n", "--depth 13", ["from 0 to 12"]),
         ("a,label\n1,x\n2,y\n", "--certify holdout:1", ["holdout:F"]),
         ("a,label\n1,x\n2,y\n", "--tried 0", ["tried"]),

@@ -12,6 +12,7 @@ from occamkit.certify.sample import Sample
 from occamkit.errors import OccamError, large, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Floats, floats
+from occamkit.spelling import option
 from occamkit.tables.bits import read_bits
 from occamkit.tables.losses.outcomes import TableInfo
 from occamkit.theory.rules import LIKELIHOOD_RULES, Profile, is_fooled
@@ -86,7 +87,7 @@ def unused_bits(table: Path, names: Sequence[str]) -> Iterator[Note]:
             yield Note(
                 "bits",
                 f"{path} gives bits for these candidates. If they were chosen from a larger "
-                "family, the certificate holds only with --bits.",
+                f"family, the certificate holds only with {option('bits')}.",
             )
 
 
@@ -97,7 +98,8 @@ def sorted_by_score(coding: CandidatePrior, profile: Profile) -> Iterator[Note]:
             yield Note(
                 "hill-climb",
                 "Each column improves on the one before. If a search kept only its improvements, "
-                "give the size of its whole space with --tried, or use --certify-on fresh rows.",
+                f"give the size of its whole space with {option('tried')}, or fresh rows with "
+                f"{option('certify_on')}.",
             )
         return
     if len(coding.bits) < 3 or np.ptp(coding.bits) == 0:

@@ -8,6 +8,7 @@ import polars as pl
 
 from occamkit.errors import OccamError, TableError, counted, listed, nearest, quoted
 from occamkit.notes import Note
+from occamkit.spelling import option
 from occamkit.tables.losses.outcomes import Outcomes, read_outcomes
 from occamkit.tables.options import ReadOptions
 
@@ -16,7 +17,10 @@ _TELLING_ROWS = 30
 
 def check_fresh_options(table: Any, labels: Any, ids_restart: bool) -> None:
     if table is None and (ids_restart or labels is not None):
-        raise OccamError("--ids-restart and certify_labels describe the rows of --certify-on.")
+        given = "ids_restart" if ids_restart else "certify_labels"
+        raise OccamError(
+            f"{option(given)} describes fresh rows, so it needs {option('certify_on')}."
+        )
 
 
 def read_fresh(old: Outcomes, table: Any, labels: Any, reading: ReadOptions) -> Outcomes:
@@ -29,7 +33,7 @@ def read_fresh(old: Outcomes, table: Any, labels: Any, reading: ReadOptions) -> 
 
 def told_with(old: Outcomes, fresh: Outcomes) -> tuple[str, list[Note]]:
     """How both tables were read, and the warnings about the fresh one."""
-    notes = [Note(note.code, f"In the fresh rows: {note.message}") for note in fresh.notes]
+    notes = [note.prefixed("In the fresh rows: ") for note in fresh.notes]
     return f"{old.reading} Fresh rows: {fresh.reading}", notes
 
 
@@ -49,7 +53,7 @@ def check_fresh(old: Outcomes, fresh: Outcomes, ids_restart: bool) -> tuple[str,
             f"{fresh.source} has no labels, but {old.source} holds predictions. Give the fresh "
             "rows their labels."
         )
-    restart = " If they are, and their ids merely restart, pass --ids-restart."
+    restart = f" If they are, and their ids merely restart, pass {option('ids_restart', True)}."
     checks = [("group", old.groups, fresh.groups, ""), ("id", old.ids, fresh.ids, restart)]
     for what, seen, new, advice in checks[: 1 if ids_restart else 2]:
         if seen is not None and new is not None and len(shared := _shared(seen, new)):

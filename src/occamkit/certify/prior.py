@@ -10,6 +10,7 @@ import numpy as np
 from occamkit.certify.options import CertifyOptions
 from occamkit.errors import OccamError, counted
 from occamkit.numerics.arrays import Floats, Ints
+from occamkit.spelling import option
 from occamkit.tables.bits import read_bits
 from occamkit.tables.losses.outcomes import Outcomes, TableInfo
 from occamkit.theory.priors import Uniform, checked_bits, first_bits, parse_count, parse_prior
@@ -49,7 +50,7 @@ def prior_of_table(outcomes: TableInfo, choices: CertifyOptions) -> CandidatePri
         raise OccamError(
             f"The learned prior needs every candidate that was tried, but {outcomes.source} has "
             f"{counted(outcomes.left_out, 'column')} left out that may be one. Keep it with "
-            "--candidates, remove it if it is no candidate, or use the uniform prior."
+            f"{option('candidates')}, remove it if it is no candidate, or use the uniform prior."
         )
     if coding.kind == "learned" and isinstance(outcomes, Outcomes) and outcomes.unknown is not None:
         raise OccamError(
@@ -69,29 +70,31 @@ def prior_of_names(
     prior = Uniform(size) if name == "learned" else parse_prior(choices.prior, size, "learned, ")
     if choices.tried is not None and (choices.bits is not None or name != "uniform"):
         raise OccamError(
-            "--tried goes only with the uniform prior. Another prior would spend all its mass on "
-            "the columns that you kept, and none on those that you tried and dropped."
+            f"{option('tried')} goes only with the uniform prior. Another prior would spend all "
+            "its mass on the columns that you kept, and none on those that you tried and dropped."
         )
     if choices.bits is None:
         # A candidate that is left out keeps its place in the order.
         bits = first_bits(prior, columns)[places]
         return CandidatePrior(name, name if isinstance(prior, Uniform) else "order", bits, size)
     if name != "uniform":
-        raise OccamError("--bits is itself a prior, so it does not go with --prior.")
+        raise OccamError(
+            f"{option('bits')} is itself a prior, so it does not go with {option('prior')}."
+        )
     given = read_bits(choices.bits, names, choices.decimal)
     try:
         return CandidatePrior("bits", "bits", checked_bits(given)[: len(names)], len(given))
     except OccamError as error:
         if isinstance(choices.bits, str | os.PathLike):
-            raise OccamError(f"{choices.bits}: {error}") from None
+            raise OccamError(f"{choices.bits}: {error.wording}") from None
         raise
 
 
 def _parse_tried(tried: float | str, columns: int) -> int:
-    number = parse_count(tried, "--tried", 1000)
+    number = parse_count(tried, option("tried"), 1000)
     if number < columns:
         raise OccamError(
-            f"--tried is {tried}, but the table has {counted(columns, 'candidate')}. It counts "
-            "every candidate that you tried, those in the table included."
+            f"{option('tried')} is {tried}, but the table has {counted(columns, 'candidate')}. It "
+            "counts every candidate that you tried, those in the table included."
         )
     return number

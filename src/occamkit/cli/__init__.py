@@ -69,7 +69,7 @@ def _run() -> int | str | None:
     except SystemExit as stop:
         return stop.code
     except OccamError as error:
-        say(f"Error: {error}")
+        say(f"Error: {error.wording}")
         return 2
     except OSError as error:  # Such as a library's temporary file on a full disk.
         place = f": {error.filename}" if error.filename else ""

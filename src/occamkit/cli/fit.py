@@ -21,6 +21,7 @@ from occamkit.cli.output import (
     say_compiling,
     show,
     show_json,
+    with_flags,
 )
 from occamkit.cli.reading_flags import DIALECT_FLAGS, reads
 from occamkit.storage import write_files
@@ -116,6 +117,7 @@ def fit(
             with _on_interrupt(limits.stop.set):
                 model = fitting.fit(data, options, limits)
 
+    model = with_flags(model)
     if as_json:
         show_json(model.to_dict())
     else:

@@ -17,6 +17,7 @@ from occamkit.cli.output import (
 from occamkit.cli.reading_flags import DIALECT_FLAGS, reads
 from occamkit.errors import TableError, check_jobs
 from occamkit.report.words import confidence, percent_up, printable
+from occamkit.spelling import in_shell
 from occamkit.tables.options import ReadOptions
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL.json", help="From 'fit --out'.")]
@@ -91,7 +92,7 @@ def verify(
         try:
             found += faults(model, data_of(model, frame, reading), workers)
         except TableError as error:  # The table was readable, so it is not the model's.
-            found.append(str(error).removesuffix("."))
+            found.append(in_shell(error.wording).removesuffix("."))
     upper, delta = model.certificate.upper, model.certificate.delta
     if as_json:
         verdict = {"verified": not found, "faults": found, "upper": None if found else upper}

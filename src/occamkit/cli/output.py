@@ -6,16 +6,23 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
 from occamkit.errors import OccamError
 from occamkit.report.words import printable
+from occamkit.spelling import in_shell
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
+
+    from occamkit import Selection, Vote
+    from occamkit.trees.model import Model
+
+_Result = TypeVar("_Result", "Selection", "Vote", "Model")
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
 
@@ -60,7 +67,12 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
 
 
 def say(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    print(printable(in_shell(message)), file=sys.stderr)
+
+
+def with_flags(result: _Result) -> _Result:
+    """A result whose warnings name flags, where Python's name keywords."""
+    return replace(result, warnings=tuple(note.in_shell() for note in result.warnings))
 
 
 def say_compiling() -> None:

@@ -23,6 +23,7 @@ from occamkit.cli.output import (
     screen_width,
     show,
     show_json,
+    with_flags,
 )
 from occamkit.cli.reading_flags import OUTCOME_FLAGS, reads
 from occamkit.errors import OccamError
@@ -72,7 +73,7 @@ def select(
             "For 20%, write 0.2."
         )
     with progress_bar("Reading") as progress, warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_: say(str(message))
+        warnings.showwarning = lambda message, *_: say(getattr(message, "wording", str(message)))
         found = occamkit.select(
             tables,
             rule=rule,
@@ -92,6 +93,7 @@ def select(
             progress=progress,
             **reading,
         )
+    found = with_flags(found)
     if html:
         _write_page(html, found, [*tables, *(certify_on or ()), *([bits] if bits else ())])
     if as_json:

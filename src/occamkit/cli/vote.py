@@ -16,6 +16,7 @@ from occamkit.cli.output import (
     screen_width,
     show,
     show_json,
+    with_flags,
 )
 from occamkit.cli.reading_flags import LAYOUT_FLAGS, reads
 
@@ -57,6 +58,7 @@ def vote(
             progress=progress,
             **reading,
         )
+    found = with_flags(found)
     if as_json:
         show_json(found.to_dict())
         return

@@ -10,6 +10,7 @@ from occamkit.lab.claims import cures, failure, guarantees, propositions, relati
 from occamkit.lab.evidence import Bench, Claim, Evidence
 from occamkit.lab.studies import intervals, leaf_noise, own_family, regression, scores
 from occamkit.records import to_json
+from occamkit.spelling import option
 from occamkit.storage import write_files
 from occamkit.version import __version__
 
@@ -58,5 +59,6 @@ def read_experiment(path: Path, origin: dict[str, Any]) -> Evidence | None:
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return None
     raise OccamError(
-        f"{path} was written by a newer occamkit. Upgrade, or give another folder with --out."
+        f"{path} was written by a newer occamkit. Upgrade, or give another folder with "
+        f"{option('out')}."
     )

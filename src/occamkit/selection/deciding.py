@@ -15,6 +15,7 @@ from occamkit.numerics.arrays import Floats, floats
 from occamkit.selection.certifying import on_fresh_rows, on_same_rows
 from occamkit.selection.estimate import estimate_error
 from occamkit.selection.result import Candidate, Selection, Winner
+from occamkit.spelling import option
 from occamkit.tables.losses.outcomes import Outcomes
 from occamkit.tables.names import find
 from occamkit.tables.stream.streaming import Streamed
@@ -50,7 +51,9 @@ def decide(
     winner = picks[rule]
     if winner is None:
         cause = "no candidate beats chance" if units.binary else "it needs losses of just 0 or 1"
-        raise OccamError(f"The rule {rule} does not apply, because {cause}. Use --rule bound.")
+        raise OccamError(
+            f"The rule {rule} does not apply, because {cause}. Use {option('rule', 'bound')}."
+        )
 
     notes = [*cautions.fooled(names, picks, profile, upper), *cautions.leakage(outcomes, profile)]
     estimate, reading = None, outcomes.reading

@@ -10,6 +10,7 @@ import numpy as np
 from occamkit.errors import OccamError
 from occamkit.numerics.inversion import invert_binomial
 from occamkit.records import to_json
+from occamkit.spelling import option
 from occamkit.theory.certificates import binomial_bound, budget_nats, check_delta
 from occamkit.theory.priors import parse_count
 
@@ -50,9 +51,9 @@ def plan(margin: float, *, error: float = 0.5, tried: float | str = 1, delta: fl
             f"The margin must be at least {_LEAST_MARGIN:g} and below {1 - error:g}, but is "
             f"{margin!r}. For 2 points, write 0.02."
         )
-    size = parse_count(tried, "--tried", 1000)
+    size = parse_count(tried, option("tried"), 1000)
     if size < 1:
-        raise OccamError(f"--tried must be at least 1, but is {tried}.")
+        raise OccamError(f"{option('tried')} must be at least 1, but is {tried}.")
     bits, wanted = math.log2(size), error + margin
 
     # With fractional mistakes the bound falls steadily, and Hoeffding's size is surely enough.

@@ -12,6 +12,7 @@ from occamkit.certify.options import CertifyOptions
 from occamkit.errors import OccamError, ReadingWhole, TableError, check_jobs
 from occamkit.selection.deciding import decide
 from occamkit.selection.result import Selection
+from occamkit.spelling import option
 from occamkit.tables.layout.read import paths_of
 from occamkit.tables.losses.outcomes import read_outcomes
 from occamkit.tables.options import ReadOptions
@@ -142,10 +143,16 @@ def select(
     )
     check_fresh_options(certify_on, certify_labels, ids_restart)
     if certify_on is not None and str(prior).lower() == "learned":
-        raise OccamError("Fresh rows need no prior: leave out --prior learned, or --certify-on.")
+        raise OccamError(
+            f"Fresh rows need no prior: leave out {option('prior', 'learned')}, or "
+            f"{option('certify_on')}."
+        )
     call, paths = _call(table, choices, reading), paths_of(table)
     if scheduler is not None and stream is False:
-        raise OccamError("--scheduler works on the pieces of a stream, so leave out --no-stream.")
+        raise OccamError(
+            f"{option('scheduler')} works on the pieces of a stream, so leave out "
+            f"{option('stream', False)}."
+        )
     check_jobs(jobs)
     insist = bool(stream) or scheduler is not None
     if insist or (stream is None and paths and is_large(paths)):
@@ -154,11 +161,11 @@ def select(
             with connected(jobs, scheduler) as workers, streamed(paths, reading, workers) as found:
                 return decide(found, choices, None, call)
         except CannotStream as reason:
-            said = f"The table cannot be streamed, because {reason}."
+            said = f"The table cannot be streamed, because {reason.wording}."
             if insist:
-                flag = "--stream" if scheduler is None else "--scheduler"
+                flag = option("stream", True) if scheduler is None else option("scheduler")
                 raise TableError(f"{said} Leave out {flag} to read it whole.") from None
-            warnings.warn(f"{said} Reading it whole instead.", ReadingWhole, stacklevel=2)
+            warnings.warn(ReadingWhole(f"{said} Reading it whole instead."), stacklevel=2)
     outcomes, fresh = read_outcomes(table, labels, reading), None
     if len(paths) == 1 and bits is None and certify_on is None:
         outcomes = replace(
@@ -173,9 +180,11 @@ def _check_streams(paths: Sequence[Path], labels: Any, fresh: Any, choices: Cert
     if not paths or labels is not None:
         raise CannotStream("it, or its labels, are not in a file")
     if fresh is not None:
-        raise CannotStream("--certify-on compares the ids and results of two whole tables")
+        raise CannotStream(
+            f"{option('certify_on')} compares the ids and results of two whole tables"
+        )
     if str(choices.prior).strip().lower() == "learned":
-        raise CannotStream("--prior learned shuffles the whole table")
+        raise CannotStream(f"{option('prior', 'learned')} shuffles the whole table")
 
 
 def _call(table: Any, choices: CertifyOptions, reading: ReadOptions) -> str:

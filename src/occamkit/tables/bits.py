@@ -11,6 +11,7 @@ import polars as pl
 
 from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.numerics.arrays import Floats
+from occamkit.spelling import option
 from occamkit.tables.formats.detect import read_grid
 from occamkit.tables.formats.source import opened
 from occamkit.tables.lexicon import Lexicon
@@ -66,7 +67,7 @@ def _read_file(path: Path, decimal: str | None) -> dict[str, float]:
         if lexicon.ambiguous[row]:
             raise TableError(
                 f"{grid.place(row)}: the comma in {quoted(text)} could mark decimals or thousands. "
-                "Give the decimal mark with --decimal."
+                f"Give the decimal mark with {option('decimal')}."
             )
         by_name[name] = _number(values[row], grid.place(row), text)
     return by_name

@@ -11,6 +11,7 @@ import polars as pl
 
 from occamkit.errors import TableError, quoted
 from occamkit.numerics.arrays import Bools, Floats, Ints
+from occamkit.spelling import either, option
 from occamkit.tables import names
 from occamkit.tables.formats.detect import format_of, read_grid, read_parquet
 from occamkit.tables.formats.in_memory import plain, series_of
@@ -123,11 +124,12 @@ def typed(frame: Frame, index: int, kind: str | None, decimal: str | None) -> Co
         return _text_column(name, spread, words, lexicon.missing & (lower != "none").to_numpy())
 
     fits = lexicon.number if kind == "number" else truth | np.isin(lexicon.value, (0, 1))
+    as_category = either("", f", or fit with {option('categorical', name)}")
     for bad, cause in (
-        (~fits & ~lexicon.missing, f"Correct it, or fit with --categorical {quoted(name)}."),
+        (~fits & ~lexicon.missing, f"Correct it{as_category}."),
         (
             lexicon.ambiguous,
-            "Its comma could mark decimals or thousands: say which with --decimal.",
+            f"Its comma could mark decimals or thousands: say which with {option('decimal')}.",
         ),
     ):
         if bad.any():

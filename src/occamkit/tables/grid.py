@@ -24,8 +24,11 @@ _T = TypeVar("_T", bound=np.generic)
 
 
 class NoRows(TableError):
-    def __str__(self) -> str:
-        return f"{self.args[0]} has a header but no rows."
+    """A table without examples, which is no fault in one part of a larger table."""
+
+    @classmethod
+    def at(cls, source: str) -> "NoRows":
+        return cls(f"{source} has a header but no rows.")
 
 
 class Piece(NamedTuple):
@@ -94,7 +97,7 @@ class Grid:
         check_width(source, len(names))
         kept = [piece for piece in pieces if len(piece.lines)]
         if not kept:
-            raise NoRows(source)
+            raise NoRows.at(source)
         return cls(source, names, kept, unit)
 
     @cached_property
@@ -176,7 +179,7 @@ class Grid:
     def keep_rows(self, keep: Bools) -> "Grid":
         """A grid of fewer rows, whose words keep their numbers."""
         if not keep.any():
-            raise NoRows(self.source)
+            raise NoRows.at(self.source)
         parts = np.split(keep, np.cumsum([len(piece.lines) for piece in self.pieces])[:-1])
         pieces = [
             piece if part.all() else Piece(piece.codes[part], piece.words, piece.lines[part])

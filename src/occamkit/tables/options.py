@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from occamkit.errors import TableError, quoted
+from occamkit.spelling import option
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 
@@ -47,12 +48,14 @@ class ReadOptions:
         if self.cells not in (None, "predictions", "marks", "losses"):
             raise TableError(f"Unknown cells {quoted(self.cells)}. Choose marks or losses.")
         if self.decimal not in (None, ".", ","):
-            raise TableError(f"--decimal is '.' or ',', but is {quoted(self.decimal)}.")
+            raise TableError(f"{option('decimal')} is '.' or ',', but is {quoted(self.decimal)}.")
         if self.header_line is not None and self.header_line < 1:
-            raise TableError(f"--header-line counts from 1, but is {self.header_line}.")
+            raise TableError(f"{option('header_line')} counts from 1, but is {self.header_line}.")
         mark = self.separator
         if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
-            raise TableError(f"--delimiter is one character, or tab, but is {quoted(mark)}.")
+            raise TableError(
+                f"{option('delimiter')} is one character, or tab, but is {quoted(mark)}."
+            )
 
     @classmethod
     def of(cls, **given: Any) -> "ReadOptions":

@@ -12,6 +12,7 @@ import polars as pl
 from occamkit.errors import TableError, counted, listed, nearest, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Ints
+from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.features import Column, Frame, Label, class_labels, read_frame, typed
 from occamkit.tables.lexicon import identities
@@ -95,7 +96,9 @@ def labelled(frame: Frame, label: int, every: list[Column], options: ReadOptions
     if not keep.all():
         lacking, place = counted(int((~keep).sum()), "row"), frame.place(int(keep.argmin()))
         word = str(frame.series(label)[int(keep.argmin())] or "").strip()
-        advice = f" If {quoted(word)} is a class, pass --exact-labels." if word else ""
+        advice = (
+            f" If {quoted(word)} is a class, pass {option('exact_labels', True)}." if word else ""
+        )
         message = f"Skipped {lacking} without a label, the first at {place}.{advice}"
         notes.append(Note("unlabelled", message))
     columns = every if keep.all() else [replace(each, values=each.values[keep]) for each in every]
@@ -121,7 +124,7 @@ def _label_column(frame: Frame, name: str | None) -> int:
     found = [j for j, each in enumerate(frame.names) if names.is_role(each, names.LABELS[:1])]
     if len(found) != 1:
         raise TableError(
-            f"{frame.source}: name the column to predict with --label. The last one is "
+            f"{frame.source}: name the column to predict with {option('label')}. The last one is "
             f"{quoted(frame.names[-1])}."
         )
     return found[0]

@@ -9,6 +9,7 @@ import numpy as np
 from occamkit.errors import OccamError, check_jobs
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Ints, floats
+from occamkit.spelling import option
 from occamkit.trees.data import Data
 from occamkit.trees.methods import leaf_noise
 from occamkit.trees.methods.single import (
@@ -141,8 +142,8 @@ def _depth_hint(prior: TreePrior, tree: Tree) -> Iterator[Note]:
         if prices.leaf(packed) > lookahead.greedy(packed, 2, prices, Stop())[0]:
             yield Note(
                 "depth",
-                "A deeper tree may do better. To choose between this and --depth "
-                f"{options.depth + 1}, run both with --tried {options.tried + 1}, which pays for "
-                "the extra look.",
+                "A deeper tree may do better. To choose between this and "
+                f"{option('depth', options.depth + 1, keyword='max_depth')}, run both with "
+                f"{option('tried', options.tried + 1)}, which pays for the extra look.",
             )
             return

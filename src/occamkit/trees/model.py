@@ -12,6 +12,7 @@ from occamkit.errors import OccamError
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.records import to_json
+from occamkit.spelling import option
 from occamkit.tables.features import Column, Frame, Label, typed
 from occamkit.trees.data import columns_by_name
 from occamkit.trees.options import TreeOptions
@@ -144,7 +145,8 @@ class Model:
         """The probability of each class, for each row. No certificate covers these."""
         if not self.has_probabilities:
             raise OccamError(
-                "This tree gives no probabilities. Fit it with --leaf-noise or --vote bayes."
+                f"This tree gives no probabilities. Fit it with {option('leaf_noise', True)} or "
+                f"{option('vote', 'bayes')}."
             )
         columns = self._asked(frame, decimal)
         if self.vote:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from numbers import Integral
 
 from occamkit.errors import OccamError, check_seed, quoted
+from occamkit.spelling import option
 from occamkit.theory.certificates import check_delta
 from occamkit.theory.leaf_codes import DEFAULT_LEAF_CODE, LeafCode, parse_leaf_code
 from occamkit.theory.rules import check_rule
@@ -65,13 +66,18 @@ class TreeOptions:
         if self.leaf_code is not None:
             parse_leaf_code(self.leaf_code)
             if not self.leaf_noise:
-                raise OccamError("A leaf code needs a noise rate per leaf. Add --leaf-noise.")
+                raise OccamError(
+                    f"A leaf code needs a noise rate per leaf. Add {option('leaf_noise', True)}."
+                )
         if self.leaf_noise and self.vote is not None:
-            raise OccamError("Each voter has one noise rate. Choose --vote or --leaf-noise.")
+            raise OccamError(
+                f"Each voter has one noise rate. Choose {option('vote')} or "
+                f"{option('leaf_noise', True)}."
+            )
         if self.leaf_noise and self.rule != "mdl":
             raise OccamError(
-                "With --leaf-noise the shortest code picks the tree, which is the rule mdl. "
-                f"Leave out the rule {self.rule}."
+                f"With {option('leaf_noise', True)} the shortest code picks the tree, which is the "
+                f"rule mdl. Leave out the rule {self.rule}."
             )
 
     def _check_vote(self) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from occamkit.errors import OccamError
 from occamkit.numerics.arrays import Bools, Floats, Ints
+from occamkit.spelling import option
 from occamkit.tables.features import Column
 from occamkit.trees.data import Data
 from occamkit.trees.options import TreeOptions
@@ -142,9 +143,10 @@ def _vote_thresholds(
 def _check_size(splits: int, rows: int, classes: int, options: TreeOptions, patient: bool) -> None:
     depth, planes = options.depth, 1 if classes == 2 and not options.leaf_noise else classes
     slow = nanoseconds(splits, rows, classes, depth) > _LONGEST_NANOSECONDS and not patient
+    limit = f", or give a {option('time_limit')}" if slow else ""
     if slow or splits**2 * planes > _MOST_TABLE_ENTRIES:
         raise OccamError(
             f"An exact search of depth {depth} over about {splits:,} splits is too large. Pass "
-            "--look-ahead for a good tree that is not proved the best; its certificate holds all "
-            f"the same. Or lower the depth{', or give a --time-limit' if slow else ''}."
+            f"{option('look_ahead', True)} for a good tree that is not proved the best; its "
+            f"certificate holds all the same. Or lower the depth{limit}."
         )

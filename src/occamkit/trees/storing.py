@@ -10,6 +10,7 @@ from occamkit.certificate import Certificate
 from occamkit.errors import OccamError, quoted
 from occamkit.notes import Note
 from occamkit.records import to_json
+from occamkit.spelling import either
 from occamkit.storage import write_files
 from occamkit.tables.formats.json_text import parse_json
 from occamkit.tables.formats.source import opened
@@ -17,6 +18,7 @@ from occamkit.trees.model import Leaf, Model, Question, TreeVote, TreeVoter
 from occamkit.trees.options import TreeOptions
 
 FORMAT = "occamkit.model/1"
+_WRITER = either("OccamTreeClassifier.save", "'occamkit fit --out'")
 _VALUE_TYPES = {("number", "<="): (int, float), ("boolean", "is"): (bool,), ("text", "is"): (str,)}
 
 
@@ -44,7 +46,7 @@ def read_model(path: Path) -> tuple[Model, bool]:
         content = parse_json(source.read_text("".join), source.name) if is_json else {}
     kind = str(content.get("format"))
     if not kind.startswith("occamkit.model/"):
-        raise OccamError(f"{path} is not a model. 'occamkit fit --out' writes one.")
+        raise OccamError(f"{path} is not a model. {_WRITER} writes one.")
     if kind != FORMAT:
         raise OccamError(
             f"{path} has the format {quoted(kind)}, from a newer occamkit. Upgrade to read it."

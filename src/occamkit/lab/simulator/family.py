@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from occamkit.errors import OccamError
 from occamkit.numerics.arrays import Floats
 from occamkit.numerics.special import LN2
+from occamkit.spelling import option
 from occamkit.theory.priors import Power, Prior, Uniform, parse_count, parse_prior
 
 # Below 2 to this power, a logarithm still tells which integer it stands for.
@@ -76,7 +77,7 @@ def make_family(prior: str, classifiers: float | str | None, good_prior: float |
         raise OccamError(f"classifiers must be at least 2, one good and one bad, but is {size}.")
     chosen = parse_prior(prior, size or 1)
     if isinstance(chosen, Uniform) and size is None:
-        raise OccamError("The uniform prior needs a finite family: give --classifiers.")
+        raise OccamError(f"The uniform prior needs a finite family: give {option('classifiers')}.")
     if good_prior is not None and not (isinstance(good_prior, Real) and 0 < good_prior < 1):
         raise OccamError(f"good-prior must lie strictly between 0 and 1, but is {good_prior!r}.")
     return Family(chosen, size, good_prior)

@@ -27,6 +27,7 @@ from occamkit.lab.studies.populations import (
 )
 from occamkit.lab.study import Measured, Progress, Runs, Study, repeat
 from occamkit.numerics.arrays import Bools, Floats, floats
+from occamkit.spelling import option
 from occamkit.theory.rules import Profile, Settings, pick
 from occamkit.voting.ballot import tally
 from occamkit.voting.weights import History, weigh
@@ -65,7 +66,7 @@ def run_family(
 
     The other arguments are those of :func:`occamkit.lab.run`.
     """
-    check_count("test-rows", test_rows, MOST_CELLS)
+    check_count(option("test_rows"), test_rows, MOST_CELLS)
     check_seed(seed)
     population = Generated.of(classifiers, generate, test_rows, seed)
     choices = CertifyOptions(

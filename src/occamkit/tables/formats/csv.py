@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from occamkit.errors import TableError, counted
+from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.formats.csv_dialect import (
     DELIMITERS,
@@ -128,5 +129,6 @@ def _fitted(source: str, record: CsvRecord, header: Sequence[str]) -> list[str]:
         return (cells + [""] * width)[:width]
     raise TableError(
         f"{source}, line {record.line}: this row has {counted(len(cells), 'cell')}, but the header "
-        f"has {width:,}. Correct it, or pass --delimiter or --header-line if those were misread."
+        f"has {width:,}. Correct it, or pass {option('delimiter')} or {option('header_line')} if "
+        "those were misread."
     )

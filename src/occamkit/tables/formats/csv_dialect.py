@@ -10,6 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from occamkit.errors import TableError, listed
+from occamkit.spelling import option
 from occamkit.tables.formats.header import SAMPLE_ROWS, is_comment
 from occamkit.tables.formats.source import MOST_CELL_BYTES, cell_too_long
 
@@ -104,6 +105,6 @@ def sniff_delimiter(source: str, text: str, final: bool) -> str:
     if len(best) > 1 and "\t" not in best:  # Tabs do not turn up inside cells by accident.
         raise TableError(
             f"{source}: each of {listed(best)} could be what separates the cells. Say which with "
-            "--delimiter."
+            f"{option('delimiter')}."
         )
     return "\t" if "\t" in best else best[0] if best else ","

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from occamkit.errors import TableError, listed, quoted
+from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.formats.header import SAMPLE_ROWS, Row, find_header
 from occamkit.tables.formats.source import BLOCK, MOST_EXPANSION, Source, check_expansion
@@ -32,7 +33,9 @@ def read_spreadsheet(source: Source, options: ReadOptions) -> Grid:
             sheets = [sheet for sheet in sheets if sheet.visible == "visible"] or sheets
         if len(sheets) > 1:
             found = listed([sheet.name for sheet in sheets], most=20)
-            raise TableError(f"{source.name} has the sheets {found}. Choose one with --sheet.")
+            raise TableError(
+                f"{source.name} has the sheets {found}. Choose one with {option('sheet')}."
+            )
         if not sheets:
             raise TableError(f"{source.name} is empty.")
         frame = sheets[0].to_polars()

@@ -7,6 +7,7 @@ import polars as pl
 from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Ints
+from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.grid import Grid
 
@@ -30,8 +31,9 @@ def check_repeats_alike(grid: Grid, columns: Sequence[int], unit: Ints) -> None:
             raise TableError(
                 f"{grid.source}: rows with one id differ in {quoted(name)}, which has "
                 f"{counted(len(values), 'value')} ({listed(values, most=3)}). If those name the "
-                "examples, pass --id for it; if candidates, --long with it and the values' column; "
-                "if metrics, keep the rows of one; and if the rows are repeats, --ignore it."
+                f"examples, pass {option('id')} for it; if candidates, {option('long')} with it "
+                "and the values' column; if metrics, keep the rows of one; and if the rows are "
+                f"repeats, give it to {option('ignore')}."
             )
 
 
@@ -56,8 +58,8 @@ def hidden_repeats(grid: Grid, columns: Sequence[int], has_ids: bool) -> Iterato
     for j, fold in sorted(repeating.items(), key=lambda each: each[1] in names.ATTEMPTS)[:1]:
         message = (
             f"The column {quoted(grid.names[j])} repeats its values, so the rows may not be "
-            "independent. Name the examples with --id or their clusters with --group, or else "
-            "--ignore it."
+            f"independent. Name the examples with {option('id')} or their clusters with "
+            f"{option('group')}, or else give it to {option('ignore')}."
         )
         if counts_attempts or shows_repeats(fold, has_ids):
             raise TableError(f"{grid.source}: {message}")

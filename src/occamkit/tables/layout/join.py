@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from occamkit.errors import TableError
+from occamkit.spelling import option
 from occamkit.tables.grid import encodable
 from occamkit.tables.layout.reshape import LongCells, pivot
 from occamkit.tables.layout.roles import Sheet
@@ -22,7 +23,8 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
     if not all(with_ids) and (any(with_ids) or len({sheet.grid.rows for sheet in sheets}) > 1):
         raise TableError(
             f"{sheets[with_ids.index(False)].grid.source} has no ids, so its rows cannot be "
-            "matched with those of the other files. Add a column of ids, or name it with --id."
+            "matched with those of the other files. Add a column of ids, or name it with "
+            f"{option('id')}."
         )
     grids, parts, start = [], [], 1  # Word 0 is the empty one, for labels that a file lacks.
     header: list[str] = []

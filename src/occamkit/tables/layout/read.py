@@ -9,6 +9,7 @@ from typing import Any
 
 from occamkit.errors import TableError, counted, listed
 from occamkit.notes import Note
+from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.formats.detect import is_table_name, read_grid
 from occamkit.tables.formats.in_memory import grid_of, series_of
@@ -54,7 +55,8 @@ def read_sheet(table: Any, labels: Any, options: ReadOptions) -> tuple[Sheet, Re
             return join.from_log(log, options), replace(options, cells="marks")
         if options.task or options.metric or options.filter:
             raise TableError(
-                f"--task, --metric and --filter are for evaluation logs; {paths[0]} is none."
+                f"{option('task')}, {option('metric')} and {option('filter')} are for evaluation "
+                f"logs; {paths[0]} is none."
             )
         tables = set(table_files(paths))
         grids = _grids(
@@ -86,7 +88,7 @@ def check_cells(options: ReadOptions, labelled: bool = False) -> None:
     if options.cells in ("marks", "losses") and (labelled or options.label is not None):
         raise TableError(
             f"With labels the cells are predictions, so they cannot be {options.cells}. Leave out "
-            "one of --label and --cells."
+            f"one of {option('label')} and {option('cells')}."
         )
 
 

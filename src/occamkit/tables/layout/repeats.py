@@ -8,6 +8,7 @@ import polars as pl
 
 from occamkit.errors import TableError, quoted
 from occamkit.numerics.arrays import Bools, Floats, Ints
+from occamkit.spelling import option
 from occamkit.tables.grid import distinct
 from occamkit.tables.lexicon import Lexicon, identities
 from occamkit.tables.options import ReadOptions
@@ -52,7 +53,7 @@ def _agreed(
         raise TableError(
             f"{place(row)}: conflicting {what}s for one id. Here it is {quoted(texts[row])}, but "
             f"at {place(other)} it is {quoted(texts[other])}. If those are different examples, "
-            "name better ids with --id, or --ignore these."
+            f"name better ids with {option('id')}, or give these to {option('ignore')}."
         )
     return witness
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from occamkit.errors import TableError, listed, quoted
 from occamkit.numerics.arrays import Ints
+from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.grid import Grid, Piece, check_density, check_width, distinct, narrowed
 from occamkit.tables.layout.independence import check_repeats_alike
@@ -108,7 +109,9 @@ def widened(sheet: Sheet, options: ReadOptions) -> Sheet:
         return sheet
     grid, (by, value) = sheet.grid, found
     if sheet.ids is None:
-        raise TableError(f"{grid.source} is a long table without ids. Name their column with --id.")
+        raise TableError(
+            f"{grid.source} is a long table without ids. Name their column with {option('id')}."
+        )
     column, spellings = distinct(identities(grid.words.gather(grid.column(by))))
     if "" in spellings:
         raise TableError(
@@ -145,7 +148,7 @@ def _long_columns(sheet: Sheet, options: ReadOptions) -> tuple[int, int] | None:
         given = names.split_names(options.long, grid.names)
         if len(given) != 2:
             raise TableError(
-                "--long takes two columns, the candidate's and the value's: model,score."
+                f"{option('long')} takes two columns, the candidate's and the value's: model,score."
             )
         return names.find(given[0], grid.names, grid.source), names.find(
             given[1], grid.names, grid.source
@@ -161,7 +164,8 @@ def _long_columns(sheet: Sheet, options: ReadOptions) -> tuple[int, int] | None:
             ):
                 raise TableError(
                     f"{grid.source}: the column {quoted(grid.names[by])} seems to name a candidate "
-                    "per row. Pass --transpose if so, or else --id or --ignore for that column."
+                    f"per row. Pass {option('transpose', True)} if so, or else {option('id')} or "
+                    f"{option('ignore')} for that column."
                 )
             is_long = count < grid.rows
         else:  # In a long table an id meets several candidates, unless there is only one.
@@ -175,12 +179,13 @@ def _long_columns(sheet: Sheet, options: ReadOptions) -> tuple[int, int] | None:
                 and header.like(names.VALUES)
             ):
                 raise TableError(
-                    f"{grid.source} seems to be a long table, by {quoted(grid.names[by])}, but "
-                    "no id occurs twice. Name the examples' column with --id, or --ignore that one."
+                    f"{grid.source} seems to be a long table, by {quoted(grid.names[by])}, but no "
+                    f"id occurs twice. Name the examples' column with {option('id')}, or give that "
+                    f"one to {option('ignore')}."
                 )
         if is_long and header.like(names.VALUES):
             tiers = names.VALUES[::-1] if sheet.labels is None else names.VALUES
-            value = header.take(None, tiers, f"--long {grid.names[by]},COLUMN")
+            value = header.take(None, tiers, option("long", f"{grid.names[by]},COLUMN"))
             assert value is not None
             return by, value
     return None

@@ -10,6 +10,7 @@ import polars as pl
 from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints
+from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.formats.header import reads_as_data
 from occamkit.tables.grid import Grid
@@ -98,9 +99,9 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
         tiers = (
             names.LABELS[:1] if labelled or options.cells in ("marks", "losses") else names.LABELS
         )
-        label = header.take(None, tiers, "--label")
+        label = header.take(None, tiers, option("label"))
     if id is None:
-        id = header.take(None, names.IDS, "--id")
+        id = header.take(None, names.IDS, option("id"))
     if index is not None:
         header.free.pop(index, None)
         ignored = any(index in names.matches(name, grid.names) for name in options.ignore)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from occamkit.errors import TableError, listed, nearest, quoted
+from occamkit.spelling import option
 from occamkit.tables.formats.source import Source
 
 
@@ -15,18 +16,18 @@ def choose(kind: str, wanted: str | None, found: Iterable[str], where: str) -> s
     if wanted is None and len(names) > 1:
         raise TableError(
             f"{where}: there are {len(names):,} {kind}s: {listed(names, most=20)}. "
-            f"Choose one with --{kind}."
+            f"Choose one with {option(kind)}."
         )
     if wanted is not None and wanted not in names:
         raise TableError(
-            f"{where}: --{kind} {quoted(wanted)} is not there. {nearest(wanted, names)}"
+            f"{where}: the {kind} {quoted(wanted)} is not there. {nearest(wanted, names)}"
         )
     return names[0] if wanted is None else wanted
 
 
 def refuse_flag(kind: str, wanted: str | None, tool: str, where: str) -> None:
     if wanted is not None:
-        raise TableError(f"{where}: {tool} logs have no {kind}s. Leave out --{kind}.")
+        raise TableError(f"{where}: {tool} logs have no {kind}s. Leave out {option(kind)}.")
 
 
 def describe(sources: Sequence[Source]) -> str:

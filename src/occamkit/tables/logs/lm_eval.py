@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.notes import Note
+from occamkit.spelling import option
 from occamkit.tables.formats.json_text import json_lines
 from occamkit.tables.formats.source import Source
 from occamkit.tables.logs.attempts import Attempt, Log
@@ -198,12 +199,12 @@ def _check_direction(run: _Run, metric: str, confirmed: bool) -> None:
     if higher is False or (higher is not True and metric in _LOSSES):
         raise TableError(
             f"{run.source.name}: lower is better for metric {quoted(metric)}, so it is not a mark "
-            "of right answers. Choose another with --metric."
+            f"of right answers. Choose another with {option('metric')}."
         )
     if not (higher is True or metric in _MARKS or confirmed):
         raise TableError(
             f"{run.source.name}: no results file says whether higher is better for metric "
-            f"{quoted(metric)}. If 1 means right, name it with --metric."
+            f"{quoted(metric)}. If 1 means right, name it with {option('metric')}."
         )
 
 

@@ -6,6 +6,7 @@ import math
 from typing import Any, TypeVar
 
 from occamkit.errors import TableError, quoted
+from occamkit.spelling import option
 from occamkit.tables.formats.json_text import parse_json
 from occamkit.tables.formats.source import Source
 
@@ -54,7 +55,7 @@ def as_mark(value: object, metric: str, place: str) -> float | None:
         return float(value)
     raise TableError(
         f"{place}: metric {quoted(metric)} is {quoted(value)}, which is not a mark from 0 to 1. "
-        "Choose another with --metric."
+        f"Choose another with {option('metric')}."
     )
 
 

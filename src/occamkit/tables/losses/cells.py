@@ -8,6 +8,7 @@ import polars as pl
 
 from occamkit.errors import TableError, listed, quoted
 from occamkit.numerics.arrays import Bools, Floats, Ints
+from occamkit.spelling import option
 from occamkit.tables.grid import Grid
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon, identities
@@ -68,7 +69,8 @@ def read_answers(
         positive = int(class_numbers(pl.Series([str(options.positive)]), classes, options)[0])
         if positive not in (0, 1):
             raise TableError(
-                f"--positive is {quoted(options.positive)}, but the classes are {listed(classes)}."
+                f"{option('positive')} is {quoted(options.positive)}, but the classes are "
+                f"{listed(classes)}."
             )
         classes = [classes[1 - positive], classes[positive]]
     unusable = ~(lexicon.number & (np.abs(lexicon.value) <= 1e100)) | lexicon.ambiguous

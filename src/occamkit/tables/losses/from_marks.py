@@ -4,6 +4,7 @@ import numpy as np
 
 from occamkit.errors import TableError, listed, quoted
 from occamkit.numerics.arrays import Bools, Floats, Ints
+from occamkit.spelling import option
 from occamkit.tables.grid import Grid
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon
@@ -56,8 +57,9 @@ def mark_losses(
         row, column = grid.first_cell(bare, columns)
         raise TableError(
             f"{grid.place(row, column)}: without labels to match, {quoted(grid.text(row, column))} "
-            "could mean three things. Pass --cells marks if 1 is right, --cells losses if 1 is "
-            "wrong, or --label COLUMN if the cells are predictions."
+            f"could mean three things. Pass {option('cells', 'marks')} if 1 is right, "
+            f"{option('cells', 'losses')} if 1 is wrong, or {option('label')} if the cells are "
+            "predictions."
         )
     right = lexicon.verdict | (options.cells != "losses")
     loss = np.where(missing | unusable, 1.0, np.where(right, 1 - value, value))
@@ -69,19 +71,21 @@ def mark_losses(
 def no_labels(grid: Grid) -> TableError:
     return TableError(
         f"{grid.source} has no label column, and its cells are not marks. Name the column of "
-        f"true answers with --label; the columns are {listed(grid.names)}."
+        f"true answers with {option('label')}; the columns are {listed(grid.names)}."
     )
 
 
 def _not_marks(sheet: Sheet, unusable: Bools, columns: Ints, options: ReadOptions) -> TableError:
     grid = sheet.grid
     if not grid.count(unusable, columns).any():
-        return TableError(f"{grid.source} has no candidates. Name them with --candidates.")
+        return TableError(
+            f"{grid.source} has no candidates. Name them with {option('candidates')}."
+        )
     row, column = grid.first_cell(unusable, columns)
     share = grid.count(unusable, np.array([column]))[0] / grid.rows
     if options.cells is None and sheet.labels is None and share > 0.25:
         return no_labels(grid)
     return TableError(
         f"{grid.place(row, column)}: {quoted(grid.text(row, column))} is not a mark, nor a score "
-        "in [0,1]. Correct it, or pass --ignore for a column that is no candidate."
+        f"in [0,1]. Correct it, or pass {option('ignore')} for a column that is no candidate."
     )

@@ -8,6 +8,7 @@ import polars as pl
 from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints, column_counts
+from occamkit.spelling import option
 from occamkit.tables.grid import Grid, of_columns
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon
@@ -46,8 +47,8 @@ def read_predictions(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Ce
     if not roles.kept.any():
         raise TableError(
             f"{grid.source} has no candidates: no column holds predictions of "
-            f"{quoted(sheet.label_name or 'the labels')}. Name them with --candidates, or pass "
-            "--cells marks if they are marks."
+            f"{quoted(sheet.label_name or 'the labels')}. Name them with {option('candidates')}, "
+            f"or pass {option('cells', 'marks')} if they are marks."
         )
     classes = len(np.unique(truth))
     meaning = predictions_of(sheet.label_name, classes)
@@ -123,7 +124,7 @@ def _settle_missing(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> tup
         raise TableError(f"{sheet.grid.source}: no row has a label.")
     if lacking.any():
         note = unlabelled_note(int(lacking.sum()), sheet.grid.place(int(lacking.argmax())))
-        sheet = sheet.keep_rows(~lacking).noted(note.code, note.message)
+        sheet = replace(sheet.keep_rows(~lacking), notes=(*sheet.notes, note))
     return sheet, missing
 
 
@@ -142,7 +143,7 @@ def merged_labels(labels: pl.Series, key: Ints) -> list[Note]:
         if texts.str.replace(r"^(-?\d+)[.,]0+$", "$1").n_unique() > 1:
             message = (
                 f"The labels {listed(texts.to_list())} were read as one class. If they are "
-                "different classes, pass --exact-labels."
+                f"different classes, pass {option('exact_labels', True)}."
             )
             return [Note("merged-labels", message)]
     return []

@@ -4,6 +4,7 @@ import numpy as np
 
 from occamkit.errors import TableError, quoted
 from occamkit.numerics.arrays import Ints
+from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon
@@ -20,7 +21,10 @@ def read_cells(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
     ):
         raise marks_will_not_do(grid.source)
     if options.positive is not None and not options.scores:
-        raise TableError("--positive says what a high score means, and goes with --scores.")
+        raise TableError(
+            f"{option('positive')} says what a high score means, and goes with "
+            f"{option('scores', True)}."
+        )
     if options.scores:
         return read_scores(sheet, lexicon, options)
     if sheet.labels is None:
@@ -29,19 +33,19 @@ def read_cells(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
         return read_marks(sheet, lexicon, options)
     labels = sheet.labels[~lexicon.missing[sheet.labels]]
     like_marks = np.isin(lexicon.value[labels], (0, 1)).all() and len(labels) > 0
-    name = quoted(sheet.label_name)
+    label, name = sheet.label_name, quoted(sheet.label_name)
     if options.cells in ("marks", "losses"):
         if like_marks:
             raise TableError(
                 f"{grid.source} has labels in {name}, so its cells may be predictions, which would "
-                f"be misread as {options.cells}. If they are not, add --ignore {name}."
+                f"be misread as {options.cells}. If they are not, add {option('ignore', label)}."
             )
         return read_marks(sheet, lexicon, options)
     guessed = options.label is None and names.is_role(sheet.label_name or "", names.LABELS[1:])
     if guessed and like_marks and lexicon.verdict[labels].all():
         raise TableError(
             f"{grid.source}: {name} could be the labels, or one more column of marks. Pass "
-            f"--label {name} or --cells marks."
+            f"{option('label', label)} or {option('cells', 'marks')}."
         )
     verdicts = lexicon.verdict[labels].any()
     if options.cells is None and not verdicts and _holds_only_marks(sheet, lexicon, labels):
@@ -52,7 +56,8 @@ def read_cells(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
 def marks_will_not_do(source: str) -> TableError:
     return TableError(
         f"{source} has no labels, or holds marks. Marks do not say what a candidate answered, and "
-        "this needs that: give predictions or scores, and name their labels with --label."
+        "this needs that: give predictions or scores, and name their labels with "
+        f"{option('label')}."
     )
 
 

@@ -10,6 +10,7 @@ import polars as pl
 from occamkit.errors import TableError, counted, listed
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Floats, Ints, column_counts
+from occamkit.spelling import option
 from occamkit.tables.layout.independence import check_repeats_alike, hidden_repeats
 from occamkit.tables.layout.read import read_sheet
 from occamkit.tables.layout.repeats import (
@@ -182,7 +183,11 @@ def _left_out(sheet: Sheet, roles: ColumnRoles) -> list[Note]:
         said.append(f"Left out, as not candidates: {titles(roles.dropped & ~roles.named)}.")
     if roles.counted.any():
         said.append(f"Left out, but counted among those tried: {titles(roles.counted)}.")
-    return [Note("left-out", " ".join([*said, "See --candidates and --ignore."]))] if said else []
+    return (
+        [Note("left-out", " ".join([*said, f"See {option('candidates')} and {option('ignore')}."]))]
+        if said
+        else []
+    )
 
 
 def _whose(names: Sequence[str], flags: Bools) -> str:

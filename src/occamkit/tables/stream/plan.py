@@ -8,6 +8,7 @@ import numpy as np
 from occamkit.errors import TableError, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Ints
+from occamkit.spelling import option
 from occamkit.tables.grid import Grid
 from occamkit.tables.layout.independence import may_show_repeats, shows_repeats
 from occamkit.tables.layout.read import check_cells, sheet_of
@@ -70,11 +71,12 @@ def _unchecked(sheet: Sheet, found: Outcomes, options: ReadOptions) -> Iterator[
         if shows_repeats(fold, has_ids):
             raise CannotStream(
                 f"the column {quoted(name)} may show that examples repeat. If they do not, "
-                "--ignore it"
+                f"pass {option('ignore', name)}"
             )
         if all(note.code != "clusters" for note in found.notes):
             yield Note(
                 "clusters",
                 f"Only the first {found.rows:,} rows were checked for repeats in {quoted(name)}. "
-                "If it has many, the rows may not be independent; if not, --ignore it.",
+                "If it has many, the rows may not be independent; if not, give it to "
+                f"{option('ignore')}.",
             )

@@ -58,7 +58,7 @@ class ParquetFiles:
         for file in files:
             _check_columns(file.name, *(map(cleaned, f.schema) for f in (file, files[0])))
         if not any(map(len, files)):
-            raise NoRows(files[0].name)
+            raise NoRows.at(files[0].name)
         return cls([file for file in files if len(file)], sources[0].progress)
 
     @property
@@ -107,7 +107,7 @@ class TextFiles:
         for grid in self._grids(FIRST_CELLS):
             if not grid.filler().any(axis=0).all():
                 return grid.without_empty_rows()
-        raise NoRows(self.sources[0].name)
+        raise NoRows.at(self.sources[0].name)
 
     def shards(self, plan: StreamPlan) -> Iterator[tuple[Grid, StreamPlan]]:
         held, at_start, empty = None, True, 0

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from occamkit.errors import TableError
 from occamkit.notes import Note
 from occamkit.numerics.arrays import reuse_memory
+from occamkit.spelling import option
 from occamkit.tables.formats.detect import format_of
 from occamkit.tables.formats.source import Source, opened
 from occamkit.tables.layout import parts
@@ -58,7 +59,7 @@ def is_large(paths: Sequence[Path]) -> bool:
 def streamed(paths: Sequence[Path], options: ReadOptions, jobs: Jobs) -> Iterator[Streamed]:
     for flag in "group", "scores", "transpose", "long", "task", "metric", "filter":
         if getattr(options, flag):
-            raise CannotStream(f"--{flag} needs the whole table at once")
+            raise CannotStream(f"{option(flag)} needs the whole table at once")
     with ExitStack() as stack:
         sources = [stack.enter_context(opened(p, options.progress)) for p in table_files(paths)]
         files, names = _files(sources, options), [source.name for source in sources]
@@ -143,7 +144,7 @@ def _described(
         notes += merged_labels(labels, keys)
     for note in first.notes:  # If the first rows lack a class, its predictions look like strangers.
         if note.code == "not-a-label" and meaning == first.meaning:
-            notes.append(Note(note.code, f"In the first {first.rows:,} rows: {note.message}"))
+            notes.append(note.prefixed(f"In the first {first.rows:,} rows: "))
     if total.skipped:
         notes.append(unlabelled_note(total.skipped, total.first_skipped))
     notes += missing_note(first.names, spool.gaps)

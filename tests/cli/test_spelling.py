@@ -1,0 +1,53 @@
+"""One message names keywords in Python, and flags on the command line."""
+
+import ast
+import pickle
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+import occamkit
+from occamkit.spelling import in_python, in_shell, option
+
+
+def test_an_error_names_the_option_as_the_caller_would_write_it(cli, write):
+    table = write("a,b\n1,0\n0,1\n")
+    assert cli("select", table).refused("Pass --cells marks if", "or --label if")
+    with pytest.raises(occamkit.OccamError, match='Pass cells="marks" if') as caught:
+        occamkit.select(table)
+    assert "--" not in caught.value.args[0]
+    assert pickle.loads(pickle.dumps(caught.value)).wording == caught.value.wording
+
+
+@pytest.mark.parametrize("command", ["select", "vote"])
+def test_so_does_a_warning_even_about_fresh_rows(command, cli, write):
+    old = write("label,a,b\nx,x,y\ny,y,y\n")
+    fresh = write("label,a,b\nx,y,x\nX,x,y\ny,x,x\n", "fresh.csv")
+    notes = getattr(occamkit, command)(old, certify_on=fresh).to_dict()["warnings"]
+    assert any(note["message"].endswith("pass exact_labels=True.") for note in notes)
+    notes = cli(command, old, "--certify-on", fresh, "--json").json["warnings"]
+    assert any(note["message"].endswith("pass --exact-labels.") for note in notes)
+
+
+@pytest.mark.parametrize("name", ["plain", "two words", "it's $(here)", 'a "b" \\', "größer"])
+def test_a_value_can_be_pasted(name):
+    assert shlex.split(in_shell(option("ignore", name))) == ["--ignore", name]
+    assert ast.literal_eval(in_python(option("ignore", name)).removeprefix("ignore=")) == name
+
+
+def test_a_value_cannot_break_out_of_its_place():
+    advice = option("ignore", "a\0b\1c\n")
+    assert in_python(advice).isprintable()
+    assert in_shell(advice).isprintable()
+
+
+def test_the_library_spells_no_flag_itself():
+    package, spelled = Path(occamkit.__file__).parent, set()
+    for path in package.rglob("*.py"):
+        if path.relative_to(package).parts[0] not in ("cli", "report"):
+            code = re.sub(r'""".*?"""|# [^\n]*', "", path.read_text("utf-8"), flags=re.DOTALL)
+            spelled |= set(re.findall(r"--[a-z][\w-]*", code))
+    # Two are other tools' flags, and the last stands inside a whole command.
+    assert spelled == {"--log_samples", "--repeat", "--out"}
