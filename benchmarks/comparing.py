@@ -6,6 +6,7 @@ from mapie.risk_control.methods import compute_hoeffding_bentkus_p_value
 
 import occamkit
 from benchmarks.harness import real_table, report, seconds
+from occamkit.certify.budget import Budget
 from occamkit.certify.sample import InMemory
 from occamkit.selection.comparisons import contenders
 from occamkit.tables.losses.outcomes import read_outcomes
@@ -72,9 +73,9 @@ def tightness():
 def speed():
     rng = np.random.default_rng(0)
     losses = rng.random((10_000, 100)) < rng.uniform(0.1, 0.4, 100)
-    nats = np.full(100, np.log(99 / DELTA))
+    budget = Budget(0.05).among(losses.shape[1] - 1)
     ours, whole = seconds(
-        lambda: contenders(InMemory(losses, None, None), nats),
+        lambda: contenders(InMemory(losses, None, None), budget),
         lambda: occamkit.select(losses, cells="losses"),
     )
     (peer,) = seconds(lambda: MCS(losses.astype(float), DELTA, seed=0).compute(), repeats=2)

@@ -6,6 +6,7 @@ import numpy as np
 
 from occamkit import select
 from occamkit.certify.options import CertifyOptions
+from occamkit.certify.sample import InMemory
 from occamkit.selection.deciding import decide
 from occamkit.tables.losses.outcomes import read_outcomes
 from occamkit.tables.options import ReadOptions
@@ -19,7 +20,8 @@ def select_losses(table, **options):
         return select(table, cells="losses", estimate=False, **options)
     choices = CertifyOptions(estimate=False, **options)
     if table.shape in _FIRST:
-        return decide(replace(_FIRST[table.shape], losses=table), choices, None, "")
+        outcomes = replace(_FIRST[table.shape], losses=table)
+        return decide(outcomes, InMemory.of(outcomes), choices, None, "")
     _FIRST[table.shape] = read_outcomes(table, None, ReadOptions(cells="losses"))
     found = select(table, cells="losses", estimate=False, **options)
     assert select_losses(table, **options).to_dict() == found.to_dict()

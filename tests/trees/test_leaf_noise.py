@@ -25,7 +25,7 @@ from occamkit.theory.leaf_codes import parse_leaf_code
 from occamkit.trees.data import Data
 from occamkit.trees.fit import Limits, fit
 from occamkit.trees.methods import leaf_noise
-from occamkit.trees.methods.single import certify
+from occamkit.trees.methods.single import priced
 from occamkit.trees.model import Leaf, walk
 from occamkit.trees.options import TreeOptions
 from occamkit.trees.prior import make_prior
@@ -189,7 +189,7 @@ def test_the_prior_ignores_the_certifying_rows(way):
     shape = leaf_noise.favourite_shapes(prior, SERIAL)[1][0]
     for tree in (tree_of(model, prior), *every_labelling(shape, 2)):
         ours, theirs = (
-            certify(d, tree, leaf_noise.favour(d, tree, leaf_noise.favourite_shapes(d, SERIAL)[0]))
+            priced(d, tree, leaf_noise.favour(d, tree, leaf_noise.favourite_shapes(d, SERIAL)[0]))
             for d in (prior, other)
         )
         assert (ours.part, ours.bits) == (theirs.part, theirs.bits)

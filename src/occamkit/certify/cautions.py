@@ -1,4 +1,4 @@
-"""What a certificate assumes, and signs that the table breaks it."""
+"""Signs that a table breaks what its certificate assumes."""
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,39 +9,13 @@ import numpy as np
 
 from occamkit.certify.prior import CandidatePrior
 from occamkit.certify.sample import Sample
-from occamkit.errors import OccamError, large, listed, quoted
+from occamkit.errors import OccamError, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Floats, floats
 from occamkit.spelling import option
 from occamkit.tables.bits import read_bits
 from occamkit.tables.losses.outcomes import TableInfo
 from occamkit.theory.rules import LIKELIHOOD_RULES, Profile, is_fooled
-
-_NO_RETRIES = "you did not retry options or add rows until it looked good"
-
-
-def _independent(outcomes: TableInfo, which: str = "") -> str:
-    unit = "rows" if outcomes.groups is None else "groups"
-    return f"the {which}{unit} are independent draws from the data that you will meet"
-
-
-def assumptions(outcomes: TableInfo, coding: CandidatePrior, baseline: bool) -> tuple[str, ...]:
-    subject = {"order": " and their order", "bits": " and their bits"}.get(coding.kind, "")
-    fixed = f"the candidates{subject} were fixed without looking at these rows"
-    if coding.tried > len(outcomes.names) and coding.kind == "uniform":
-        size = large(coding.tried)
-        fixed = f"every candidate is one of {size} that were fixed without looking at these rows"
-    elif coding.kind != "bits":
-        fixed += ", and none was dropped"
-    named = ["the baseline was named beforehand"] if baseline else []
-    if outcomes.answers is not None and outcomes.answers.probabilities:
-        named.append("the scores are always probabilities")
-    return (_independent(outcomes), fixed, *named, _NO_RETRIES)
-
-
-def fresh_assumptions(fresh: TableInfo) -> tuple[str, ...]:
-    unseen = "no candidate or choice was influenced by them"
-    return (_independent(fresh, "fresh "), unseen, _NO_RETRIES)
 
 
 def fooled(
@@ -68,9 +42,9 @@ def fooled(
         )
 
 
-def leakage(outcomes: TableInfo, profile: Profile) -> Iterator[Note]:
-    perfect = [outcomes.names[j] for j in np.flatnonzero(profile.mistakes == 0).tolist()]
-    if perfect and outcomes.cells in ("predictions", "scores"):
+def leakage(table: TableInfo, profile: Profile) -> Iterator[Note]:
+    perfect = [table.names[j] for j in np.flatnonzero(profile.mistakes == 0).tolist()]
+    if perfect and table.cells in ("predictions", "scores"):
         yield Note(
             "leakage",
             f"Identical to the labels: {listed(perfect, most=3)}. A copy of the labels, or a model "
@@ -91,10 +65,10 @@ def unused_bits(table: Path, names: Sequence[str]) -> Iterator[Note]:
             )
 
 
-def sorted_by_score(coding: CandidatePrior, profile: Profile) -> Iterator[Note]:
+def sorted_by_score(prior: CandidatePrior, profile: Profile) -> Iterator[Note]:
     """Warn where the order, or the user's bits, follow the mistakes too closely for chance."""
-    if coding.kind in ("uniform", "learned"):
-        if coding.tried == len(coding.bits) >= 5 and (np.diff(profile.mistakes) < 0).all():
+    if prior.kind in ("uniform", "learned"):
+        if prior.tried == len(prior.bits) >= 5 and (np.diff(profile.mistakes) < 0).all():
             yield Note(
                 "hill-climb",
                 "Each column improves on the one before. If a search kept only its improvements, "
@@ -102,16 +76,16 @@ def sorted_by_score(coding: CandidatePrior, profile: Profile) -> Iterator[Note]:
                 f"{option('certify_on')}.",
             )
         return
-    if len(coding.bits) < 3 or np.ptp(coding.bits) == 0:
+    if len(prior.bits) < 3 or np.ptp(prior.bits) == 0:
         return
-    if coding.kind == "order":
+    if prior.kind == "order":
         steps = np.diff(profile.mistakes)
         rising, falling = int((steps > 0).sum()), int((steps < 0).sum())
         # One column in ten may be out of place: a baseline put first, or a late addition.
         is_sorted = min(rising, falling) * 10 < max(rising, falling)
         what = "The columns are sorted by score, and this prior favours early columns."
     else:
-        steps = np.diff(profile.mistakes[np.lexsort((profile.mistakes, coding.bits))])
+        steps = np.diff(profile.mistakes[np.lexsort((profile.mistakes, prior.bits))])
         is_sorted = bool((steps >= 0).all() and steps.any())
         what = "The candidates with the fewest mistakes have the fewest bits."
     if is_sorted:

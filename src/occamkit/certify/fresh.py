@@ -1,44 +1,62 @@
 """Rows that played no part in choosing the winner."""
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from occamkit.errors import OccamError, TableError, counted, listed, nearest, quoted
+from occamkit.certify.basis import Basis, Picked
+from occamkit.certify.options import CertifyOptions
+from occamkit.errors import TableError, counted, listed, nearest, quoted
 from occamkit.notes import Note
 from occamkit.spelling import option
 from occamkit.tables.losses.outcomes import Outcomes, read_outcomes
-from occamkit.tables.options import ReadOptions
 
 _TELLING_ROWS = 30
 
 
-def check_fresh_options(table: Any, labels: Any, ids_restart: bool) -> None:
-    if table is None and (ids_restart or labels is not None):
-        given = "ids_restart" if ids_restart else "certify_labels"
-        raise OccamError(
-            f"{option(given)} describes fresh rows, so it needs {option('certify_on')}."
-        )
+@dataclass(frozen=True)
+class FreshRows:
+    """A second table, checked against the first. ``reading`` says how both were read."""
+
+    outcomes: Outcomes
+    basis: Basis
+    reading: str
+    notes: tuple[Note, ...]
+
+    def column(self, name: str, role: str) -> int:
+        """Where a candidate of the first table is in this one."""
+        source, names = self.outcomes.source, self.outcomes.names
+        if name not in names:
+            raise TableError(f"{source} lacks the {role}, {quoted(name)}. {nearest(name, names)}")
+        return names.index(name)
 
 
-def read_fresh(old: Outcomes, table: Any, labels: Any, reading: ReadOptions) -> Outcomes:
-    """Read the fresh rows with what the first table settled. They may have fewer columns."""
-    again = replace(reading, lenient=True, known_classes=old.odd_classes)
-    if (said := old.answers) is not None:
-        again = replace(again, known_classes=said.classes, probabilities=said.probabilities)
-    return read_outcomes(table, labels, again)
+def read_fresh(old: Outcomes, options: CertifyOptions) -> FreshRows | None:
+    """The fresh rows, if any are given, read with what the first table settled."""
+    if options.certify_on is None:
+        return None
+    fresh = read_outcomes(
+        options.certify_on,
+        options.certify_labels,
+        old.options,
+        answers=old.answers is not None,
+        settled=old.settled,
+    )
+    _check_fresh(old, fresh, options.ids_restart)
+    subject = Picked("absent" if old.ids is None or fresh.ids is None else "differ")
+    if options.ids_restart:
+        subject = Picked("restart")
+    return FreshRows(
+        fresh,
+        Basis(subject, fresh.unit, fresh=True, skipped=fresh.skipped > 0),
+        f"{old.reading} Fresh rows: {fresh.reading}",
+        tuple(note.prefixed("In the fresh rows: ") for note in fresh.notes),
+    )
 
 
-def told_with(old: Outcomes, fresh: Outcomes) -> tuple[str, list[Note]]:
-    """How both tables were read, and the warnings about the fresh one."""
-    notes = [note.prefixed("In the fresh rows: ") for note in fresh.notes]
-    return f"{old.reading} Fresh rows: {fresh.reading}", notes
-
-
-def check_fresh(old: Outcomes, fresh: Outcomes, ids_restart: bool) -> tuple[str, ...]:
-    """Refuse rows that are seen not to be fresh, and return what must be assumed about the rest."""
+def _check_fresh(old: Outcomes, fresh: Outcomes, ids_restart: bool) -> None:
+    """Refuse rows that are seen not to be fresh."""
     common = [name for name in fresh.names[:100] if name in old.names]
     if common and len(old.losses) == len(fresh.losses) >= _TELLING_ROWS:
         before, after = (
@@ -61,19 +79,7 @@ def check_fresh(old: Outcomes, fresh: Outcomes, ids_restart: bool) -> tuple[str,
                 f"{fresh.source} shares {counted(len(shared), what)} with {old.source}: "
                 f"{listed(shared, most=3)}. Fresh rows must be new.{advice}"
             )
-    if ids_restart:
-        return ("the fresh rows are new examples, whose ids merely restart",)
-    unchecked = old.ids is None or fresh.ids is None
-    return ("the fresh rows are new examples, which only ids could show",) if unchecked else ()
 
 
 def _shared(seen: pl.Series, new: pl.Series) -> list[str]:
     return new.filter(new.is_in(seen.implode())).unique(maintain_order=True).to_list()
-
-
-def column_of(fresh: Outcomes, name: str, role: str) -> int:
-    if name not in fresh.names:
-        raise TableError(
-            f"{fresh.source} lacks the {role}, {quoted(name)}. {nearest(name, fresh.names)}"
-        )
-    return fresh.names.index(name)

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from occamkit.errors import check_seed
+from occamkit.errors import OccamError, check_seed
+from occamkit.spelling import option
 from occamkit.theory.noise import parse_noise
 from occamkit.theory.rules import Settings, check_rule
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class CertifyOptions:
     """Each field is the keyword of ``select`` of the same name."""
 
@@ -20,15 +21,20 @@ class CertifyOptions:
     noise: str = "half"
     delta: float = 0.05
     baseline: str | None = None
+    certify_on: Any = None
+    certify_labels: Any = None
     ids_restart: bool = False
     seed: int = 0
-    decimal: str | None = None
     estimate: bool = True
 
     def __post_init__(self) -> None:
         check_rule(self.rule)
         check_seed(self.seed)
         self.settings(2)
+        object.__setattr__(self, "prior", str(self.prior).strip().lower())
+        if self.certify_on is None and (self.ids_restart or self.certify_labels is not None):
+            given = option("ids_restart" if self.ids_restart else "certify_labels")
+            raise OccamError(f"{given} describes fresh rows, so it needs {option('certify_on')}.")
 
     def settings(self, classes: int) -> Settings:
         return Settings(parse_noise(self.noise, classes), self.penalty, self.delta)

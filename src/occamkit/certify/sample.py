@@ -1,68 +1,87 @@
-"""Losses on the independent units: the rows, or their groups."""
+"""Losses on the independent units, which are the rows or their groups, in memory or on disk."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from occamkit.certify.budget import Budget
+from occamkit.certify.issue import BINOMIAL, KL, Bound
 from occamkit.numerics.arrays import Bools, Floats, Ints, column_counts, column_totals, floats
 from occamkit.tables.grid import distinct
 from occamkit.tables.losses.outcomes import Outcomes
+from occamkit.tables.stream.plan import CannotStream
 from occamkit.tables.stream.spool import Spool
 from occamkit.tables.stream.tallies import ones, unpacked
-from occamkit.theory.certificates import binomial_bound, kl_bound
 
 
-class Sample(ABC):
-    """What certificates ask of the losses, whether those are in memory or on disk."""
+class Sample(Protocol):
+    """What a certificate can ask of each candidate's losses. Its length counts the units."""
 
-    @abstractmethod
     def __len__(self) -> int: ...
 
     @property
-    @abstractmethod
-    def binary(self) -> bool: ...
+    def binary(self) -> bool:
+        """Whether every loss is 0 or 1."""
 
     @property
-    @abstractmethod
-    def totals(self) -> NDArray[Any]: ...
+    def totals(self) -> NDArray[Any]:
+        """Each candidate's total loss."""
 
-    @abstractmethod
+    @property
+    def counts(self) -> Ints:
+        """How many units count for each candidate."""
+        return np.full(len(self.totals), len(self))
+
     def blocks(self, columns: Ints | None = None) -> Iterator["InMemory"]:
         """All the units, as many at a time as fit in memory; with only some candidates if given."""
 
-    @abstractmethod
     def discordant(self, leader: int) -> tuple[Ints, Ints]:
         """How often only each candidate errs, and how often only the leader, for 0/1 losses.
 
         A missing cell is a mistake of the leader, and no mistake of the other.
         """
 
-    @property
-    def method(self) -> str:
-        return "binomial" if self.binary else "kl"
+    def whole(self) -> "InMemory":
+        """All the units at once, to be shuffled."""
 
-    def upper(self, bits: Floats | float, delta: float) -> Floats:
-        """Each candidate's certificate."""
-        if self.binary:
-            return binomial_bound(self.totals, len(self), bits, delta)
-        # Each addition may have rounded down by one part in 2^53.
-        totals = np.minimum(self.totals * (1 + len(self) / 2**52), len(self))
-        return kl_bound(totals, len(self), bits, delta)
+    def by_row(self) -> "Sample":
+        """The rows behind the units."""
+        return self
+
+    def fingerprint(self) -> bytes | memoryview:
+        """Bytes that differ where the losses do."""
+
+
+def bound_for(sample: Sample) -> Bound:
+    return BINOMIAL if sample.binary else KL
+
+
+def upper_bounds(sample: Sample, budget: Budget) -> Floats:
+    """Every candidate's bound, from a budget with an entry for each. They hold together."""
+    upper, counts = np.empty(len(sample.totals)), sample.counts
+    for count in np.unique(counts).tolist():
+        same = counts == count
+        upper[same] = bound_for(sample).upper(sample.totals[same], count, budget.of(same))
+    return upper
 
 
 @dataclass(frozen=True)
 class InMemory(Sample):
-    """``losses`` and ``unknown`` are as in ``Outcomes``, with a row for each unit in ``keys``."""
+    """A sample in arrays, with a row for each unit and a column for each candidate.
+
+    ``losses`` and ``unknown`` are as in ``Outcomes``, and ``keys`` names the units. Where those are
+    groups, ``rows`` holds the rows behind them.
+    """
 
     losses: Bools | Floats
     unknown: Bools | Floats | None
     keys: pl.Series | None
+    rows: "InMemory | None" = None
 
     @classmethod
     def of(cls, outcomes: Outcomes) -> "InMemory":
@@ -76,7 +95,7 @@ class InMemory(Sample):
             return floats(np.add.reduceat(values[order], starts, dtype=np.float64) / sizes[:, None])
 
         unknown = None if outcomes.unknown is None else means(outcomes.unknown)
-        return cls(means(outcomes.losses), unknown, keys)
+        return cls(means(outcomes.losses), unknown, keys, cls(outcomes.losses, None, None))
 
     def __len__(self) -> int:
         return len(self.losses)
@@ -100,6 +119,17 @@ class InMemory(Sample):
         both = column_counts(others[self.losses[:, leader].astype(bool)])
         return totals - both, self.totals[leader] - both
 
+    def whole(self) -> "InMemory":
+        return self
+
+    def by_row(self) -> "InMemory":
+        return self if self.rows is None else self.rows
+
+    def fingerprint(self) -> memoryview:
+        if self.binary:
+            return np.packbits(self.losses.astype(bool, copy=False)).data
+        return np.ascontiguousarray(self.losses).data
+
     def at_best(self, columns: Ints | slice | int) -> Bools | Floats:
         """Some candidates' losses, had every missing cell been right."""
         losses: Any = self.losses[:, columns]
@@ -115,9 +145,8 @@ class InMemory(Sample):
     def split(self, share: float, seed: int) -> tuple["InMemory", "InMemory"]:
         """A seeded share of the units, and the rest."""
         aside = np.zeros(len(self), bool)
-        aside[np.random.default_rng(seed).permutation(self.ordered())[: int(share * len(self))]] = (
-            True
-        )
+        shuffled = np.random.default_rng(seed).permutation(self.ordered())
+        aside[shuffled[: int(share * len(self))]] = True
         return InMemory(self.losses[aside], None, None), InMemory(self.losses[~aside], None, None)
 
 
@@ -126,6 +155,8 @@ _CELLS_AT_ONCE = 2**22
 
 @dataclass(frozen=True)
 class OnDisk(Sample):
+    """The rows of a streamed table. Each question is one pass over the spool."""
+
     spool: Spool
 
     def __len__(self) -> int:
@@ -165,3 +196,9 @@ class OnDisk(Sample):
             surely = block.losses if block.unknown is None else block.losses & ~block.unknown
             both += ones(surely & block.losses[leader])
         return self.totals - self.spool.gaps - both, self.totals[leader] - both
+
+    def whole(self) -> InMemory:
+        raise CannotStream("its rows would have to be shuffled")
+
+    def fingerprint(self) -> bytes:
+        return self.spool.digest

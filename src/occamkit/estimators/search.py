@@ -17,6 +17,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from occamkit.certify.options import CertifyOptions
+from occamkit.certify.sample import InMemory
 from occamkit.errors import OccamError
 from occamkit.selection.deciding import decide
 from occamkit.tables.losses.outcomes import Outcomes
@@ -105,6 +106,7 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
         outcomes = Outcomes(
             source="the certifying part",
             names=[names[j] for j in working],
+            rows=len(test),
             losses=np.column_stack([wrong[j] for j in working]),
             groups=None
             if groups is None
@@ -114,7 +116,7 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
             places=np.arange(len(working)),
             reading=f"Fitted on {len(train):,} rows, and compared on {len(test):,} others.",
         )
-        self.selection_ = decide(outcomes, choices, None, repr(self))
+        self.selection_ = decide(outcomes, InMemory.of(outcomes), choices, None, repr(self))
         self.certificate_ = self.selection_.certificate
         self.best_index_ = names.index(self.selection_.winner.name)
         self.best_estimator_, self.best_params_ = fitted[self.best_index_], grid[self.best_index_]

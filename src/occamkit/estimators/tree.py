@@ -24,8 +24,6 @@ from occamkit.trees.sql import to_sql
 from occamkit.trees.storing import load_model, save_model
 from occamkit.workers import connected
 
-_EARLIER_STEPS = "no earlier step, such as a scaler or a feature selector, was fitted on these rows"
-
 
 class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """The best small decision tree, with a bound on its true error.
@@ -132,12 +130,12 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 f"y must have from 2 to 100 classes, but has {len(classes)} class(es)."
             )
         columns = [typed(frame, j, None, None) for j in range(len(frame.names))]
-        data = Data(columns, labels, classes.tolist(), label, len(columns))
+        data = Data(columns, labels, classes.tolist(), label, len(columns), in_pipeline=True)
         with connected(self.n_jobs or 1, usable(self.scheduler, options, warnings.warn)) as jobs:
             limits = Limits(jobs, self.time_limit)
             if not self.vote:  # Compiling must not eat the time limit.
                 load_kernels(lambda: None, options.leaf_noise)
-            self._adopt(fit(data, options, limits, (_EARLIER_STEPS,)))
+            self._adopt(fit(data, options, limits))
         self.classes_ = classes
         return self
 

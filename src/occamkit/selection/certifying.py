@@ -6,21 +6,25 @@ from typing import NamedTuple
 import numpy as np
 
 from occamkit.certificate import Certificate
-from occamkit.certify import cautions
-from occamkit.certify.fresh import check_fresh, column_of
+from occamkit.certify.basis import Basis
+from occamkit.certify.budget import Budget
+from occamkit.certify.fresh import FreshRows
+from occamkit.certify.issue import issue
 from occamkit.certify.options import CertifyOptions
 from occamkit.certify.prior import CandidatePrior
-from occamkit.certify.sample import InMemory, Sample
+from occamkit.certify.sample import InMemory, Sample, bound_for, upper_bounds
 from occamkit.numerics.arrays import Floats, floats
 from occamkit.selection.comparisons import against_baseline, contenders
 from occamkit.selection.result import Baseline
-from occamkit.tables.losses.outcomes import Outcomes, TableInfo
-from occamkit.theory.certificates import budget_nats
+from occamkit.tables.losses.outcomes import TableInfo
 from occamkit.theory.learned import SET_ASIDE, learned_bits
 
 
 class Statements(NamedTuple):
-    """``bits`` and ``upper`` have an entry per candidate; an ``upper`` of NaN is no certificate."""
+    """All that ``select`` certifies.
+
+    ``bits`` and ``upper`` have an entry per candidate. An ``upper`` of NaN is no certificate.
+    """
 
     certificate: Certificate
     bits: Floats
@@ -30,74 +34,61 @@ class Statements(NamedTuple):
 
 
 def on_same_rows(
-    outcomes: TableInfo,
-    units: Sample,
-    coding: CandidatePrior,
+    table: TableInfo,
+    sample: Sample,
+    prior: CandidatePrior,
     upper: Floats,
     winner: int,
     baseline: int | None,
-    choices: CertifyOptions,
+    options: CertifyOptions,
 ) -> Statements:
-    bits, certifying, delta = coding.bits, units, choices.delta
-    if coding.kind == "learned":
-        assert isinstance(units, InMemory)
-        aside, certifying = units.split(SET_ASIDE, choices.seed)
+    """``upper`` holds the bounds under the prior that picked."""
+    budget, bits, certifying = Budget(options.delta), prior.bits, sample
+    if prior.kind == "learned":
+        aside, certifying = sample.whole().split(SET_ASIDE, options.seed)
         bits = learned_bits(floats(aside.totals))
-        upper = certifying.upper(bits, delta)
-    assumes = cautions.assumptions(outcomes, coding, baseline is not None)
+        upper = upper_bounds(certifying, budget.plus(bits))
     compared = None
     if baseline is not None:
-        nats = float(budget_nats(coding.bits_against(winner), delta))
-        name, rows = outcomes.names[baseline], outcomes.rows
-        compared = against_baseline(units, winner, baseline, name, nats, rows)
+        paired, name = prior.to_beat_baseline(winner, budget), table.names[baseline]
+        compared = against_baseline(sample, winner, baseline, name, paired, table.rows)
+    basis = prior.basis(table, baseline is not None)
     return Statements(
-        _certificate(outcomes, certifying, winner, float(upper[winner]), delta, assumes),
+        _certificate(certifying, winner, budget.plus(bits).of(winner), basis),
         bits,
         upper,
-        _contenders(outcomes.names, units, coding.bits_to_drop(int(units.totals.argmin())), delta),
+        _contenders(table.names, sample, prior.to_drop(int(sample.totals.argmin()), budget)),
         compared,
     )
 
 
 def on_fresh_rows(
-    outcomes: Outcomes,
-    fresh: Outcomes,
-    coding: CandidatePrior,
+    names: Sequence[str],
+    fresh: FreshRows,
+    prior: CandidatePrior,
     winner: int,
     baseline: int | None,
-    choices: CertifyOptions,
+    budget: Budget,
 ) -> Statements:
     """The first table may have shaped its candidates in any way, so it certifies nothing here."""
-    names, delta = outcomes.names, choices.delta
-    assumes = cautions.fresh_assumptions(fresh) + check_fresh(outcomes, fresh, choices.ids_restart)
-    units, column = InMemory.of(fresh), column_of(fresh, names[winner], "winner")
-    upper = np.full(len(names), np.nan)
-    upper[winner] = units.upper(0.0, delta)[column]
+    table, column = fresh.outcomes, fresh.column(names[winner], "winner")
+    sample = InMemory.of(table)
+    certificate = _certificate(sample, column, budget, fresh.basis)
+    upper = np.where(np.arange(len(names)) == winner, certificate.upper, np.nan)
     compared = tied = None
     if baseline is not None:
-        other, nats = column_of(fresh, names[baseline], "baseline"), float(budget_nats(0, delta))
-        compared = against_baseline(units, column, other, names[baseline], nats, fresh.rows)
-    if set(fresh.names) == set(names):
-        bits = np.full(len(names), np.log2(max(len(names) - 1, 1)))
-        tied = _contenders(fresh.names, units, bits, delta)
-    certificate = _certificate(fresh, units, column, float(upper[winner]), delta, assumes, True)
-    return Statements(certificate, coding.bits, upper, tied, compared)
+        other = fresh.column(names[baseline], "baseline")
+        compared = against_baseline(sample, column, other, names[baseline], budget, table.rows)
+    if set(table.names) == set(names):
+        tied = _contenders(table.names, sample, budget.among(len(names) - 1))
+    return Statements(certificate, prior.bits, upper, tied, compared)
 
 
-def _certificate(
-    outcomes: TableInfo,
-    units: Sample,
-    column: int,
-    upper: float,
-    delta: float,
-    assumes: tuple[str, ...],
-    fresh: bool = False,
-) -> Certificate:
-    unit = "row" if outcomes.groups is None else "group"
-    error = float(units.totals[column] / len(units))
-    return Certificate(upper, float(delta), units.method, len(units), unit, error, fresh, assumes)
+def _certificate(sample: Sample, column: int, budget: Budget, basis: Basis) -> Certificate:
+    total, count = sample.totals[column], sample.counts[column]
+    return issue(total, count, budget, bound=bound_for(sample), basis=basis)
 
 
-def _contenders(names: Sequence[str], units: Sample, bits: Floats, delta: float) -> tuple[str, ...]:
-    kept = np.flatnonzero(contenders(units, budget_nats(bits, delta)))
-    return tuple(names[j] for j in kept[np.argsort(units.totals[kept], kind="stable")].tolist())
+def _contenders(names: Sequence[str], sample: Sample, budget: Budget) -> tuple[str, ...]:
+    kept = np.flatnonzero(contenders(sample, budget))
+    return tuple(names[j] for j in kept[np.argsort(sample.totals[kept], kind="stable")].tolist())

@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from occamkit.certify.budget import Budget
 from occamkit.certify.sample import Sample
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.selection.result import Baseline
@@ -24,14 +25,15 @@ _BLOCK_CELLS = 2**20
 _GRID = 2**17
 
 
-def contenders(units: Sample, nats: Floats) -> Bools:
+def contenders(sample: Sample, budget: Budget) -> Bools:
     """Those that the candidate with the fewest mistakes does not beat, each at its own level."""
-    leader, rows = int(units.totals.argmin()), len(units)
-    if units.binary:
-        return ~sign_test(*units.discordant(leader), nats)
+    leader, rows = int(sample.totals.argmin()), len(sample)
+    nats = np.broadcast_to(budget.nats, sample.totals.shape)
+    if sample.binary:
+        return ~sign_test(*sample.discordant(leader), nats)
     levels = {level: np.flatnonzero(nats == level) for level in np.unique(nats).tolist()}
     wealth: dict[float, Floats | float] = dict.fromkeys(levels, 0.0)
-    for block in units.blocks():
+    for block in sample.blocks():
         lead, step = block.losses[:, leader, None], max(_BLOCK_CELLS // len(block), 1)
         for level, same in levels.items():
             parts = np.split(same, range(step, len(same), step))
@@ -44,33 +46,34 @@ def contenders(units: Sample, nats: Floats) -> Bools:
 
 
 def against_baseline(
-    units: Sample, winner: int, baseline: int, name: str, nats: float, rows: int
+    sample: Sample, winner: int, baseline: int, name: str, budget: Budget, rows: int
 ) -> Baseline:
     if winner == baseline:
         return Baseline(name, better=False, gain=0.0, gain_at_least=0.0, rows_needed=None)
-    gains, counts, total = _gains(units, winner, baseline)
+    gains, counts, total = _gains(sample, winner, baseline)
+    nats = float(budget.nats)
     least = gain_lower_bound(gains, nats, counts)
-    if units.binary:
+    if sample.binary:
         better = bool(sign_test(counts[gains > 0].sum(), counts[gains < 0].sum(), nats))
     else:
         better = bool(betting_test(gains, 0.0, nats, counts))
-    needed = None if better else rows_for_power(gains, nats, counts, signs=units.binary)
+    needed = None if better else rows_for_power(gains, nats, counts, signs=sample.binary)
     return Baseline(
         name=name,
         better=better,
-        gain=total / len(units),
+        gain=total / len(sample),
         gain_at_least=max(least, 0.0) if better else min(least, 0.0),
-        rows_needed=needed and math.ceil(max(needed, len(units) + 1) * rows / len(units)),
+        rows_needed=needed and math.ceil(max(needed, len(sample) + 1) * rows / len(sample)),
     )
 
 
-def _gains(units: Sample, winner: int, baseline: int) -> tuple[Floats, Ints, float]:
+def _gains(sample: Sample, winner: int, baseline: int) -> tuple[Floats, Ints, float]:
     """The winner's distinct gains, how many units have each, and their exact sum.
 
     Too many distinct ones are rounded down to a grid, which can only make a test fail.
     """
     gains, counts, total = np.empty(0), np.empty(0), 0.0
-    for pair in units.blocks(np.array([winner, baseline])):
+    for pair in sample.blocks(np.array([winner, baseline])):
         more = floats(pair.at_best(1)) - pair.losses[:, 0]
         total += float(more.sum())
         more, times = np.unique(more, return_counts=True)

@@ -6,19 +6,19 @@ import math
 import numpy as np
 
 from occamkit.certify import cautions
-from occamkit.certify.fresh import told_with
+from occamkit.certify.budget import Budget
+from occamkit.certify.fresh import FreshRows
 from occamkit.certify.options import CertifyOptions
 from occamkit.certify.prior import prior_of_table
-from occamkit.certify.sample import InMemory, OnDisk
+from occamkit.certify.sample import Sample, upper_bounds
 from occamkit.errors import OccamError
 from occamkit.numerics.arrays import Floats, floats
 from occamkit.selection.certifying import on_fresh_rows, on_same_rows
 from occamkit.selection.estimate import estimate_error
 from occamkit.selection.result import Candidate, Selection, Winner
 from occamkit.spelling import option
-from occamkit.tables.losses.outcomes import Outcomes
+from occamkit.tables.losses.outcomes import TableInfo
 from occamkit.tables.names import find
-from occamkit.tables.stream.streaming import Streamed
 from occamkit.theory.bayes import normalised, posterior
 from occamkit.theory.likelihood import chance_error
 from occamkit.theory.logistic import evidence
@@ -26,82 +26,74 @@ from occamkit.theory.rules import LIKELIHOOD_RULES, RULES, Profile, Settings, le
 
 
 def decide(
-    outcomes: Outcomes | Streamed, choices: CertifyOptions, fresh: Outcomes | None, call: str
+    table: TableInfo, sample: Sample, options: CertifyOptions, fresh: FreshRows | None, call: str
 ) -> Selection:
-    """``call`` says how to repeat this, for the notebook view."""
-    names, rule = outcomes.names, choices.rule
-    units = OnDisk(outcomes.spool) if isinstance(outcomes, Streamed) else InMemory.of(outcomes)
+    """Pick the winner and certify it. ``call`` says how to repeat this, for the notebook view."""
+    names, rule, budget = table.names, options.rule, Budget(options.delta)
     baseline = None
-    if choices.baseline is not None:
-        baseline = find(str(choices.baseline), names, outcomes.source, "candidate")
-    coding, settings = prior_of_table(outcomes, choices), choices.settings(outcomes.classes)
-    profile = Profile(floats(units.totals), coding.bits, len(units), outcomes.classes)
-    upper = units.upper(coding.bits, choices.delta)
-    picks = _picks(profile, settings, upper, units.binary)
+    if options.baseline is not None:
+        baseline = find(str(options.baseline), names, table.source, "candidate")
+    prior, settings = prior_of_table(table, options), options.settings(table.classes)
+    profile = Profile(floats(sample.totals), prior.bits, len(sample), table.classes)
+    upper = upper_bounds(sample, budget.plus(prior.bits))
+    picks = _picks(profile, settings, upper, sample.binary)
     weights = None if picks["smp"] is None else posterior(profile, settings)
-    if (
-        outcomes.answers is not None
-        and (margins := outcomes.answers.margins) is not None
-        and units.binary
-    ):
-        fit, naming = evidence(margins, settings.noise), choices.penalty * coding.bits
+    margins = table.answers.margins if table.answers and sample.binary else None
+    if margins is not None:
+        fit, naming = evidence(margins, settings.noise), options.penalty * prior.bits
         picks["map"] = int(least(naming - fit.log2_peak, profile))
         picks["smp"] = int(least(naming - fit.log2_marginal, profile))
         weights = normalised(naming - fit.log2_marginal)
     winner = picks[rule]
     if winner is None:
-        cause = "no candidate beats chance" if units.binary else "it needs losses of just 0 or 1"
+        cause = "no candidate beats chance" if sample.binary else "it needs losses of just 0 or 1"
         raise OccamError(
             f"The rule {rule} does not apply, because {cause}. Use {option('rule', 'bound')}."
         )
 
-    notes = [*cautions.fooled(names, picks, profile, upper), *cautions.leakage(outcomes, profile)]
-    estimate, reading = None, outcomes.reading
+    notes = [*cautions.fooled(names, picks, profile, upper), *cautions.leakage(table, profile)]
+    estimate = None
     if fresh is None:
-        said = on_same_rows(outcomes, units, coding, upper, winner, baseline, choices)
-        notes += cautions.sorted_by_score(coding, profile)
+        said = on_same_rows(table, sample, prior, upper, winner, baseline, options)
+        notes += cautions.sorted_by_score(prior, profile)
         # Luck among candidates that are not in the table cannot be resampled.
-        whole = coding.tried == len(names) + outcomes.left_out
-        if choices.estimate and whole and isinstance(units, InMemory):
-            by = rule if units.binary or rule != "bound" else "orb"
-            estimate = estimate_error(units, profile, winner, by, settings, choices.seed)
+        if options.estimate and prior.tried == len(names) + table.left_out and not table.streamed:
+            by = rule if sample.binary or rule != "bound" else "orb"
+            estimate = estimate_error(sample.whole(), profile, winner, by, settings, options.seed)
     else:
-        assert isinstance(outcomes, Outcomes)
-        said = on_fresh_rows(outcomes, fresh, coding, winner, baseline, choices)
-        reading, fresh_notes = told_with(outcomes, fresh)
-        estimate, notes = said.certificate.error, notes + fresh_notes
+        said = on_fresh_rows(names, fresh, prior, winner, baseline, budget)
+        estimate, notes = said.certificate.error, [*notes, *fresh.notes]
 
-    rows = units
-    if isinstance(outcomes, Outcomes) and outcomes.groups is not None:
-        rows = InMemory(outcomes.losses, None, None)
+    rows = sample.by_row()
     shares = [None] * len(names) if weights is None else weights.tolist()
     bounds = [None if math.isnan(bound) else bound for bound in said.upper.tolist()]
-    columns = (rows.totals, units.totals / len(units), said.bits)
-    table = list(map(Candidate, names, *(column.tolist() for column in columns), bounds, shares))
-    best = table[winner]
+    columns = (rows.totals, sample.totals / sample.counts, said.bits)
+    listed = list(map(Candidate, names, *(column.tolist() for column in columns), bounds, shares))
+    best, digest = listed[winner], hashlib.sha256("\0".join(names).encode())
+    digest.update(rows.fingerprint())
     return Selection(
-        reading=reading,
-        rows=outcomes.rows,
-        groups=None if outcomes.groups is None else len(units),
-        streamed=isinstance(outcomes, Streamed),
+        reading=(fresh or table).reading,
+        rows=table.rows,
+        groups=None if table.groups is None else len(sample),
+        streamed=table.streamed,
         candidates=len(names),
-        tried=coding.tried,
-        cells=outcomes.cells,
+        tried=prior.tried,
+        cells=table.cells,
         rule=rule,
-        prior=coding.name,
-        noise=choices.noise,
-        penalty=float(choices.penalty),
-        seed=int(choices.seed),
+        prior=prior.name,
+        noise=options.noise,
+        penalty=float(options.penalty),
+        seed=int(options.seed),
         winner=Winner(best.name, best.mistakes, best.error, best.bits),
         certificate=said.certificate,
         estimate=estimate,
         contenders=said.contenders,
         baseline=said.baseline,
         picks={name: None if index is None else names[index] for name, index in picks.items()},
-        table=tuple(table[j] for j in np.lexsort((coding.bits, units.totals, upper)).tolist()),
-        warnings=(*notes, *outcomes.notes, *cautions.duplicates(names, rows)),
+        table=tuple(listed[j] for j in np.lexsort((prior.bits, sample.totals, upper)).tolist()),
+        warnings=(*notes, *table.notes, *cautions.duplicates(names, rows)),
         _call=call,
-        _digest=_digest(outcomes),
+        _digest=digest.hexdigest(),
     )
 
 
@@ -118,17 +110,3 @@ def _picks(
         elif rule not in picks:
             picks[rule] = int(pick(rule, profile, settings))
     return picks
-
-
-def _digest(outcomes: Outcomes | Streamed) -> str:
-    digest = hashlib.sha256("\0".join(outcomes.names).encode())
-    if isinstance(outcomes, Streamed):
-        digest.update(outcomes.spool.digest)
-        return digest.hexdigest()
-    losses = outcomes.losses
-    digest.update(
-        np.packbits(losses.astype(bool, copy=False)).data
-        if losses.dtype == bool
-        else np.ascontiguousarray(losses).data
-    )
-    return digest.hexdigest()

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from occamkit.certify.cautions import unused_bits
-from occamkit.certify.fresh import check_fresh_options, read_fresh
+from occamkit.certify.fresh import read_fresh
 from occamkit.certify.options import CertifyOptions
+from occamkit.certify.sample import InMemory, OnDisk
 from occamkit.errors import OccamError, ReadingWhole, TableError, check_jobs
 from occamkit.selection.deciding import decide
 from occamkit.selection.result import Selection
@@ -107,18 +108,19 @@ def select(
     ('a', 0.25, 0.81)
     """
     choices = CertifyOptions(
-        rule,
-        penalty,
-        prior,
-        bits,
-        tried,
-        noise,
-        delta,
-        baseline,
-        ids_restart,
-        seed,
-        decimal,
-        estimate,
+        rule=rule,
+        penalty=penalty,
+        prior=prior,
+        bits=bits,
+        tried=tried,
+        noise=noise,
+        delta=delta,
+        baseline=baseline,
+        certify_on=certify_on,
+        certify_labels=certify_labels,
+        ids_restart=ids_restart,
+        seed=seed,
+        estimate=estimate,
     )
     reading = ReadOptions.of(
         label=label,
@@ -141,7 +143,6 @@ def select(
         filter=filter,
         progress=progress,
     )
-    check_fresh_options(certify_on, certify_labels, ids_restart)
     if certify_on is not None and str(prior).lower() == "learned":
         raise OccamError(
             f"Fresh rows need no prior: leave out {option('prior', 'learned')}, or "
@@ -158,22 +159,23 @@ def select(
     if insist or (stream is None and paths and is_large(paths)):
         try:
             _check_streams(paths, labels, certify_on, choices)
-            with connected(jobs, scheduler) as workers, streamed(paths, reading, workers) as found:
-                return decide(found, choices, None, call)
+            with (
+                connected(jobs, scheduler) as workers,
+                streamed(paths, reading, workers) as (info, spool),
+            ):
+                return decide(info, OnDisk(spool), choices, None, call)
         except CannotStream as reason:
             said = f"The table cannot be streamed, because {reason.wording}."
             if insist:
                 flag = option("stream", True) if scheduler is None else option("scheduler")
                 raise TableError(f"{said} Leave out {flag} to read it whole.") from None
             warnings.warn(ReadingWhole(f"{said} Reading it whole instead."), stacklevel=2)
-    outcomes, fresh = read_outcomes(table, labels, reading), None
+    outcomes = read_outcomes(table, labels, reading)
     if len(paths) == 1 and bits is None and certify_on is None:
         outcomes = replace(
             outcomes, notes=(*outcomes.notes, *unused_bits(paths[0], outcomes.names))
         )
-    if certify_on is not None:
-        fresh = read_fresh(outcomes, certify_on, certify_labels, reading)
-    return decide(outcomes, choices, fresh, call)
+    return decide(outcomes, InMemory.of(outcomes), choices, read_fresh(outcomes, choices), call)
 
 
 def _check_streams(paths: Sequence[Path], labels: Any, fresh: Any, choices: CertifyOptions) -> None:

@@ -12,12 +12,7 @@ _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "s
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The fields up to ``positive`` are the flags of the same names.
-
-    ``lenient`` lets lists name absent columns. ``first_rows`` says that more will follow.
-    ``answers`` asks for what the candidates said, as
-    ``known_classes`` and as ``probabilities`` where an earlier table has settled those.
-    """
+    """How the user wants a table read. Each field is the keyword of the same name."""
 
     label: str | None = None
     id: str | None = None
@@ -37,11 +32,6 @@ class ReadOptions:
     filter: str | None = None
     scores: bool = False
     positive: str | None = None
-    lenient: bool = False
-    first_rows: bool = False
-    answers: bool = False
-    known_classes: Sequence[str] = ()
-    probabilities: bool | None = None
     progress: Callable[[float], None] | None = None
 
     def __post_init__(self) -> None:

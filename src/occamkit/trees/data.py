@@ -35,6 +35,8 @@ class Data:
     notes: tuple[Note, ...] = ()
     left_out: Mapping[str, str] = field(default_factory=dict)
     exact_labels: bool = False
+    skipped: int = 0
+    in_pipeline: bool = False
 
     def digest(self) -> str:
         header = [[c.name, c.type, list(c.levels)] for c in self.columns], list(self.classes)
@@ -110,6 +112,7 @@ def labelled(frame: Frame, label: int, every: list[Column], options: ReadOptions
         len(columns),
         notes=tuple(notes),
         exact_labels=options.exact_labels,
+        skipped=int((~keep).sum()),
     )
 
 

@@ -14,14 +14,13 @@ from occamkit.trees.data import Data
 from occamkit.trees.methods import leaf_noise
 from occamkit.trees.methods.single import (
     CODE_BITS,
-    Certified,
     candidates,
-    certify,
     favourites,
     paid,
+    priced,
     rule_score,
 )
-from occamkit.trees.methods.to_model import model_of
+from occamkit.trees.methods.to_model import Priced, model_of
 from occamkit.trees.methods.vote import vote_model
 from occamkit.trees.model import Model
 from occamkit.trees.options import MOST_LEVELS, TreeOptions
@@ -63,13 +62,11 @@ def usable(scheduler: str | None, options: TreeOptions, tell: Callable[[str], No
     return None
 
 
-def fit(
-    data: Data, options: TreeOptions, limits: Limits, also_assumes: tuple[str, ...] = ()
-) -> Model:
+def fit(data: Data, options: TreeOptions, limits: Limits) -> Model:
     if options.vote:
         if limits.seconds is not None:
             raise OccamError("A vote cannot stop early, so it takes no time limit.")
-        return vote_model(make_prior(data, options, patient=False), also_assumes)
+        return vote_model(make_prior(data, options, patient=False))
     with effort(limits.jobs, limits.seconds, limits.stop) as work:
         prior = make_prior(data, options, patient=limits.seconds is not None)
         chosen, met = (leaf_noise.choose if options.leaf_noise else _choose)(prior, work)
@@ -83,19 +80,19 @@ def fit(
 
     trees = {chosen.tree, *met}
     return replace(
-        model_of(prior, chosen, also_assumes),
+        model_of(prior, chosen),
         optimal=options.exact and not stopped,
         curve=tuple(sorted({(prior.bits(t), int(prior.wrong(t).sum())) for t in trees})),
         warnings=tuple(notes),
     )
 
 
-def _choose(prior: TreePrior, work: Effort) -> tuple[Certified, list[Tree]]:
+def _choose(prior: TreePrior, work: Effort) -> tuple[Priced, list[Tree]]:
     """The rule's pick, and the trees that were met on the way."""
     options = prior.options
     favoured, met = favourites(prior, work)
     if options.way == "holdout" and favoured:
-        return certify(prior, next(iter(favoured)), favoured), [point.tree for point in met]
+        return priced(prior, next(iter(favoured)), favoured), [point.tree for point in met]
     if met and (work.stop or options.rule != "erm"):
         return _choose_by_learned_bits(prior, favoured, met, work)
     rows: Ints = np.arange(len(prior.data.labels))
@@ -103,12 +100,12 @@ def _choose(prior: TreePrior, work: Effort) -> tuple[Certified, list[Tree]]:
         rows = prior.certifying
     score = rule_score(prior, options.rule, len(rows))
     points = candidates(prior, rows, score, work)
-    return certify(prior, best_of(points, score).tree, favoured), [point.tree for point in points]
+    return priced(prior, best_of(points, score).tree, favoured), [point.tree for point in points]
 
 
 def _choose_by_learned_bits(
     prior: TreePrior, favoured: dict[Tree, float], met: list[Point], work: Effort
-) -> tuple[Certified, list[Tree]]:
+) -> tuple[Priced, list[Tree]]:
     """The reserved rows speak through the bits, so mistakes are counted on the others alone."""
     rule, rows = prior.options.rule, len(prior.certifying)
     score = rule_score(prior, rule, rows)
@@ -122,7 +119,7 @@ def _choose_by_learned_bits(
         to_beat = float(score(floats(so_far.mistakes), floats(so_far.bits)))
         by_code = rule_score(prior, rule, rows, CODE_BITS)
         met = met + candidates(prior, prior.certifying, by_code, work, to_beat)
-    return certify(prior, best(met).tree, favoured), [point.tree for point in met]
+    return priced(prior, best(met).tree, favoured), [point.tree for point in met]
 
 
 def _depth_hint(prior: TreePrior, tree: Tree) -> Iterator[Note]:

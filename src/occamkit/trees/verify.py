@@ -11,7 +11,7 @@ from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.options import ReadOptions
 from occamkit.trees.data import Data, column_digest, columns_by_name, labelled
 from occamkit.trees.methods.leaf_noise import favour, favourite_shapes, relabelled
-from occamkit.trees.methods.single import certify, favourites
+from occamkit.trees.methods.single import favourites, priced
 from occamkit.trees.methods.to_model import model_of
 from occamkit.trees.methods.vote import vote_model
 from occamkit.trees.model import Model
@@ -64,7 +64,7 @@ def faults(model: Model, data: Data, jobs: Jobs) -> Iterator[str]:
                 favoured = favour(prior, tree, favourite_shapes(prior, work)[0])
             else:
                 favoured = favourites(prior, work)[0]
-    yield from _misstatements(model, model_of(prior, certify(prior, tree, favoured)))
+    yield from _misstatements(model, model_of(prior, priced(prior, tree, favoured)))
 
 
 def _misstatements(model: Model, found: Model) -> Iterator[str]:

@@ -1,54 +1,62 @@
 """Certificates for a vote. Those that are given together share delta."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from occamkit.certify.cautions import fresh_assumptions
-from occamkit.certify.fresh import check_fresh, column_of, read_fresh
-from occamkit.numerics.arrays import Bools, Floats
-from occamkit.tables.losses.outcomes import Outcomes
+from occamkit.certificate import Certificate
+from occamkit.certify.basis import Basis
+from occamkit.certify.budget import Budget
+from occamkit.certify.fresh import FreshRows
+from occamkit.certify.issue import BINOMIAL, Bound, issue
+from occamkit.numerics.arrays import Bools, Floats, floats
 from occamkit.theory import pac_bayes
-from occamkit.theory.certificates import binomial_bound
-from occamkit.theory.likelihood import chance_error
 from occamkit.voting.ballot import Ballot
-from occamkit.voting.result import VoteBound
+from occamkit.voting.weights import PAC_BAYES_BOUNDS
+
+_Formula = Callable[[float, int, float, float], ArrayLike]
 
 
-def pac_bayes_bounds(
-    wrong: Bools, weights: Floats, bits: Floats, classes: int, delta: float, is_majority: bool
-) -> tuple[VoteBound, ...]:
-    """``is_majority`` says that the vote is the plain weighted majority under ``weights``.
+def on_same_rows(
+    wrong: Bools, weights: Floats, bits: Floats, is_majority: bool, budget: Budget, basis: Basis
+) -> list[tuple[str, Certificate]]:
+    """The PAC-Bayes certificates, each with what it covers.
 
-    Delta is split in three either way, since whether it is can depend on the rows.
+    ``is_majority`` says that the vote is the plain weighted majority under ``weights``. Delta is
+    shared among all the bounds either way, since whether it is can depend on the rows.
     """
-    rows, share = len(wrong), delta / 3
+    rows, share = len(wrong), budget.shared(PAC_BAYES_BOUNDS)
     erring = np.concatenate([block @ weights for block in np.array_split(wrong, rows // 1000 + 1)])
-    error, divergence = float(erring.mean()), float(pac_bayes.divergence_nats(weights, bits))
-    uppers = {
-        ("randomised", "pac-bayes-kl"): float(pac_bayes.gibbs_bound(error, rows, divergence, share))
-    }
+    divergence = float(pac_bayes.divergence_nats(weights, bits))
+
+    def certificate(name: str, formula: _Formula, losses: Floats) -> Certificate:
+        bound = Bound(name, partial(_at_divergence, formula, divergence))
+        return issue(float(losses.sum()), rows, share, bound=bound, basis=basis)
+
+    found = [("randomised", certificate("pac-bayes-kl", pac_bayes.gibbs_bound, erring))]
     if is_majority:
-        tandem = float((erring**2).mean())
-        uppers["vote", "first-order"] = pac_bayes.first_order_bound(error, rows, divergence, share)
-        uppers["vote", "tandem"] = pac_bayes.tandem_bound(tandem, rows, divergence, share)
-    return tuple(
-        VoteBound(covers, method, upper, share, rows, upper < chance_error(classes))
-        for (covers, method), upper in uppers.items()
-    )
+        found.append(("vote", certificate("first-order", pac_bayes.first_order_bound, erring)))
+        found.append(("vote", certificate("tandem", pac_bayes.tandem_bound, erring**2)))
+    return found
 
 
-def fresh_bound(
-    old: Outcomes, ballot: Ballot, table: Any, labels: Any, delta: float, ids_restart: bool
-) -> tuple[VoteBound, tuple[str, ...], Outcomes]:
+def _at_divergence(
+    formula: _Formula, divergence: float, total: ArrayLike, count: int, budget: Budget
+) -> Floats:
+    """The divergence from the prior takes the place of a pick's bits."""
+    return floats(formula(float(floats(total)) / count, count, divergence, budget.delta))
+
+
+def on_fresh_rows(
+    ballot: Ballot, fresh: FreshRows, budget: Budget
+) -> list[tuple[str, Certificate]]:
     """The vote is fixed before the fresh rows are seen, so it is one classifier with no bits."""
-    fresh = read_fresh(old, table, labels, ballot.reading)
-    assumes = fresh_assumptions(fresh) + check_fresh(old, fresh, ids_restart)
-    assert fresh.answers is not None
-    order = [column_of(fresh, name, "voter") for name in ballot.names]
-    answers = fresh.answers
+    answers = fresh.outcomes.answers
+    assert answers is not None
+    order = [fresh.column(name, "voter") for name in ballot.names]
     said = answers.predictions if answers.scores is None else answers.scores
     mistakes = int((~ballot.poll(said[:, order]).surely_right(answers.labels)).sum())
-    upper = float(binomial_bound(mistakes, len(said), 0.0, delta))
-    informative = upper < chance_error(len(ballot.classes))
-    return VoteBound("vote", "fresh rows", upper, delta, len(said), informative), assumes, fresh
+    bound = BINOMIAL._replace(name="fresh rows")
+    return [("vote", issue(mistakes, len(said), budget, bound=bound, basis=fresh.basis))]

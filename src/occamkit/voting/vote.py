@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from occamkit.certificate import Certificate
 from occamkit.certify import cautions
-from occamkit.certify.fresh import check_fresh_options, told_with
+from occamkit.certify.budget import Budget
+from occamkit.certify.fresh import read_fresh
 from occamkit.certify.options import CertifyOptions
 from occamkit.certify.prior import prior_of_table
 from occamkit.certify.sample import InMemory
@@ -17,12 +19,12 @@ from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.tables.losses.outcomes import read_outcomes
 from occamkit.tables.options import ReadOptions
 from occamkit.theory.bayes import normalised
-from occamkit.theory.likelihood import entropy_bits, wrong_class_bits
+from occamkit.theory.likelihood import chance_error, entropy_bits, wrong_class_bits
 from occamkit.theory.logistic import evidence
 from occamkit.theory.rules import Profile, pick
 from occamkit.voting.ballot import Ballot, says_of, tally
-from occamkit.voting.certifying import fresh_bound, pac_bayes_bounds
-from occamkit.voting.result import Sequential, Vote, Voter
+from occamkit.voting.certifying import on_fresh_rows, on_same_rows
+from occamkit.voting.result import Sequential, Vote, VoteBound, Voter
 from occamkit.voting.weights import RULES, History, Weights, weigh
 
 _READING = {"label", "id", "group", "cells", "scores", "positive", "ignore", "candidates"}
@@ -67,14 +69,22 @@ def vote(
         raise OccamError(
             "A vote learns its own weights on single rows: no learned prior, no groups."
         )
-    check_fresh_options(certify_on, certify_labels, ids_restart)
     if unknown := reading.keys() - _READING:
         raise TypeError(f"vote() got an unexpected keyword argument {min(unknown)!r}")
-    options = ReadOptions.of(answers=True, **reading)
+    options = ReadOptions.of(**reading)
     choices = CertifyOptions(
-        "bound", penalty, prior, bits, tried, noise, delta, seed=seed, decimal=options.decimal
+        penalty=penalty,
+        prior=prior,
+        bits=bits,
+        tried=tried,
+        noise=noise,
+        delta=delta,
+        certify_on=certify_on,
+        certify_labels=certify_labels,
+        ids_restart=ids_restart,
+        seed=seed,
     )
-    outcomes = read_outcomes(table, labels, options)
+    outcomes = read_outcomes(table, labels, options, answers=True)
     answers, coding = outcomes.answers, prior_of_table(outcomes, choices)
     assert answers is not None
     classes, settings = outcomes.classes, choices.settings(outcomes.classes)
@@ -103,20 +113,16 @@ def vote(
         seed,
     )
 
-    said, notes = outcomes.reading, list(outcomes.notes)
+    fresh, notes = read_fresh(outcomes, choices), list(outcomes.notes)
     mistakes = history.mistakes[-1]
     profile = Profile(mistakes, coding.bits, len(wrong), classes)
-    if certify_on is None:
-        drawn = shares if is_majority else posterior
-        bounds = pac_bayes_bounds(wrong, drawn, coding.bits, classes, delta, is_majority)
-        assumes = cautions.assumptions(outcomes, coding, baseline=False)
+    if fresh is None:
+        drawn, basis = shares if is_majority else posterior, coding.basis(outcomes)
+        certified = on_same_rows(wrong, drawn, coding.bits, is_majority, Budget(delta), basis)
         notes += cautions.sorted_by_score(coding, profile)
     else:
-        bound, assumes, fresh = fresh_bound(
-            outcomes, ballot, certify_on, certify_labels, delta, ids_restart
-        )
-        said, fresh_notes = told_with(outcomes, fresh)
-        bounds, notes = (bound,), notes + fresh_notes
+        certified = on_fresh_rows(ballot, fresh, Budget(delta))
+        notes += fresh.notes
 
     best = float(mistakes.min()) / len(wrong)
     voted = _sequential_vote(
@@ -133,7 +139,7 @@ def vote(
         map(Voter, outcomes.names, map(int, mistakes), shares.tolist(), posterior.tolist())
     )
     result = Vote(
-        reading=said,
+        reading=(fresh or outcomes).reading,
         rows=len(wrong),
         candidates=len(voters),
         tried=coding.tried,
@@ -148,12 +154,17 @@ def vote(
         voters=tuple(sorted(voters, key=lambda voter: -abs(voter.weight))),
         sequential=sequential,
         delta=float(delta),
-        certificates=bounds,
-        assumes=assumes,
+        certificates=tuple(_listed(covers, each, classes) for covers, each in certified),
+        assumes=certified[0][1].assumes,
         warnings=(*_no_gain(sequential), *cautions.leakage(outcomes, profile), *notes),
         _ballot=ballot,
     )
     return result if on is None else result.on(on)
+
+
+def _listed(covers: str, found: Certificate, classes: int) -> VoteBound:
+    informative = found.upper < chance_error(classes)
+    return VoteBound(covers, found.method, found.upper, found.delta, found.rows, informative)
 
 
 def _sequential_vote(

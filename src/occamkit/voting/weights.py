@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from occamkit.certify.budget import Budget
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.numerics.special import LN2
 from occamkit.theory.likelihood import chance_error, wrong_class_bits
@@ -15,6 +16,7 @@ from occamkit.theory.rules import Settings
 from occamkit.theory.safe import checkpoints, expected_losses, learning_rates
 
 RULES = ("safe", "bayes", "gibbs")
+PAC_BAYES_BOUNDS = 3
 _NEGLIGIBLE = 1e-13
 
 
@@ -41,7 +43,8 @@ class Weights(NamedTuple):
 
 def weigh(rule: str, history: History, bits: Floats, classes: int, settings: Settings) -> Weights:
     if rule == "gibbs":
-        return _gibbs(history, bits, classes, settings.delta / 3)  # Its share, as certified.
+        share = Budget(settings.delta).shared(PAC_BAYES_BOUNDS)  # As it will be certified.
+        return _gibbs(history, bits, classes, share.delta)
     # Voters with equally many mistakes at a checkpoint share all the costly work.
     states, place = np.unique(history.rows[:, None] + 1j * history.mistakes, return_inverse=True)
     place, noise = place.reshape(history.mistakes.shape), settings.noise

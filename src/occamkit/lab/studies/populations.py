@@ -72,7 +72,7 @@ class Resampled:
         sample = Answered(outcomes.losses.astype(np.int8), np.zeros(len(outcomes.losses), np.int8))
         can_vote = outcomes.cells == "predictions"
         if can_vote:
-            answers = read_outcomes(table, None, replace(reading, answers=True)).answers
+            answers = read_outcomes(table, None, reading, answers=True).answers
             assert answers is not None
             sample = Answered(answers.predictions, answers.labels)
         about = f"{outcomes.reading} Samples are drawn from these rows, which give the true errors."

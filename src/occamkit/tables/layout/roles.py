@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -19,13 +20,25 @@ from occamkit.tables.lexicon import identities
 from occamkit.tables.options import ReadOptions
 
 
+class Settled(NamedTuple):
+    """What earlier rows have decided, so that later ones are read alike.
+
+    Only words that are spelled like missing values need be among the ``classes``, unless the job
+    uses the candidates' answers. Later rows may lack columns that the options name.
+    """
+
+    classes: Sequence[str] = ()
+    probabilities: bool | None = None
+
+
 @dataclass(frozen=True)
 class Sheet:
-    """``ids``, ``labels`` and ``groups`` hold a word number per row; ``columns`` may be candidates.
+    """A wide table: a row per attempt at an example, and ``columns`` that may be candidates.
 
-    ``owners`` names the file of each column, where several were joined. ``certain`` says that the
-    layout itself makes every column a candidate. ``headings`` are the columns before any pivot.
-    ``indexed`` says that the ids are only an unnamed index.
+    ``ids``, ``labels`` and ``groups`` hold a word number per row. ``owners`` names the file of each
+    column, where several were joined. ``certain`` says that the layout itself makes every column a
+    candidate, and ``indexed`` that the ids are only an unnamed index. ``headings`` are the columns
+    before any pivot. ``first_rows`` says that a stream has more.
     """
 
     grid: Grid
@@ -40,12 +53,18 @@ class Sheet:
     id_column: int | None = None
     headings: Sequence[str] = ()
     notes: tuple[Note, ...] = ()
+    settled: Settled | None = None
+    first_rows: bool = False
 
     def keep_rows(self, keep: Bools) -> "Sheet":
         ids, labels, groups = (
             None if words is None else words[keep] for words in (self.ids, self.labels, self.groups)
         )
         return replace(self, grid=self.grid.keep_rows(keep), ids=ids, labels=labels, groups=groups)
+
+    @property
+    def known_classes(self) -> Sequence[str]:
+        return self.settled.classes if self.settled else ()
 
     def remarked(self, remark: str) -> "Sheet":
         return replace(self, grid=self.grid.remarked(remark))

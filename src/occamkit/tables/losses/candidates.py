@@ -49,16 +49,16 @@ def choose(sheet: Sheet, looks: Looks, options: ReadOptions, predictions: bool) 
     innocent = ((measure | described) & ~looks.surely) | looks.dates | beside
     if sheet.certain:
         kept, innocent = np.ones_like(kept), np.zeros_like(kept)
-    ignored = _named(sheet, options.ignore, options.lenient)
+    ignored = _named(sheet, options.ignore)
     if options.candidates:
-        kept = _named(sheet, options.candidates, options.lenient)
+        kept = _named(sheet, options.candidates)
     elif not (kept & ~ignored).any():
         kept = looks.surely & ~beside
     kept = kept & ~ignored
     if not sheet.certain:
-        never_right = looks.never_right & (not options.first_rows)
+        never_right = looks.never_right & (not sheet.first_rows)
         innocent |= ignored & ~looks.surely & (never_right | ~looks.maybe)
-        if options.first_rows and innocent.any():  # An empty column has yet to show what it is.
+        if sheet.first_rows and innocent.any():  # An empty column has yet to show what it is.
             innocent &= sheet.grid.count(~Lexicon.of(sheet.grid.words).missing, sheet.columns) > 0
         for place in np.flatnonzero(ignored).tolist():
             innocent[place] |= names.is_role(
@@ -87,12 +87,12 @@ def _by_name(sheet: Sheet, predictions: bool, scores: bool) -> tuple[Bools, Bool
     return measure, described, beside
 
 
-def _named(sheet: Sheet, given: Sequence[str], lenient: bool) -> Bools:
+def _named(sheet: Sheet, given: Sequence[str]) -> Bools:
     """The columns that flags name, by their own names or by their files'."""
     grid, chosen = sheet.grid, np.zeros(len(sheet.grid.names), bool)
     for name in names.split_names(given, grid.names):
         found = names.matches(name, grid.names) or names.matches(name, sheet.owners or ())
-        if not (found or lenient or names.matches(name, sheet.headings)):
+        if not (found or sheet.settled or names.matches(name, sheet.headings)):
             names.find(name, [*grid.names, *(sheet.owners or ())], grid.source)
         chosen[found] = True
     return chosen[sheet.columns]

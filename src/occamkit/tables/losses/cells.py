@@ -1,16 +1,18 @@
 """What the candidates said, for the jobs that need more than whether it was right."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from occamkit.errors import TableError, listed, quoted
+from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.spelling import option
 from occamkit.tables.grid import Grid
-from occamkit.tables.layout.roles import Sheet
+from occamkit.tables.layout.roles import Settled, Sheet
 from occamkit.tables.lexicon import Lexicon, identities
 from occamkit.tables.losses.candidates import ColumnRoles
 from occamkit.tables.options import ReadOptions
@@ -56,16 +58,16 @@ def classes_of(grid: Grid, lexicon: Lexicon, labels: Ints, exact: bool) -> list[
     return (texts.str.strip_chars() if exact else identities(texts)).to_list()
 
 
-def read_answers(
-    grid: Grid, lexicon: Lexicon, labels: Ints, columns: Ints, options: ReadOptions
-) -> Answers:
-    classes = list(options.known_classes) or classes_of(grid, lexicon, labels, options.exact_labels)
+def read_answers(sheet: Sheet, lexicon: Lexicon, columns: Ints, options: ReadOptions) -> Answers:
+    assert sheet.labels is not None
+    grid, labels, settled = sheet.grid, sheet.labels, sheet.settled or Settled()
+    classes = list(settled.classes) or classes_of(grid, lexicon, labels, options.exact_labels)
     if not options.scores:
         number = class_numbers(grid.words, classes, options)
         return Answers(classes, number[labels], grid.lookup(number, columns))
     if len(classes) != 2:
         raise TableError(f"Scores need two classes, but {grid.source} has {len(classes):,}.")
-    if options.positive is not None and not options.known_classes:
+    if options.positive is not None and not settled.classes:
         positive = int(class_numbers(pl.Series([str(options.positive)]), classes, options)[0])
         if positive not in (0, 1):
             raise TableError(
@@ -80,7 +82,7 @@ def read_answers(
     values = grid.lookup(lexicon.value, columns)
     within = like_probabilities(values)
     inside = bool(within.all())
-    if options.probabilities is None and not inside and grid.rows >= _TELLING_ROWS:
+    if settled.probabilities is None and not inside and grid.rows >= _TELLING_ROWS:
         for place in np.flatnonzero(within.mean(axis=0) >= 0.98)[:1].tolist():
             if 0 < (values[:, place] > 0.5).mean() < 1:
                 raise TableError(
@@ -88,7 +90,7 @@ def read_answers(
                     "probabilities, but the table also has scores outside [0,1]. Give all as "
                     "probabilities, or all as margins or logits."
                 )
-    probabilities = inside if options.probabilities is None else options.probabilities
+    probabilities = inside if settled.probabilities is None else settled.probabilities
     if probabilities and not inside:
         raise TableError(
             f"{grid.source} has scores outside [0,1], where probabilities were learned."
@@ -115,14 +117,33 @@ def not_finite(place: str, text: object) -> TableError:
     return TableError(f"{place}: a score must be a finite number, but this is {quoted(text)}.")
 
 
-class Cells(NamedTuple):
-    """``losses`` has a column per kept candidate. ``missing`` flags words, not cells."""
+@dataclass(frozen=True)
+class Cells:
+    """A sheet's cells as ``losses``, with a column per kept candidate.
+
+    ``kind`` is predictions, scores, marks or losses, and ``meaning`` says so in words. ``missing``
+    flags words, not cells. ``skipped`` counts the rows that were dropped for want of a label.
+    """
 
     sheet: Sheet
+    lexicon: Lexicon
     roles: ColumnRoles
     losses: Bools | Floats
     missing: Bools
-    cells: str
-    classes: int
+    _: KW_ONLY
+    kind: str
     meaning: str
+    classes: int = 2
     answers: Answers | None = None
+    skipped: int = 0
+    class_notes: tuple[Note, ...] = ()  # On words such as NA that were taken as classes.
+    stranger_notes: tuple[Note, ...] = ()  # On predictions that match no label.
+
+    @property
+    def columns(self) -> Ints:
+        """The grid's columns that are candidates."""
+        return self.sheet.columns[self.roles.kept]
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        return (*self.class_notes, *self.sheet.notes, *self.stranger_notes)

@@ -36,7 +36,7 @@ def read_marks(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
         if options.cells is None
         else f"{cells} (1 is {'right' if cells == 'marks' else 'wrong'})"
     )
-    return Cells(sheet, roles, losses, missing, cells, 2, meaning)
+    return Cells(sheet, lexicon, roles, losses, missing, kind=cells, meaning=meaning)
 
 
 def _values(lexicon: Lexicon) -> tuple[Floats, Bools, Bools]:

@@ -18,7 +18,8 @@ from occamkit.tables.options import ReadOptions
 
 
 def read_predictions(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
-    sheet, missing = _settle_missing(sheet, lexicon, options)
+    every, missing, class_notes = missing_words(sheet, lexicon, options)
+    sheet = _labelled(every, missing)
     assert sheet.labels is not None
     grid, truth = sheet.grid, lexicon.key[sheet.labels]
     wrong = mistakes_in(grid, lexicon.key, sheet.columns, truth)
@@ -56,10 +57,23 @@ def read_predictions(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Ce
     used = np.unique(sheet.labels)
     merged = merged_labels(grid.words.gather(used), lexicon.key[used])
     sheet = replace(sheet, notes=(*sheet.notes, *merged))
+    stranger_notes: tuple[Note, ...] = ()
     if classes * 4 <= grid.rows:  # Among open-ended answers, a stranger is nothing to remark on.
         strangers = ~(np.isin(lexicon.key, truth) | missing | lexicon.number)
-        sheet = _note_strangers(sheet, strangers, sheet.columns[roles.kept])
-    return Cells(sheet, roles, losses, missing, "predictions", max(classes, 2), meaning)
+        stranger_notes = _strangers(grid, strangers, sheet.columns[roles.kept])
+    return Cells(
+        sheet,
+        lexicon,
+        roles,
+        losses,
+        missing,
+        kind="predictions",
+        meaning=meaning,
+        classes=max(classes, 2),
+        skipped=every.grid.rows - grid.rows,
+        class_notes=class_notes,
+        stranger_notes=stranger_notes,
+    )
 
 
 def predictions_of(label_name: str | None, classes: int) -> str:
@@ -68,7 +82,8 @@ def predictions_of(label_name: str | None, classes: int) -> str:
 
 
 def read_scores(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
-    sheet, _ = _settle_missing(sheet, lexicon, options)
+    every, missing, class_notes = missing_words(sheet, lexicon, options)
+    sheet = _labelled(every, missing)
     assert sheet.labels is not None
     grid = sheet.grid
     numeric = grid.count(lexicon.number, sheet.columns) > 0
@@ -76,7 +91,7 @@ def read_scores(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
     roles = choose(sheet, Looks(numeric, numeric, dates, ~numeric), options, predictions=False)
     if not roles.kept.any():
         raise TableError(f"{grid.source} has no candidates: no column holds scores.")
-    answers = read_answers(grid, lexicon, sheet.labels, sheet.columns[roles.kept], options)
+    answers = read_answers(sheet, lexicon, sheet.columns[roles.kept], options)
     positive = quoted(answers.classes[1])
     meaning = (
         f"probabilities of {positive}"
@@ -85,20 +100,31 @@ def read_scores(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
     )
     losses = answers.predictions != answers.labels[:, None]
     return Cells(
-        sheet, roles, losses, np.zeros_like(lexicon.missing), "scores", 2, meaning, answers
+        sheet,
+        lexicon,
+        roles,
+        losses,
+        np.zeros_like(missing),
+        kind="scores",
+        meaning=meaning,
+        answers=answers,
+        skipped=every.grid.rows - grid.rows,
+        class_notes=class_notes,
     )
 
 
-def missing_words(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> tuple[Sheet, Bools]:
+def missing_words(
+    sheet: Sheet, lexicon: Lexicon, options: ReadOptions
+) -> tuple[Sheet, Bools, tuple[Note, ...]]:
     """A word such as None is a class if both labels and predictions use it."""
     assert sheet.labels is not None
-    labels, missing = sheet.labels, lexicon.missing.copy()
+    labels, missing, notes = sheet.labels, lexicon.missing.copy(), []
     doubtful = labels[missing[labels] & ~lexicon.blank[labels]]
     for word in doubtful[np.unique(lexicon.key[doubtful], return_index=True)[1]].tolist():
         same = lexicon.key == lexicon.key[word]
         text, uses = sheet.grid.words[word].strip(), sheet.grid.count(same, sheet.columns)
         fold = str if options.exact_labels else str.lower
-        known = fold(text) in map(fold, options.known_classes)
+        known = fold(text) in map(fold, sheet.known_classes)
         if known or (text.lower() == "none" and uses.any()):
             missing[same] = False
             sheet = sheet.remarked(f"{quoted(text)} is taken as a class.")
@@ -108,24 +134,23 @@ def missing_words(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> tuple
             and sheet.grid.keep_rows(same[labels]).count(~missing, sheet.columns[uses > 0]).any()
         ):
             missing[same] = False
-            sheet = sheet.noted(
-                "missing-as-class",
+            message = (
                 f"Labels and predictions both use {quoted(text)}, so it is taken as a class. If it "
-                "means that a value is missing, leave those cells empty.",
+                "means that a value is missing, leave those cells empty."
             )
-    return sheet, missing
+            notes.append(Note("missing-as-class", message))
+    return sheet, missing, tuple(notes)
 
 
-def _settle_missing(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> tuple[Sheet, Bools]:
-    """Rows need a label."""
-    sheet, missing = missing_words(sheet, lexicon, options)
+def _labelled(sheet: Sheet, missing: Bools) -> Sheet:
+    """The rows that have a label."""
     lacking = missing[sheet.labels]
     if lacking.all():
         raise TableError(f"{sheet.grid.source}: no row has a label.")
-    if lacking.any():
-        note = unlabelled_note(int(lacking.sum()), sheet.grid.place(int(lacking.argmax())))
-        sheet = replace(sheet.keep_rows(~lacking), notes=(*sheet.notes, note))
-    return sheet, missing
+    if not lacking.any():
+        return sheet
+    note = unlabelled_note(int(lacking.sum()), sheet.grid.place(int(lacking.argmax())))
+    return replace(sheet.keep_rows(~lacking), notes=(*sheet.notes, note))
 
 
 def unlabelled_note(count: int, place: str) -> Note:
@@ -149,17 +174,16 @@ def merged_labels(labels: pl.Series, key: Ints) -> list[Note]:
     return []
 
 
-def _note_strangers(sheet: Sheet, strangers: Bools, columns: Ints) -> Sheet:
-    grid = sheet.grid
+def _strangers(grid: Grid, strangers: Bools, columns: Ints) -> tuple[Note, ...]:
     counts = grid.count(strangers, columns)
     if not counts.any():
-        return sheet
+        return ()
     row, column = grid.first_cell(strangers, columns[counts > 0][:1])
-    return sheet.noted(
-        "not-a-label",
+    message = (
         f"{counted(int(counts.sum()), 'prediction')} matched no label at all and counted as wrong, "
-        f"such as {quoted(grid.text(row, column), 30)} ({grid.place(row, column)}).",
+        f"such as {quoted(grid.text(row, column), 30)} ({grid.place(row, column)})."
     )
+    return (Note("not-a-label", message),)
 
 
 def mistakes_in(grid: Grid, key: Ints, columns: Ints, truth: Ints) -> Bools:

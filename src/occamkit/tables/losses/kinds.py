@@ -1,5 +1,7 @@
 """What a sheet's cells are: predictions, real-valued scores or marks."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from occamkit.errors import TableError, quoted
@@ -8,18 +10,31 @@ from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon
-from occamkit.tables.losses.cells import Cells
+from occamkit.tables.losses.cells import Cells, read_answers
 from occamkit.tables.losses.from_marks import no_labels, read_marks
 from occamkit.tables.losses.from_predictions import read_predictions, read_scores
 from occamkit.tables.options import ReadOptions
 
 
-def read_cells(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
+def read_cells(sheet: Sheet, options: ReadOptions, answers: bool = False) -> Cells:
+    """Tell what the cells are, and read them so. ``answers`` asks for what each candidate said."""
+    source = sheet.grid.source
+    if not len(sheet.columns):
+        raise TableError(f"{source} has no candidates: only ids, labels or groups.")
+    marks = sheet.labels is None or options.cells in ("marks", "losses")
+    if marks and (options.scores or answers):
+        raise _marks_will_not_do(source)
+    lexicon = Lexicon.of(sheet.grid.words, options.decimal, options.exact_labels)
+    cells = _by_kind(sheet, lexicon, options)
+    if not answers or cells.answers is not None:
+        return cells
+    if cells.kind != "predictions":
+        raise _marks_will_not_do(source)
+    return replace(cells, answers=read_answers(cells.sheet, lexicon, cells.columns, options))
+
+
+def _by_kind(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
     grid = sheet.grid
-    if (options.scores or options.answers) and (
-        sheet.labels is None or options.cells in ("marks", "losses")
-    ):
-        raise marks_will_not_do(grid.source)
     if options.positive is not None and not options.scores:
         raise TableError(
             f"{option('positive')} says what a high score means, and goes with "
@@ -53,7 +68,7 @@ def read_cells(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
     return read_predictions(sheet, lexicon, options)
 
 
-def marks_will_not_do(source: str) -> TableError:
+def _marks_will_not_do(source: str) -> TableError:
     return TableError(
         f"{source} has no labels, or holds marks. Marks do not say what a candidate answered, and "
         "this needs that: give predictions or scores, and name their labels with "

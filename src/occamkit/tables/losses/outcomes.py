@@ -1,7 +1,7 @@
 """Each candidate's loss on each example: what every job reads from a table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -20,72 +20,77 @@ from occamkit.tables.layout.repeats import (
     one_group_each,
     one_label_each,
 )
-from occamkit.tables.layout.roles import Sheet
-from occamkit.tables.lexicon import Lexicon, identities
-from occamkit.tables.losses.candidates import ColumnRoles, candidate_names
-from occamkit.tables.losses.cells import Answers, Cells, read_answers
-from occamkit.tables.losses.kinds import marks_will_not_do, read_cells
+from occamkit.tables.layout.roles import Settled
+from occamkit.tables.lexicon import identities
+from occamkit.tables.losses.candidates import candidate_names
+from occamkit.tables.losses.cells import Answers, Cells
+from occamkit.tables.losses.kinds import read_cells
 from occamkit.tables.options import ReadOptions
 
 
 @dataclass(frozen=True, kw_only=True)
 class TableInfo:
-    """What is known of a table, wherever its losses are kept.
+    """What is known of a table that was read, wherever its losses are kept.
 
     ``left_out`` counts further candidates that were tried, and ``places`` is each kept one's place
-    among them all. ``reading`` says in words how the table was read; ``meaning`` and ``remarks``
-    are parts of that.
+    among them all. ``skipped`` counts the rows without a label, and ``has_gaps`` says that results
+    are missing. ``reading`` says in words how the table was read.
     """
 
     source: str
     names: Sequence[str]
-    ids: pl.Series | None = None
+    rows: int
     groups: pl.Series | None = None
     cells: str
     classes: int
     left_out: int = 0
     places: Ints
+    skipped: int = 0
+    has_gaps: bool = False
+    streamed: bool = False
+    options: ReadOptions = field(default_factory=ReadOptions)
     reading: str
-    meaning: str = ""
-    remarks: Sequence[str] = ()
-    label_name: str | None = None
     notes: tuple[Note, ...] = ()
     answers: Answers | None = None
-    odd_classes: Sequence[str] = ()  # Those that are spelled like missing values.
 
     @property
-    def rows(self) -> int:
-        raise NotImplementedError
+    def unit(self) -> str:
+        """What is taken to be independent."""
+        return "row" if self.groups is None else "group"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Outcomes(TableInfo):
-    """``losses`` has a row per distinct example and a column per candidate.
+    """A table in memory, whose ``losses`` have a row per example and a column per candidate.
 
-    It is boolean where each loss is right or wrong, and else holds floats in [0,1]. ``unknown`` is
-    the part of each loss that stands for a missing cell. ``repeats`` says that rows shared an id.
+    They are boolean where each is right or wrong, and else floats in [0,1]. ``unknown`` is the
+    part of each loss that stands for a missing cell. ``settled`` is for reading further rows.
     """
 
     losses: Bools | Floats
     unknown: Bools | Floats | None = None
-    repeats: bool = False
-
-    @property
-    def rows(self) -> int:
-        return len(self.losses)
+    ids: pl.Series | None = None
+    settled: Settled = field(default_factory=Settled)
 
 
-def read_outcomes(table: Any, labels: Any, options: ReadOptions) -> Outcomes:
-    return outcomes_of(*read_sheet(table, labels, options))
+def read_outcomes(
+    table: Any,
+    labels: Any,
+    options: ReadOptions,
+    *,
+    answers: bool = False,
+    settled: Settled | None = None,
+) -> Outcomes:
+    """Read any table. ``answers`` also asks for what each candidate said."""
+    sheet, as_read = read_sheet(table, labels, options)
+    cells = read_cells(replace(sheet, settled=settled), as_read, answers)
+    return outcomes_of(cells, options)
 
 
-def outcomes_of(sheet: Sheet, options: ReadOptions) -> Outcomes:
-    if not len(sheet.columns):
-        raise TableError(f"{sheet.grid.source} has no candidates: only ids, labels or groups.")
-    lexicon = Lexicon.of(sheet.grid.words, options.decimal, options.exact_labels)
-    cells = read_cells(sheet, lexicon, options)
-    sheet, roles = cells.sheet, cells.roles
-    grid, columns = sheet.grid, sheet.columns[roles.kept]
+def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
+    """Bring the rows of each example together."""
+    sheet, roles, lexicon, answers = cells.sheet, cells.roles, cells.lexicon, cells.answers
+    grid, columns = sheet.grid, cells.columns
     names = candidate_names(sheet, columns)
     missing = (
         grid.lookup(cells.missing, columns) if grid.count(cells.missing, columns).any() else None
@@ -95,23 +100,17 @@ def outcomes_of(sheet: Sheet, options: ReadOptions) -> Outcomes:
     first = unit
     if sheet.ids is not None:
         unit, first = number_ids(grid.words, sheet.ids, grid.place)
-    answers = cells.answers
-    if options.answers and answers is None:
-        if cells.cells != "predictions" or sheet.labels is None:
-            raise marks_will_not_do(grid.source)
-        answers = read_answers(grid, lexicon, sheet.labels, columns, options)
     if answers is not None and len(first) < grid.rows:
         raise TableError(
             f"{grid.source} repeats an id, but votes and scores need one row for each."
         )
+    clusters: list[Note] = []
     result = Collapsed(cells.losses, missing, *np.zeros((2, len(names)), bool))
     if len(first) < grid.rows:
         _check_repeats(cells, unit, options)
         result = collapse(cells.losses, missing, grid.lookup(lexicon.absent, columns), unit, first)
     elif sheet.groups is None:
-        others = sheet.columns[~roles.kept & ~roles.named].tolist()
-        named = sheet.ids is not None and not sheet.indexed
-        sheet = replace(sheet, notes=(*sheet.notes, *hidden_repeats(grid, others, named)))
+        clusters = clusters_note(cells)
     groups = None
     if sheet.groups is not None:
         groups = identities(
@@ -122,7 +121,7 @@ def outcomes_of(sheet: Sheet, options: ReadOptions) -> Outcomes:
                 f"{grid.place(int(first[groups.index_of('')]))}: this row has no group."
             )
 
-    said = list(grid.remarks)
+    said, notes = list(grid.remarks), (*cells.notes, *clusters)
     if groups is not None:
         said.append(f"The rows form {counted(groups.n_unique(), 'group')}, which count equally.")
     if result.averaged.any():
@@ -130,22 +129,22 @@ def outcomes_of(sheet: Sheet, options: ReadOptions) -> Outcomes:
     return Outcomes(
         source=grid.source,
         names=names,
+        rows=len(first),
         losses=result.losses,
         unknown=result.unknown,
         ids=None if sheet.ids is None else identities(grid.words.gather(sheet.ids[first])),
         groups=groups,
-        cells=cells.cells,
+        cells=cells.kind,
         classes=cells.classes,
         left_out=int(roles.counted.sum()),
         places=np.flatnonzero(roles.kept[~roles.dropped]),
         answers=answers,
-        odd_classes=_odd_classes(sheet, lexicon),
+        settled=_settled(cells),
+        skipped=cells.skipped,
+        has_gaps=result.unknown is not None,
+        options=options,
         reading=how_read(grid.source, len(first), len(names), cells.meaning, said),
-        meaning=cells.meaning,
-        remarks=said,
-        label_name=sheet.label_name,
-        repeats=len(first) < grid.rows,
-        notes=(*sheet.notes, *_left_out(sheet, roles), *_gaps(names, result)),
+        notes=(*notes, *left_out_note(cells), *_gaps(names, result)),
     )
 
 
@@ -154,11 +153,14 @@ def how_read(source: str, rows: int, candidates: int, meaning: str, remarks: Seq
     return " ".join([f"Read {source}: {size}; cells are {meaning}.", *remarks])
 
 
-def _odd_classes(sheet: Sheet, lexicon: Lexicon) -> list[str]:
+def _settled(cells: Cells) -> Settled:
+    sheet = cells.sheet
+    if cells.answers is not None:
+        return Settled(cells.answers.classes, cells.answers.probabilities)
     if sheet.labels is None:
-        return []
-    odd = np.unique(sheet.labels[lexicon.missing[sheet.labels]])
-    return sheet.grid.words.gather(odd).str.strip_chars().unique().to_list() if len(odd) else []
+        return Settled()
+    odd = np.unique(sheet.labels[cells.lexicon.missing[sheet.labels]])
+    return Settled(sheet.grid.words.gather(odd).str.strip_chars().unique().to_list())
 
 
 def _check_repeats(cells: Cells, unit: Ints, options: ReadOptions) -> None:
@@ -172,7 +174,15 @@ def _check_repeats(cells: Cells, unit: Ints, options: ReadOptions) -> None:
         check_repeats_alike(sheet.grid, others.tolist(), unit)
 
 
-def _left_out(sheet: Sheet, roles: ColumnRoles) -> list[Note]:
+def clusters_note(cells: Cells) -> list[Note]:
+    sheet, roles = cells.sheet, cells.roles
+    others = sheet.columns[~roles.kept & ~roles.named].tolist()
+    return list(hidden_repeats(sheet.grid, others, sheet.ids is not None and not sheet.indexed))
+
+
+def left_out_note(cells: Cells) -> list[Note]:
+    sheet, roles = cells.sheet, cells.roles
+
     def titles(chosen: Bools) -> str:
         return listed(
             list(dict.fromkeys(sheet.grid.names[j] for j in sheet.columns[chosen].tolist()))

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-
-import numpy as np
+from typing import NamedTuple
 
 from occamkit.errors import TableError, quoted
 from occamkit.notes import Note
@@ -12,10 +11,12 @@ from occamkit.spelling import option
 from occamkit.tables.grid import Grid
 from occamkit.tables.layout.independence import may_show_repeats, shows_repeats
 from occamkit.tables.layout.read import check_cells, sheet_of
-from occamkit.tables.layout.roles import Header, Sheet
+from occamkit.tables.layout.roles import Header, Settled, Sheet
 from occamkit.tables.layout.totals import without_totals
 from occamkit.tables.lexicon import Lexicon
-from occamkit.tables.losses.outcomes import Outcomes, outcomes_of
+from occamkit.tables.losses.cells import Cells
+from occamkit.tables.losses.kinds import read_cells
+from occamkit.tables.losses.outcomes import Outcomes, clusters_note, left_out_note, outcomes_of
 from occamkit.tables.options import ReadOptions
 
 REPEATS = "some ids repeat, and the rows of one example must be brought together"
@@ -34,13 +35,23 @@ class StreamPlan:
     columns: Ints
     cells: str
     options: ReadOptions
+    settled: Settled
     whole_ids: bool = False  # The ids are stored as integers in every file.
 
     def without_totals(self, grid: Grid, top: bool, bottom: bool) -> tuple[Grid, tuple[Note, ...]]:
         return without_totals(grid, self.columns, self.id, self.label, False, (top, bottom))
 
 
-def make_plan(first: Grid, options: ReadOptions) -> tuple[StreamPlan, Outcomes]:
+class FirstRows(NamedTuple):
+    """What the first rows show. ``notes`` are those about columns, which hold for any rows."""
+
+    cells: Cells
+    outcomes: Outcomes
+    notes: tuple[Note, ...]
+
+
+def make_plan(first: Grid, options: ReadOptions) -> tuple[StreamPlan, FirstRows]:
+    """Read the first rows as a table in memory is read, and fix what that decided."""
     check_cells(options)
     sheet = sheet_of(first, None, options)
     if sheet.certain:
@@ -48,17 +59,20 @@ def make_plan(first: Grid, options: ReadOptions) -> tuple[StreamPlan, Outcomes]:
     labelled = sheet.labels is not None
     if sheet.labels is not None and Lexicon.of(sheet.grid.words.gather(sheet.labels)).missing.all():
         raise CannotStream("its first rows have no labels")
-    found = outcomes_of(sheet, replace(options, first_rows=True))
-    if found.repeats:
+    cells = read_cells(replace(sheet, first_rows=True), options)
+    found = outcomes_of(cells, options)
+    if found.rows < cells.sheet.grid.rows:
         raise CannotStream(REPEATS)
-    if labelled and found.cells != "predictions" and options.cells is None:
+    if labelled and cells.kind != "predictions" and options.cells is None:
         raise CannotStream("its first rows look like marks, although it has labels")
-    found = replace(found, notes=(*found.notes, *_unchecked(sheet, found, options)))
-    place = {name: j for j, name in enumerate(sheet.grid.names)}
-    label = place[sheet.label_name or ""] if found.cells == "predictions" else None
-    columns = np.array([place[name] for name in found.names])
-    settled = replace(options, known_classes=found.odd_classes, progress=None)
-    return StreamPlan(sheet.id_column, label, columns, found.cells, settled), found
+    label = None
+    if cells.kind == "predictions":
+        label = list(sheet.grid.names).index(sheet.label_name or "")
+    plain = replace(options, progress=None)  # The plan is sent to the workers.
+    plan = StreamPlan(sheet.id_column, label, cells.columns, cells.kind, plain, found.settled)
+    unchecked, seen = list(_unchecked(sheet, found, options)), clusters_note(cells)
+    notes = (*cells.class_notes, *seen, *left_out_note(cells), *([] if seen else unchecked))
+    return plan, FirstRows(cells, found, notes)
 
 
 def _unchecked(sheet: Sheet, found: Outcomes, options: ReadOptions) -> Iterator[Note]:
@@ -73,10 +87,9 @@ def _unchecked(sheet: Sheet, found: Outcomes, options: ReadOptions) -> Iterator[
                 f"the column {quoted(name)} may show that examples repeat. If they do not, "
                 f"pass {option('ignore', name)}"
             )
-        if all(note.code != "clusters" for note in found.notes):
-            yield Note(
-                "clusters",
-                f"Only the first {found.rows:,} rows were checked for repeats in {quoted(name)}. "
-                "If it has many, the rows may not be independent; if not, give it to "
-                f"{option('ignore')}.",
-            )
+        yield Note(
+            "clusters",
+            f"Only the first {found.rows:,} rows were checked for repeats in {quoted(name)}. "
+            "If it has many, the rows may not be independent; if not, give it to "
+            f"{option('ignore')}.",
+        )

@@ -3,10 +3,8 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, fields
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -22,9 +20,9 @@ from occamkit.tables.layout import parts
 from occamkit.tables.layout.read import skipped_files, table_files
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.losses.from_predictions import merged_labels, predictions_of, unlabelled_note
-from occamkit.tables.losses.outcomes import Outcomes, TableInfo, how_read, missing_note
+from occamkit.tables.losses.outcomes import TableInfo, how_read, missing_note
 from occamkit.tables.options import ReadOptions
-from occamkit.tables.stream.plan import REPEATS, CannotStream, StreamPlan, make_plan
+from occamkit.tables.stream.plan import REPEATS, CannotStream, FirstRows, StreamPlan, make_plan
 from occamkit.tables.stream.shards import ParquetFiles, TextFiles, tally_shard
 from occamkit.tables.stream.spool import Spool, spooling
 from occamkit.tables.stream.tallies import MOST_LABELS, Tally, late_class
@@ -32,16 +30,6 @@ from occamkit.workers import Jobs, spread
 
 LARGE_CELLS = 250_000_000
 _MOST_THREADS = 4
-_FROM_FIRST_ROWS = ("left-out", "clusters", "missing-as-class")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Streamed(TableInfo):
-    spool: Spool
-
-    @property
-    def rows(self) -> int:
-        return self.spool.rows
 
 
 def is_large(paths: Sequence[Path]) -> bool:
@@ -56,7 +44,10 @@ def is_large(paths: Sequence[Path]) -> bool:
 
 
 @contextmanager
-def streamed(paths: Sequence[Path], options: ReadOptions, jobs: Jobs) -> Iterator[Streamed]:
+def streamed(
+    paths: Sequence[Path], options: ReadOptions, jobs: Jobs
+) -> Iterator[tuple[TableInfo, Spool]]:
+    """Read a table in pieces. Its losses stay on disk until the block ends."""
     for flag in "group", "scores", "transpose", "long", "task", "metric", "filter":
         if getattr(options, flag):
             raise CannotStream(f"{option(flag)} needs the whole table at once")
@@ -81,7 +72,7 @@ def streamed(paths: Sequence[Path], options: ReadOptions, jobs: Jobs) -> Iterato
                 total.add(each)
         total.check_ids()
         notes = (*files.notes, *skipped_files(paths))
-        yield _described(parts.called(names), first, plan, total, notes)
+        yield _info(parts.called(names), first, plan, total, notes), spool
 
 
 def _files(sources: Sequence[Source], options: ReadOptions) -> ParquetFiles | TextFiles:
@@ -127,31 +118,35 @@ class _Total:
             raise CannotStream(REPEATS)
 
 
-def _described(
-    source: str,
-    first: Outcomes,
-    plan: StreamPlan,
-    total: _Total,
-    notes: Sequence[Note],
-) -> Streamed:
-    spool, classes, meaning = total.spool, 2, first.meaning
-    notes = [*notes, *(note for note in first.notes if note.code in _FROM_FIRST_ROWS)]
+def _info(
+    source: str, first: FirstRows, plan: StreamPlan, total: _Total, notes: Sequence[Note]
+) -> TableInfo:
+    spool, cells, found = total.spool, first.cells, first.outcomes
+    classes, meaning, notes = 2, cells.meaning, [*notes, *first.notes]
     if plan.label is not None:
         labels = pl.Series(list(total.labels), dtype=pl.String)
         keys = Lexicon.of(labels, plan.options.decimal, plan.options.exact_labels).key
         classes = len(np.unique(keys))
-        meaning = predictions_of(first.label_name, classes)
+        meaning = predictions_of(cells.sheet.label_name, classes)
         notes += merged_labels(labels, keys)
-    for note in first.notes:  # If the first rows lack a class, its predictions look like strangers.
-        if note.code == "not-a-label" and meaning == first.meaning:
-            notes.append(note.prefixed(f"In the first {first.rows:,} rows: "))
+    # If the first rows lack a class, its predictions only looked like strangers.
+    if meaning == cells.meaning:
+        notes += (n.prefixed(f"In the first {found.rows:,} rows: ") for n in cells.stranger_notes)
     if total.skipped:
         notes.append(unlabelled_note(total.skipped, total.first_skipped))
-    notes += missing_note(first.names, spool.gaps)
-    said = how_read(
-        source, spool.rows, len(first.names), meaning, [*first.remarks, "It was streamed."]
+    remarks = [*cells.sheet.grid.remarks, "It was streamed."]
+    return TableInfo(
+        source=source,
+        names=found.names,
+        rows=spool.rows,
+        cells=found.cells,
+        classes=max(classes, 2),
+        left_out=found.left_out,
+        places=found.places,
+        skipped=total.skipped,
+        has_gaps=bool(spool.gaps.any()),
+        streamed=True,
+        options=plan.options,
+        reading=how_read(source, spool.rows, len(found.names), meaning, remarks),
+        notes=(*notes, *missing_note(found.names, spool.gaps)),
     )
-    kept: dict[str, Any] = {each.name: getattr(first, each.name) for each in fields(TableInfo)}
-    kept |= {"source": source, "ids": None, "classes": max(classes, 2), "meaning": meaning}
-    kept |= {"reading": said, "notes": tuple(notes)}
-    return Streamed(**kept, spool=spool)

@@ -113,7 +113,7 @@ def tally_grid(grid: Grid, plan: StreamPlan, ids: pl.Series | None = None) -> Ta
         losses = mark_losses(Sheet(grid, columns), lexicon, columns, options)
     else:
         words = grid.column(plan.label)
-        missing = _missing(Sheet(grid, columns, labels=words), lexicon, plan)
+        missing = _missing(Sheet(grid, columns, labels=words, settled=plan.settled), lexicon, plan)
         kept = ~missing[words]
         losses = mistakes_in(grid, lexicon.key, columns, lexicon.key[words])[kept]
         labels = _distinct(grid.words, words[kept])
@@ -135,7 +135,7 @@ def _distinct(words: pl.Series, used: Ints) -> list[str]:
 
 def _missing(sheet: Sheet, lexicon: Lexicon, plan: StreamPlan) -> Bools:
     missing = lexicon.missing.copy()
-    texts, known = sheet.grid.words.str.strip_chars(), pl.Series(plan.options.known_classes)
+    texts, known = sheet.grid.words.str.strip_chars(), pl.Series(plan.settled.classes)
     if len(known):
         if not plan.options.exact_labels:
             texts, known = texts.str.to_lowercase(), known.str.to_lowercase()

@@ -16,7 +16,8 @@ import numpy as np
 
 from occamkit.numerics.arrays import Ints
 from occamkit.numerics.special import LN2, log_sum_exp
-from occamkit.trees.methods.single import CODE_BITS, Certified, certify, shares
+from occamkit.trees.methods.single import CODE_BITS, priced, shares
+from occamkit.trees.methods.to_model import Priced
 from occamkit.trees.prior import TreePrior
 from occamkit.trees.search import exact, lookahead
 from occamkit.trees.search.costs import LeafPrices
@@ -27,7 +28,7 @@ from occamkit.trees.tree import Fork, Tree, leaves
 _RIVAL_WEIGHT = 0.5
 
 
-def choose(prior: TreePrior, effort: Effort) -> tuple[Certified, list[Tree]]:
+def choose(prior: TreePrior, effort: Effort) -> tuple[Priced, list[Tree]]:
     """The shape with the shortest code, certified, and the trees that were met on the way."""
     way, rows = prior.options.way, prior.fitting
     shapes, met = favourite_shapes(prior, effort)
@@ -46,7 +47,7 @@ def choose(prior: TreePrior, effort: Effort) -> tuple[Certified, list[Tree]]:
         met += shortest_trees(prior, prior.certifying, effort)
         best = min(met, key=length)
     best = relabelled(prior, best, rows)
-    return certify(prior, best, favour(prior, best, shapes)), met
+    return priced(prior, best, favour(prior, best, shapes)), met
 
 
 def shortest_trees(prior: TreePrior, rows: Ints, effort: Effort, weight: float = 1.0) -> list[Tree]:

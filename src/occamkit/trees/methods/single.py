@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 from numba.core import event
 
+from occamkit.certify.budget import Budget
 from occamkit.numerics.arrays import Floats, Ints
-from occamkit.theory.certificates import binomial_bound
 from occamkit.theory.leaf_codes import LeafCode
 from occamkit.theory.likelihood import chance_error
 from occamkit.theory.noise import Half
 from occamkit.theory.rules import RULES, Profile, Settings
+from occamkit.trees.methods.to_model import Priced
 from occamkit.trees.prior import TreePrior
 from occamkit.trees.search import exact, hull, lookahead
 from occamkit.trees.search.bitrows import BitRows
@@ -28,7 +28,7 @@ def rule_score(prior: TreePrior, rule: str, rows: int, extra_bits: float = 0.0) 
     classes = len(prior.data.classes)
     settings = Settings(Half(chance_error(classes)), delta=prior.options.delta)
     if rule == "bound":
-        extra_bits += math.log2(prior.options.tried)
+        extra_bits = float(Budget(settings.delta, extra_bits).among(prior.options.tried).bits)
 
     def score(mistakes: Floats, bits: Floats) -> Floats:
         return RULES[rule](Profile(mistakes, bits + extra_bits, rows, classes), settings)
@@ -96,16 +96,6 @@ _FAVOURITE_MASS = 5 / 8
 _RIVALS_MASS = 2 / 8
 
 
-class Certified(NamedTuple):
-    """``part`` is the part of the prior that paid: code, learned or holdout."""
-
-    tree: Tree
-    part: str
-    bits: float
-    mistakes: int
-    upper: float
-
-
 def favourites(prior: TreePrior, effort: Effort) -> tuple[dict[Tree, float], list[Point]]:
     """The trees that the reserved rows favour with their bits, and all that the search met."""
     way = prior.options.way
@@ -138,10 +128,6 @@ def paid(prior: TreePrior, tree: Tree, favoured: dict[Tree, float]) -> Point:
     return Point(int(prior.wrong(tree)[prior.certifying].sum()), bits, tree)
 
 
-def certify(prior: TreePrior, tree: Tree, favoured: dict[Tree, float]) -> Certified:
-    options = prior.options
+def priced(prior: TreePrior, tree: Tree, favoured: dict[Tree, float]) -> Priced:
     mistakes, bits, _ = paid(prior, tree, favoured)
-    part = options.way if bits == favoured.get(tree) else "code"
-    bits += math.log2(options.tried)
-    upper = binomial_bound(mistakes, len(prior.certifying), bits, options.delta)
-    return Certified(tree, part, bits, mistakes, float(upper))
+    return Priced(tree, mistakes, bits, prior.options.way if bits == favoured.get(tree) else "code")

@@ -1,22 +1,41 @@
 """From a certified tree over numbered splits to a model that stands on its own."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from occamkit.certificate import Certificate
+from occamkit.certify.basis import Basis, Fitted
+from occamkit.certify.budget import Budget
+from occamkit.certify.issue import BINOMIAL, issue
 from occamkit.numerics.arrays import Ints
-from occamkit.trees.methods.single import Certified
 from occamkit.trees.model import Leaf, Model, Question
 from occamkit.trees.prior import TreePrior
 from occamkit.trees.tree import Tree, leaves
 
 
-def model_of(prior: TreePrior, chosen: Certified, also_assumes: tuple[str, ...] = ()) -> Model:
-    """Everything about a model that follows from its tree, without a search."""
-    data, options = prior.data, prior.options
-    rows, certifying = len(data.labels), len(prior.certifying)
-    assumes = (*_assumptions(prior), *also_assumes)
-    error = chosen.mistakes / certifying
-    fresh = chosen.part == "holdout"
+class Priced(NamedTuple):
+    """A tree, its mistakes on the certifying rows, and its bits under the prior.
+
+    ``part`` is the part of the prior that gave those bits: code, learned or holdout.
+    """
+
+    tree: Tree
+    mistakes: int
+    bits: float
+    part: str
+
+
+def model_of(prior: TreePrior, chosen: Priced) -> Model:
+    """Certify a tree, and add everything about a model that follows from it without a search."""
+    data, options, rows = prior.data, prior.options, len(prior.data.labels)
+    budget = Budget(options.delta, chosen.bits).among(options.tried)
+    basis = Basis(
+        Fitted(options.tried),
+        fresh=chosen.part == "holdout",
+        skipped=data.skipped > 0,
+        in_pipeline=data.in_pipeline,
+    )
+    certificate = issue(chosen.mistakes, len(prior.certifying), budget, bound=BINOMIAL, basis=basis)
     return Model(
         reading=data.reading,
         label=data.label,
@@ -33,11 +52,9 @@ def model_of(prior: TreePrior, chosen: Certified, also_assumes: tuple[str, ...] 
         optimal=False,
         majority_error=1 - int(np.bincount(data.labels).max()) / rows,
         code_bits=prior.bits(chosen.tree),
-        bits=chosen.bits,
+        bits=float(budget.bits),
         paid_by=chosen.part,
-        certificate=Certificate(
-            chosen.upper, float(options.delta), "binomial", certifying, "row", error, fresh, assumes
-        ),
+        certificate=certificate,
         tree=described(prior, chosen.tree, np.arange(rows)),
         curve=(),
         warnings=(),
@@ -59,18 +76,3 @@ def _shares(prior: TreePrior, rows: Ints) -> tuple[float, ...] | None:
         return None
     counts = prior.counts(rows[np.isin(rows, prior.fitting, kind="table")])
     return tuple(prior.options.labels_code.probabilities(counts).tolist())
-
-
-def _assumptions(prior: TreePrior) -> tuple[str, ...]:
-    options = prior.options
-    skipped = any(note.code == "unlabelled" for note in prior.data.notes)
-    tries = "no other depth, seed or option was tried"
-    if options.tried > 1:
-        tries = f"this is one of at most {options.tried:.10g} settings that were listed beforehand"
-    return (
-        "the rows are independent draws from the data that you will meet",
-        "the columns were not chosen or built by looking at the labels",
-        "the classes and the columns' types were known beforehand",
-        tries,
-        *(["you will meet only rows like those that have a label"] if skipped else []),
-    )

@@ -10,12 +10,10 @@ import numpy as np
 
 from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.numerics.special import LN2
-from occamkit.theory.certificates import binomial_bound
 from occamkit.theory.likelihood import chance_error
 from occamkit.theory.noise import Half
 from occamkit.theory.safe import expected_losses, learning_rates
-from occamkit.trees.methods.single import Certified
-from occamkit.trees.methods.to_model import described, model_of
+from occamkit.trees.methods.to_model import Priced, described, model_of
 from occamkit.trees.model import Model, TreeVote, TreeVoter
 from occamkit.trees.prior import TreePrior, lasting_stream
 from occamkit.trees.sampling.partition import TreeSum
@@ -79,7 +77,7 @@ def _mistakes(prior: TreePrior, tree: Tree, rows: Ints) -> int:
     return int((said != prior.data.labels[rows]).sum())
 
 
-def vote_model(prior: TreePrior, also_assumes: tuple[str, ...] = ()) -> Model:
+def vote_model(prior: TreePrior) -> Model:
     """The reserved rows and the seed fix the vote, so on the others it is a plain hold-out."""
     data, options, rows = prior.data, prior.options, np.arange(len(prior.data.labels))
     rate, draws = draw_voters(prior)
@@ -101,8 +99,6 @@ def vote_model(prior: TreePrior, also_assumes: tuple[str, ...] = ()) -> Model:
     vote = TreeVote(float(f"{rate:.6g}"), tuple(voters))
     columns = {column.name: column for column in data.columns}
     wrong = vote.classify(tuple(data.classes), columns, len(rows)) != data.labels
-    mistakes, bits = int(wrong[prior.certifying].sum()), math.log2(options.tried)
-    upper = float(binomial_bound(mistakes, len(prior.certifying), bits, options.delta))
-    chosen = Certified(ranked[0][0][0], "holdout", bits, mistakes, upper)
-    model = model_of(prior, chosen, also_assumes)
+    chosen = Priced(ranked[0][0][0], int(wrong[prior.certifying].sum()), 0.0, "holdout")
+    model = model_of(prior, chosen)
     return replace(model, mistakes=int(wrong.sum()), warnings=data.notes, vote=vote)

@@ -1,0 +1,104 @@
+"""What a certificate rests on, as facts and as sentences.
+
+``verify`` compares a stored tree's sentences with those made here, so those of a ``Fitted`` tree
+are part of the format ``occamkit.model/1``.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from occamkit.errors import large
+
+_NO_RETRIES = "you did not retry options or add rows until it looked good"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listed:
+    """Candidates that were fixed before the rows, which both pick and certify.
+
+    ``prior`` is its kind. ``among`` counts all that were tried, if the table shows only some.
+    """
+
+    prior: str
+    among: int | None
+    baseline: bool
+    probabilities: bool
+
+
+@dataclass(frozen=True)
+class Picked:
+    """A winner or a vote that was fixed on other rows. ``ids`` is what shows these to be new."""
+
+    ids: Literal["differ", "restart", "absent"]
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A tree, fitted with one of so many ``settings``."""
+
+    settings: int
+
+
+@dataclass(frozen=True)
+class Basis:
+    """The facts behind a certificate: what it is about, and on which rows.
+
+    ``unit`` is row or group. The units are ``fresh`` if they had no part in the pick. ``skipped``
+    says that some rows had no label, and ``in_pipeline`` that a program may have prepared them.
+    """
+
+    subject: Listed | Picked | Fitted
+    unit: str = "row"
+    fresh: bool = False
+    skipped: bool = False
+    in_pipeline: bool = False
+
+
+def assumptions(basis: Basis) -> tuple[str, ...]:
+    """Clauses that each complete "The certificate assumes that"."""
+    which = "fresh " if isinstance(basis.subject, Picked) else ""
+    said = [f"the {which}{basis.unit}s are independent draws from the data that you will meet"]
+    said += _about(basis.subject)
+    if basis.skipped:
+        said.append("you will meet only rows like those that have a label")
+    if basis.in_pipeline:
+        said.append(
+            "no earlier step, such as a scaler or a feature selector, was fitted on these rows"
+        )
+    return tuple(said)
+
+
+def _about(subject: Listed | Picked | Fitted) -> Iterator[str]:
+    match subject:
+        case Listed():
+            yield _fixed(subject)
+            if subject.baseline:
+                yield "the baseline was named beforehand"
+            if subject.probabilities:
+                yield "the scores are always probabilities"
+            yield _NO_RETRIES
+        case Picked(ids):
+            yield "no candidate or choice was influenced by them"
+            yield _NO_RETRIES
+            if ids == "restart":
+                yield "the fresh rows are new examples, whose ids merely restart"
+            if ids == "absent":
+                yield "the fresh rows are new examples, which only ids could show"
+        case Fitted(settings):
+            yield "the columns were not chosen or built by looking at the labels"
+            yield "the classes and the columns' types were known beforehand"
+            if settings > 1:
+                yield f"this is one of at most {settings:.10g} settings that were listed beforehand"
+            else:
+                yield "no other depth, seed or option was tried"
+
+
+def _fixed(listed: Listed) -> str:
+    unseen = "were fixed without looking at these rows"
+    if listed.prior == "bits":
+        return f"the candidates and their bits {unseen}"
+    if listed.prior == "uniform" and listed.among:
+        return f"every candidate is one of {large(listed.among)} that {unseen}"
+    order = " and their order" if listed.prior == "order" else ""
+    return f"the candidates{order} {unseen}, and none was dropped"

@@ -1,0 +1,48 @@
+"""The one place where a certificate is made, and the bounds that it can use."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from occamkit.certificate import Certificate
+from occamkit.certify.basis import Basis, assumptions
+from occamkit.certify.budget import Budget
+from occamkit.numerics.arrays import Floats, floats
+from occamkit.theory.certificates import binomial_bound, kl_bound
+
+
+class Bound(NamedTuple):
+    """A theorem: from the total loss on so many units, and a budget, to a limit on the true one."""
+
+    name: str
+    upper: Callable[[ArrayLike, int, Budget], Floats]
+
+
+def _binomial(totals: ArrayLike, count: int, budget: Budget) -> Floats:
+    return binomial_bound(totals, count, budget.bits, budget.delta)
+
+
+def _kl(totals: ArrayLike, count: int, budget: Budget) -> Floats:
+    # Each addition may have rounded down by one part in 2^53.
+    totals = np.minimum(floats(totals) * (1 + count / 2**52), count)
+    return kl_bound(totals, count, budget.bits, budget.delta)
+
+
+BINOMIAL = Bound("binomial", _binomial)  # For losses of 0 or 1.
+KL = Bound("kl", _kl)  # For losses anywhere between.
+
+
+def issue(total: float, count: int, budget: Budget, *, bound: Bound, basis: Basis) -> Certificate:
+    """Certify a classifier whose losses on ``count`` independent units add up to ``total``."""
+    return Certificate(
+        upper=float(bound.upper(total, count, budget)),
+        delta=float(budget.delta),
+        method=bound.name,
+        rows=int(count),
+        unit=basis.unit,
+        error=float(total / count),
+        fresh=basis.fresh,
+        assumes=assumptions(basis),
+    )
