@@ -11,7 +11,8 @@ from benchmarks.trees import SPLITS, TABLES
 from occamkit import OccamTreeClassifier
 from occamkit.theory.likelihood import chance_error, label_probability
 from occamkit.theory.noise import Half
-from occamkit.trees.methods.single import load_kernels
+from occamkit.trees.methods import method_of
+from occamkit.trees.options import TreeOptions
 
 CODES = ("wallace-patrick", "quinlan-rivest")
 MODELS = {"one rate": {}, **{code: {"leaf_noise": True, "leaf_code": code} for code in CODES}}
@@ -41,7 +42,7 @@ def run():
     if not all(paths):
         return
     for leaf_noise in False, True:
-        load_kernels(lambda: None, leaf_noise)
+        method_of(TreeOptions(rule="mdl", leaf_noise=leaf_noise)).load(lambda: None)
     tables = [pl.read_csv(path, infer_schema_length=None) for path in paths]
     for way in WAYS:
         by_table = {

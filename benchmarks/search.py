@@ -99,7 +99,7 @@ def large_tables():
             )
             report(f"{kind}, a million rows, MB", memory, at_most=2000)
 
-        code = "from occamkit.trees.methods.single import load_kernels; load_kernels(lambda: None)"
+        code = "from occamkit.trees.methods.single import SingleTree; SingleTree().load(int)"
         fresh = {**os.environ, "NUMBA_CACHE_DIR": str(Path(folder) / "cache")}
         took = timed(lambda: subprocess.run([sys.executable, "-c", code], env=fresh, check=True))[1]
         report("seconds to compile", took, at_most=15)

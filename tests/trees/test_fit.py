@@ -18,7 +18,6 @@ from support import ROOT
 from tree_data import patients
 
 import occamkit
-from occamkit.trees import fit as fitting
 from occamkit.trees import storing
 from occamkit.trees.methods import single
 
@@ -116,7 +115,7 @@ def test_verify_accepts_the_same_data_in_any_format(cli, write, way, monkeypatch
         "certificate"
     ]["upper"]
     if way == "code":
-        monkeypatch.setattr("occamkit.trees.verify.favourites", None)
+        monkeypatch.setattr("occamkit.trees.methods.single.favourites", None)
     assert cli("verify", "model.json", "same.parquet", "--json").json["upper"] == upper
     assert "Verified" in cli("verify", "model.json", "table.csv").out
 
@@ -281,9 +280,11 @@ def test_a_time_limit_gives_the_best_tree_so_far(cli, write):
 
 
 def test_ctrl_c_gives_the_best_tree_so_far(cli, write, monkeypatch):
-    choose = fitting._choose
+    choose = single.SingleTree.choose
     monkeypatch.setattr(
-        fitting, "_choose", lambda *given: signal.raise_signal(signal.SIGINT) or choose(*given)
+        single.SingleTree,
+        "choose",
+        lambda *given: signal.raise_signal(signal.SIGINT) or choose(*given),
     )
     write(patients().write_csv())
     assert "The search was cut short" in cli(*FIT).text

@@ -25,7 +25,7 @@ from occamkit.theory.leaf_codes import parse_leaf_code
 from occamkit.trees.data import Data
 from occamkit.trees.fit import Limits, fit
 from occamkit.trees.methods import leaf_noise
-from occamkit.trees.methods.single import priced
+from occamkit.trees.methods.searched import priced
 from occamkit.trees.model import Leaf, walk
 from occamkit.trees.options import TreeOptions
 from occamkit.trees.prior import make_prior

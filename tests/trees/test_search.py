@@ -14,7 +14,8 @@ from tree_data import SERIAL, random_data
 from benchmarks.q8 import q8
 from occamkit.theory.rules import RULES
 from occamkit.trees.fit import Limits, fit
-from occamkit.trees.methods.single import candidates, favourites, paid, rule_score
+from occamkit.trees.methods.searched import paid, rule_score
+from occamkit.trees.methods.single import candidates, favourites
 from occamkit.trees.options import TreeOptions
 from occamkit.trees.prior import make_prior
 from occamkit.trees.search import exact, hull, lookahead

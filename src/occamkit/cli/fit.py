@@ -2,7 +2,7 @@
 
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -83,7 +83,7 @@ def fit(
     from occamkit.theory.priors import parse_count
     from occamkit.trees import fit as fitting
     from occamkit.trees.data import read_data
-    from occamkit.trees.methods.single import load_kernels
+    from occamkit.trees.methods import method_of
     from occamkit.trees.options import TreeOptions, rule_or_default
     from occamkit.trees.storing import model_text
     from occamkit.workers import connected
@@ -110,12 +110,10 @@ def fit(
             data = read_data(
                 table, ReadOptions.of(label=label, progress=progress, **reading), categorical or ()
             )
-        if vote:  # Half a sum is of no use, so Ctrl-C keeps its usual meaning.
+        method = method_of(options)
+        method.load(say_compiling)
+        with _on_interrupt(limits.stop.set) if method.can_stop else nullcontext():
             model = fitting.fit(data, options, limits)
-        else:
-            load_kernels(say_compiling, leaf_noise)
-            with _on_interrupt(limits.stop.set):
-                model = fitting.fit(data, options, limits)
 
     model = with_flags(model)
     if as_json:

@@ -76,7 +76,7 @@ def verify(
     """Recompute a saved tree's certificate. Exit with status 1 if it or its data was altered."""
     from occamkit.tables.features import read_frame
     from occamkit.trees.fit import usable
-    from occamkit.trees.methods.single import load_kernels
+    from occamkit.trees.methods import method_of
     from occamkit.trees.storing import read_model
     from occamkit.trees.verify import data_of, faults
     from occamkit.workers import connected
@@ -87,8 +87,8 @@ def verify(
     frame = read_frame(table, reading)
     found = [] if intact else ["the model was changed after it was fitted"]
     with connected(jobs, usable(scheduler, model.options, say)) as workers:
-        if model.paid_by != "code" and not model.vote:
-            load_kernels(say_compiling, model.options.leaf_noise)
+        if model.paid_by != "code":
+            method_of(model.options).load(say_compiling)
         try:
             found += faults(model, data_of(model, frame, reading), workers)
         except TableError as error:  # The table was readable, so it is not the model's.

@@ -17,7 +17,7 @@ from occamkit.errors import OccamError
 from occamkit.tables.features import Frame, frame_of, typed
 from occamkit.trees.data import Data
 from occamkit.trees.fit import Limits, fit, usable
-from occamkit.trees.methods.single import load_kernels
+from occamkit.trees.methods import method_of
 from occamkit.trees.model import Model
 from occamkit.trees.options import TreeOptions, rule_or_default
 from occamkit.trees.sql import to_sql
@@ -133,8 +133,7 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         data = Data(columns, labels, classes.tolist(), label, len(columns), in_pipeline=True)
         with connected(self.n_jobs or 1, usable(self.scheduler, options, warnings.warn)) as jobs:
             limits = Limits(jobs, self.time_limit)
-            if not self.vote:  # Compiling must not eat the time limit.
-                load_kernels(lambda: None, options.leaf_noise)
+            method_of(options).load(lambda: None)
             self._adopt(fit(data, options, limits))
         self.classes_ = classes
         return self

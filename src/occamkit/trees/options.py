@@ -91,6 +91,11 @@ class TreeOptions:
             raise OccamError("A vote sums over all trees, so it takes no rule and no look-ahead.")
 
     @property
+    def picks_by(self) -> str:
+        """The rule, or the default one."""
+        return rule_or_default(self.rule, self.leaf_noise)
+
+    @property
     def way(self) -> str:
         return str(self.certify).partition(":")[0]
 

@@ -10,14 +10,11 @@ from occamkit.tables.features import Frame, typed
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.options import ReadOptions
 from occamkit.trees.data import Data, column_digest, columns_by_name, labelled
-from occamkit.trees.methods.leaf_noise import favour, favourite_shapes, relabelled
-from occamkit.trees.methods.single import favourites, priced
-from occamkit.trees.methods.to_model import model_of
-from occamkit.trees.methods.vote import vote_model
+from occamkit.trees.methods import method_of
+from occamkit.trees.methods.searched import NotOffered
 from occamkit.trees.model import Model
 from occamkit.trees.prior import make_prior
 from occamkit.trees.search.parallel import Stop, effort
-from occamkit.trees.tree import renumbered
 from occamkit.workers import Jobs
 
 _EXACT = ("tree", "rows", "mistakes", "leaves", "majority_error", "paid_by", "vote")
@@ -47,24 +44,13 @@ def faults(model: Model, data: Data, jobs: Jobs) -> Iterator[str]:
         yield "the table is not the one that the model was fitted on"
         return
     prior = make_prior(data, model.options, patient=True)
-    if model.vote:  # Drawing it again shows that the certifying rows had no part in it.
-        yield from _misstatements(model, vote_model(prior))
-        return
-    tree, splits = model.numbered()
-    if not set(splits) <= set(prior.splits):
-        yield "the tree asks a question that its prior does not offer"
-        return
-    tree = renumbered(tree, lambda split: prior.splits.index(splits[split]))
-    if model.options.leaf_noise:  # The classes must be those that the probabilities favour.
-        tree = relabelled(prior, tree, prior.fitting)
-    favoured = {}
-    if model.paid_by != "code":  # This prior came from a search, which must be repeated.
+    try:
         with effort(jobs, None, Stop()) as work:
-            if model.options.leaf_noise:
-                favoured = favour(prior, tree, favourite_shapes(prior, work)[0])
-            else:
-                favoured = favourites(prior, work)[0]
-    yield from _misstatements(model, model_of(prior, priced(prior, tree, favoured)))
+            found = method_of(model.options).recompute(prior, model, work)
+    except NotOffered as fault:
+        yield str(fault)
+    else:
+        yield from _misstatements(model, found)
 
 
 def _misstatements(model: Model, found: Model) -> Iterator[str]:

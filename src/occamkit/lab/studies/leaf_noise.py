@@ -24,8 +24,10 @@ from occamkit.tables.features import Column
 from occamkit.theory.noise import Half
 from occamkit.theory.priors import Rissanen
 from occamkit.trees.data import Data
+from occamkit.trees.methods import method_of
 from occamkit.trees.methods.leaf_noise import shortest_trees
-from occamkit.trees.methods.single import candidates, load_kernels, rule_score
+from occamkit.trees.methods.searched import rule_score
+from occamkit.trees.methods.single import candidates
 from occamkit.trees.options import TreeOptions
 from occamkit.trees.prior import TreePrior
 from occamkit.trees.search.hull import best_of
@@ -75,7 +77,7 @@ def run(
         raise OccamError(f"There is no variant {quoted(variant)}. Choose {', '.join(_VARIANTS)}.")
     sizes = checked_sizes(rows, MOST_ROWS)
     for leaf_noise in False, True:  # Or every worker would compile them.
-        load_kernels(on_compile, leaf_noise)
+        method_of(TreeOptions(rule="mdl", leaf_noise=leaf_noise)).load(on_compile)
     runs = repeat(
         partial(trial, variant),
         sizes,
@@ -105,15 +107,15 @@ def trial(variant: str, rows: int, rng: np.random.Generator) -> Measured:
     indices = [lucky if name == "lucky" else math.log2(n) for n, name in enumerate(names, 1)]
     bits, every, serial = Rissanen().bits(indices), np.arange(rows), Effort(Stop())
 
-    prior = _design(sample, names, bits, None)
-    population = _design(_CELLS, names, bits, None)
+    prior = _prior(sample, names, bits, None)
+    population = _prior(_CELLS, names, bits, None)
     score = rule_score(prior, "mdl", rows)
     mistakes, _, tree = best_of(candidates(prior, every, score, serial), score)
     theta = float(Half().posterior_mean(mistakes, rows))
     said = classify(tree, len(_CELLS), population.passes)
     scores = {_GLOBAL: _scores(population, tree, np.where(said, 1 - theta, theta))}
     for code in _CODES:
-        prior = _design(sample, names, bits, code)
+        prior = _prior(sample, names, bits, code)
         tree, ones = shortest_trees(prior, every, serial)[0], np.empty(len(_CELLS))
         seen = leaves(tree, every, prior.passes)
         cells = leaves(tree, np.arange(len(_CELLS)), population.passes)
@@ -130,7 +132,7 @@ def _log2_lucky_index(hard: int, rng: np.random.Generator) -> float:
     return hard + math.log2(rng.exponential())
 
 
-def _design(rows: Bools, names: tuple[str, ...], bits: Floats, code: str | None) -> TreePrior:
+def _prior(rows: Bools, names: tuple[str, ...], bits: Floats, code: str | None) -> TreePrior:
     label, hard, good_errs, *guesses = rows.T
     values = {"good": label ^ good_errs, "hard": hard}
     for name, errs in zip(("junk 1", "junk 2", "lucky"), guesses, strict=True):

@@ -1,1 +1,34 @@
 """The ways to turn a prior and its rows into a certified model."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from occamkit.trees.methods.leaf_noise import LeafNoise
+from occamkit.trees.methods.single import SingleTree
+from occamkit.trees.methods.vote import TreesVoting
+from occamkit.trees.model import Model
+from occamkit.trees.options import TreeOptions
+from occamkit.trees.prior import TreePrior
+from occamkit.trees.search.parallel import Effort
+
+
+class Method(Protocol):
+    """A kind of model: one tree, a tree with a noise rate per leaf, or a vote of trees."""
+
+    @property
+    def can_stop(self) -> bool:
+        """Whether a fit that is stopped early still gives a model."""
+
+    def load(self, on_compile: Callable[[], None]) -> None:
+        """Get compiled code ready, so that no time limit pays for it."""
+
+    def fit(self, prior: TreePrior, work: Effort) -> Model: ...
+
+    def recompute(self, prior: TreePrior, model: Model, work: Effort) -> Model:
+        """What a stored model should say about itself, given the rows that it was fitted on."""
+
+
+def method_of(options: TreeOptions) -> Method:
+    if options.vote:
+        return TreesVoting()
+    return LeafNoise(options.labels_code) if options.leaf_noise else SingleTree()

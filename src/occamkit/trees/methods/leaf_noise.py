@@ -11,15 +11,18 @@ give their probabilities. The certificate is the Occam bound on the shape with t
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from occamkit.numerics.arrays import Ints
+from occamkit.numerics.arrays import Floats, Ints
 from occamkit.numerics.special import LN2, log_sum_exp
-from occamkit.trees.methods.single import CODE_BITS, priced, shares
+from occamkit.theory.leaf_codes import LeafCode
+from occamkit.trees.methods.searched import CODE_BITS, Searched, priced, shares
 from occamkit.trees.methods.to_model import Priced
 from occamkit.trees.prior import TreePrior
 from occamkit.trees.search import exact, lookahead
+from occamkit.trees.search.bitrows import BitRows
 from occamkit.trees.search.costs import LeafPrices
 from occamkit.trees.search.parallel import Effort, Stop
 from occamkit.trees.tree import Fork, Tree, leaves
@@ -28,26 +31,39 @@ from occamkit.trees.tree import Fork, Tree, leaves
 _RIVAL_WEIGHT = 0.5
 
 
-def choose(prior: TreePrior, effort: Effort) -> tuple[Priced, list[Tree]]:
-    """The shape with the shortest code, certified, and the trees that were met on the way."""
-    way, rows = prior.options.way, prior.fitting
-    shapes, met = favourite_shapes(prior, effort)
-    if way == "holdout":
-        best = met[0]
-    elif way == "code":
-        met = shortest_trees(prior, rows, effort)
-        best = met[0]
-    else:
-        # The reserved rows speak through the bits, so only the others' labels are coded.
-        def length(tree: Tree) -> float:
-            favoured = shapes.get(relabelled(prior, tree, prior.reserved), math.inf)
-            own = min(favoured, CODE_BITS + shape_bits(prior, tree))
-            return round(own + label_bits(prior, tree, prior.certifying), 6)
+@dataclass(frozen=True)
+class LeafNoise(Searched):
+    """The shape with the shortest code, where ``code`` describes the labels in each leaf."""
 
-        met += shortest_trees(prior, prior.certifying, effort)
-        best = min(met, key=length)
-    best = relabelled(prior, best, rows)
-    return priced(prior, best, favour(prior, best, shapes)), met
+    code: LeafCode
+
+    def choose(self, prior: TreePrior, work: Effort) -> tuple[Priced, list[Tree]]:
+        way, rows = prior.options.way, prior.fitting
+        shapes, met = favourite_shapes(prior, work)
+        if way == "holdout":
+            best = met[0]
+        elif way == "code":
+            met = shortest_trees(prior, rows, work)
+            best = met[0]
+        else:
+            # The reserved rows speak through the bits, so only the others' labels are coded.
+            def length(tree: Tree) -> float:
+                favoured = shapes.get(relabelled(prior, tree, prior.reserved), math.inf)
+                own = min(favoured, CODE_BITS + shape_bits(prior, tree))
+                return round(own + label_bits(prior, tree, prior.certifying), 6)
+
+            met += shortest_trees(prior, prior.certifying, work)
+            best = min(met, key=length)
+        best = relabelled(prior, best, rows)
+        return priced(prior, best, favour(prior, best, shapes)), met
+
+    def reprice(self, prior: TreePrior, tree: Tree, work: Effort | None) -> Priced:
+        tree = relabelled(prior, tree, prior.fitting)  # The classes follow the probabilities.
+        shapes = favourite_shapes(prior, work)[0] if work else {}
+        return priced(prior, tree, favour(prior, tree, shapes))
+
+    def prices(self, rows: BitRows, split_bits: Floats, rate: float) -> LeafPrices:
+        return LeafPrices.of(rows, split_bits, self.code)
 
 
 def shortest_trees(prior: TreePrior, rows: Ints, effort: Effort, weight: float = 1.0) -> list[Tree]:

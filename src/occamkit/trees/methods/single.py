@@ -1,22 +1,16 @@
-"""The trees that a rule could pick on some rows."""
+"""The default method: the tree that a rule picks among all trees."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
-from numba.core import event
 
-from occamkit.certify.budget import Budget
-from occamkit.numerics.arrays import Floats, Ints
-from occamkit.theory.leaf_codes import LeafCode
-from occamkit.theory.likelihood import chance_error
-from occamkit.theory.noise import Half
-from occamkit.theory.rules import RULES, Profile, Settings
+from occamkit.numerics.arrays import Floats, Ints, floats
+from occamkit.trees.methods.searched import CODE_BITS, Searched, paid, priced, rule_score, shares
 from occamkit.trees.methods.to_model import Priced
 from occamkit.trees.prior import TreePrior
 from occamkit.trees.search import exact, hull, lookahead
 from occamkit.trees.search.bitrows import BitRows
-from occamkit.trees.search.costs import LeafPrices, Prices
+from occamkit.trees.search.costs import Prices
 from occamkit.trees.search.hull import Point, Score, best_of
 from occamkit.trees.search.parallel import Effort, Stop
 from occamkit.trees.tree import Tree
@@ -24,16 +18,49 @@ from occamkit.trees.tree import Tree
 _LOOK_AHEAD_RATES = (1.0, 2.0, 0.6, 0.35)
 
 
-def rule_score(prior: TreePrior, rule: str, rows: int, extra_bits: float = 0.0) -> Score:
-    classes = len(prior.data.classes)
-    settings = Settings(Half(chance_error(classes)), delta=prior.options.delta)
-    if rule == "bound":
-        extra_bits = float(Budget(settings.delta, extra_bits).among(prior.options.tried).bits)
+class SingleTree(Searched):
+    """One tree with one noise rate, picked by a rule from its mistakes and its bits."""
 
-    def score(mistakes: Floats, bits: Floats) -> Floats:
-        return RULES[rule](Profile(mistakes, bits + extra_bits, rows, classes), settings)
+    def choose(self, prior: TreePrior, work: Effort) -> tuple[Priced, list[Tree]]:
+        options = prior.options
+        favoured, met = favourites(prior, work)
+        if options.way == "holdout" and favoured:
+            return priced(prior, next(iter(favoured)), favoured), [point.tree for point in met]
+        if met and (work.stop or options.picks_by != "erm"):
+            return _choose_by_learned_bits(prior, favoured, met, work)
+        rows: Ints = np.arange(len(prior.data.labels))
+        if options.picks_by == "bound":  # It asks for the best certificate.
+            rows = prior.certifying
+        score = rule_score(prior, options.picks_by, len(rows))
+        points = candidates(prior, rows, score, work)
+        return priced(prior, best_of(points, score).tree, favoured), [
+            point.tree for point in points
+        ]
 
-    return score
+    def reprice(self, prior: TreePrior, tree: Tree, work: Effort | None) -> Priced:
+        return priced(prior, tree, favourites(prior, work)[0] if work else {})
+
+    def prices(self, rows: BitRows, split_bits: Floats, rate: float) -> Prices:
+        return Prices.of(rows, split_bits, rate)
+
+
+def _choose_by_learned_bits(
+    prior: TreePrior, favoured: dict[Tree, float], met: list[Point], work: Effort
+) -> tuple[Priced, list[Tree]]:
+    """The reserved rows speak through the bits, so mistakes are counted on the others alone."""
+    rule, rows = prior.options.picks_by, len(prior.certifying)
+    score = rule_score(prior, rule, rows)
+
+    def best(met: list[Point]) -> Point:
+        trees = dict.fromkeys(point.tree for point in met)
+        return best_of([paid(prior, tree, favoured) for tree in trees], score)
+
+    if prior.options.exact and not work.stop:
+        so_far = best(met)
+        to_beat = float(score(floats(so_far.mistakes), floats(so_far.bits)))
+        by_code = rule_score(prior, rule, rows, CODE_BITS)
+        met = met + candidates(prior, prior.certifying, by_code, work, to_beat)
+    return priced(prior, best(met).tree, favoured), [point.tree for point in met]
 
 
 def candidates(
@@ -69,40 +96,13 @@ def candidates(
     return [guess, leaf, *(solve(rate) for rate in rates if not effort.stop)]
 
 
-def load_kernels(on_compile: Callable[[], None], leaf_noise: bool = False) -> None:
-    """Load the compiled search from its cache, or else say so once and compile it."""
-
-    class Announcer(event.Listener):
-        said = False
-
-        def on_start(self, _: object) -> None:
-            if not self.said:
-                self.said = True
-                on_compile()
-
-        def on_end(self, _: object) -> None:
-            pass
-
-    labels, bits = np.array([0, 1]), np.ones(1)
-    rows = BitRows.of([labels == 0], labels, 2, bits)
-    code = LeafCode(1.0, names_class=False)
-    prices = LeafPrices.of(rows, bits, code, 0.0) if leaf_noise else Prices.of(rows, bits, 0.0)
-    with event.install_listener("numba:compile", Announcer()):
-        exact.solve(rows, 2, prices, Effort(Stop()))
-
-
-CODE_BITS = 3.0
-_FAVOURITE_MASS = 5 / 8
-_RIVALS_MASS = 2 / 8
-
-
 def favourites(prior: TreePrior, effort: Effort) -> tuple[dict[Tree, float], list[Point]]:
     """The trees that the reserved rows favour with their bits, and all that the search met."""
     way = prior.options.way
     if way == "code":
         return {}, []
     score = rule_score(
-        prior, "mdl" if way == "learned" else prior.options.rule, len(prior.reserved)
+        prior, "mdl" if way == "learned" else prior.options.picks_by, len(prior.reserved)
     )
     points = candidates(prior, prior.reserved, score, effort)
     if effort.stop:  # An unfinished search could not be repeated by anyone who checks it.
@@ -111,23 +111,3 @@ def favourites(prior: TreePrior, effort: Effort) -> tuple[dict[Tree, float], lis
     if way == "holdout":
         return {best: 0.0}, points
     return shares(best, [point.tree for point in points]), points
-
-
-def shares(best: Tree, met: list[Tree]) -> dict[Tree, float]:
-    """The bits of the learned prior's trees. They leave an eighth of the mass to the code."""
-    rivals = list(dict.fromkeys(tree for tree in met if tree != best))
-    bits = {tree: math.log2(len(rivals) / _RIVALS_MASS) for tree in rivals}
-    return {best: -math.log2(_FAVOURITE_MASS + (0 if rivals else _RIVALS_MASS)), **bits}
-
-
-def paid(prior: TreePrior, tree: Tree, favoured: dict[Tree, float]) -> Point:
-    """A tree's mistakes on the certifying rows, and its bits under the prior."""
-    code = prior.bits(tree) + (CODE_BITS if prior.options.way == "learned" else 0.0)
-    # A mixture gives a tree at least the mass that either of its parts does.
-    bits = min(code, favoured.get(tree, math.inf))
-    return Point(int(prior.wrong(tree)[prior.certifying].sum()), bits, tree)
-
-
-def priced(prior: TreePrior, tree: Tree, favoured: dict[Tree, float]) -> Priced:
-    mistakes, bits, _ = paid(prior, tree, favoured)
-    return Priced(tree, mistakes, bits, prior.options.way if bits == favoured.get(tree) else "code")

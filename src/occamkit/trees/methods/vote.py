@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 from typing import cast
@@ -18,11 +19,28 @@ from occamkit.trees.model import Model, TreeVote, TreeVoter
 from occamkit.trees.prior import TreePrior, lasting_stream
 from occamkit.trees.sampling.partition import TreeSum
 from occamkit.trees.sampling.posterior import bayes_draws, log_marginals
+from occamkit.trees.search.parallel import Effort
 from occamkit.trees.tree import Tree, classify
 
 DRAWS = 200
 _TRIAL_DRAWS = 24
 _GIBBS_RATES = 2.0 ** (np.arange(-24, 13) / 4)
+
+
+class TreesVoting:
+    """A vote of trees that are drawn from a posterior over all trees."""
+
+    can_stop = False  # Half a sum is of no use.
+
+    def load(self, on_compile: Callable[[], None]) -> None:
+        """Its one kernel is small, and no time limit waits for it."""
+
+    def fit(self, prior: TreePrior, work: Effort) -> Model:
+        return vote_model(prior)
+
+    def recompute(self, prior: TreePrior, model: Model, work: Effort) -> Model:
+        """Drawing it again shows that the certifying rows had no part in it."""
+        return vote_model(prior)
 
 
 def sum_of(prior: TreePrior, rows: Ints) -> TreeSum:

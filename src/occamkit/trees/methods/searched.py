@@ -1,0 +1,148 @@
+"""What the methods share that search for one tree: its prior, and the way from it to a model.
+
+Each way to certify is the Occam bound, under a prior that comes from the reserved rows.
+
+- ``code``: the prior is the code for trees.
+- ``holdout``: all of it lies on the one tree that was fitted to the reserved rows.
+- ``learned``: most of it lies on a few trees that were fitted to them, and an eighth on the code.
+
+If the search of the reserved rows is cut short, only the code is used.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from occamkit.certify.budget import Budget
+from occamkit.errors import OccamError
+from occamkit.notes import Note
+from occamkit.numerics.arrays import Floats
+from occamkit.spelling import option
+from occamkit.theory.likelihood import chance_error
+from occamkit.theory.noise import Half
+from occamkit.theory.rules import RULES, Profile, Settings
+from occamkit.trees.methods.to_model import Priced, model_of
+from occamkit.trees.model import Model
+from occamkit.trees.options import MOST_LEVELS
+from occamkit.trees.prior import TreePrior
+from occamkit.trees.search import exact, lookahead
+from occamkit.trees.search.bitrows import BitRows
+from occamkit.trees.search.compiling import announcing
+from occamkit.trees.search.costs import AnyPrices
+from occamkit.trees.search.hull import Point, Score, going_rate
+from occamkit.trees.search.parallel import Effort, Stop
+from occamkit.trees.tree import Tree, leaves, renumbered
+
+CODE_BITS = 3.0
+_FAVOURITE_MASS = 5 / 8
+_RIVALS_MASS = 2 / 8
+_HINT_ROWS = 50_000
+
+
+class NotOffered(OccamError):
+    """A stored tree that its prior could not have given."""
+
+
+class Searched(ABC):
+    """A method that searches for one tree, and so can be stopped early."""
+
+    can_stop = True
+
+    @abstractmethod
+    def choose(self, prior: TreePrior, work: Effort) -> tuple[Priced, list[Tree]]:
+        """The tree to certify, and those that were met on the way."""
+
+    @abstractmethod
+    def reprice(self, prior: TreePrior, tree: Tree, work: Effort | None) -> Priced:
+        """What a given tree pays. Without ``work``, no search is repeated, and it pays the code."""
+
+    @abstractmethod
+    def prices(self, rows: BitRows, split_bits: Floats, rate: float) -> AnyPrices:
+        """What leaves and splits cost, where a bit is worth ``rate`` mistakes."""
+
+    def load(self, on_compile: Callable[[], None]) -> None:
+        labels, bits = np.array([0, 1]), np.ones(1)
+        rows = BitRows.of([labels == 0], labels, 2, bits)
+        with announcing(on_compile):
+            rows.side(0, True)
+            exact.solve(rows, 2, self.prices(rows, bits, 0.0), Effort(Stop()))
+
+    def fit(self, prior: TreePrior, work: Effort) -> Model:
+        chosen, met = self.choose(prior, work)
+        stopped, notes = bool(work.stop), list(prior.data.notes)
+        if stopped:
+            message = "The search was cut short, so a better tree may exist. The certificate holds."
+            notes.append(Note("stopped", message))
+        else:
+            notes += _depth_hint(self, prior, chosen.tree)
+        curve = {(prior.bits(tree), int(prior.wrong(tree).sum())) for tree in {chosen.tree, *met}}
+        return replace(
+            model_of(prior, chosen),
+            optimal=prior.options.exact and not stopped,
+            curve=tuple(sorted(curve)),
+            warnings=tuple(notes),
+        )
+
+    def recompute(self, prior: TreePrior, model: Model, work: Effort) -> Model:
+        tree, splits = model.numbered()
+        if not set(splits) <= set(prior.splits):
+            raise NotOffered("the tree asks a question that its prior does not offer")
+        tree = renumbered(tree, lambda split: prior.splits.index(splits[split]))
+        return model_of(prior, self.reprice(prior, tree, None if model.paid_by == "code" else work))
+
+
+def rule_score(prior: TreePrior, rule: str, rows: int, extra_bits: float = 0.0) -> Score:
+    classes = len(prior.data.classes)
+    settings = Settings(Half(chance_error(classes)), delta=prior.options.delta)
+    if rule == "bound":
+        extra_bits = float(Budget(settings.delta, extra_bits).among(prior.options.tried).bits)
+
+    def score(mistakes: Floats, bits: Floats) -> Floats:
+        return RULES[rule](Profile(mistakes, bits + extra_bits, rows, classes), settings)
+
+    return score
+
+
+def shares(best: Tree, met: list[Tree]) -> dict[Tree, float]:
+    """The bits of the learned prior's trees. They leave an eighth of the mass to the code."""
+    rivals = list(dict.fromkeys(tree for tree in met if tree != best))
+    bits = {tree: math.log2(len(rivals) / _RIVALS_MASS) for tree in rivals}
+    return {best: -math.log2(_FAVOURITE_MASS + (0 if rivals else _RIVALS_MASS)), **bits}
+
+
+def paid(prior: TreePrior, tree: Tree, favoured: dict[Tree, float]) -> Point:
+    """A tree's mistakes on the certifying rows, and its bits under the prior."""
+    code = prior.bits(tree) + (CODE_BITS if prior.options.way == "learned" else 0.0)
+    # A mixture gives a tree at least the mass that either of its parts does.
+    bits = min(code, favoured.get(tree, math.inf))
+    return Point(int(prior.wrong(tree)[prior.certifying].sum()), bits, tree)
+
+
+def priced(prior: TreePrior, tree: Tree, favoured: dict[Tree, float]) -> Priced:
+    mistakes, bits, _ = paid(prior, tree, favoured)
+    return Priced(tree, mistakes, bits, prior.options.way if bits == favoured.get(tree) else "code")
+
+
+def _depth_hint(method: Searched, prior: TreePrior, tree: Tree) -> Iterator[Note]:
+    """Whether splitting a leaf at the last level would pay for its bits."""
+    options, rows = prior.options, min(len(prior.data.labels), _HINT_ROWS)
+    sample = np.linspace(0, len(prior.data.labels) - 1, rows).astype(np.intp)
+    here = Point(int(prior.wrong(tree)[sample].sum()), prior.bits(tree), tree)
+    rate = going_rate(here, rule_score(prior, "mdl", rows), rows)
+    for _, reached, level in leaves(tree, sample, prior.passes):
+        mixed = len(np.unique(prior.data.labels[reached])) > 1
+        if not (mixed and level == options.depth < MOST_LEVELS):
+            continue
+        packed = prior.bit_rows(reached)
+        prices = method.prices(packed, prior.split_bits, rate)
+        if prices.leaf(packed) > lookahead.greedy(packed, 2, prices, Stop())[0]:
+            yield Note(
+                "depth",
+                "A deeper tree may do better. To choose between this and "
+                f"{option('depth', options.depth + 1, keyword='max_depth')}, run both with "
+                f"{option('tried', options.tried + 1)}, which pays for the extra look.",
+            )
+            return
