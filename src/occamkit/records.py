@@ -1,5 +1,7 @@
 """Frozen results as plain JSON values."""
 
+from dataclasses import fields
+from functools import cache
 from typing import Any
 
 
@@ -13,4 +15,9 @@ def to_json(value: Any) -> Any:
         return [to_json(item) for item in value]
     if isinstance(value, dict):
         return {key: to_json(item) for key, item in value.items()}
-    return {name: to_json(getattr(value, name)) for name in value.__match_args__ if name[0] != "_"}
+    return {name: to_json(getattr(value, name)) for name in _public_fields(value.__class__)}
+
+
+@cache
+def _public_fields(record: type) -> list[str]:
+    return [each.name for each in fields(record) if each.name[0] != "_"]

@@ -27,7 +27,7 @@ def test_files_sorted_by_class(table, way):
     for _ in range(TRIALS):
         rows = rng.integers(len(population.labels), size=150)
         sample = subset(population, rows[np.argsort(population.labels[rows], kind="stable")])
-        model = fit(sample, TreeOptions(2, certify=way, delta=DELTA), Limits(1))
+        model = fit(sample, TreeOptions(depth=2, certify=way, delta=DELTA), Limits(1))
         failures += model.certificate.upper < true_error(model, population)
     assert failures <= MOST
 
@@ -37,7 +37,11 @@ def test_files_sorted_by_class(table, way):
 def test_pure_noise_with_500_columns(rule, way):
     rng, trials, failures, naive = np.random.default_rng(0), 25, 0, 0
     for _ in range(trials):
-        model = fit(noise(rng, 80, 500), TreeOptions(2, rule, way, DELTA), Limits(1))
+        model = fit(
+            noise(rng, 80, 500),
+            TreeOptions(depth=2, rule=rule, certify=way, delta=DELTA),
+            Limits(1),
+        )
         failures += model.certificate.upper < 0.5
         naive += upper_bound(model.mistakes, 80, 0, DELTA) < 0.5
     assert failures <= most_failures(trials, DELTA)
@@ -49,7 +53,13 @@ def test_tried_pays_for_keeping_the_best_of_several_seeds():
     for _ in range(trials):
         data = noise(rng, 100, 40)
         models = [
-            fit(data, TreeOptions(1, "erm", "holdout:0.5", DELTA, 24, seed), Limits(1))
+            fit(
+                data,
+                TreeOptions(
+                    depth=1, rule="erm", certify="holdout:0.5", delta=DELTA, tried=24, seed=seed
+                ),
+                Limits(1),
+            )
             for seed in range(24)
         ]
         best = min((model.certificate for model in models), key=lambda each: each.upper)
@@ -64,7 +74,7 @@ def test_a_search_that_is_stopped_at_once_still_certifies(way):
     stop.set()
     for _ in range(TRIALS):
         sample = subset(population, rng.integers(5000, size=300))
-        model = fit(sample, TreeOptions(4, certify=way, delta=DELTA), Limits(1, stop=stop))
+        model = fit(sample, TreeOptions(depth=4, certify=way, delta=DELTA), Limits(1, stop=stop))
         assert (model.optimal, model.paid_by != "learned") == (False, True)
         failures += model.certificate.upper < true_error(model, population)
     assert failures <= MOST
@@ -73,7 +83,7 @@ def test_a_search_that_is_stopped_at_once_still_certifies(way):
 
 @pytest.mark.parametrize("way", WAYS)
 def test_the_prior_ignores_the_certifying_rows(way):
-    data, options = subset(weak_signal(), np.arange(400)), TreeOptions(2, certify=way)
+    data, options = subset(weak_signal(), np.arange(400)), TreeOptions(depth=2, certify=way)
     prior, rows = make_prior(data, options, False), np.arange(400)
     rows[prior.certifying] = np.arange(1000, 1000 + len(prior.certifying))
     other = make_prior(subset(weak_signal(), rows), options, False)

@@ -43,7 +43,9 @@ CODES = ["wallace-patrick", "wallace-patrick:3", "quinlan-rivest"]
 
 
 def options(depth, certify="learned", code=None, **more):
-    return TreeOptions(depth, "mdl", certify, leaf_noise=True, leaf_code=code, **more)
+    return TreeOptions(
+        depth=depth, rule="mdl", certify=certify, leaf_noise=True, leaf_code=code, **more
+    )
 
 
 @cache
@@ -155,7 +157,7 @@ def test_a_split_between_two_rates_of_one_class_is_kept_and_paid_for():
     x = np.arange(600) % 2
     labels = (np.arange(600) // 2 % 100 < np.where(x, 2, 35)).astype(int)
     data = Data([Column("x", "number", x.astype(float))], labels, [0, 1], "y", 1)
-    assert fit(data, TreeOptions(1, "mdl", "code"), Limits(1)).leaves == 1
+    assert fit(data, TreeOptions(depth=1, rule="mdl", certify="code"), Limits(1)).leaves == 1
     model = fit(data, options(1, "code"), Limits(1))
     assert model.tree.yes == Leaf(0, (195, 105), (195.5 / 301, 105.5 / 301))
     assert model.tree.no == Leaf(0, (294, 6), (294.5 / 301, 6.5 / 301))

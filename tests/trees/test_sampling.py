@@ -147,7 +147,7 @@ def test_the_certificate_covers_the_stored_vote(vote):
     population = weak_signal(rng, 4000)
     columns = {column.name: column for column in population.columns}
     for _ in range(trials):
-        model = fit(weak_signal(rng, 80), TreeOptions(1, delta=delta, vote=vote), Limits(1))
+        model = fit(weak_signal(rng, 80), TreeOptions(depth=1, delta=delta, vote=vote), Limits(1))
         said = model.vote.classify(model.classes, columns, 4000)
         failures += model.certificate.upper < (said != population.labels).mean()
     assert failures <= most_failures(trials, delta)
@@ -156,7 +156,7 @@ def test_the_certificate_covers_the_stored_vote(vote):
 @pytest.mark.parametrize("vote", VOTES)
 def test_the_voters_ignore_the_certifying_rows(vote):
     data, other = (weak_signal(np.random.default_rng(seed), 100) for seed in (0, 1))
-    prior = make_prior(data, TreeOptions(2, thresholds=6, vote=vote), False)
+    prior = make_prior(data, TreeOptions(depth=2, thresholds=6, vote=vote), False)
     for ours, theirs in zip(data.columns, other.columns, strict=True):
         theirs.values[prior.reserved] = ours.values[prior.reserved]
     other.labels[:] = 1 - data.labels

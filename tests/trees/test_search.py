@@ -66,7 +66,9 @@ def frontier(prior, rows):
 )
 @pytest.mark.parametrize("seed", range(2))
 def test_every_rule_picks_what_enumeration_picks(seed, depth, rows, classes):
-    prior = make_prior(random_data(seed, rows, classes), TreeOptions(depth, certify="code"), False)
+    prior = make_prior(
+        random_data(seed, rows, classes), TreeOptions(depth=depth, certify="code"), False
+    )
     mistakes, bits = frontier(prior, np.arange(rows))
     for rule in RULES:
         score = rule_score(prior, rule, rows)
@@ -80,7 +82,7 @@ def test_every_rule_picks_what_enumeration_picks(seed, depth, rows, classes):
 @pytest.mark.parametrize("rule", ["bound", "mdl", "orb"])
 @pytest.mark.parametrize("seed", range(4))
 def test_under_the_learned_prior_no_tree_scores_better(seed, rule):
-    data, options = random_data(seed, 40 + 100 * seed, 2), TreeOptions(2, rule)
+    data, options = random_data(seed, 40 + 100 * seed, 2), TreeOptions(depth=2, rule=rule)
     prior, model = make_prior(data, options, False), fit(data, options, Limits())
     favoured = favourites(prior, SERIAL)[0]
     points = [paid(prior, tree, favoured)[:2] for tree in favoured]
@@ -95,7 +97,7 @@ def test_under_the_learned_prior_no_tree_scores_better(seed, rule):
 
 @pytest.mark.parametrize(("classes", "depth"), [(2, 2), (3, 1), (3, 0)])
 def test_the_code_satisfies_kraft_by_enumeration(classes, depth):
-    prior = make_prior(random_data(0, 50, classes), TreeOptions(depth, certify="code"), False)
+    prior = make_prior(random_data(0, 50, classes), TreeOptions(depth=depth, certify="code"), False)
     trees = list(range(classes))
     for _ in range(depth):
         forks = [Fork(f, a, b) for f in range(len(prior.splits)) for a in trees for b in trees]
@@ -122,7 +124,7 @@ def test_packing_keeps_just_the_chosen_rows_in_order(seed, count, classes, share
 def test_threads_find_the_very_same_tree(depth, rate, monkeypatch):
     monkeypatch.setattr(exact, "_WORTH_THREADS", 0)
     for seed in range(5):
-        prior = make_prior(random_data(seed, 60, 2, columns=12), TreeOptions(depth), False)
+        prior = make_prior(random_data(seed, 60, 2, columns=12), TreeOptions(depth=depth), False)
         rows = prior.bit_rows(np.arange(60))
         prices = Prices.of(rows, prior.split_bits, rate)
         with effort(4, None, Stop()) as threads:
@@ -133,7 +135,7 @@ def test_threads_find_the_very_same_tree(depth, rate, monkeypatch):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_looking_ahead_lies_between_greedy_and_exact(seed):
-    prior = make_prior(random_data(seed, 500, 3, columns=6), TreeOptions(4), False)
+    prior = make_prior(random_data(seed, 500, 3, columns=6), TreeOptions(depth=4), False)
     rows = prior.bit_rows(np.arange(500))
     prices = Prices.of(rows, prior.split_bits, 0.1)
     cost, tree = lookahead.look_ahead(rows, 4, prices, SERIAL)

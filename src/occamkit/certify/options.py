@@ -1,40 +1,43 @@
-"""How the user wants a winner picked and certified."""
+"""The options that ``select``, ``vote`` and the lab's own families share."""
 
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
 
 from occamkit.errors import OccamError, check_seed
+from occamkit.keywords import Delta, Flag, Seed, settle
 from occamkit.spelling import option
 from occamkit.theory.noise import parse_noise
-from occamkit.theory.rules import Settings, check_rule
+from occamkit.theory.rules import Settings
+
+_PRIORS = "uniform, learned, rissanen, dyadic or power:D."
+_NOISES = "half, uniform, beta:A,B, fixed:THETA or rational."
+_TRIED = "How many candidates you tried, if more than the table holds."
 
 
 @dataclass(frozen=True, kw_only=True)
 class CertifyOptions:
-    """Each field is the keyword of ``select`` of the same name."""
+    """How the user wants the candidates of a table weighed and certified."""
 
-    rule: str = "bound"
-    penalty: float = 1.0
-    prior: str = "uniform"
-    bits: Any = None
-    tried: float | str | None = None
-    noise: str = "half"
-    delta: float = 0.05
-    baseline: str | None = None
-    certify_on: Any = None
+    penalty: Annotated[float, Flag("Multiplies the bits in Bayes and MDL.", "LAMBDA")] = 1.0
+    prior: Annotated[str, Flag(_PRIORS, "NAME")] = "uniform"
+    bits: Annotated[Any, Flag("Your own prior: the columns name and bits.", "FILE", Path)] = None
+    tried: Annotated[float | str | None, Flag(_TRIED, "N", str)] = None
+    noise: Annotated[str, Flag(_NOISES, "NAME")] = "half"
+    delta: Delta = 0.05
+    certify_on: Annotated[Any, Flag("Certify on these fresh rows.", "TABLE", list[Path])] = None
     certify_labels: Any = None
-    ids_restart: bool = False
-    seed: int = 0
-    estimate: bool = True
+    ids_restart: Annotated[bool, Flag("The fresh rows are new, although they reuse ids.")] = False
+    seed: Seed = 0
 
     def __post_init__(self) -> None:
-        check_rule(self.rule)
+        settle(self, prior=str(self.prior).strip().lower())
         check_seed(self.seed)
         self.settings(2)
-        object.__setattr__(self, "prior", str(self.prior).strip().lower())
         if self.certify_on is None and (self.ids_restart or self.certify_labels is not None):
             given = option("ids_restart" if self.ids_restart else "certify_labels")
             raise OccamError(f"{given} describes fresh rows, so it needs {option('certify_on')}.")
 
     def settings(self, classes: int) -> Settings:
+        """What the rules take. The noise prior's ceiling depends on the number of classes."""
         return Settings(parse_noise(self.noise, classes), self.penalty, self.delta)

@@ -9,6 +9,7 @@ import typer
 from occamkit.cli import lab
 from occamkit.cli.demo import demo
 from occamkit.cli.fit import fit
+from occamkit.cli.flags import add_commands
 from occamkit.cli.model import predict, sql, verify
 from occamkit.cli.output import say
 from occamkit.cli.plan import plan
@@ -27,8 +28,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (select, plan, vote, fit, predict, verify, sql, demo):
-    app.command()(command)
+add_commands(app, select, plan, vote, fit, predict, verify, sql, demo)
 app.add_typer(lab.app, name="lab")
 
 

@@ -4,13 +4,14 @@ import contextlib
 import shlex
 from pathlib import Path
 
-from occamkit.cli.output import JsonFlag, say
+from occamkit.cli.flags import Json
+from occamkit.cli.output import say
 from occamkit.cli.select import select
 
 _TABLE = Path(__file__).parent.parent / "data" / "digits_sweep.csv"
 
 
-def demo(as_json: JsonFlag = False) -> None:
+def demo(as_json: Json = False) -> None:
     """Run select on a real hyper-parameter sweep."""
     table = _TABLE
     with contextlib.suppress(ValueError):

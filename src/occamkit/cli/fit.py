@@ -6,14 +6,8 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
-
+from occamkit.cli.flags import Json, Page, Table, flags_of, takes
 from occamkit.cli.output import (
-    DeltaFlag,
-    JobsFlag,
-    JsonFlag,
-    SchedulerFlag,
-    SeedFlag,
     check_outputs,
     command_line,
     progress_bar,
@@ -23,93 +17,40 @@ from occamkit.cli.output import (
     show_json,
     with_flags,
 )
-from occamkit.cli.reading_flags import DIALECT_FLAGS, reads
+from occamkit.keywords import Cores, Flag, Scheduler, from_keywords
 from occamkit.storage import write_files
-from occamkit.tables.options import ReadOptions
-from occamkit.theory.rules import RULES
+from occamkit.tables.options import FILE_OPTIONS, ReadOptions
+from occamkit.trees.options import TreeOptions
 
 
-@reads("ignore", "exact_labels", *DIALECT_FLAGS)
+@takes(flags_of(TreeOptions), flags_of(ReadOptions, "ignore", "exact_labels", *FILE_OPTIONS))
 def fit(
-    table: Annotated[Path, Argument(metavar="TABLE", help="A row per example; - is stdin.")],
-    label: Annotated[str | None, Option(metavar="COL", help="The column to predict.")] = None,
-    depth: Annotated[
-        int, Option(metavar="N", help="The most questions on a path: exact to 4, at most 12.")
-    ] = 3,
-    rule: Annotated[
-        str | None,
-        Option(metavar="NAME", help=f"How to pick: {', '.join(RULES)}.  [default: bound]"),
-    ] = None,
-    certify: Annotated[
-        str,
-        Option(metavar="WAY", help="learned, code, or holdout:0.3 to test on that share of rows."),
-    ] = "learned",
-    vote: Annotated[
-        str | None, Option(metavar="NAME", help="Let all trees vote: bayes, gibbs or safe.")
-    ] = None,
-    leaf_noise: Annotated[
-        bool, Option("--leaf-noise", help="Give each leaf its own noise rate, and probabilities.")
-    ] = False,
-    leaf_code: Annotated[
-        str | None,
-        Option(metavar="NAME", help="For --leaf-noise: wallace-patrick[:ALPHA] or quinlan-rivest."),
-    ] = None,
-    delta: DeltaFlag = 0.05,
-    tried: Annotated[
-        str, Option(metavar="N", help="How many depths, seeds or options you try in all.")
-    ] = "1",
-    categorical: Annotated[
-        list[str] | None, Option(metavar="COL", help="Treat these columns as categories.")
-    ] = None,
-    thresholds: Annotated[
-        int | None, Option(metavar="N", help="The most per column.  [default: 4 to 32, by size]")
-    ] = None,
-    look_ahead: Annotated[
-        bool, Option("--look-ahead", help="A quick search that is not exact.")
-    ] = False,
-    time_limit: Annotated[
-        float | None, Option(metavar="SECONDS", help="Then take the best tree so far.")
-    ] = None,
-    out: Annotated[Path | None, Option(metavar="FILE", help="Save the model as JSON.")] = None,
-    html: Annotated[Path | None, Option(metavar="FILE", help="Also write a page to share.")] = None,
-    seed: SeedFlag = 0,
-    jobs: JobsFlag = -1,
-    scheduler: SchedulerFlag = None,
-    as_json: JsonFlag = False,
-    **reading: Any,
+    table: Table,
+    label: Annotated[str | None, Flag("The column to predict.", "COL")] = None,
+    categorical: Annotated[list[str] | None, Flag("Treat these as categories.", "COL")] = None,
+    time_limit: Annotated[float | None, Flag("Then take the best tree so far.", "SECONDS")] = None,
+    out: Annotated[Path | None, Flag("Save the model as JSON.", "FILE")] = None,
+    html: Page = None,
+    jobs: Cores = -1,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+    **given: Any,
 ) -> None:
     """Learn a small optimal tree that carries its own certificate."""
     from occamkit.report.tree import tree_screen
-    from occamkit.theory.priors import parse_count
     from occamkit.trees import fit as fitting
     from occamkit.trees.data import read_data
     from occamkit.trees.methods import method_of
-    from occamkit.trees.options import TreeOptions, rule_or_default
     from occamkit.trees.storing import model_text
     from occamkit.workers import connected
 
-    looks = parse_count(tried, "--tried", 990)
-    rule = rule_or_default(rule, leaf_noise)
-    options = TreeOptions(
-        depth,
-        rule,
-        certify,
-        delta,
-        looks,
-        seed,
-        thresholds,
-        look_ahead,
-        vote,
-        leaf_noise,
-        leaf_code,
-    )
+    options = from_keywords(TreeOptions, given)
     check_outputs([out, html], [table])
     with connected(jobs, fitting.usable(scheduler, options, say)) as workers:
         limits = fitting.Limits(workers, time_limit)
         with progress_bar("Reading") as progress:
-            data = read_data(
-                table, ReadOptions.of(label=label, progress=progress, **reading), categorical or ()
-            )
+            reading = from_keywords(ReadOptions, {**given, "label": label, "progress": progress})
+            data = read_data(table, reading, categorical or ())
         method = method_of(options)
         method.load(say_compiling)
         with _on_interrupt(limits.stop.set) if method.can_stop else nullcontext():

@@ -5,30 +5,22 @@ from typing import Annotated, Any
 
 import typer
 
-from occamkit.cli.output import (
-    JobsFlag,
-    JsonFlag,
-    SchedulerFlag,
-    emit,
-    say,
-    say_compiling,
-    show_json,
-)
-from occamkit.cli.reading_flags import DIALECT_FLAGS, reads
+from occamkit.cli.flags import Json, Table, flags_of, takes
+from occamkit.cli.output import emit, say, say_compiling, show_json
 from occamkit.errors import TableError, check_jobs
+from occamkit.keywords import Cores, Scheduler
 from occamkit.report.words import confidence, percent_up, printable
 from occamkit.spelling import in_shell
-from occamkit.tables.options import ReadOptions
+from occamkit.tables.options import FILE_OPTIONS, ReadOptions
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL.json", help="From 'fit --out'.")]
-Table = Annotated[Path, typer.Argument(metavar="TABLE", help="A row per example; - is stdin.")]
 
 
-@reads(*DIALECT_FLAGS)
+@takes(after=flags_of(ReadOptions, *FILE_OPTIONS))
 def predict(
     model_file: ModelFile,
     table: Table,
-    as_json: JsonFlag = False,
+    as_json: Json = False,
     **dialect: Any,
 ) -> None:
     """Write a saved tree's predictions as CSV. Any ids are kept.
@@ -64,13 +56,13 @@ def predict(
     )
 
 
-@reads(*DIALECT_FLAGS)
+@takes(after=flags_of(ReadOptions, *FILE_OPTIONS))
 def verify(
     model_file: ModelFile,
     table: Annotated[Path, typer.Argument(metavar="TABLE", help="The one that it was fitted on.")],
-    jobs: JobsFlag = -1,
-    scheduler: SchedulerFlag = None,
-    as_json: JsonFlag = False,
+    jobs: Cores = -1,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
     **dialect: Any,
 ) -> None:
     """Recompute a saved tree's certificate. Exit with status 1 if it or its data was altered."""
@@ -108,7 +100,7 @@ def verify(
     raise typer.Exit(1 if found else 0)
 
 
-def sql(model_file: ModelFile, as_json: JsonFlag = False) -> None:
+def sql(model_file: ModelFile, as_json: Json = False) -> None:
     """Write a saved tree as an SQL CASE expression."""
     from occamkit.trees.sql import to_sql
     from occamkit.trees.storing import load_model

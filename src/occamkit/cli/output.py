@@ -8,9 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
-
-import typer
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from occamkit.errors import OccamError
 from occamkit.report.words import printable
@@ -23,27 +21,6 @@ if TYPE_CHECKING:
     from occamkit.trees.model import Model
 
 _Result = TypeVar("_Result", "Selection", "Vote", "Model")
-
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
-
-
-def _doubt_delta(delta: float) -> float:
-    if 0.5 < delta < 1:
-        say(f"--delta is the chance of failure. For {delta:.4g} confidence, write {1 - delta:.4g}.")
-    return delta
-
-
-DeltaFlag = Annotated[
-    float,
-    typer.Option(
-        metavar="P", callback=_doubt_delta, help="The chance of failure; 0.05 is 95% confidence."
-    ),
-]
-SeedFlag = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]
-JobsFlag = Annotated[int, typer.Option(metavar="N", help="Cores to use; -1 is all.")]
-SchedulerFlag = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Send the work to this Dask cluster.")
-]
 
 
 @contextmanager

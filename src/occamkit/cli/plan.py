@@ -2,24 +2,22 @@
 
 from typing import Annotated
 
-from typer import Option
-
 import occamkit
-from occamkit.cli.output import DeltaFlag, JsonFlag, show_json
+from occamkit.cli.flags import Json
+from occamkit.cli.output import show_json
 from occamkit.errors import counted, large
+from occamkit.keywords import Delta, Flag
 from occamkit.report.words import confidence, percent, percent_up
 
 
 def plan(
-    margin: Annotated[
-        float, Option(metavar="P", help="How far above the observed error the bound may lie.")
-    ],
+    margin: Annotated[float, Flag("How far above the observed error the bound may lie.", "P")],
     error: Annotated[
-        float, Option(metavar="P", help="The error that you expect; 0.5 needs about the most rows.")
+        float, Flag("The error that you expect; 0.5 needs about the most rows.", "P")
     ] = 0.5,
-    tried: Annotated[str, Option(metavar="N", help="How many candidates you will try.")] = "1",
-    delta: DeltaFlag = 0.05,
-    as_json: JsonFlag = False,
+    tried: Annotated[str, Flag("How many candidates you will try.", "N")] = "1",
+    delta: Delta = 0.05,
+    as_json: Json = False,
 ) -> None:
     """Say how many rows to label for a wanted margin."""
     found = occamkit.plan(margin, error=error, tried=tried, delta=delta)

@@ -6,16 +6,10 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer import Option
 
 import occamkit
-from occamkit.cli import selecting_flags as shared
+from occamkit.cli.flags import Json, Page, Tables, flags_of, takes
 from occamkit.cli.output import (
-    DeltaFlag,
-    JobsFlag,
-    JsonFlag,
-    SchedulerFlag,
-    SeedFlag,
     check_outputs,
     command_line,
     progress_bar,
@@ -25,46 +19,23 @@ from occamkit.cli.output import (
     show_json,
     with_flags,
 )
-from occamkit.cli.reading_flags import OUTCOME_FLAGS, reads
 from occamkit.errors import OccamError
+from occamkit.keywords import Flag
 from occamkit.report.words import percent_up
+from occamkit.selection.options import SelectOptions
 from occamkit.storage import write_files
-from occamkit.theory.rules import RULES
+from occamkit.tables.options import ReadOptions
+
+_REQUIRE = "Exit with status 1 unless the certified error is below this."
 
 
-@reads(*OUTCOME_FLAGS, "group", "scores", "positive")
+@takes(flags_of(SelectOptions), flags_of(ReadOptions))
 def select(
-    tables: shared.Tables,
-    rule: Annotated[
-        str, Option(metavar="NAME", help=f"How to pick: {', '.join(RULES)}.")
-    ] = "bound",
-    penalty: shared.Penalty = 1.0,
-    prior: shared.Prior = "uniform",
-    bits: shared.Bits = None,
-    tried: shared.Tried = None,
-    noise: shared.Noise = "half",
-    delta: DeltaFlag = 0.05,
-    baseline: Annotated[
-        str | None, Option(metavar="NAME", help="A candidate that the winner should beat.")
-    ] = None,
-    certify_on: shared.CertifyOn = None,
-    ids_restart: shared.IdsRestart = False,
-    html: Annotated[Path | None, Option(metavar="FILE", help="Also write a page to share.")] = None,
-    stream: Annotated[
-        bool | None,
-        Option("--stream/--no-stream", help="Read the table in pieces.  [default: if very large]"),
-    ] = None,
-    jobs: JobsFlag = -1,
-    scheduler: SchedulerFlag = None,
-    seed: SeedFlag = 0,
-    require_below: Annotated[
-        float | None,
-        Option(
-            metavar="ERROR", help="Exit with status 1 unless the certified error is below this."
-        ),
-    ] = None,
-    as_json: JsonFlag = False,
-    **reading: Any,
+    tables: Tables,
+    html: Page = None,
+    require_below: Annotated[float | None, Flag(_REQUIRE, "ERROR")] = None,
+    as_json: Json = False,
+    **given: Any,
 ) -> None:
     """Pick a candidate from a table and certify its true error."""
     if require_below is not None and not 0 < require_below <= 1:
@@ -74,28 +45,10 @@ def select(
         )
     with progress_bar("Reading") as progress, warnings.catch_warnings():
         warnings.showwarning = lambda message, *_: say(getattr(message, "wording", str(message)))
-        found = occamkit.select(
-            tables,
-            rule=rule,
-            penalty=penalty,
-            prior=prior,
-            bits=bits,
-            tried=tried,
-            noise=noise,
-            delta=delta,
-            baseline=baseline,
-            certify_on=certify_on or None,
-            ids_restart=ids_restart,
-            seed=seed,
-            stream=stream,
-            jobs=jobs,
-            scheduler=scheduler,
-            progress=progress,
-            **reading,
-        )
-    found = with_flags(found)
+        found = with_flags(occamkit.select(tables, progress=progress, **given))
     if html:
-        _write_page(html, found, [*tables, *(certify_on or ()), *([bits] if bits else ())])
+        inputs = [*tables, *(given["certify_on"] or ()), given["bits"]]
+        _write_page(html, found, list(filter(None, inputs)))
     if as_json:
         show_json(found.to_dict())
     else:

@@ -3,62 +3,26 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
-
 import occamkit
-from occamkit.cli import selecting_flags as shared
-from occamkit.cli.output import (
-    DeltaFlag,
-    JsonFlag,
-    SeedFlag,
-    emit,
-    progress_bar,
-    screen_width,
-    show,
-    show_json,
-    with_flags,
-)
-from occamkit.cli.reading_flags import LAYOUT_FLAGS, reads
+from occamkit.cli.flags import Json, Tables, flags_of, takes
+from occamkit.cli.output import emit, progress_bar, screen_width, show, show_json, with_flags
+from occamkit.keywords import Flag
+from occamkit.tables.options import LOG_OPTIONS, ReadOptions
+from occamkit.voting.options import VoteOptions
+
+_ON = "Write predictions for these rows as CSV."
 
 
-@reads("label", "id", "cells", "scores", "positive", *LAYOUT_FLAGS)
+@takes(flags_of(VoteOptions), flags_of(ReadOptions, without=("group", *LOG_OPTIONS)))
 def vote(
-    tables: shared.Tables,
-    rule: Annotated[str, Option(metavar="NAME", help="safe, bayes or gibbs.")] = "safe",
-    on: Annotated[
-        Path | None, Option(metavar="NEW_TABLE", help="Write predictions for these rows as CSV.")
-    ] = None,
-    prior: shared.Prior = "uniform",
-    bits: shared.Bits = None,
-    tried: shared.Tried = None,
-    noise: shared.Noise = "half",
-    penalty: shared.Penalty = 1.0,
-    delta: DeltaFlag = 0.05,
-    certify_on: shared.CertifyOn = None,
-    ids_restart: shared.IdsRestart = False,
-    seed: SeedFlag = 0,
-    as_json: JsonFlag = False,
-    **reading: Any,
+    tables: Tables,
+    on: Annotated[Path | None, Flag(_ON, "NEW_TABLE")] = None,
+    as_json: Json = False,
+    **given: Any,
 ) -> None:
     """Combine the candidates by a weighted vote."""
     with progress_bar("Reading") as progress:
-        found = occamkit.vote(
-            tables,
-            rule=rule,
-            on=on,
-            prior=prior,
-            bits=bits,
-            tried=tried,
-            noise=noise,
-            penalty=penalty,
-            delta=delta,
-            certify_on=certify_on or None,
-            ids_restart=ids_restart,
-            seed=seed,
-            progress=progress,
-            **reading,
-        )
-    found = with_flags(found)
+        found = with_flags(occamkit.vote(tables, on=on, progress=progress, **given))
     if as_json:
         show_json(found.to_dict())
         return

@@ -16,10 +16,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
-from occamkit.certify.options import CertifyOptions
 from occamkit.certify.sample import InMemory
 from occamkit.errors import OccamError
 from occamkit.selection.deciding import decide
+from occamkit.selection.options import SelectOptions
 from occamkit.tables.losses.outcomes import Outcomes
 
 
@@ -80,7 +80,7 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """With ``groups``, no group is in both parts, and groups are the independent units."""
         seed = self.random_state if isinstance(self.random_state, int) else 0
-        choices = CertifyOptions(rule=self.rule, prior=self.prior, delta=self.delta, seed=seed)
+        options = SelectOptions(rule=self.rule, prior=self.prior, delta=self.delta, seed=seed)
         if not is_classifier(self.estimator) or get_tags(self.estimator).input_tags.pairwise:
             raise OccamError("OccamSearch needs a classifier that takes features, not a kernel.")
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
@@ -116,7 +116,7 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
             places=np.arange(len(working)),
             reading=f"Fitted on {len(train):,} rows, and compared on {len(test):,} others.",
         )
-        self.selection_ = decide(outcomes, InMemory.of(outcomes), choices, None, repr(self))
+        self.selection_ = decide(outcomes, InMemory.of(outcomes), options, None, repr(self))
         self.certificate_ = self.selection_.certificate
         self.best_index_ = names.index(self.selection_.winner.name)
         self.best_estimator_, self.best_params_ = fitted[self.best_index_], grid[self.best_index_]

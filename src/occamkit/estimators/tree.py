@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,12 +14,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from occamkit.errors import OccamError
+from occamkit.keywords import from_keywords
 from occamkit.tables.features import Frame, frame_of, typed
 from occamkit.trees.data import Data
 from occamkit.trees.fit import Limits, fit, usable
 from occamkit.trees.methods import method_of
 from occamkit.trees.model import Model
-from occamkit.trees.options import TreeOptions, rule_or_default
+from occamkit.trees.options import TreeOptions
 from occamkit.trees.sql import to_sql
 from occamkit.trees.storing import load_model, save_model
 from occamkit.workers import connected
@@ -105,19 +106,8 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
-        options = TreeOptions(
-            self.max_depth,
-            rule_or_default(self.rule, self.leaf_noise),
-            self.certify,
-            self.delta,
-            self.tried,
-            int(seed),
-            self.thresholds,
-            bool(self.look_ahead),
-            self.vote,
-            bool(self.leaf_noise),
-            self.leaf_code,
-        )
+        keywords = {**vars(self), "depth": self.max_depth, "seed": int(seed)}
+        options = from_keywords(TreeOptions, keywords)
         label = str(getattr(y, "name", None) or "label")
         frame = self._frame(X, reset=True)
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
@@ -188,20 +178,8 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 def load(path: str | os.PathLike[str]) -> OccamTreeClassifier:
     """The model that ``save`` or ``occamkit fit --out`` wrote."""
     model = load_model(Path(path))
-    options = model.options
-    estimator = OccamTreeClassifier(
-        options.depth,
-        rule=options.rule,
-        certify=options.certify,
-        delta=options.delta,
-        tried=options.tried,
-        thresholds=options.thresholds,
-        look_ahead=options.look_ahead,
-        random_state=options.seed,
-        vote=options.vote,
-        leaf_noise=options.leaf_noise,
-        leaf_code=options.leaf_code,
-    )
+    given = asdict(model.options)
+    estimator = OccamTreeClassifier(given.pop("depth"), random_state=given.pop("seed"), **given)
     estimator._adopt(model)
     estimator._by_name = True
     estimator.classes_ = np.array(model.classes)

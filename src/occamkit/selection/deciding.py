@@ -8,13 +8,13 @@ import numpy as np
 from occamkit.certify import cautions
 from occamkit.certify.budget import Budget
 from occamkit.certify.fresh import FreshRows
-from occamkit.certify.options import CertifyOptions
 from occamkit.certify.prior import prior_of_table
 from occamkit.certify.sample import Sample, upper_bounds
 from occamkit.errors import OccamError
 from occamkit.numerics.arrays import Floats, floats
 from occamkit.selection.certifying import on_fresh_rows, on_same_rows
 from occamkit.selection.estimate import estimate_error
+from occamkit.selection.options import SelectOptions
 from occamkit.selection.result import Candidate, Selection, Winner
 from occamkit.spelling import option
 from occamkit.tables.losses.outcomes import TableInfo
@@ -26,7 +26,7 @@ from occamkit.theory.rules import LIKELIHOOD_RULES, RULES, Profile, Settings, le
 
 
 def decide(
-    table: TableInfo, sample: Sample, options: CertifyOptions, fresh: FreshRows | None, call: str
+    table: TableInfo, sample: Sample, options: SelectOptions, fresh: FreshRows | None, call: str
 ) -> Selection:
     """Pick the winner and certify it. ``call`` says how to repeat this, for the notebook view."""
     names, rule, budget = table.names, options.rule, Budget(options.delta)

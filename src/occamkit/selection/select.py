@@ -8,10 +8,11 @@ from typing import Any
 
 from occamkit.certify.cautions import unused_bits
 from occamkit.certify.fresh import read_fresh
-from occamkit.certify.options import CertifyOptions
 from occamkit.certify.sample import InMemory, OnDisk
-from occamkit.errors import OccamError, ReadingWhole, TableError, check_jobs
+from occamkit.errors import ReadingWhole, TableError
+from occamkit.keywords import from_keywords
 from occamkit.selection.deciding import decide
+from occamkit.selection.options import SelectOptions
 from occamkit.selection.result import Selection
 from occamkit.spelling import option
 from occamkit.tables.layout.read import paths_of
@@ -107,63 +108,13 @@ def select(
     >>> found.winner.name, found.winner.error, round(found.certificate.upper, 2)
     ('a', 0.25, 0.81)
     """
-    choices = CertifyOptions(
-        rule=rule,
-        penalty=penalty,
-        prior=prior,
-        bits=bits,
-        tried=tried,
-        noise=noise,
-        delta=delta,
-        baseline=baseline,
-        certify_on=certify_on,
-        certify_labels=certify_labels,
-        ids_restart=ids_restart,
-        seed=seed,
-        estimate=estimate,
-    )
-    reading = ReadOptions.of(
-        label=label,
-        id=id,
-        group=group,
-        cells=cells,
-        scores=scores,
-        positive=positive,
-        ignore=ignore,
-        candidates=candidates,
-        transpose=transpose,
-        long=long,
-        exact_labels=exact_labels,
-        delimiter=delimiter,
-        decimal=decimal,
-        header_line=header_line,
-        sheet=sheet,
-        task=task,
-        metric=metric,
-        filter=filter,
-        progress=progress,
-    )
-    if certify_on is not None and str(prior).lower() == "learned":
-        raise OccamError(
-            f"Fresh rows need no prior: leave out {option('prior', 'learned')}, or "
-            f"{option('certify_on')}."
-        )
-    call, paths = _call(table, choices, reading), paths_of(table)
-    if scheduler is not None and stream is False:
-        raise OccamError(
-            f"{option('scheduler')} works on the pieces of a stream, so leave out "
-            f"{option('stream', False)}."
-        )
-    check_jobs(jobs)
+    given = locals()
+    options, reading = from_keywords(SelectOptions, given), from_keywords(ReadOptions, given)
+    call, paths = _call(table, options, reading), paths_of(table)
     insist = bool(stream) or scheduler is not None
     if insist or (stream is None and paths and is_large(paths)):
         try:
-            _check_streams(paths, labels, certify_on, choices)
-            with (
-                connected(jobs, scheduler) as workers,
-                streamed(paths, reading, workers) as (info, spool),
-            ):
-                return decide(info, OnDisk(spool), choices, None, call)
+            return _streamed(paths, labels, options, reading, call)
         except CannotStream as reason:
             said = f"The table cannot be streamed, because {reason.wording}."
             if insist:
@@ -172,30 +123,34 @@ def select(
             warnings.warn(ReadingWhole(f"{said} Reading it whole instead."), stacklevel=2)
     outcomes = read_outcomes(table, labels, reading)
     if len(paths) == 1 and bits is None and certify_on is None:
-        outcomes = replace(
-            outcomes, notes=(*outcomes.notes, *unused_bits(paths[0], outcomes.names))
-        )
-    return decide(outcomes, InMemory.of(outcomes), choices, read_fresh(outcomes, choices), call)
+        notes = (*outcomes.notes, *unused_bits(paths[0], outcomes.names))
+        outcomes = replace(outcomes, notes=notes)
+    return decide(outcomes, InMemory.of(outcomes), options, read_fresh(outcomes, options), call)
 
 
-def _check_streams(paths: Sequence[Path], labels: Any, fresh: Any, choices: CertifyOptions) -> None:
+def _streamed(
+    paths: Sequence[Path], labels: Any, options: SelectOptions, reading: ReadOptions, call: str
+) -> Selection:
     if not paths or labels is not None:
         raise CannotStream("it, or its labels, are not in a file")
-    if fresh is not None:
-        raise CannotStream(
-            f"{option('certify_on')} compares the ids and results of two whole tables"
-        )
-    if str(choices.prior).strip().lower() == "learned":
+    if options.certify_on is not None:
+        raise CannotStream(f"{option('certify_on')} compares two whole tables")
+    if options.prior == "learned":
         raise CannotStream(f"{option('prior', 'learned')} shuffles the whole table")
+    with (
+        connected(options.jobs, options.scheduler) as workers,
+        streamed(paths, reading, workers) as (table, spool),
+    ):
+        return decide(table, OnDisk(spool), options, None, call)
 
 
-def _call(table: Any, choices: CertifyOptions, reading: ReadOptions) -> str:
+def _call(table: Any, *records: SelectOptions | ReadOptions) -> str:
     """The call, with those of its arguments that are short and not the default."""
     given = {
         each.name: value
-        for options in (choices, reading)
-        for each in fields(options)
-        if isinstance(value := getattr(options, each.name), str | int | float | tuple)
+        for record in records
+        for each in fields(record)
+        if isinstance(value := getattr(record, each.name), str | int | float | tuple)
         and value != each.default
     }
     paths = [str(path) for path in paths_of(table)]

@@ -2,39 +2,48 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated
 
 from occamkit.errors import TableError, quoted
+from occamkit.keywords import Flag, settle
 from occamkit.spelling import option
 
+# The options that say how a file is written, and those that only evaluation logs have.
+FILE_OPTIONS = ("delimiter", "decimal", "header_line", "sheet")
+LOG_OPTIONS = ("task", "metric", "filter")
+
+_Text = str | None
+_Names = Sequence[str]
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """How the user wants a table read. Each field is the keyword of the same name."""
+    """How the user wants a table read. A list of names may also be given as one name, or None."""
 
-    label: str | None = None
-    id: str | None = None
-    group: str | None = None
-    cells: str | None = None
-    ignore: Sequence[str] = ()
-    candidates: Sequence[str] = ()
-    transpose: bool = False
-    long: Sequence[str] = ()
-    exact_labels: bool = False
-    delimiter: str | None = None
-    decimal: str | None = None
-    header_line: int | None = None
-    sheet: str | None = None
-    task: str | None = None
-    metric: str | None = None
-    filter: str | None = None
-    scores: bool = False
-    positive: str | None = None
+    label: Annotated[_Text, Flag("The column of true answers, if not 'label'.", "COL")] = None
+    id: Annotated[_Text, Flag("The column that names the rows, if not 'id'.", "COL")] = None
+    cells: Annotated[_Text, Flag("What the cells are, without labels.", "marks|losses")] = None
+    group: Annotated[_Text, Flag("Rows that share its value are not independent.", "COL")] = None
+    scores: Annotated[bool, Flag("The cells are margins, logits or probabilities.")] = False
+    positive: Annotated[_Text, Flag("The class that a high score means.", "CLASS")] = None
+    ignore: Annotated[_Names, Flag("Leave out these columns.", "COL", list[str])] = ()
+    candidates: Annotated[_Names, Flag("Choose among only these.", "COL", list[str])] = ()
+    transpose: Annotated[bool, Flag("The candidates are the rows.")] = False
+    long: Annotated[_Names, Flag("A long table's candidate and value.", "COL,COL", list[str])] = ()
+    exact_labels: Annotated[bool, Flag("Keep labels such as 'a' and 'A' apart.")] = False
+    delimiter: Annotated[_Text, Flag("What separates the cells, or tab.", "CHAR")] = None
+    decimal: Annotated[_Text, Flag("The decimal mark.", ".|,")] = None
+    header_line: Annotated[int | None, Flag("The line that names the columns.", "N")] = None
+    sheet: Annotated[_Text, Flag("The sheet of a workbook.", "NAME")] = None
+    task: Annotated[_Text, Flag("The task to read from logs.", "NAME")] = None
+    metric: Annotated[_Text, Flag("The metric to read from logs.", "NAME")] = None
+    filter: Annotated[_Text, Flag("The filter to read from logs.", "NAME")] = None
     progress: Callable[[float], None] | None = None
 
     def __post_init__(self) -> None:
+        lists = ("ignore", "candidates", "long")
+        settle(self, **{name: _names(getattr(self, name)) for name in lists})
         if self.cells not in (None, "predictions", "marks", "losses"):
             raise TableError(f"Unknown cells {quoted(self.cells)}. Choose marks or losses.")
         if self.decimal not in (None, ".", ","):
@@ -46,12 +55,6 @@ class ReadOptions:
             raise TableError(
                 f"{option('delimiter')} is one character, or tab, but is {quoted(mark)}."
             )
-
-    @classmethod
-    def of(cls, **given: Any) -> "ReadOptions":
-        """From keywords, in which a list of names may also be one name, or None."""
-        lists = {key: _names(given.pop(key, None)) for key in ("ignore", "candidates", "long")}
-        return cls(**given, **lists)  # type: ignore[arg-type]
 
     @property
     def separator(self) -> str | None:

@@ -3,12 +3,15 @@
 import math
 from dataclasses import dataclass
 from numbers import Integral
+from typing import Annotated
 
 from occamkit.errors import OccamError, check_seed, quoted
+from occamkit.keywords import Delta, Flag, Seed, settle
 from occamkit.spelling import option
 from occamkit.theory.certificates import check_delta
 from occamkit.theory.leaf_codes import DEFAULT_LEAF_CODE, LeafCode, parse_leaf_code
-from occamkit.theory.rules import check_rule
+from occamkit.theory.priors import parse_count
+from occamkit.theory.rules import RULES, check_rule
 
 MOST_DEPTH = 4  # Of an exact search.
 MOST_LEVELS = 12
@@ -17,29 +20,35 @@ MOST_VOTE_DEPTH = 3
 VOTES = ("bayes", "gibbs", "safe")
 
 
-def rule_or_default(rule: str | None, leaf_noise: bool) -> str:
-    default = "mdl" if leaf_noise else "bound"
-    return default if rule is None else rule
+_DEPTH = "The most questions on a path: exact to 4, at most 12."
+_RULE = f"How to pick: {', '.join(RULES)}.  [default: bound]"
+_CERTIFY = "learned, code, or holdout:0.3 to test on that share of rows."
+_THRESHOLDS = "The most per column.  [default: 4 to 32, by size]"
+_LEAF_CODE = "For leaf noise: wallace-patrick[:ALPHA] or quinlan-rivest."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TreeOptions:
-    """Each field is the flag of the same name. ``thresholds`` is chosen for speed if it is None."""
+    """How the user wants a tree fitted and certified. A stored model holds these."""
 
-    depth: int = 3
-    rule: str = "bound"
-    certify: str = "learned"
-    delta: float = 0.05
-    tried: int = 1
-    seed: int = 0
-    thresholds: int | None = None
-    look_ahead: bool = False
-    vote: str | None = None
-    leaf_noise: bool = False
-    leaf_code: str | None = None
+    depth: Annotated[int, Flag(_DEPTH, "N")] = 3
+    rule: Annotated[str | None, Flag(_RULE, "NAME")] = None
+    certify: Annotated[str, Flag(_CERTIFY, "WAY")] = "learned"
+    delta: Delta = 0.05
+    tried: Annotated[int, Flag("How many depths, seeds or options you try in all.", "N", str)] = 1
+    seed: Seed = 0
+    thresholds: Annotated[int | None, Flag(_THRESHOLDS, "N")] = None
+    look_ahead: Annotated[bool, Flag("A quick search that is not exact.")] = False
+    vote: Annotated[str | None, Flag("Let all trees vote: bayes, gibbs or safe.", "NAME")] = None
+    leaf_noise: Annotated[bool, Flag("Give each leaf its own noise rate and probability.")] = False
+    leaf_code: Annotated[str | None, Flag(_LEAF_CODE, "NAME")] = None
 
     def __post_init__(self) -> None:
-        check_rule(self.rule)
+        settle(self, look_ahead=bool(self.look_ahead), leaf_noise=bool(self.leaf_noise))
+        settle(self, rule=self.picks_by)
+        if isinstance(self.tried, str):
+            settle(self, tried=parse_count(self.tried, option("tried"), 990))
+        check_rule(self.picks_by)
         check_delta(self.delta)
         check_seed(self.seed)
         for name, value, low, high in (
@@ -54,15 +63,13 @@ class TreeOptions:
         self.reserved(2)
         self._check_leaf_noise()
         if self.leaf_noise and self.leaf_code is None:
-            object.__setattr__(self, "leaf_code", DEFAULT_LEAF_CODE)
+            settle(self, leaf_code=DEFAULT_LEAF_CODE)
         if self.vote is not None:
             self._check_vote()
             if self.certify == "learned":  # No prior covers a vote of drawn trees.
-                object.__setattr__(self, "certify", "holdout:0.2")
+                settle(self, certify="holdout:0.2")
 
     def _check_leaf_noise(self) -> None:
-        if not isinstance(self.leaf_noise, bool):
-            raise OccamError(f"leaf_noise must be True or False, but is {self.leaf_noise!r}.")
         if self.leaf_code is not None:
             parse_leaf_code(self.leaf_code)
             if not self.leaf_noise:
@@ -93,7 +100,8 @@ class TreeOptions:
     @property
     def picks_by(self) -> str:
         """The rule, or the default one."""
-        return rule_or_default(self.rule, self.leaf_noise)
+        default = "mdl" if self.leaf_noise else "bound"
+        return default if self.rule is None else self.rule
 
     @property
     def way(self) -> str:

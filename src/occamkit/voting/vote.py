@@ -1,6 +1,7 @@
 """``occamkit.vote``: weigh the voters, measure the vote, and certify it."""
 
 from collections.abc import Iterator
+from dataclasses import fields, replace
 from itertools import pairwise
 from typing import Any
 
@@ -10,26 +11,25 @@ from occamkit.certificate import Certificate
 from occamkit.certify import cautions
 from occamkit.certify.budget import Budget
 from occamkit.certify.fresh import read_fresh
-from occamkit.certify.options import CertifyOptions
 from occamkit.certify.prior import prior_of_table
 from occamkit.certify.sample import InMemory
-from occamkit.errors import OccamError, quoted
+from occamkit.errors import OccamError
+from occamkit.keywords import from_keywords
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.tables.losses.outcomes import read_outcomes
-from occamkit.tables.options import ReadOptions
+from occamkit.tables.options import LOG_OPTIONS, ReadOptions
 from occamkit.theory.bayes import normalised
 from occamkit.theory.likelihood import chance_error, entropy_bits, wrong_class_bits
 from occamkit.theory.logistic import evidence
 from occamkit.theory.rules import Profile, pick
 from occamkit.voting.ballot import Ballot, says_of, tally
 from occamkit.voting.certifying import on_fresh_rows, on_same_rows
+from occamkit.voting.options import VoteOptions
 from occamkit.voting.result import Sequential, Vote, VoteBound, Voter
-from occamkit.voting.weights import RULES, History, Weights, weigh
+from occamkit.voting.weights import History, Weights, weigh
 
-_READING = {"label", "id", "group", "cells", "scores", "positive", "ignore", "candidates"}
-_READING |= {"transpose", "long", "exact_labels", "delimiter", "decimal", "header_line", "sheet"}
-_READING |= {"progress"}
+_READING = {each.name for each in fields(ReadOptions)} - set(LOG_OPTIONS)
 
 
 def vote(
@@ -63,42 +63,28 @@ def vote(
     >>> vote(table, list("xxyyxy"), on={"a": ["y"], "b": ["x"], "c": ["y"]}).prediction
     ('y',)
     """
-    if rule not in RULES:
-        raise OccamError(f"Unknown rule {quoted(rule)}. Choose from {', '.join(RULES)}.")
-    if str(prior).lower() == "learned" or reading.get("group") is not None:
+    options = from_keywords(VoteOptions, locals())
+    if unknown := reading.keys() - _READING:
+        raise TypeError(f"vote() got an unexpected keyword argument {min(unknown)!r}")
+    if options.prior == "learned" or reading.get("group") is not None:
         raise OccamError(
             "A vote learns its own weights on single rows: no learned prior, no groups."
         )
-    if unknown := reading.keys() - _READING:
-        raise TypeError(f"vote() got an unexpected keyword argument {min(unknown)!r}")
-    options = ReadOptions.of(**reading)
-    choices = CertifyOptions(
-        penalty=penalty,
-        prior=prior,
-        bits=bits,
-        tried=tried,
-        noise=noise,
-        delta=delta,
-        certify_on=certify_on,
-        certify_labels=certify_labels,
-        ids_restart=ids_restart,
-        seed=seed,
-    )
-    outcomes = read_outcomes(table, labels, options, answers=True)
-    answers, coding = outcomes.answers, prior_of_table(outcomes, choices)
+    outcomes = read_outcomes(table, labels, ReadOptions(**reading), answers=True)
+    answers, pricing = outcomes.answers, prior_of_table(outcomes, options)
     assert answers is not None
-    classes, settings = outcomes.classes, choices.settings(outcomes.classes)
+    classes, settings = outcomes.classes, options.settings(outcomes.classes)
     if len(answers.classes) < 2:
         raise OccamError(f"{outcomes.source} has only one class, so there is nothing to vote on.")
 
     order = np.random.default_rng(seed).permutation(InMemory.of(outcomes).ordered())
     wrong = outcomes.losses.astype(bool, copy=False)[order]
     history = History.of(wrong)
-    weights = weigh(rule, history, coding.bits, classes, settings)
+    weights = weigh(rule, history, pricing.bits, classes, settings)
     posterior, theta, logistic = weights.posterior[-1], weights.theta[-1], None
     if answers.margins is not None and weights.eta is not None:
         logistic = evidence(answers.margins, settings.noise, weights.eta)
-        posterior = normalised(penalty * coding.bits - logistic.log2_marginal)
+        posterior = normalised(penalty * pricing.bits - logistic.log2_marginal)
     says = posterior if logistic else says_of(posterior, theta, classes)
     is_majority = logistic is None and bool((says >= 0).all() and says.any())
     shares = says / np.abs(says).sum() if says.any() else posterior
@@ -109,17 +95,17 @@ def vote(
         theta,
         logistic,
         answers.probabilities,
-        options,
+        replace(outcomes.options, progress=None),
         seed,
     )
 
-    fresh, notes = read_fresh(outcomes, choices), list(outcomes.notes)
+    fresh, notes = read_fresh(outcomes, options), list(outcomes.notes)
     mistakes = history.mistakes[-1]
-    profile = Profile(mistakes, coding.bits, len(wrong), classes)
+    profile = Profile(mistakes, pricing.bits, len(wrong), classes)
     if fresh is None:
-        drawn, basis = shares if is_majority else posterior, coding.basis(outcomes)
-        certified = on_same_rows(wrong, drawn, coding.bits, is_majority, Budget(delta), basis)
-        notes += cautions.sorted_by_score(coding, profile)
+        drawn, basis = shares if is_majority else posterior, pricing.basis(outcomes)
+        certified = on_same_rows(wrong, drawn, pricing.bits, is_majority, Budget(delta), basis)
+        notes += cautions.sorted_by_score(pricing, profile)
     else:
         certified = on_fresh_rows(ballot, fresh, Budget(delta))
         notes += fresh.notes
@@ -130,7 +116,7 @@ def vote(
     )
     sequential = Sequential(
         vote_error=voted / len(wrong),
-        winner_error=_sequential_winner(history, coding.bits, choices) / len(wrong),
+        winner_error=_sequential_winner(history, pricing.bits, options) / len(wrong),
         bayes_ceiling=min(
             float(entropy_bits(min(best, 0.5)) + wrong_class_bits(best, classes)), 1.0
         ),
@@ -142,10 +128,10 @@ def vote(
         reading=(fresh or outcomes).reading,
         rows=len(wrong),
         candidates=len(voters),
-        tried=coding.tried,
+        tried=pricing.tried,
         classes=tuple(answers.classes),
         rule=rule,
-        prior=coding.name,
+        prior=pricing.name,
         noise=noise,
         penalty=float(penalty),
         seed=int(seed),
@@ -180,9 +166,9 @@ def _sequential_vote(
     return mistakes
 
 
-def _sequential_winner(history: History, bits: Floats, choices: CertifyOptions) -> int:
+def _sequential_winner(history: History, bits: Floats, options: VoteOptions) -> int:
     """The mistakes of always following the pick of orb on the earlier rows."""
-    settings, steps = choices.settings(2), np.diff(history.mistakes, axis=0)
+    settings, steps = options.settings(2), np.diff(history.mistakes, axis=0)
     earlier = zip(history.rows[:-1].tolist(), history.mistakes[:-1], steps, strict=True)
     return int(
         sum(

@@ -15,7 +15,6 @@ from occamkit.theory.rational import Rational
 from occamkit.theory.rules import Settings
 from occamkit.theory.safe import checkpoints, expected_losses, learning_rates
 
-RULES = ("safe", "bayes", "gibbs")
 PAC_BAYES_BOUNDS = 3
 _NEGLIGIBLE = 1e-13
 

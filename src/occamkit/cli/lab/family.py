@@ -7,21 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
-from occamkit.cli import selecting_flags as shared
-from occamkit.cli.lab.shared import (
-    PlotFlag,
-    RowsFlag,
-    RulesFlag,
-    TrialsFlag,
-    parse_rules,
-    parse_sizes,
-    present,
-)
-from occamkit.cli.output import DeltaFlag, JobsFlag, JsonFlag, SchedulerFlag, SeedFlag
-from occamkit.cli.reading_flags import OUTCOME_FLAGS, reads
+from occamkit.certify.options import CertifyOptions
+from occamkit.cli.flags import flags_of, takes
+from occamkit.cli.lab.shared import Rules, Sizes, Trials, parse_rules, parse_sizes, present
 from occamkit.errors import OccamError
+from occamkit.keywords import Flag, from_keywords
+from occamkit.tables.options import ReadOptions
 from occamkit.workers import Jobs
 
 if TYPE_CHECKING:
@@ -30,43 +23,33 @@ if TYPE_CHECKING:
 _SOURCE = "A table of predictions to resample, or a .py file to run: see the manual."
 
 
-@reads(*OUTCOME_FLAGS)
+_WEIGHING = ("prior", "bits", "noise", "penalty", "delta")
+_RUNNING = flags_of(present)
+
+
+@takes(
+    flags_of(CertifyOptions, *_WEIGHING),
+    [*_RUNNING, *flags_of(ReadOptions, without=("group", "scores", "positive"))],
+)
 def family(
     source: Annotated[Path, Argument(metavar="FILE", help=_SOURCE)],
-    rows: RowsFlag = "10,30,100,300,1000",
-    trials: TrialsFlag = 200,
-    rules: RulesFlag = None,
-    prior: Annotated[
-        str, Option(metavar="NAME", help="uniform, rissanen, dyadic or power:D.")
-    ] = "uniform",
-    bits: shared.Bits = None,
-    noise: shared.Noise = "half",
-    penalty: shared.Penalty = 1.0,
-    delta: DeltaFlag = 0.05,
-    test_rows: Annotated[int, Option(metavar="N", help="Per trial, for a .py file.")] = 2000,
-    plot: PlotFlag = None,
-    seed: SeedFlag = 0,
-    jobs: JobsFlag = -1,
-    scheduler: SchedulerFlag = None,
-    as_json: JsonFlag = False,
-    **reading: Any,
+    rows: Sizes = "10,30,100,300,1000",
+    trials: Trials = 200,
+    rules: Rules = None,
+    test_rows: Annotated[int, Flag("Per trial, for a .py file.", "N")] = 2000,
+    **given: Any,
 ) -> None:
     """Run the rules on your own classifiers."""
-    from occamkit.certify.options import CertifyOptions
     from occamkit.lab.studies.own_family import run_family, study_of
     from occamkit.lab.studies.populations import Resampled
-    from occamkit.tables.options import ReadOptions
 
     sizes, names = parse_sizes(rows), parse_rules(rules)
-    choices: dict[str, Any] = {"prior": prior, "bits": bits, "noise": noise, "penalty": penalty}
-    choices |= {"delta": delta, "seed": seed}
 
-    def run(workers: Jobs, progress: Callable[[float], None]) -> "Study":
+    def run(seed: int, jobs: Jobs, progress: Callable[[float], None]) -> "Study":
         if source.suffix != ".py":
-            table = Resampled.read(source, ReadOptions.of(**reading))
-            return study_of(
-                table, sizes, trials, names, CertifyOptions(**choices), workers, progress
-            )
+            table = Resampled.read(source, from_keywords(ReadOptions, given))
+            options = from_keywords(CertifyOptions, given)
+            return study_of(table, sizes, trials, names, options, jobs, progress)
         with _blaming(source):
             defined = runpy.run_path(str(source))
             if not {"classifiers", "generate"} <= defined.keys():
@@ -78,12 +61,13 @@ def family(
                 trials,
                 rules=names,
                 test_rows=test_rows,
-                jobs=workers,
+                seed=seed,
+                jobs=jobs,
                 progress=progress,
-                **choices,
+                **{name: given[name] for name in _WEIGHING},
             )
 
-    present(run, jobs, scheduler, plot, as_json)
+    present(run, **{flag.name: given[flag.name] for flag in _RUNNING})
 
 
 @contextmanager

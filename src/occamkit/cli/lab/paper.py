@@ -3,19 +3,12 @@
 from typing import Annotated
 
 import typer
-from typer import Option
 
-from occamkit.cli.lab.shared import OutFlag
-from occamkit.cli.output import (
-    JobsFlag,
-    JsonFlag,
-    SchedulerFlag,
-    SeedFlag,
-    progress_bar,
-    say,
-    show_json,
-)
+from occamkit.cli.flags import Json
+from occamkit.cli.lab.shared import Folder
+from occamkit.cli.output import progress_bar, say, show_json
 from occamkit.errors import check_seed
+from occamkit.keywords import Cores, Flag, Scheduler, Seed
 from occamkit.records import to_json
 from occamkit.report.words import printable
 from occamkit.storage import write_files
@@ -23,12 +16,12 @@ from occamkit.workers import connected
 
 
 def paper(
-    out: OutFlag,
-    quick: Annotated[bool, Option("--quick", help="Fewer trials: under a minute.")] = False,
-    seed: SeedFlag = 0,
-    jobs: JobsFlag = -1,
-    scheduler: SchedulerFlag = None,
-    as_json: JsonFlag = False,
+    out: Folder,
+    quick: Annotated[bool, Flag("Fewer trials: under a minute.")] = False,
+    seed: Seed = 0,
+    jobs: Cores = -1,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
 ) -> None:
     """Test every claim of the paper, on one page."""
     from occamkit.lab.evidence import Bench

@@ -1,83 +1,68 @@
 """``occamkit lab run`` and ``export``: the paper's problem."""
 
 import shlex
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
+from occamkit.cli.flags import Json, flags_of, takes
 from occamkit.cli.lab.shared import (
-    OutFlag,
-    PlotFlag,
-    RowsFlag,
-    RulesFlag,
+    Folder,
+    Plot,
+    Rules,
+    Sizes,
     check_plot,
     draw,
     parse_rules,
     parse_sizes,
 )
-from occamkit.cli.output import (
-    JobsFlag,
-    JsonFlag,
-    SchedulerFlag,
-    SeedFlag,
-    progress_bar,
-    say,
-    show,
-    show_json,
-)
+from occamkit.cli.output import progress_bar, say, show, show_json
+from occamkit.keywords import Cores, Delta, Flag, Scheduler, Seed
 from occamkit.report.words import printable
 
-if TYPE_CHECKING:
-    from occamkit.lab import Problem
-
 _NAMES = "talk, theorem-2a, theorem-2b, heteroskedastic, tilted or well-specified."
-
-Name = Annotated[str, Argument(metavar="PROBLEM", help=_NAMES)]
-Good = Annotated[float | None, Option(metavar="MU", help="The good classifier's true error.")]
-Bad = Annotated[float | None, Option(metavar="MU2", help="The bad classifiers' true error.")]
-PHard = Annotated[float | None, Option(metavar="P", help="The chance that a row is hard.")]
-Q = Annotated[float | None, Option("--q", metavar="P", help="A bad one's error on hard rows.")]
-Eta = Annotated[float | None, Option(metavar="P", help="The bad ones' shared error on easy rows.")]
-AHard = Annotated[float | None, Option(metavar="P", help="The good one's error on hard rows.")]
-AEasy = Annotated[float | None, Option(metavar="P", help="The good one's error on easy rows.")]
-Prior = Annotated[str, Option(metavar="NAME", help="rissanen, dyadic, power:D or uniform.")]
-Size = Annotated[str | None, Option(metavar="N", help="A finite family, such as 1000 or 2^600.")]
-GoodPrior = Annotated[float | None, Option(metavar="P", help="The good one's prior mass.")]
+_TRIALS = "Samples per size.  [default: 2000, fewer if large]"
+_VIEWS = "predictions, or a finite sample: features, experts, real."
+_Chance = float | None
 
 
-def _problem(name: str, **parameters: float | None) -> "Problem":
-    from occamkit.lab import problem
+def _setting(
+    problem: Annotated[str, Argument(metavar="PROBLEM", help=_NAMES)] = "talk",
+    good_error: Annotated[_Chance, Flag("The good classifier's true error.", "MU")] = None,
+    bad_error: Annotated[_Chance, Flag("The bad classifiers' true error.", "MU2")] = None,
+    p_hard: Annotated[_Chance, Flag("The chance that a row is hard.", "P")] = None,
+    q: Annotated[_Chance, Flag("A bad one's error on hard rows.", "P")] = None,
+    eta: Annotated[_Chance, Flag("The bad ones' shared error on easy rows.", "P")] = None,
+    a_hard: Annotated[_Chance, Flag("The good one's error on hard rows.", "P")] = None,
+    a_easy: Annotated[_Chance, Flag("The good one's error on easy rows.", "P")] = None,
+    prior: Annotated[str, Flag("rissanen, dyadic, power:D or uniform.", "NAME")] = "rissanen",
+    classifiers: Annotated[str | None, Flag("A finite family, such as 1000 or 2^600.", "N")] = None,
+    good_prior: Annotated[_Chance, Flag("The good one's prior mass.", "P")] = None,
+    seed: Seed = 0,
+) -> dict[str, Any]:
+    """The keywords that ``lab.run`` and ``lab.export`` share, from their flags."""
+    from occamkit import lab
 
-    return problem(name, **{key: value for key, value in parameters.items() if value is not None})
+    chances = {"p_hard": p_hard, "q": q, "eta": eta, "a_hard": a_hard, "a_easy": a_easy}
+    given = {name: chance for name, chance in chances.items() if chance is not None}
+    made = lab.problem(problem, good_error=good_error, bad_error=bad_error, **given)
+    family = {"prior": prior, "classifiers": classifiers, "good_prior": good_prior}
+    return {"problem": made, **family, "seed": seed}
 
 
+@takes(after=flags_of(_setting))
 def run(
-    problem: Name = "talk",
-    rows: RowsFlag = "10,100,1000,10000",
-    trials: Annotated[
-        int | None, Option(metavar="N", help="Samples per size.  [default: 2000, fewer if large]")
-    ] = None,
-    rules: RulesFlag = None,
-    good_error: Good = None,
-    bad_error: Bad = None,
-    p_hard: PHard = None,
-    q: Q = None,
-    eta: Eta = None,
-    a_hard: AHard = None,
-    a_easy: AEasy = None,
-    prior: Prior = "rissanen",
-    classifiers: Size = None,
-    good_prior: GoodPrior = None,
-    noise: Annotated[
-        str | None, Option(metavar="NAME", help="As in select.  [default: the problem's own]")
-    ] = None,
-    penalty: Annotated[str, Option(metavar="LAMBDA", help="A number, or sqrt for √rows.")] = "1",
-    delta: Annotated[float, Option(metavar="P", help="For bound and gibbs.")] = 0.05,
-    plot: PlotFlag = None,
-    seed: SeedFlag = 0,
-    jobs: JobsFlag = -1,
-    scheduler: SchedulerFlag = None,
-    as_json: JsonFlag = False,
+    rows: Sizes = "10,100,1000,10000",
+    trials: Annotated[int | None, Flag(_TRIALS, "N")] = None,
+    rules: Rules = None,
+    noise: Annotated[str | None, Flag("As in select.  [default: the problem's]", "NAME")] = None,
+    penalty: Annotated[str, Flag("A number, or sqrt for √rows.", "LAMBDA")] = "1",
+    delta: Delta = 0.05,
+    plot: Plot = None,
+    jobs: Cores = -1,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+    **given: Any,
 ) -> None:
     """Simulate the rules over infinitely many classifiers."""
     from occamkit import lab
@@ -85,20 +70,15 @@ def run(
     from occamkit.report.curves import curves_screen
 
     check_plot(plot)
-    chances = {"p_hard": p_hard, "q": q, "eta": eta, "a_hard": a_hard, "a_easy": a_easy}
     with progress_bar("Simulating") as progress:
         curves = lab.run(
-            _problem(problem, good_error=good_error, bad_error=bad_error, **chances),
-            parse_sizes(rows),
-            trials,
+            **_setting(**given),
+            rows=parse_sizes(rows),
+            trials=trials,
             rules=parse_rules(rules),
-            prior=prior,
-            classifiers=classifiers,
-            good_prior=good_prior,
             noise=noise,
             penalty=penalty,
             delta=delta,
-            seed=seed,
             jobs=jobs,
             scheduler=scheduler,
             progress=progress,
@@ -111,41 +91,18 @@ def run(
         draw(learning_chart(curves), plot)
 
 
+@takes(after=flags_of(_setting))
 def export(
-    out: OutFlag,
-    problem: Name = "talk",
-    rows: Annotated[int, Option(metavar="M", help="The sample size.")] = 1000,
-    view: Annotated[
-        str,
-        Option(metavar="NAME", help="predictions, or a finite sample: features, experts, real."),
-    ] = "predictions",
-    good_error: Good = None,
-    bad_error: Bad = None,
-    p_hard: PHard = None,
-    q: Q = None,
-    eta: Eta = None,
-    a_hard: AHard = None,
-    a_easy: AEasy = None,
-    prior: Prior = "rissanen",
-    classifiers: Size = None,
-    good_prior: GoodPrior = None,
-    seed: SeedFlag = 0,
-    as_json: JsonFlag = False,
+    out: Folder,
+    rows: Annotated[int, Flag("The sample size.", "M")] = 1000,
+    view: Annotated[str, Flag(_VIEWS, "NAME")] = "predictions",
+    as_json: Json = False,
+    **given: Any,
 ) -> None:
     """Write one trial as an ordinary table, with its bits."""
     from occamkit import lab
 
-    chances = {"p_hard": p_hard, "q": q, "eta": eta, "a_hard": a_hard, "a_easy": a_easy}
-    table, bits = lab.export(
-        _problem(problem, good_error=good_error, bad_error=bad_error, **chances),
-        rows,
-        out,
-        view=view,
-        prior=prior,
-        classifiers=classifiers,
-        good_prior=good_prior,
-        seed=seed,
-    )
+    table, bits = lab.export(rows=rows, out=out, view=view, **_setting(**given))
     command = None
     if view in ("predictions", "features"):
         command = shlex.join(["occamkit", "select", str(table), "--bits", str(bits)])

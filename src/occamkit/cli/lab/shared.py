@@ -5,29 +5,25 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
+from occamkit.cli.flags import Json
 from occamkit.cli.output import progress_bar, say, show, show_json
 from occamkit.errors import OccamError, quoted
+from occamkit.keywords import Cores, Flag, Scheduler, Seed
 from occamkit.storage import write_files
-from occamkit.workers import Jobs, connected
+from occamkit.workers import connected
 
 if TYPE_CHECKING:
     from occamkit.lab.chart import Chart
     from occamkit.lab.study import Study
 
 _PLOT_KINDS = (".svg", ".png", ".pdf")
+_RULES = "Such as mdl,mml,safe; or all.  [default: the paper's]"
 
-RowsFlag = Annotated[str, Option(metavar="M,M,...", help="Sample sizes.")]
-TrialsFlag = Annotated[int, Option(metavar="N", help="Samples per size.")]
-RulesFlag = Annotated[
-    str | None,
-    Option(metavar="R,R,...", help="Such as mdl,mml,safe; or all.  [default: the paper's]"),
-]
-OutFlag = Annotated[Path, Option(metavar="DIR", help="The folder to write into.")]
-PlotFlag = Annotated[
-    Path | None, Option(metavar="FILE", help="Draw learning curves: .svg, .png or .pdf.")
-]
+Sizes = Annotated[str, Flag("Sample sizes.", "M,M,...")]
+Trials = Annotated[int, Flag("Samples per size.", "N")]
+Rules = Annotated[str | None, Flag(_RULES, "R,R,...")]
+Folder = Annotated[Path, Flag("The folder to write into.", "DIR")]
+Plot = Annotated[Path | None, Flag("Draw learning curves: .svg, .png or .pdf.", "FILE")]
 
 
 def parse_sizes(text: str) -> list[int]:
@@ -59,18 +55,19 @@ def draw(chart: "Chart", plot: Path) -> None:
 
 
 def present(
-    run: Callable[[Jobs, Callable[[float], None]], "Study"],
-    jobs: int,
-    scheduler: str | None,
-    plot: Path | None,
-    as_json: bool,
+    run: Callable[..., "Study"],
+    plot: Plot = None,
+    seed: Seed = 0,
+    jobs: Cores = -1,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
 ) -> None:
-    """Run a study, giving it workers and a function to report progress to, and show the results."""
+    """Run a study and show its results. The keywords are the flags that every study has."""
     from occamkit.report.study import study_screen
 
     check_plot(plot)
     with connected(jobs, scheduler) as workers, progress_bar("Simulating") as progress:
-        study = run(workers, progress)
+        study = run(seed=seed, jobs=workers, progress=progress)
     if as_json:
         show_json(study.to_dict())
     else:

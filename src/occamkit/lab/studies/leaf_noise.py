@@ -139,7 +139,9 @@ def _prior(rows: Bools, names: tuple[str, ...], bits: Floats, code: str | None) 
         values[name] = label ^ (hard & errs)
     columns = [Column(name, "boolean", floats(values[name])) for name in names]
     data = Data(columns, label.astype(np.intp), [0, 1], "label", len(names))
-    options = TreeOptions(DEPTH, "mdl", "code", leaf_noise=code is not None, leaf_code=code)
+    options = TreeOptions(
+        depth=DEPTH, rule="mdl", certify="code", leaf_noise=code is not None, leaf_code=code
+    )
     splits = [Split(name, "is", True) for name in names]
     return TreePrior(data, options, np.arange(0), np.arange(len(rows)), splits, bits)
 

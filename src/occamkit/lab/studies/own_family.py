@@ -69,11 +69,11 @@ def run_family(
     check_count(option("test_rows"), test_rows, MOST_CELLS)
     check_seed(seed)
     population = Generated.of(classifiers, generate, test_rows, seed)
-    choices = CertifyOptions(
+    given = CertifyOptions(
         penalty=penalty, prior=prior, bits=bits, noise=noise, delta=delta, seed=seed
     )
     with connected(jobs, scheduler) as workers:
-        return study_of(population, rows, trials, rules, choices, workers, progress)
+        return study_of(population, rows, trials, rules, given, workers, progress)
 
 
 def study_of(
@@ -81,7 +81,7 @@ def study_of(
     rows: int | Iterable[int],
     trials: int,
     rules: Iterable[str] | None,
-    choices: CertifyOptions,
+    given: CertifyOptions,
     jobs: Jobs,
     progress: Progress,
 ) -> Study:
@@ -90,27 +90,27 @@ def study_of(
     chosen = [rule for rule in asked if population.can_vote or rule not in VOTES]
     if not chosen:
         raise OccamError("A vote needs predictions and their labels, but the table holds marks.")
-    coding = prior_of_names(names, choices, len(names), np.arange(len(names)))
-    if coding.kind == "learned":
+    prior = prior_of_names(names, given, len(names), np.arange(len(names)))
+    if prior.kind == "learned":
         raise OccamError("The learned prior changes only the certificate, so the lab has none.")
-    trial = _Trial(population, chosen, coding.bits, choices.settings(population.classes))
+    trial = _Trial(population, chosen, prior.bits, given.settings(population.classes))
     runs = repeat(
         trial,
         rows,
         trials,
         most_rows=MOST_CELLS // len(names),
-        seed=choices.seed,
+        seed=given.seed,
         jobs=jobs,
         progress=progress,
         batch=25,
     )
-    options = {key: getattr(choices, key) for key in ("noise", "penalty", "delta", "seed")}
+    options = {key: getattr(given, key) for key in ("noise", "penalty", "delta", "seed")}
     best = f" The best classifier is {quoted(names[population.best])}."
     *series, floor = runs.series()
     series.append(replace(floor, label="best classifier", style="theory"))
     return Study(
         name="family",
-        options={"classifiers": len(names), "prior": coding.name, **options},
+        options={"classifiers": len(names), "prior": prior.name, **options},
         setting=population.about + best + " Votes need predictions." * (len(chosen) < len(asked)),
         verdict=_verdict(runs),
         headings={"error": "True error", "p_good": "Picks the best"},

@@ -21,7 +21,7 @@ from occamkit.tables.layout.read import skipped_files, table_files
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.losses.from_predictions import merged_labels, predictions_of, unlabelled_note
 from occamkit.tables.losses.outcomes import TableInfo, how_read, missing_note
-from occamkit.tables.options import ReadOptions
+from occamkit.tables.options import LOG_OPTIONS, ReadOptions
 from occamkit.tables.stream.plan import REPEATS, CannotStream, FirstRows, StreamPlan, make_plan
 from occamkit.tables.stream.shards import ParquetFiles, TextFiles, tally_shard
 from occamkit.tables.stream.spool import Spool, spooling
@@ -48,7 +48,7 @@ def streamed(
     paths: Sequence[Path], options: ReadOptions, jobs: Jobs
 ) -> Iterator[tuple[TableInfo, Spool]]:
     """Read a table in pieces. Its losses stay on disk until the block ends."""
-    for flag in "group", "scores", "transpose", "long", "task", "metric", "filter":
+    for flag in "group", "scores", "transpose", "long", *LOG_OPTIONS:
         if getattr(options, flag):
             raise CannotStream(f"{option(flag)} needs the whole table at once")
     with ExitStack() as stack:
