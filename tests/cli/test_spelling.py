@@ -48,6 +48,6 @@ def test_the_library_spells_no_flag_itself():
     for path in package.rglob("*.py"):
         if path.relative_to(package).parts[0] not in ("cli", "report"):
             code = re.sub(r'""".*?"""|# [^\n]*', "", path.read_text("utf-8"), flags=re.DOTALL)
-            spelled |= set(re.findall(r"--[a-z][\w-]*", code))
+            spelled |= set(re.findall(r"--[a-z][\w-]*\w\b(?!-)", code))
     # Two are other tools' flags, and the last stands inside a whole command.
     assert spelled == {"--log_samples", "--repeat", "--out"}

@@ -57,7 +57,7 @@ def test_other_marks_are_refused_until_the_user_says(words, cli, write):
 
 def test_predictions_are_never_read_as_marks_beside_their_labels(cli, write):
     table = write(with_column(MARKS, "label", "0101"))
-    assert cli("select", table, "--cells", "marks").refused("--ignore 'label'")
+    assert cli("select", table, "--cells", "marks").refused("--ignore label")
     assert summary(select(table, cells="marks", ignore="label")) == CLEAN
 
 
@@ -208,7 +208,7 @@ def test_files_without_ids_are_joined_by_position_with_a_warning(write):
         ([as_marks("pass", "fail").replace("q2,fail", "q2,oops")], "", ["line 3", "'oops'"]),
         (["model,q1,q2\na,1,0\nb,1,1\nc,0,0\n"], "--cells marks", ["--transpose"]),
         (["id,who,ok\n1,a,1\n1,b,0\n2,a,1\n2,b,1\n"], "--cells marks", ["'who'", "--long"]),
-        (["x,y,z\npass,fail,pass\n"], "", ["--label 'y' or --cells marks"]),
+        (["x,y,z\npass,fail,pass\n"], "", ["--label y or --cells marks"]),
         ([",q,model,result\n0,x,a,pass\n1,x,b,pass\n2,y,a,fail\n3,y,b,pass\n"], "", ["--id"]),
         (["question,run,a\nx,1,pass\nx,2,pass\ny,1,fail\ny,2,pass\n"], "", ["'question'", "--id"]),
         (["case_id,a\nx,pass\nx,pass\ny,fail\ny,pass\n"], "", ["'case_id'", "--group"]),

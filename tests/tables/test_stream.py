@@ -199,9 +199,9 @@ def test_workers_change_nothing(tmp_path, cluster):
             {},
             "long",
         ),
-        (predictions(), {"group": "label"}, "--group needs the whole table"),
-        (predictions(), {"prior": "learned"}, "--prior learned"),
-        (predictions(), {"certify_on": "absent.csv"}, "--certify-on"),
+        (predictions(), {"group": "label"}, "`group=` needs the whole table"),
+        (predictions(), {"prior": "learned"}, 'prior="learned"'),
+        (predictions(), {"certify_on": "absent.csv"}, "certify_on="),
     ],
 )
 def test_what_cannot_stream_is_refused(tmp_path, kind, frame, options, message):
@@ -214,7 +214,7 @@ def test_a_large_table_streams_unasked_or_says_why_not(tmp_path, monkeypatch, cl
     assert not select(folder).streamed
     monkeypatch.setattr(streaming, "LARGE_CELLS", 1000)
     assert (select(folder).streamed, select(folder, stream=False).streamed) == (True, False)
-    with pytest.warns(ReadingWhole, match="--prior learned"):
+    with pytest.warns(ReadingWhole, match='prior="learned"'):
         assert not select(folder, prior="learned").streamed
     ran = cli("select", folder, "--group", "id")
     assert ran.err.startswith("The table cannot be streamed, because --group")
