@@ -129,9 +129,29 @@ def test_standard_input(form, write):
     assert json.loads(out)["table"] == select(write(CLEAN)).to_dict()["table"]
 
 
-def test_a_late_byte_of_windows_1252_restarts_the_reading(write):
-    text = "label,a\n" + "tea,tea\n" * 300_000 + "café,café\n"
-    assert select(write(text.encode("cp1252"))).winner.mistakes == 0
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize("stream", [False, True])
+def test_the_encoding_is_named_unless_it_is_utf_8_however_late_it_shows(encoding, stream, write):
+    text = "label,BMI\n" + "tea,tea\n" * 300_000 + "café,CAFÉ\n"
+    found = select(write(text.encode(encoding)), stream=stream)
+    assert found.winner.mistakes == 0
+    assert ("Its encoding is Windows-1252." in found.reading) == (encoding == "cp1252")
+    assert ("encoding" in found.reading) == (encoding == "cp1252")
+
+
+@pytest.mark.parametrize("encoding", ["shift-jis", "koi8-r", "utf-16-le", "utf-8"])
+def test_a_given_encoding_is_used(encoding, cli, write):
+    table = write("label,да\nа,А\nб,б\n".encode(encoding))
+    found = cli("select", table, "--encoding", encoding, "--json").json
+    assert (found["winner"]["name"], found["winner"]["mistakes"]) == ("да", 0)
+    assert "да" in cli("fit", table, "--encoding", encoding, "--json").json["columns"]
+
+
+def test_a_wrong_or_unknown_encoding_is_refused(cli, write):
+    table = write(CLEAN.replace("größer", "large").encode("cp1252"))
+    assert cli("select", table, "--encoding", "utf-8").refused("line 2", "--encoding")
+    for name in "klingon", "hex", "":
+        assert cli("select", table, "--encoding", name).refused("--encoding is a name")
 
 
 def test_cells_that_never_repeat_read_back(write):

@@ -299,6 +299,6 @@ def test_memory_does_not_grow_with_the_rows(tmp_path, monkeypatch):
 
 def test_a_full_disk_is_reported(tmp_path, monkeypatch):
     path = save(predictions(), tmp_path, "csv")
-    monkeypatch.setattr(tempfile, "TemporaryFile", lambda **how: open("/dev/full", "r+b", **how))  # noqa: PTH123, SIM115
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda **how: open("/dev/full", "r+b", **how))
     with pytest.raises(OccamError, match=r"temporary file.*TMPDIR"):
         select(path, stream=True)

@@ -15,6 +15,7 @@ from occamkit.numerics.arrays import Floats, floats
 from occamkit.spelling import option
 from occamkit.tables.bits import read_bits
 from occamkit.tables.losses.outcomes import TableInfo
+from occamkit.tables.options import ReadOptions
 from occamkit.theory.rules import LIKELIHOOD_RULES, Profile, is_fooled
 
 
@@ -57,7 +58,7 @@ def unused_bits(table: Path, names: Sequence[str]) -> Iterator[Note]:
     path = table.parent / "bits.csv"
     if path.is_file():
         with suppress(OccamError):
-            read_bits(path, names)
+            read_bits(path, names, ReadOptions())
             yield Note(
                 "bits",
                 f"{path} gives bits for these candidates. If they were chosen from a larger "

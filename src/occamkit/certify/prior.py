@@ -12,6 +12,7 @@ from occamkit.numerics.arrays import Floats, Ints
 from occamkit.spelling import option
 from occamkit.tables.bits import read_bits
 from occamkit.tables.losses.outcomes import TableInfo
+from occamkit.tables.options import ReadOptions
 from occamkit.theory.priors import Uniform, checked_bits, first_bits, parse_count, parse_prior
 
 
@@ -57,7 +58,7 @@ class CandidatePrior:
 
 def prior_of_table(table: TableInfo, options: CertifyOptions) -> CandidatePrior:
     columns = len(table.names) + table.left_out
-    prior = prior_of_names(table.names, options, columns, table.places, table.options.decimal)
+    prior = prior_of_names(table.names, options, columns, table.places, table.options)
     if prior.kind == "learned" and table.left_out:
         raise OccamError(
             f"The learned prior needs every candidate that was tried, but {table.source} has "
@@ -78,7 +79,7 @@ def prior_of_names(
     options: CertifyOptions,
     columns: int,
     places: Ints,
-    decimal: str | None = None,
+    reading: ReadOptions,
 ) -> CandidatePrior:
     """``places`` is where each name stands among all the ``columns``."""
     size = columns if options.tried is None else _parse_tried(options.tried, columns)
@@ -97,7 +98,7 @@ def prior_of_names(
         raise OccamError(
             f"{option('bits')} is itself a prior, so it does not go with {option('prior')}."
         )
-    given = read_bits(options.bits, names, decimal)
+    given = read_bits(options.bits, names, reading)
     try:
         return CandidatePrior("bits", "bits", checked_bits(given)[: len(names)], len(given))
     except OccamError as error:

@@ -54,6 +54,7 @@ def select(
     transpose: bool = False,
     long: str | Sequence[str] | None = None,
     exact_labels: bool = False,
+    encoding: str | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
     header_line: int | None = None,
@@ -97,7 +98,7 @@ def select(
         transpose: The candidates are the rows.
         long: The columns of a long table that hold the candidate and its value.
         exact_labels: Labels that differ in letter case or in how a number is written differ.
-        delimiter, decimal, header_line, sheet: How a file is written, where that is ambiguous.
+        encoding, delimiter, decimal, header_line, sheet: How a file is written, if ambiguous.
         task, metric, filter: What to read from evaluation logs that hold several.
         progress: Called with the share of a file that has been read.
 

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +20,13 @@ from occamkit.tables.names import cleaned, folded
 from occamkit.tables.options import ReadOptions
 
 
-def read_bits(given: Any, names: Sequence[str], decimal: str | None = None) -> Floats:
-    """The bits of the candidates in order, then those of any other names that were given."""
+def read_bits(given: Any, names: Sequence[str], table: ReadOptions) -> Floats:
+    """The bits of the candidates in order, then those of any other names that were given.
+
+    A file of bits has the encoding and the decimal mark of its ``table``, where those were given.
+    """
     if isinstance(given, str | os.PathLike):
-        source, by_name = str(given), _read_file(Path(given), decimal)
+        source, by_name = str(given), _read_file(Path(given), table)
     elif isinstance(given, Mapping) or hasattr(given, "items"):
         source, by_name = "bits", {cleaned(str(name)): value for name, value in given.items()}
     elif isinstance(given, Sequence | np.ndarray | pl.Series) and len(given) == len(names):
@@ -48,8 +52,8 @@ def _number(value: Any, place: str, written: object = None) -> float:
     return number
 
 
-def _read_file(path: Path, decimal: str | None) -> dict[str, float]:
-    with opened(path) as source:
+def _read_file(path: Path, table: ReadOptions) -> dict[str, float]:
+    with opened(path, replace(table, progress=None)) as source:
         grid = read_grid(source, ReadOptions())
     header = [folded(name) for name in grid.names]
     if "name" not in header or "bits" not in header:
@@ -58,7 +62,7 @@ def _read_file(path: Path, decimal: str | None) -> dict[str, float]:
         )
     names = map(cleaned, grid.words.gather(grid.column(header.index("name"))))
     words = grid.column(header.index("bits"))
-    lexicon = Lexicon.of(grid.words.gather(words), decimal)
+    lexicon = Lexicon.of(grid.words.gather(words), table.decimal)
     values = np.where(lexicon.number, lexicon.value, np.nan)
     by_name: dict[str, float] = {}
     for row, (name, text) in enumerate(zip(names, grid.words.gather(words), strict=True)):

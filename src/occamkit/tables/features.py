@@ -59,7 +59,7 @@ def level_key(text: str) -> str:
 
 
 def read_frame(path: Path, options: ReadOptions, *, keep_all_rows: bool = False) -> Frame:
-    with opened(path, options.progress) as source:
+    with opened(path, options) as source:
         if format_of(source) == "parquet":
             table = read_parquet(source)
             return frame_of(table, source.name)

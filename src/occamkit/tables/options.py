@@ -9,7 +9,7 @@ from occamkit.keywords import Flag, settle
 from occamkit.spelling import option
 
 # The options that say how a file is written, and those that only evaluation logs have.
-FILE_OPTIONS = ("delimiter", "decimal", "header_line", "sheet")
+FILE_OPTIONS = ("encoding", "delimiter", "decimal", "header_line", "sheet")
 LOG_OPTIONS = ("task", "metric", "filter")
 
 _Text = str | None
@@ -32,6 +32,7 @@ class ReadOptions:
     transpose: Annotated[bool, Flag("The candidates are the rows.")] = False
     long: Annotated[_Names, Flag("A long table's candidate and value.", "COL,COL", list[str])] = ()
     exact_labels: Annotated[bool, Flag("Keep labels such as 'a' and 'A' apart.")] = False
+    encoding: Annotated[_Text, Flag("That of a text file, such as shift-jis.", "NAME")] = None
     delimiter: Annotated[_Text, Flag("What separates the cells, or tab.", "CHAR")] = None
     decimal: Annotated[_Text, Flag("The decimal mark.", ".|,")] = None
     header_line: Annotated[int | None, Flag("The line that names the columns.", "N")] = None
@@ -50,6 +51,13 @@ class ReadOptions:
             raise TableError(f"{option('decimal')} is '.' or ',', but is {quoted(self.decimal)}.")
         if self.header_line is not None and self.header_line < 1:
             raise TableError(f"{option('header_line')} counts from 1, but is {self.header_line}.")
+        try:
+            "".encode("utf-8" if self.encoding is None else self.encoding)
+        except (LookupError, ValueError):
+            raise TableError(
+                f"{option('encoding')} is a name such as utf-8, cp1252 or shift-jis, but is "
+                f"{quoted(self.encoding)}."
+            ) from None
         mark = self.separator
         if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
             raise TableError(

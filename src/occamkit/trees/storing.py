@@ -14,6 +14,7 @@ from occamkit.spelling import either
 from occamkit.storage import write_files
 from occamkit.tables.formats.json_text import parse_json
 from occamkit.tables.formats.source import opened
+from occamkit.tables.options import ReadOptions
 from occamkit.trees.model import Leaf, Model, Question, TreeVote, TreeVoter
 from occamkit.trees.options import TreeOptions
 
@@ -41,9 +42,9 @@ def load_model(path: Path) -> Model:
 
 def read_model(path: Path) -> tuple[Model, bool]:
     """The model, and whether it still matches its checksum."""
-    with opened(path) as source:
-        is_json = source.head_text().lstrip().startswith("{")
-        content = parse_json(source.read_text("".join), source.name) if is_json else {}
+    with opened(path, ReadOptions()) as source:
+        is_json = source.head_text.startswith("{")
+        content = parse_json("".join(source.text()), source.name) if is_json else {}
     kind = str(content.get("format"))
     if not kind.startswith("occamkit.model/"):
         raise OccamError(f"{path} is not a model. {_WRITER} writes one.")

@@ -28,6 +28,7 @@ from occamkit.lab.studies.populations import (
 from occamkit.lab.study import Measured, Progress, Runs, Study, repeat
 from occamkit.numerics.arrays import Bools, Floats, floats
 from occamkit.spelling import option
+from occamkit.tables.options import ReadOptions
 from occamkit.theory.rules import Profile, Settings, pick
 from occamkit.voting.ballot import tally
 from occamkit.voting.weights import History, weigh
@@ -90,7 +91,7 @@ def study_of(
     chosen = [rule for rule in asked if population.can_vote or rule not in VOTES]
     if not chosen:
         raise OccamError("A vote needs predictions and their labels, but the table holds marks.")
-    prior = prior_of_names(names, given, len(names), np.arange(len(names)))
+    prior = prior_of_names(names, given, len(names), np.arange(len(names)), ReadOptions())
     if prior.kind == "learned":
         raise OccamError("The learned prior changes only the certificate, so the lab has none.")
     trial = _Trial(population, chosen, prior.bits, given.settings(population.classes))

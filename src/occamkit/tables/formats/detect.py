@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -34,7 +34,7 @@ def format_of(source: Source) -> str:
         return "workbook"
     if head.startswith(b"\xd0\xcf\x11\xe0"):
         raise TableError(f"{source.name} is an old or encrypted workbook. Save it as xlsx or CSV.")
-    text = source.head_text().lstrip()
+    text = source.head_text
     # A stray first line is then reported as broken JSON, and not as broken CSV.
     if re.match(r'(?:(?:#|//|```).*\s+)?\{\s*["}]', text):
         return "json lines"
@@ -42,18 +42,22 @@ def format_of(source: Source) -> str:
 
 
 def read_grid(source: Source, options: ReadOptions, keep_all_rows: bool = False) -> Grid:
-    """``keep_all_rows`` is for output that must line up with the rows of a table without ids."""
+    """The table in a file.
+
+    ``keep_all_rows`` is for output that must line up with the rows of a table without ids.
+    """
     match format_of(source):
         case "parquet":
             return within_limits(grid_of(read_parquet(source), source.name))
         case "workbook":
             return _tidied(within_limits(read_spreadsheet(source, options)), keep_all_rows)
         case "json lines":
-            return source.read_text(partial(parse_json_lines, source.name))
+            grid = parse_json_lines(source.name, source.text())
         case "json array":
-            return source.read_text(partial(parse_json_array, source.name))
-    grid = source.read_text(lambda blocks: parse_delimited(source.name, blocks, options))
-    return _tidied(grid, keep_all_rows)
+            grid = parse_json_array(source.name, source.text())
+        case _:
+            grid = _tidied(parse_delimited(source.name, source.text(), options), keep_all_rows)
+    return replace(grid, remarks=(*source.remarks, *grid.remarks))
 
 
 def _tidied(grid: Grid, keep_all_rows: bool) -> Grid:

@@ -3,40 +3,43 @@
 import codecs
 import gzip
 import io
+import re
 import shutil
 import sys
 import tempfile
 import zlib
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO
 
 from occamkit.errors import TableError
+from occamkit.spelling import option
+from occamkit.tables.options import ReadOptions
 
 MOST_EXPANSION = 1000
 MOST_CELL_BYTES = 2**20
 BLOCK = 2**21
 
-_T = TypeVar("_T")
-_BOMS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
+_ENCODINGS = ["utf-8", "utf-8-sig", "cp1252"]
+_ENCODINGS += [f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")]
+_TELLING_BYTE = re.compile(rb"[^\x01-\x7f]")
+_TELLING_BYTES = 2**16
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file that can be read more than once. ``name`` is what messages call it."""
+    """A file that can be read more than once. ``name`` is what messages call it.
+
+    ``given_encoding`` is the user's word on its encoding, if there is one.
+    """
 
     name: str
     path: Path
     progress: Callable[[float], None] | None = None
+    given_encoding: str | None = None
 
     def blocks(self, size: int = BLOCK) -> Iterator[bytes]:
         """The content, unpacked if it is gzip."""
@@ -63,66 +66,63 @@ class Source:
     def head(self, size: int = 4096) -> bytes:
         return next(self.blocks(size), b"")
 
+    @cached_property
     def encoding(self) -> str:
-        """The encoding that the first bytes announce. Plain ``utf-8`` is only a first guess."""
-        head = self.head()
-        for mark, encoding in _BOMS:
-            if head.startswith(mark):
-                return encoding
-        even, odd = head[0::2].count(0), head[1::2].count(0)
-        if max(even, odd) > len(head) / 8 and min(even, odd) * 10 <= max(even, odd):
-            return "utf-16-be" if even > odd else "utf-16-le"
-        return "utf-8"
+        return self.given_encoding or _encoding_of(self.blocks(BLOCK // 2))
 
-    def head_text(self, size: int = 2**16) -> str:
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """What the line that says how a table was read should say of its text."""
+        if codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig"):
+            return ()
+        return (f"Its encoding is {self.encoding}.",)
+
+    @cached_property
+    def head_text(self) -> str:
         """The start of the text, good enough to recognise a format by."""
-        return self.head(size).decode(self.encoding(), errors="replace")
-
-    def read_text(self, parse: Callable[[Iterator[str]], _T]) -> _T:
-        """What ``parse`` makes of the text, given in blocks.
-
-        It is called anew, with Windows-1252, if a file without a mark turns out not to be UTF-8.
-        """
-        if self.is_gzip():  # Unpacking alone is quick, and finds a fault before memory is spent.
-            for _ in self.blocks(BLOCK // 2):
-                pass
-        for attempt in self._encodings():
-            try:
-                return parse(self._decoded(attempt))
-            except UnicodeError:
-                continue
-        raise self._not_text()
+        head = self.head(2**16)
+        text = head.decode(self.given_encoding or _encoding_of([head]), errors="replace")
+        return text.lstrip("\ufeff").lstrip()
 
     def text(self) -> Iterator[str]:
-        """The text, for a reader that cannot start anew. This tries the encoding first."""
-        quiet = replace(self, progress=None)
-        for encoding in self._encodings():
-            with suppress(UnicodeError):
-                deque(quiet._decoded(encoding), maxlen=0)
-                return self._decoded(encoding)
-        raise self._not_text()
+        """The whole text, in blocks."""
+        try:
+            for number, text in enumerate(codecs.iterdecode(self.blocks(), self.encoding)):
+                if "\0" in text:
+                    raise UnicodeError
+                yield text if number else text.removeprefix("\ufeff")
+        except UnicodeError:
+            raise TableError(
+                f"{self.name}, line {self._first_bad_line()}: this is binary data, or is not "
+                f"{self.encoding} text. If it is text, name its encoding with "
+                f"{option('encoding')}. occamkit reads CSV, TSV, JSON (each also gzipped), "
+                "Parquet, xlsx and evaluation logs."
+            ) from None
 
-    def _encodings(self) -> list[str]:
-        encoding = self.encoding()
-        return [encoding, "cp1252"] if encoding == "utf-8" else [encoding]
+    def _first_bad_line(self) -> int:
+        line = 1
+        with suppress(UnicodeError):  # UTF-16 without its mark fails at once, even leniently.
+            for text in codecs.iterdecode(self.blocks(), self.encoding, "replace"):
+                good, *rest = re.split("[\0\ufffd]", text, maxsplit=1)
+                line += good.count("\n")
+                if rest:
+                    break
+        return line
 
-    def _decoded(self, encoding: str) -> Iterator[str]:
-        for text in codecs.iterdecode(self.blocks(), encoding):
-            if "\0" in text:
-                raise self._not_text()
-            yield text
 
-    def _not_text(self) -> TableError:
-        decoder, line = codecs.getincrementaldecoder(self.encoding())("replace"), 1
-        for block in self.blocks():
-            text = decoder.decode(block).replace("\ufffd", "\0")
-            line += text.partition("\0")[0].count("\n")
-            if "\0" in text:
-                break
-        return TableError(
-            f"{self.name}, line {line}: this is binary data, or damaged text. occamkit reads CSV, "
-            "TSV, JSON Lines (each also gzipped), Parquet, xlsx and evaluation logs."
-        )
+def _encoding_of(blocks: Iterable[bytes]) -> str:
+    """chardet's verdict, or UTF-8 where it has none.
+
+    It looks only at the start of what it is given, and ASCII tells it nothing. So it is given the
+    text from the first other byte on, however late that comes.
+    """
+    for block in blocks:
+        if (not block.isascii() or 0 in block) and (first := _TELLING_BYTE.search(block)):
+            import chardet
+
+            telling = block[first.start() // 4 * 4 :][:_TELLING_BYTES]
+            return chardet.detect(telling, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    return "utf-8"
 
 
 def check_expansion(name: str, unpacked: int, packed: int) -> None:
@@ -138,11 +138,11 @@ def cell_too_long(place: str) -> TableError:
 
 
 @contextmanager
-def opened(path: Path, progress: Callable[[float], None] | None = None) -> Iterator[Source]:
+def opened(path: Path, options: ReadOptions) -> Iterator[Source]:
     """A source for a path. Standard input (``-``) and pipes are copied to a temporary file."""
     stdin = str(path) == "-"
     if not stdin and not path.is_fifo():
-        yield Source(str(path), path, progress)
+        yield Source(str(path), path, options.progress, options.encoding)
         return
     name = "standard input" if stdin else str(path)
     with ExitStack() as stack:
@@ -156,4 +156,4 @@ def opened(path: Path, progress: Callable[[float], None] | None = None) -> Itera
                 f"Cannot copy {name} to a temporary file: {error.strerror or error}. If the disk "
                 "is full, make room, or set TMPDIR to a folder that has some."
             ) from None
-        yield Source(name, copy, progress)
+        yield Source(name, copy, options.progress, options.encoding)

@@ -43,7 +43,7 @@ def read_sheet(table: Any, labels: Any, options: ReadOptions) -> tuple[Sheet, Re
         return sheet_of(grid_of(table), labels, options), options
     found = expand(paths)
     with ExitStack() as stack:
-        sources = [stack.enter_context(opened(path, options.progress)) for path in found]
+        sources = [stack.enter_context(opened(path, options)) for path in found]
         if log := read_logs(sources, options.task, options.metric, options.filter):
             if (
                 options.cells not in (None, "marks")

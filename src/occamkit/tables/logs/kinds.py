@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from enum import Enum, auto
-from functools import partial
 from pathlib import Path
 
 from occamkit.errors import TableError
@@ -47,7 +46,7 @@ def kind_of(source: Source) -> Kind:
         return (
             Kind.INSPECT if suffix == ".eval" or member.startswith(_INSPECT_MEMBERS) else Kind.DATA
         )
-    head = source.head_text().lstrip()
+    head = source.head_text
     if head.startswith("{") and (kind := _json_kind(source, head)):
         return kind
     if name in _INDEXES and head.startswith("{"):
@@ -74,7 +73,7 @@ def _json_kind(source: Source, head: str) -> Kind | None:
         if "\n" in head:
             keys = _first_keys(source.name, iter([head]))
         else:
-            keys = replace(source, progress=None).read_text(partial(_first_keys, source.name))
+            keys = _first_keys(source.name, replace(source, progress=None).text())
     except TableError:
         # Whichever reader gets the file reports the broken line.
         return Kind.LM_EVAL if SAMPLES_NAME.fullmatch(source.path.name) else None

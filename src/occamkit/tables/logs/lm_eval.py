@@ -8,7 +8,6 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -107,7 +106,7 @@ def read_lm_eval(
     runs = [run for run in runs if run.task in (task, "")]
     where = describe([run.source for run in runs])
 
-    tables = [run.source.read_text(partial(_rows, run.source.name)) for run in runs]
+    tables = [_rows(run.source.name, run.source.text()) for run in runs]
     filter = choose("filter", filter, (row.filter for rows in tables for row in rows), where)
     tables = [[row for row in rows if row.filter == filter] for rows in tables]
     found = (name for rows in tables for row in rows for name in row.values)

@@ -8,7 +8,6 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -67,7 +66,7 @@ def read_promptfoo(
     refuse_flag("task", task, "promptfoo", where)
     refuse_flag("filter", filter, "promptfoo", where)
     runs = [_read_json(source) for source in documents]
-    runs += [source.read_text(partial(_read_lines, source.name)) for source in line_files]
+    runs += [_read_lines(source.name, source.text()) for source in line_files]
     results = [result for run in runs for result in run.results]
     if not any(result.assertions for result in results):
         raise TableError(f"{where}: no test has an assertion, so passing says nothing.")

@@ -23,7 +23,7 @@ _KINDS: dict[type, str] = {
 
 
 def read_document(source: Source) -> Record:
-    return record(parse_json(source.read_text("".join), source.name), source.name)
+    return record(parse_json("".join(source.text()), source.name), source.name)
 
 
 def record(value: object, place: str) -> Record:

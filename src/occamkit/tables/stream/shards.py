@@ -132,7 +132,7 @@ class TextFiles:
         first = None
         for source in self.sources:
             header, pieces, remarks = split_delimited(source.name, source.text(), self.options)
-            first = first or header
+            first, remarks = first or header, (*source.remarks, *remarks)
             _check_columns(source.name, header, first)
             batch: list[Piece] = []
             for piece in pieces:

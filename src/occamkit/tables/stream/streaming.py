@@ -52,7 +52,7 @@ def streamed(
         if getattr(options, flag):
             raise CannotStream(f"{option(flag)} needs the whole table at once")
     with ExitStack() as stack:
-        sources = [stack.enter_context(opened(p, options.progress)) for p in table_files(paths)]
+        sources = [stack.enter_context(opened(p, options)) for p in table_files(paths)]
         files, names = _files(sources, options), [source.name for source in sources]
         grid = files.first()
         told = parts.surely_parts(names) or parts.telling_ids(grid.names, options) is not None
