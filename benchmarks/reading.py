@@ -2,11 +2,14 @@
 
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
-from benchmarks.harness import OCCAMKIT, report, time_and_memory
+import occamkit
+from benchmarks.harness import OCCAMKIT, report, seconds, time_and_memory
 
 PEERS = {
     (100_000, 1000): ("polars.read_csv", "import polars, sys; polars.read_csv(sys.argv[1])"),
@@ -28,7 +31,24 @@ def write_predictions(path, rows, candidates):
             file.write(b"\n%d,%d" % (row, label) + line.tobytes())
 
 
+def json_lines():
+    """In this process, since the imports would take longer than the reading."""
+    rng = np.random.default_rng(0)
+    for kind, classes in ("numbers", [0, 1]), ("words", ["negative", "positive"]):
+        cells = np.array(classes)[rng.integers(0, 2, (20_000, 101))]
+        frame = pl.DataFrame(cells, ["label", *(f"model_{j}" for j in range(100))])
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "table.jsonl"
+            frame.with_row_index("id").write_ndjson(path)
+            ours, peer = seconds(
+                partial(occamkit.select, path, estimate=False), partial(pl.read_ndjson, path)
+            )
+        what = f"JSON Lines of {kind}, 20,000 x 100, times polars.read_ndjson"
+        report(what, ours / peer, detail=f"({ours:.2f} s against {peer:.2f} s)")
+
+
 def run():
+    json_lines()
     for (rows, candidates), (name, code) in PEERS.items():
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "table.csv"

@@ -21,6 +21,7 @@ from occamkit import select
 from occamkit.errors import TableError
 from occamkit.tables.formats import csv as delimited
 from occamkit.tables.formats.detect import read_grid
+from occamkit.tables.formats.json import parse_json_lines
 from occamkit.tables.formats.source import Source
 from occamkit.tables.formats.writing import csv_text
 from occamkit.tables.lexicon import Lexicon
@@ -229,6 +230,25 @@ def test_the_fast_splitter_agrees_with_the_csv_module_at_any_block_size(parts, s
     assert read(size, delimited.split_rows) == read(len(text), lambda *_: None)
 
 
+json_values = (
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text('a"\\\n\ud800é', max_size=4)
+) | st.sampled_from([1e-5, 1e-4, 1e15, 1e16, -1.5e-7, 10**30, "null", [1, "a"]])
+
+
+@settings(max_examples=300)
+@given(st.lists(st.dictionaries(st.sampled_from("abc"), json_values, min_size=1), min_size=1))
+def test_json_lines_hold_what_the_json_module_reads(rows):
+    def text(cell):
+        if isinstance(cell, str):
+            return cell.encode(errors="backslashreplace").decode()
+        return "" if cell is None or cell != cell else json.dumps(cell)
+
+    grid = parse_json_lines("t", iter("\r\n".join(map(json.dumps, rows))))
+    assert cells_of(grid) == [[text(row.get(name)) for name in grid.names] for row in rows]
+    assert grid.lines.tolist() == list(range(1, len(rows) + 1))
+    assert set(grid.names) == set().union(*rows)
+
+
 def zipped(content):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_BZIP2) as archive:
@@ -261,7 +281,10 @@ BAD = {
     ),
     "long cell": (lambda: CLEAN + "7,tea,tea," + "x" * 2**21 + "\n", "line 8: a cell is longer"),
     "endless line": (lambda: CLEAN + "x" * 2**23, "line 8: a cell is longer"),
-    "long json cell": (lambda: json.dumps({"a": "x" * 2**21}), "line 1: a cell is longer"),
+    "long json cell": (
+        lambda: json.dumps({"a": "x" * 2**21}),
+        "line 1, column 'a': a cell is longer",
+    ),
     "too many columns": (lambda: "a," * 1_000_001 + "\n1\n", "1,000,000 columns"),
     "gzip bomb": (lambda: gzip.compress(b"\n" * 2**24), "1,000 times its size"),
     "zip bomb": (lambda: zipped(" " * 2**22), "1,000 times its size"),

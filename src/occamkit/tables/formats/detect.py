@@ -52,9 +52,9 @@ def read_grid(source: Source, options: ReadOptions, keep_all_rows: bool = False)
         case "workbook":
             return _tidied(within_limits(read_spreadsheet(source, options)), keep_all_rows)
         case "json lines":
-            grid = parse_json_lines(source.name, source.text())
+            grid = within_limits(parse_json_lines(source.name, source.text()))
         case "json array":
-            grid = parse_json_array(source.name, source.text())
+            grid = within_limits(parse_json_array(source.name, source.text()))
         case _:
             grid = _tidied(parse_delimited(source.name, source.text(), options), keep_all_rows)
     return replace(grid, remarks=(*source.remarks, *grid.remarks))

@@ -1,8 +1,10 @@
 """JSON and JSON Lines, with errors that name the line."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -44,18 +46,17 @@ def _check_depth(text: str, name: str, first_line: int) -> None:
 
 def json_lines(blocks: Iterator[str], name: str) -> Iterator[tuple[int, Any]]:
     """The number and value of each line that is not blank."""
-    for number, line in enumerate(_lines(blocks, name), 1):
-        if line.strip():
-            yield number, parse_json(line, name, number)
+    for number, line in numbered_lines(blocks, name):
+        yield number, parse_json(line, name, number)
 
 
-def _lines(blocks: Iterator[str], name: str) -> Iterator[str]:
+def numbered_lines(blocks: Iterator[str], name: str) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, whatever ends them."""
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
     pending, count = "", 0
-    for block in blocks:
-        # A carriage return at the very end waits, since its line feed may open the next block.
-        *lines, pending = re.split(r"\r\n|\n|\r(?!\Z)", pending + block)
+    for block in chain(blocks, "\n"):
+        *lines, pending = (pending + newlines.decode(block)).split("\n")
+        yield from (each for each in enumerate(lines, count + 1) if each[1].strip())
         count += len(lines)
-        yield from lines
         if len(pending) > MOST_LINE_CHARACTERS:
             raise TableError(f"{name}, line {count + 1} is longer than 64 MB, which is the limit.")
-    yield pending
