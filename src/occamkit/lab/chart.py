@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from occamkit.lab.curves import Curves
 from occamkit.lab.simulator.limits import entropy
@@ -26,10 +25,6 @@ class Chart:
     y_label: str
     series: Sequence[Series]
     log_x: bool = False
-
-    @classmethod
-    def from_json(cls, value: dict[str, Any]) -> "Chart":
-        return cls(**{**value, "series": [Series(**series) for series in value["series"]]})
 
 
 def measured_series(curves: Curves, rule: str, measure: str, label: str = "") -> Series:

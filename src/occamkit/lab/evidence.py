@@ -47,11 +47,6 @@ class Evidence:
     def agrees(self) -> bool:
         return all(check.agrees for check in self.checks)
 
-    @classmethod
-    def from_json(cls, value: dict[str, Any]) -> "Evidence":
-        chart = value["chart"] and Chart.from_json(value["chart"])
-        return cls([Check(**check) for check in value["checks"]], chart)
-
 
 @dataclass(frozen=True)
 class Bench:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from occamkit.errors import OccamError
 from occamkit.lab.claims import cures, failure, guarantees, propositions, relatives, variations
 from occamkit.lab.evidence import Bench, Claim, Evidence
@@ -55,7 +57,7 @@ def read_experiment(path: Path, origin: dict[str, Any]) -> Evidence | None:
         stored = json.loads(path.read_text("utf-8"))
         if stored["format"] == FORMAT:
             same = all(stored[key] == value for key, value in origin.items())
-            return Evidence.from_json(stored) if same else None
+            return msgspec.convert(stored, Evidence) if same else None
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return None
     raise OccamError(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -20,8 +20,19 @@ from occamkit.trees.splits import Split
 from occamkit.trees.tree import Fork, Tree, classify, leaves
 
 
+class Node:
+    """A question or a leaf."""
+
+
+# msgspec cannot tell two dataclasses in a union apart, so it asks ``storing`` about each Node.
+if TYPE_CHECKING:
+    Subtree: TypeAlias = "Question | Leaf"
+else:
+    Subtree = Node
+
+
 @dataclass(frozen=True)
-class Leaf:
+class Leaf(Node):
     """``counts`` are the rows of each class that reach it, in the order of the classes.
 
     So are ``probabilities``, which only a leaf with its own noise rate has.
@@ -33,19 +44,19 @@ class Leaf:
 
 
 @dataclass(frozen=True)
-class Question:
+class Question(Node):
     column: str
     test: str
     value: float | str | bool | None
-    yes: "Question | Leaf"
-    no: "Question | Leaf"
+    yes: Subtree
+    no: Subtree
 
 
 @dataclass(frozen=True)
 class TreeVoter:
     """A tree, how often it was drawn, and the posterior mean of its noise rate."""
 
-    tree: Question | Leaf
+    tree: Subtree
     draws: int
     noise: float
 
@@ -112,7 +123,7 @@ class Model:
     bits: float
     paid_by: str
     certificate: Certificate
-    tree: Question | Leaf
+    tree: Subtree
     curve: tuple[tuple[float, int], ...] = field(repr=False)
     warnings: tuple[Note, ...]
     data_sha256: str

@@ -4,23 +4,23 @@ import hashlib
 import json
 import math
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
-from occamkit.certificate import Certificate
+import msgspec
+
 from occamkit.errors import OccamError, quoted
-from occamkit.notes import Note
 from occamkit.records import to_json
 from occamkit.spelling import either
 from occamkit.storage import write_files
 from occamkit.tables.formats.json_text import parse_json
 from occamkit.tables.formats.source import opened
 from occamkit.tables.options import ReadOptions
-from occamkit.trees.model import Leaf, Model, Question, TreeVote, TreeVoter
-from occamkit.trees.options import TreeOptions
+from occamkit.trees.model import Leaf, Model, Question
 
 FORMAT = "occamkit.model/1"
 _WRITER = either("OccamTreeClassifier.save", "'occamkit fit --out'")
-_VALUE_TYPES = {("number", "<="): (int, float), ("boolean", "is"): (bool,), ("text", "is"): (str,)}
+_QUESTIONS = {("number", "<=", float), ("boolean", "is", bool), ("text", "is", str)}
 
 
 def model_text(model: Model) -> str:
@@ -54,7 +54,7 @@ def read_model(path: Path) -> tuple[Model, bool]:
         )
     try:
         intact = content.pop("checksum") == _checksum(content)
-        return _model({key: value for key, value in content.items() if key != "format"}), intact
+        return _model(content), intact
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise OccamError(f"{path} is a damaged model: {quoted(error, 120)}.") from None
 
@@ -73,68 +73,39 @@ def _checksum(content: dict[str, Any]) -> str:
 
 
 def _model(content: dict[str, Any]) -> Model:
-    content["columns"] = {name: content["columns"][name] for name in content.pop("column_order")}
-    certificate, options = content["certificate"], TreeOptions(**content["options"])
-    for number in (
-        certificate["upper"],
-        *(content[key] for key in ("bits", "code_bits", "offered")),
-    ):
-        if not math.isfinite(number):
-            raise ValueError("a figure is not a number")
-    return Model(
-        **{
-            **content,
-            "classes": tuple(content["classes"]),
-            "decimal_commas": tuple(content["decimal_commas"]),
-            "left_out": dict(content["left_out"]),
-            "options": options,
-            "certificate": Certificate(**{**certificate, "assumes": tuple(certificate["assumes"])}),
-            "tree": _node(content["tree"], content, options.depth),
-            "curve": tuple((bits, mistakes) for bits, mistakes in content["curve"]),
-            "warnings": tuple(Note(**note) for note in content["warnings"]),
-            "vote": _vote(content, options),
-        }
-    )
-
-
-def _vote(content: dict[str, Any], options: TreeOptions) -> TreeVote | None:
-    vote = content.get("vote")
-    if (vote is None) != (options.vote is None):
+    """msgspec checks each field's type. What remains is whether the fields agree."""
+    columns = {name: content["columns"][name] for name in content["column_order"]}
+    model = msgspec.convert({**content, "columns": columns}, Model, dec_hook=_node)
+    if not all(map(math.isfinite, (model.certificate.upper, model.bits, model.code_bits))):
+        raise ValueError("a figure is not a number")
+    voters = model.vote.voters if model.vote else ()
+    if bool(voters) != bool(model.vote) or bool(voters) != bool(model.options.vote):
         raise ValueError("its options and its vote disagree")
-    if vote is None:
-        return None
-    voters = tuple(
-        TreeVoter(
-            _node(each["tree"], content, options.depth), int(each["draws"]), float(each["noise"])
-        )
-        for each in vote["voters"]
-    )
-    if not voters or not all(0 < each.draws < 2**53 and 0 < each.noise < 1 for each in voters):
+    if not all(0 < each.draws < 2**53 and 0 < each.noise < 1 for each in voters):
         raise ValueError("its voters lack sound weights")
-    return TreeVote(float(vote["rate"]), voters)
+    for tree in model.tree, *(each.tree for each in voters):
+        _check_tree(tree, model, model.options.depth)
+    return model
 
 
-def _probabilities(leaf: dict[str, Any], content: dict[str, Any]) -> tuple[float, ...] | None:
-    shares = leaf.get("probabilities")
-    if (shares is not None) != content["options"].get("leaf_noise", False):
-        raise ValueError("its options and its leaves disagree")
-    if shares is None:
-        return None
-    if (
-        len(shares) != len(content["classes"])
-        or min(shares) <= 0
-        or not math.isclose(sum(shares), 1)
-    ):
-        raise ValueError("a leaf lacks sound probabilities")
-    return tuple(map(float, shares))
-
-
-def _node(node: dict[str, Any], content: dict[str, Any], depth: int) -> Question | Leaf:
+def _node(_: type, node: dict[str, Any]) -> Question | Leaf:
     if "prediction" in node:
-        said = content["classes"][content["classes"].index(node["prediction"])]
-        return Leaf(said, tuple(node["counts"]), _probabilities(node, content))
-    kind, test, value = content["columns"][node["column"]], node["test"], node["value"]
-    if depth == 0 or not (test == "missing" or isinstance(value, _VALUE_TYPES[kind, test])):
-        raise ValueError(f"the question about {node['column']} does not fit the model")
-    yes, no = (_node(node[side], content, depth - 1) for side in ("yes", "no"))
-    return Question(node["column"], test, float(value) if test == "<=" else value, yes, no)
+        return msgspec.convert(node, Leaf)
+    return msgspec.convert(node, Question, dec_hook=_node)
+
+
+def _check_tree(node: Question | Leaf, model: Model, depth: int) -> None:
+    if isinstance(node, Question):
+        asked = model.columns[node.column], node.test, type(node.value)
+        if depth == 0 or not (asked in _QUESTIONS or asked[1:] == ("missing", NoneType)):
+            raise ValueError(f"the question about {node.column} does not fit the model")
+        _check_tree(node.yes, model, depth - 1)
+        _check_tree(node.no, model, depth - 1)
+        return
+    shares, classes = node.probabilities or (), len(model.classes)
+    if node.prediction not in model.classes or len(node.counts) != classes:
+        raise ValueError("a leaf does not fit the classes")
+    if len(shares) != classes * model.options.leaf_noise:
+        raise ValueError("its options and its leaves disagree")
+    if shares and not (min(shares) > 0 and math.isclose(sum(shares), 1)):
+        raise ValueError("a leaf lacks sound probabilities")
