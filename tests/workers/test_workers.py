@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 import warnings
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -29,7 +30,9 @@ def spreading(request):
     kind = request.param
     scheduler = request.getfixturevalue("cluster").address if kind == "cluster" else None
     with connected(1 if kind == "serial" else 2, scheduler) as jobs:
-        yield lambda function, calls: spread(function, calls, jobs, threads=kind == "threads")
+        run = partial(spread, jobs=jobs, threads=kind == "threads")
+        run.kind = kind
+        yield run
 
 
 def test_spread_keeps_the_order_of_results_and_of_errors(spreading):
@@ -46,7 +49,11 @@ def test_spread_keeps_the_order_of_results_and_of_errors(spreading):
     values = [[1], (2,), {"x": (len, "ab")}, None, 5, 6]
     assert list(spreading(late, zip(values, [0.1, 0, 0, 0, 0, 0], strict=True))) == values
     with pytest.raises(TableError, match=r"^first$"):
-        list(spreading(late, calls((0, 0), ("first", 0.1), ("second", 0))))
+        list(spreading(late, [(0, 0), ("first", 0.1), ("second", 0)]))
+    if spreading.kind == "processes":  # They take all their calls first.
+        return
+    with pytest.raises(TableError, match=r"^first$"):
+        list(spreading(late, calls((0, 0), ("first", 0.1))))
     results = spreading(late, calls((1, 0), (2, 0)))
     assert [next(results), next(results)] == [1, 2]
     with pytest.raises(OccamError, match=r"^the calls$"):
@@ -60,7 +67,7 @@ def test_spread_takes_few_calls_ahead_and_can_be_left(spreading, capfd):
         assert [next(results), next(results)] == [0, 1]
         time.sleep(0.1)
         results.close()
-    assert len(list(calls)) >= 95
+    assert spreading.kind == "processes" or len(list(calls)) >= 95
     assert (caught, capfd.readouterr().err) == ([], "")
 
 

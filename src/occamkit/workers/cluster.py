@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from occamkit.errors import OccamError
-from occamkit.workers.remote import Errand
+from occamkit.workers.remote import Errand, Outcome
 
 if TYPE_CHECKING:
     from occamkit.workers.link import Link
@@ -68,11 +68,8 @@ class RemoteTask(Generic[_R]):
 
     def result(self) -> _R:
         self.cluster.finished([self])
-        outcome: tuple[_R, OccamError | None] = pickle.loads(self.future.result())
-        result, refusal = outcome
-        if refusal:
-            raise refusal
-        return result
+        outcome: Outcome[_R] = pickle.loads(self.future.result())
+        return outcome.result()
 
     def cancel(self) -> None:
         self.future.cancel()

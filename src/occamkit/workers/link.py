@@ -1,4 +1,8 @@
-"""The connection to a Dask scheduler, on which every failure is a message and none is a hang."""
+"""The connection to a Dask scheduler.
+
+It keeps a promise that Dask's client does not: every failure in the table of ``docs/cluster.md`` is
+a message, and none is a hang.
+"""
 
 import asyncio
 import logging

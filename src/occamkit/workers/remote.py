@@ -1,17 +1,19 @@
-"""What runs on a cluster's worker."""
+"""What runs on a worker."""
 
 import pickle
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from occamkit.errors import OccamError
 
 _PACKAGES = ("occamkit", "numpy", "polars")  # Another version could give other draws or hashes.
-_LOOK_SECONDS = 0.1
+_LOOK_SECONDS = 0.25
+_R = TypeVar("_R")
 
 
 def versions() -> dict[str, str]:
@@ -27,6 +29,28 @@ def check_versions(worker: str, theirs: Mapping[str, str], ours: Mapping[str, st
                 f"The worker at {worker} {has}, but this machine has {name} {version}. "
                 "Install the same versions on every worker, and restart them."
             )
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[_R]):
+    """A call's result, or its refusal of the user's input.
+
+    Raised on a worker, a refusal would be logged as a fault, and could overtake an earlier one.
+    """
+
+    value: _R | OccamError
+
+    def result(self) -> _R:
+        if isinstance(self.value, OccamError):
+            raise self.value
+        return self.value
+
+
+def attempt(call: Callable[[], _R]) -> Outcome[_R]:
+    try:
+        return Outcome(call())
+    except OccamError as refusal:
+        return Outcome(refusal)
 
 
 class Errand:
@@ -46,31 +70,31 @@ class Errand:
 
 
 def _run(call: bytes, expected: Mapping[str, str]) -> bytes:
-    """The pickled result and refusal. A refusal is not raised, for Dask would log it as a fault."""
+    """The pickled ``Outcome``."""
     import cloudpickle
     from distributed import get_worker
 
-    outcome: tuple[Any, OccamError | None]
-
-    try:
+    def checked() -> Any:
         check_versions(get_worker().address, versions(), expected)  # It may have joined late.
-        outcome = pickle.loads(call)(), None
-    except OccamError as refusal:
-        outcome = None, refusal
-    return bytes(cloudpickle.dumps(outcome))
+        return pickle.loads(call)()
+
+    return bytes(cloudpickle.dumps(attempt(checked)))
 
 
 @contextmanager
 def on_cancel(stop: Callable[[], None]) -> Iterator[None]:
     """Calls ``stop`` if this worker's task is cancelled, since Dask cannot end a running one."""
-    from distributed import Reschedule, get_worker
+    from distributed import Reschedule, get_client, get_worker
 
     worker, ended, stopped = get_worker(), threading.Event(), threading.Event()
-    task = worker.state.tasks[worker.get_current_task()]
+    task, client = worker.get_current_task(), get_client()
 
     def watch() -> None:
         while not ended.wait(_LOOK_SECONDS):
-            if task.state == "cancelled":
+            wanted = ()
+            with suppress(OSError, KeyError):  # The scheduler is gone, or has dropped this worker.
+                wanted = client.processing([worker.address])[worker.address]
+            if task not in wanted:
                 stopped.set()
                 stop()
 
