@@ -16,6 +16,7 @@ from support import ROOT
 from occamkit import lab, select
 from occamkit.errors import OccamError
 from occamkit.storage import write_files
+from occamkit.trees.search.compiling import announcing
 
 resource = pytest.importorskip("resource", reason="needs POSIX limits and signals")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full and unnamed files")
@@ -148,7 +149,7 @@ def kernel(tmp_path, monkeypatch):
 
     def load(answer):
         text = (
-            f"from occamkit.trees.search.kernels import kernel\n@kernel\ndef f(): return {answer}"
+            f"from occamkit.trees.search.compiling import kernel\n@kernel\ndef f(): return {answer}"
         )
         if not path.exists() or path.read_text() != text:
             path.write_text(text)
@@ -173,5 +174,8 @@ def test_a_damaged_cache_is_replaced(kernel, tmp_path):
     kernel(1)()
     next(tmp_path.rglob("*.nbi")).write_bytes(b"")
     assert kernel(1)() == 1
-    again = kernel(1)
-    assert (again(), again.stats.cache_hits.total()) == (1, 1)
+    compiled = []
+    for _ in range(2):
+        with announcing(lambda: compiled.append(True)):
+            assert kernel(1)() == 1
+    assert compiled == [True]

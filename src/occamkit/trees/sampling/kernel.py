@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from occamkit.trees.search.kernels import Array, kernel, popcount
+from occamkit.trees.search.compiling import kernel
+from occamkit.trees.search.kernels import Array, popcount
 
 
 @kernel

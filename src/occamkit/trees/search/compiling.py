@@ -1,9 +1,44 @@
 """Numba's compiler and its cache."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial, wraps
+from pathlib import Path
+from pickle import UnpicklingError
+from typing import Any, TypeVar, cast
 
+import numba
 from numba.core import event
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+_compiled = partial(numba.njit, nogil=True, error_model="numpy")
+
+
+def inner(function: _F) -> _F:
+    """Compiles a function that only kernels call. Its code is cached with theirs."""
+    return cast(_F, _compiled(function))
+
+
+def kernel(function: _F) -> _F:
+    """Compiles a function that Python calls. The cache is only a saving, and never stops a fit."""
+    try:
+        compiled = _compiled(function, cache=True)
+    except RuntimeError:  # No folder is writable, so every run compiles.
+        return inner(function)
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        try:
+            return compiled(*arguments)
+        except (OSError, EOFError, UnpicklingError):  # A full disk, or a cache that was cut short.
+            # An index is written before its code, and so may now point at older code.
+            for index in Path(compiled.stats.cache_path).glob(f"*.{function.__name__}-*.nbi"):
+                with suppress(OSError):
+                    index.unlink()
+            return uncached(*arguments)
+
+    uncached = inner(function)
+    return cast(_F, call)
 
 
 @contextmanager

@@ -78,9 +78,16 @@ def _search(
 ) -> tuple[int, int]:
     price = np.full(rows.bits.shape[1], prices.never, prices.split.dtype)
     price[: len(rows.splits)] = prices.split[rows.splits]
-    span = columns.start, columns.stop
-    numbers = np.array([depth, prices.scale, prices.extra, ceiling, *span, prices.mistake])
-    return kernels.search(rows.bits, rows.starts, price, numbers, known, stop.flag, prices.logs)
+    task = kernels.Task(
+        depth=depth,
+        ceiling=int(ceiling),
+        first=columns.start,
+        last=columns.stop,
+        scale=prices.scale,
+        extra=prices.extra,
+        row_cost=prices.mistake,
+    )
+    return kernels.search(rows.bits, rows.starts, price, task, known, stop.flag, prices.logs)
 
 
 def best_root(rows: BitRows, prices: AnyPrices, effort: Effort, depth: int) -> int:

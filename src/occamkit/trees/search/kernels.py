@@ -13,52 +13,21 @@ in ``LeafPrices``, a leaf costs the code of its labels instead. Numba drops the 
 cannot take, so each kind of cost is compiled only when it is first used.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
-from pickle import UnpicklingError
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, NamedTuple, TypeAlias
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 from numpy import int32 as i32
 from numpy import uint64 as u64
 from numpy.typing import NDArray
 
+from occamkit.trees.search.compiling import inner, kernel
+
 Array: TypeAlias = NDArray[Any]
-_F = TypeVar("_F", bound=Callable[..., Any])
 
 UNKNOWN = -1
 NEVER = 2**29  # A price that no gain can pay.
-
-
-class _Cache(FunctionCache):
-    """Numba's cache, beside this file or else in the user's cache folder. It is only a saving."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
-        except (OSError, EOFError, UnpicklingError):  # Numba does not sync what it writes.
-            self._forget()
-            return None
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        try:
-            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
-        except (OSError, EOFError, UnpicklingError):
-            self._forget()  # The index is written first, and may now point at older code.
-
-    def _forget(self) -> None:
-        with suppress(OSError):
-            self.flush()  # type: ignore[no-untyped-call]
-
-
-def kernel(function: _F) -> _F:
-    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
-    with suppress(RuntimeError):  # No folder is writable, so every run compiles.
-        compiled._cache = _Cache(function)  # type: ignore[no-untyped-call]
-    return cast(_F, compiled)
 
 
 def _popcount(context: Any, word: Any) -> Any:
@@ -69,8 +38,8 @@ def _popcount(context: Any, word: Any) -> Any:
 popcount: Any = intrinsic(_popcount)
 
 
-@kernel
-def pack(bits: Array, starts: Array, mask: Array, out: Array, out_starts: Array) -> None:
+@inner
+def _pack(bits: Array, starts: Array, mask: Array, out: Array, out_starts: Array) -> None:
     """Copy the rows in ``mask`` to ``out``, closing the gaps between them."""
     width, at = bits.shape[1], 0
     moves = np.empty(6, np.uint64)
@@ -113,6 +82,11 @@ def pack(bits: Array, starts: Array, mask: Array, out: Array, out_starts: Array)
 
 
 @kernel
+def pack(bits: Array, starts: Array, mask: Array, out: Array, out_starts: Array) -> None:
+    _pack(bits, starts, mask, out, out_starts)
+
+
+@inner
 def _add_rows(table: Array, bits: Array, starts: Array, scale: int) -> None:
     width, flat = u64(bits.shape[1]), bits.ravel()
     classes = len(starts) - 1
@@ -141,7 +115,7 @@ def _add_rows(table: Array, bits: Array, starts: Array, scale: int) -> None:
             w += 4 if four else 1
 
 
-@kernel
+@inner
 def _two_classes(table: Array, price: Array, work: Array) -> None:
     """A leaf is worth the absolute difference of its classes."""
     plane, width = table[0], u64(len(price))
@@ -165,7 +139,7 @@ def _two_classes(table: Array, price: Array, work: Array) -> None:
         yes[i], no[i] = best_yes, best_no
 
 
-@kernel
+@inner
 def _many_classes(table: Array, price: Array, work: Array) -> None:
     """A leaf is worth its commonest class."""
     width, classes = u64(len(price)), len(table)
@@ -202,7 +176,7 @@ def _many_classes(table: Array, price: Array, work: Array) -> None:
         yes[i], no[i] = best_yes, best_no
 
 
-@kernel
+@inner
 def _depth_two(table: Array, full: int, price: Array, extra: int, work: Array) -> tuple[int, int]:
     """The least cost and its first split, or -1 for a leaf. ``full`` is rows times ``scale``."""
     best, root, cheapest = 0, -1, NEVER
@@ -223,7 +197,7 @@ def _depth_two(table: Array, full: int, price: Array, extra: int, work: Array) -
     return full - best, root
 
 
-@kernel
+@inner
 def _coded_depth_two(table: Array, price: Array, extra: int, logs: Array) -> tuple[int, int]:
     """The same where each leaf pays for the code of its labels."""
     width, classes, last = u64(len(price)), len(table), len(price) - 1
@@ -278,7 +252,7 @@ def _coded_depth_two(table: Array, price: Array, extra: int, logs: Array) -> tup
     return best, root
 
 
-@kernel
+@inner
 def _best_two(
     table: Array, full: int, price: Array, extra: int, work: Array, logs: Array | None
 ) -> tuple[int, int]:
@@ -287,11 +261,27 @@ def _best_two(
     return _coded_depth_two(table, price, extra, logs)
 
 
-@kernel
+@inner
 def _subtract(out: Array, whole: Array, part: Array, times: int) -> None:
     for k in range(len(out)):
         for j in range(out.shape[1]):
             out[k, j] = whole[k, j] - i32(part[k, j] * i32(times))
+
+
+class Task(NamedTuple):
+    """What ``search`` looks for: a tree below ``ceiling``, whose first split is in a range.
+
+    ``extra`` is the added price of a split above the last level, and ``row_cost`` the most that one
+    row can cost.
+    """
+
+    depth: int
+    ceiling: int
+    first: int
+    last: int
+    scale: int
+    extra: int
+    row_cost: int
 
 
 @kernel
@@ -299,29 +289,20 @@ def search(
     bits: Array,
     starts: Array,
     price: Array,
-    numbers: Array,
+    task: Task,
     known: Array,
     stop: Array,
     logs: Array | None,
 ) -> tuple[int, int]:
     """The least cost below a ceiling of a tree of depth 2 or 3, and its first split.
 
-    ``numbers`` holds the depth, the scale, the extra price of a split above the last level, the
-    ceiling, the range of first splits to try, and the most that one row can cost. Without such a
-    tree the split is -1. ``known`` holds the costs of each split's two subtrees where they are
-    known, and gains those that are found.
+    Without such a tree the split is -1. ``known`` holds the costs of each split's two subtrees
+    where they are known, and gains those that are found.
     """
-    depth, scale, extra, best, first, last = (
-        numbers[0],
-        numbers[1],
-        numbers[2],
-        numbers[3],
-        numbers[4],
-        numbers[5],
-    )
+    depth, scale, extra, best = task.depth, task.scale, task.extra, task.ceiling
     words, width = bits.shape
     classes = len(starts) - 1
-    planes, worth = 1 if classes == 2 and logs is None else classes, numbers[6]
+    planes, worth = 1 if classes == 2 and logs is None else classes, task.row_cost
     tables = np.zeros((3, planes, width * width), np.int32)
     whole, yes, no = tables[0], tables[1], tables[2]
     work = np.empty((7 + classes, width), np.int32)
@@ -336,7 +317,7 @@ def search(
         return _best_two(whole, rows * scale, price, extra, work, logs)
 
     root, least_yes, least_no = -1, 0, 0
-    for f in range(first, last):
+    for f in range(task.first, task.last):
         if stop[0] or best == 0:
             break
         size = gained = lost = added = removed = 0
@@ -362,7 +343,7 @@ def search(
             for sign in (1, -1):
                 for w in range(words):
                     mask[w] = bits[w, f] & ~counted[w] if sign == 1 else counted[w] & ~bits[w, f]
-                pack(bits, starts, mask, packed, packed_starts)
+                _pack(bits, starts, mask, packed, packed_starts)
                 _add_rows(yes, packed, packed_starts, sign * scale)
             for w in range(words):
                 counted[w] = bits[w, f]
