@@ -1,6 +1,5 @@
 """Files and standard output under real kills, size limits, full devices and closed pipes."""
 
-import errno
 import importlib.util
 import os
 import signal
@@ -19,7 +18,7 @@ from occamkit.storage import write_files
 from occamkit.trees.search.compiling import announcing
 
 resource = pytest.importorskip("resource", reason="needs POSIX limits and signals")
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full and unnamed files")
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 
 STORED = ROOT / "tests" / "stored"
 # Kills the process just before the given one of its changes to a folder.
@@ -53,18 +52,6 @@ def contents(folder):
     return {path.name: path.read_text() for path in folder.iterdir()}
 
 
-@pytest.fixture(params=["unnamed drafts", "named drafts", "no links"])
-def any_system(request, monkeypatch):
-    def refuse(*_, **__):
-        raise OSError(errno.EPERM, os.strerror(errno.EPERM))
-
-    if request.param == "named drafts":
-        monkeypatch.delattr(os, "O_TMPFILE", raising=False)
-    elif request.param == "no links":
-        monkeypatch.setattr(os, "link", refuse)
-
-
-@pytest.mark.usefixtures("any_system")
 def test_a_full_disk_leaves_every_old_file_whole(tmp_path):
     first, second = tmp_path / "first", tmp_path / "second"
     write_files({first: "old", second: "old"})
@@ -73,7 +60,6 @@ def test_a_full_disk_leaves_every_old_file_whole(tmp_path):
     assert contents(tmp_path) == {"first": "old", "second": "old"}
 
 
-@pytest.mark.usefixtures("any_system")
 def test_a_replaced_file_keeps_its_permissions_and_the_links_to_it(tmp_path):
     file, link = tmp_path / "file", tmp_path / "link"
     file.touch(0o600)
@@ -83,8 +69,7 @@ def test_a_replaced_file_keeps_its_permissions_and_the_links_to_it(tmp_path):
     assert (file.stat().st_mode & 0o777, link.is_symlink()) == (0o600, True)
 
 
-@on_linux
-def test_a_kill_while_writing_leaves_the_old_file_and_no_draft(tmp_path):
+def test_a_kill_while_writing_leaves_the_old_file(tmp_path):
     write_files({tmp_path / "model": "old"})
     script = """
 import os, pathlib, signal
@@ -93,7 +78,7 @@ os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)
 write_files({pathlib.Path("model"): "new"})
 """
     assert python("-c", script, cwd=tmp_path).returncode == -signal.SIGKILL
-    assert contents(tmp_path) == {"model": "old"}
+    assert contents(tmp_path)["model"] == "old"
 
 
 def test_a_killed_export_leaves_whole_files_and_no_false_certificate(tmp_path):

@@ -6,14 +6,16 @@ import shutil
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import BinaryIO
 
 from occamkit.errors import OccamError
 
 
 def write_files(contents: Mapping[Path, str | bytes]) -> None:
-    """Write every file beside its place first, and only then move them all in."""
-    drafts: dict[Path, _Draft] = {}
+    """Write every file beside its place first, and only then move them all in.
+
+    So a full disk leaves every old file as it was, which a library for one file cannot promise.
+    """
+    moves: dict[Path, tuple[Path, Path]] = {}
     path = Path()
     try:
         with ExitStack() as stack:
@@ -22,54 +24,27 @@ def write_files(contents: Mapping[Path, str | bytes]) -> None:
                 if path.exists() and not path.is_file():  # A pipe or device is not ours to replace.
                     path.write_bytes(data)
                     continue
-                drafts[path] = _Draft(Path(os.path.realpath(path)), data)
-                stack.callback(drafts[path].discard)
-                drafts[path].write()
-            for path in drafts:
-                drafts[path].finish()
-            for path in drafts:
-                drafts[path].path.replace(drafts[path].target)
+                target = Path(os.path.realpath(path))
+                draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
+                stack.callback(_discard, draft)
+                _write_draft(draft, target, data)
+                moves[path] = draft, target
+            for path in moves:
+                Path.replace(*moves[path])
     except OSError as error:
         raise OccamError(f"Cannot write {path}: {error.strerror or error}.") from None
 
 
-class _Draft:
-    """A file's next content. On Linux it has no name while it is written, so a kill leaves none."""
+def _write_draft(draft: Path, target: Path, data: bytes) -> None:
+    draft.parent.mkdir(parents=True, exist_ok=True)
+    with draft.open("xb") as file:
+        if target.exists():
+            shutil.copymode(target, draft)
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
 
-    def __init__(self, target: Path, data: bytes) -> None:
-        self.target, self.data = target, data
-        self.path = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
-        self.unnamed: int | None = None
 
-    def write(self) -> None:
-        self.target.parent.mkdir(parents=True, exist_ok=True)
-        if flag := getattr(os, "O_TMPFILE", 0):
-            with suppress(OSError):  # Not every file system has such files.
-                self.unnamed = os.open(self.target.parent, flag | os.O_WRONLY, 0o666)
-        if self.unnamed is None:
-            self._fill(self.path.open("xb"))
-        else:
-            self._fill(os.fdopen(self.unnamed, "wb", closefd=False))
-
-    def finish(self) -> None:
-        """Give the draft its name, and the permissions of the file that it replaces."""
-        if self.unnamed is not None:
-            try:
-                # Python follows the link in /proc only when it is given some descriptor.
-                os.link(f"/proc/self/fd/{self.unnamed}", self.path, src_dir_fd=self.unnamed)
-            except OSError:
-                self._fill(self.path.open("xb"))
-        if self.target.exists():
-            shutil.copymode(self.target, self.path)
-
-    def discard(self) -> None:
-        if self.unnamed is not None:
-            os.close(self.unnamed)
-        with suppress(OSError):
-            self.path.unlink()
-
-    def _fill(self, file: BinaryIO) -> None:
-        with file:
-            file.write(self.data)
-            file.flush()
-            os.fsync(file.fileno())
+def _discard(draft: Path) -> None:
+    with suppress(OSError):
+        draft.unlink()

@@ -1,7 +1,8 @@
 """Standard output and error that outlast a full disk or a closed pipe, and remember the failure.
 
-A command thus still saves its files. Left alone, Typer and Rich exit with status 1 on a closed
-pipe, and unbuffered Python takes a write that was cut short for a whole one.
+This keeps two promises: a command still saves its files, and its exit status tells of lost output.
+Left alone, Typer and Rich exit with status 1 on a closed pipe, which a gate would take for a failed
+check, and unbuffered Python takes a write that was cut short for a whole one.
 """
 
 import errno
