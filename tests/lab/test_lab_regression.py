@@ -52,7 +52,7 @@ def one_model_at_a_time(x, y, new_x, new_y, rate):
 
 @pytest.mark.parametrize(("covariates", "rows"), [(50, 100), (20, 8), (4, 2000), (4, 1)])
 def test_the_sweep_matches_one_model_at_a_time(covariates, rows):
-    x, y = regression.Source(covariates, 0.5).sample(rows, np.random.default_rng(rows))
+    x, y = regression.LinearTruth(covariates, 0.5).sample(rows, np.random.default_rng(rows))
     found = posteriors(x, y)
     for at in 0, 2, -1:
         weights, coefficients, _ = one_model_at_a_time(x, y, x[0], y[0], RATES[at])
@@ -65,7 +65,10 @@ def test_the_sweep_matches_one_model_at_a_time(covariates, rows):
 
 @pytest.mark.parametrize("easy", [0.0, 0.7])
 def test_the_risk_matches_a_large_sample(easy):
-    source, coefficients = regression.Source(5, easy), np.array([0.1, 0.2, 0.1, 0.0, 0.1, -0.1])
+    source, coefficients = (
+        regression.LinearTruth(5, easy),
+        np.array([0.1, 0.2, 0.1, 0.0, 0.1, -0.1]),
+    )
     x, y = source.sample(200_000, np.random.default_rng(0))
     for beta in coefficients, np.append(0, source.slopes):
         squares = 40 * (y - x @ beta) ** 2

@@ -54,7 +54,7 @@ class Spool:
 def spooling(candidates: int) -> Iterator[Spool]:
     """The file has no name, so that nothing is left behind even by a kill."""
     with _disk_faults():
-        file = tempfile.TemporaryFile(buffering=0)
+        file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
     with file:
         yield Spool(file, candidates)
 

@@ -22,7 +22,7 @@ def inner(function: _F) -> _F:
 def kernel(function: _F) -> _F:
     """Compiles a function that Python calls. The cache is only a saving, and never stops a fit."""
     try:
-        compiled = _compiled(function, cache=True)
+        compiled: Any = _compiled(function, cache=True)
     except RuntimeError:  # No folder is writable, so every run compiles.
         return inner(function)
 
