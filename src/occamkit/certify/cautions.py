@@ -54,7 +54,10 @@ def leakage(table: TableInfo, profile: Profile) -> Iterator[Note]:
 
 
 def unused_bits(table: Path, names: Sequence[str]) -> Iterator[Note]:
-    """``lab export`` chooses its columns by their mistakes, and only its bits pay for that."""
+    """A warning that a file of bits lies unused beside the table.
+
+    ``lab export`` chooses its columns by their mistakes, and only its bits pay for that.
+    """
     path = table.parent / "bits.csv"
     if path.is_file():
         with suppress(OccamError):

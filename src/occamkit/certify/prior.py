@@ -81,7 +81,10 @@ def prior_of_names(
     places: Ints,
     reading: ReadOptions,
 ) -> CandidatePrior:
-    """``places`` is where each name stands among all the ``columns``."""
+    """The prior that the options ask for, over some named candidates.
+
+    ``places`` is where each name stands among all the ``columns``.
+    """
     size = columns if options.tried is None else _parse_tried(options.tried, columns)
     name = options.prior
     prior = Uniform(size) if name == "learned" else parse_prior(options.prior, size, "learned, ")

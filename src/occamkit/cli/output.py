@@ -73,7 +73,10 @@ def screen_width() -> int:
 
 
 def show(screen: "RenderableType", *, aside: bool = False) -> None:
-    """``aside`` leaves standard output to data."""
+    """Print a screen of results.
+
+    ``aside`` leaves standard output to data.
+    """
     from rich.console import Console
 
     Console(stderr=aside, width=screen_width(), highlight=False, markup=False, emoji=False).print(

@@ -9,7 +9,10 @@ from occamkit.lab.simulator.limits import entropy
 
 @dataclass(frozen=True)
 class Series:
-    """``style`` is curve (measured and joined), points (measured) or theory."""
+    """One line or set of points in a chart.
+
+    ``style`` is curve (measured and joined), points (measured) or theory.
+    """
 
     label: str
     x: Sequence[float]
@@ -20,6 +23,8 @@ class Series:
 
 @dataclass(frozen=True)
 class Chart:
+    """What to draw, apart from how it is drawn."""
+
     title: str
     x_label: str
     y_label: str

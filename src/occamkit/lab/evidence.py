@@ -40,6 +40,8 @@ class Check:
 
 @dataclass(frozen=True)
 class Evidence:
+    """The checks that test a claim, and a chart of what was measured."""
+
     checks: Sequence[Check]
     chart: Chart | None = None
 
@@ -94,7 +96,10 @@ class Bench:
 
 @dataclass(frozen=True)
 class Claim:
-    """``key`` names the stored result and the anchor on the page."""
+    """A statement, and the experiment that tests it.
+
+    ``key`` names the stored result and the anchor on the page.
+    """
 
     key: str
     source: str

@@ -34,6 +34,8 @@ CLAIMS = tuple(claim for part in PARTS.values() for claim in part)
 
 
 class Finding(NamedTuple):
+    """A claim with its evidence, which is ``resumed`` if an earlier run stored it."""
+
     claim: Claim
     evidence: Evidence
     resumed: bool

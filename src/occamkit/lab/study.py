@@ -68,7 +68,9 @@ class Runs:
 
 @dataclass(frozen=True)
 class Study:
-    """``setting`` and ``verdict`` are plain sentences; the verdict is computed from the runs.
+    """The result of an experiment that has a problem of its own.
+
+    ``setting`` and ``verdict`` are plain sentences; the verdict is computed from the runs.
 
     ``options`` is what repeats the study, and ``headings`` names each measure for the screen.
     """

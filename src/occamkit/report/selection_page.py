@@ -17,7 +17,10 @@ _BINS = 60
 
 
 def selection_page(found: Selection, command: str, hashes: Mapping[str, str]) -> str:
-    """``hashes`` gives the SHA-256 of each input file."""
+    """The page that ``--html`` writes.
+
+    ``hashes`` gives the SHA-256 of each input file.
+    """
     return render("selection.html", **_values(found, command, hashes))
 
 

@@ -42,7 +42,10 @@ def on_same_rows(
     baseline: int | None,
     options: CertifyOptions,
 ) -> Statements:
-    """``upper`` holds the bounds under the prior that picked."""
+    """What the rows that picked the winner can certify about it.
+
+    ``upper`` holds the bounds under the prior that picked.
+    """
     budget, bits, certifying = Budget(options.delta), prior.bits, sample
     if prior.kind == "learned":
         aside, certifying = sample.whole().split(SET_ASIDE, options.seed)

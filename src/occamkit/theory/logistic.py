@@ -22,7 +22,10 @@ _NEGLIGIBLE_NATS = 40.0
 
 
 class LogisticPosterior(NamedTuple):
-    """For each classifier: as in ``Noise``, and its posterior over beta as weighted nodes."""
+    """The logistic noise model, fitted to real-valued scores.
+
+    For each classifier: as in ``Noise``, and its posterior over beta as weighted nodes.
+    """
 
     log2_marginal: Floats
     log2_peak: Floats
@@ -39,7 +42,10 @@ class LogisticPosterior(NamedTuple):
 
 
 def evidence(margins: Floats, noise: Noise, eta: float = 1.0) -> LogisticPosterior:
-    """``margins`` has a column per classifier. ``eta`` tempers the likelihood."""
+    """Fit the logistic noise model to each classifier's margins.
+
+    ``margins`` has a column per classifier. ``eta`` tempers the likelihood.
+    """
     count = margins.shape[1]
 
     def log_weight(z: Floats, a: float, b: float) -> Floats:

@@ -21,6 +21,8 @@ from occamkit.theory.rational import Rational
 
 
 class Noise(Protocol):
+    """A prior on the rate at which labels differ from a classifier's answers."""
+
     @property
     def ceiling(self) -> float:
         """Chance level, for a prior that stops there; else 1."""

@@ -23,6 +23,8 @@ _KRAFT_SLACK_BITS = 1e-9
 
 
 class Prior(Protocol):
+    """A prior on classifiers, which are known by their place in a list."""
+
     def bits(self, log2_index: ArrayLike) -> Floats:
         """``-log2 P(c)`` for the classifier at each index."""
 

@@ -21,7 +21,9 @@ from occamkit.tables.options import ReadOptions
 
 @dataclass(frozen=True)
 class Data:
-    """``offered`` counts the columns before any was left out, since the code must pay for all.
+    """The columns and labels that a tree learns from, and how they were read.
+
+    ``offered`` counts the columns before any was left out, since the code must pay for all.
 
     ``left_out`` holds a digest of each such column.
     """

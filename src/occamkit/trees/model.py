@@ -33,9 +33,10 @@ else:
 
 @dataclass(frozen=True)
 class Leaf(Node):
-    """``counts`` are the rows of each class that reach it, in the order of the classes.
+    """The end of a path through a tree, and the class that it predicts.
 
-    So are ``probabilities``, which only a leaf with its own noise rate has.
+    ``counts`` are the rows of each class that reach it. Only a leaf with its own noise rate has
+    ``probabilities``. Both are in the order of the classes.
     """
 
     prediction: Label
@@ -45,6 +46,8 @@ class Leaf(Node):
 
 @dataclass(frozen=True)
 class Question(Node):
+    """A test of one column, and the subtrees for the rows that pass and fail it."""
+
     column: str
     test: str
     value: float | str | bool | None
@@ -63,7 +66,10 @@ class TreeVoter:
 
 @dataclass(frozen=True)
 class TreeVote:
-    """``rate`` is the likelihood's power eta, or for ``gibbs`` the nats per mistake."""
+    """A classifier made of trees that were drawn from a posterior.
+
+    ``rate`` is the likelihood's power eta, or for ``gibbs`` the nats per mistake.
+    """
 
     rate: float
     voters: tuple[TreeVoter, ...]
@@ -95,7 +101,7 @@ class TreeVote:
 
 @dataclass(frozen=True)
 class Model:
-    """Attributes mirror the keys of ``fit --json``.
+    """A certified tree, or vote of trees. Its attributes mirror the keys of ``fit --json``.
 
     ``mistakes`` counts all rows. ``bits`` is what the certificate paid, and ``paid_by`` the part of
     the prior that gave them. ``curve`` holds the bits and mistakes of the trees that the search

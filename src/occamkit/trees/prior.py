@@ -31,6 +31,8 @@ _VOTE_NANOSECONDS = 2e9
 
 @dataclass(frozen=True)
 class TreePrior:
+    """The splits on offer with their bits, the reserved rows that chose them, and the rest."""
+
     data: Data
     options: TreeOptions
     reserved: Ints
@@ -80,7 +82,10 @@ def lasting_stream(seed: int | Sequence[int]) -> np.random.RandomState:
 
 
 def make_prior(data: Data, options: TreeOptions, patient: bool) -> TreePrior:
-    """``patient`` says that a time limit will end a search that is too long to finish."""
+    """Reserve some rows, and let them choose the splits on offer.
+
+    ``patient`` says that a time limit will end a search that is too long to finish.
+    """
     rows, classes = len(data.labels), len(data.classes)
     if rows > MOST_ROWS:
         raise OccamError(f"A tree is fitted on at most {MOST_ROWS:,} rows, but there are {rows:,}.")

@@ -15,7 +15,10 @@ _HALF = 0.5
 
 
 class Split(NamedTuple):
-    """``test`` is ``<=``, ``is`` or ``missing``. A missing value fails the first two."""
+    """A yes-or-no test of one column.
+
+    ``test`` is ``<=``, ``is`` or ``missing``. A missing value fails the first two.
+    """
 
     column: str
     test: str
@@ -33,7 +36,10 @@ class Split(NamedTuple):
 
 
 def offer(column: Column, reserved: Ints, labels: Ints, most: int) -> list[Split]:
-    """``labels`` are those of the reserved rows. A fixed cut at one half serves 0/1 columns."""
+    """The splits of one column that a tree may use.
+
+    ``labels`` are those of the reserved rows. A fixed cut at one half serves 0/1 columns.
+    """
     values, name = column.values[reserved], column.name
     given = ~np.isnan(values)
     if column.type == "boolean":

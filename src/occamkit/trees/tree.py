@@ -10,6 +10,8 @@ from occamkit.numerics.arrays import Bools, Floats, Ints
 
 
 class Fork(NamedTuple):
+    """A split, by its number, and the subtrees on its two sides."""
+
     split: int
     yes: "Tree"
     no: "Tree"

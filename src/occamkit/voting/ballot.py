@@ -22,7 +22,10 @@ from occamkit.theory.logistic import LogisticPosterior
 
 
 class Poll(NamedTuple):
-    """For each row: the answers in the running, their probabilities, and which of them lead."""
+    """The outcome of a vote on some rows.
+
+    For each row: the answers in the running, their probabilities, and which of them lead.
+    """
 
     answers: Ints
     chances: Floats
@@ -72,7 +75,10 @@ def says_of(posterior: Floats, theta: Floats, classes: int) -> Floats:
 
 @dataclass(frozen=True)
 class Ballot:
-    """``logistic`` is there if the voters give scores."""
+    """A vote that is ready for new rows: its voters' names, weights and noise rates.
+
+    ``logistic`` is there if the voters give scores.
+    """
 
     names: Sequence[str]
     classes: Sequence[str]

@@ -13,7 +13,10 @@ _WHOLE = re.compile("0|-?[1-9][0-9]{0,17}")
 
 @dataclass(frozen=True, slots=True)
 class Voter:
-    """``weight`` is its share of the say, and is negative if it is trusted to be wrong."""
+    """One candidate's part in a vote.
+
+    ``weight`` is its share of the say, and is negative if it is trusted to be wrong.
+    """
 
     name: str
     mistakes: int
@@ -32,7 +35,10 @@ class Sequential:
 
 @dataclass(frozen=True)
 class VoteBound:
-    """``covers`` is vote, or randomised for the classifier that draws one voter for each row."""
+    """One certified limit on a true error.
+
+    ``covers`` is vote, or randomised for the classifier that draws one voter for each row.
+    """
 
     covers: str
     method: str

@@ -32,7 +32,9 @@ def connect(address: str, local_jobs: int) -> Iterator["Cluster"]:
 
 @dataclass(frozen=True)
 class Cluster:
-    """``local_jobs`` is for the work that stays on this machine.
+    """A Dask cluster that takes calls.
+
+    ``local_jobs`` is for the work that stays on this machine.
 
     Each call carries its own data, so a worker that dies takes nothing with it, and Dask runs its
     calls again elsewhere.
@@ -63,6 +65,8 @@ class Cluster:
 
 @dataclass(frozen=True)
 class RemoteTask(Generic[_R]):
+    """A call that was sent to the cluster."""
+
     cluster: Cluster
     future: Future[bytes]
 

@@ -67,7 +67,9 @@ def _event_loop() -> Iterator[asyncio.AbstractEventLoop]:
 
 
 class Link:
-    """``watch`` ends only by raising why the cluster is lost.
+    """The connection to a Dask scheduler, on a thread of its own.
+
+    ``watch`` ends only by raising why the cluster is lost.
 
     The client is asynchronous, so that any wait can be abandoned. The blocking client waits for
     ever at a port that accepts and then says nothing.

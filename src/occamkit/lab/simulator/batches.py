@@ -34,6 +34,8 @@ Measures: TypeAlias = dict[str, dict[str, Floats]]
 
 @dataclass(frozen=True)
 class Setup:
+    """All that a worker needs to run trials of one problem."""
+
     problem: Problem
     family: Family
     noise: Noise
@@ -59,7 +61,10 @@ def simulate(
     jobs: Jobs = -1,
     advance: Callable[[int], None] | None = None,
 ) -> Measures:
-    """``advance`` is told of each batch of finished trials."""
+    """Run trials in batches, on any workers.
+
+    ``advance`` is told of each batch of finished trials.
+    """
     sizes = list(batch_sizes(rows, trials))
     # Processes, because NumPy's running sums hold the interpreter's lock. They start slowly.
     worthwhile = len(sizes) > 1 and trials * (rows + _OVERHEAD_ROWS) > 3 * _BATCH_CELLS

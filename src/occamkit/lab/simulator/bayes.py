@@ -24,6 +24,8 @@ _NEGLIGIBLE_BITS = 40.0
 
 
 class VoteError(NamedTuple):
+    """How well the Bayesian vote predicts, and how much weight the good classifier has."""
+
     error: Floats
     good_posterior: Floats
     log_loss: Floats

@@ -23,7 +23,10 @@ EXACT_BITS = 36
 
 @dataclass(frozen=True)
 class Family:
-    """``size`` counts the good classifier too. A finite family keeps the prior's first masses."""
+    """The classifiers of a problem, with their prior.
+
+    ``size`` counts the good classifier too. A finite family keeps the prior's first masses.
+    """
 
     prior: Prior
     size: int | None = None

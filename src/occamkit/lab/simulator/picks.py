@@ -18,6 +18,8 @@ from occamkit.theory.rules import RULES, Settings, pick
 
 
 class Picks(NamedTuple):
+    """For each trial, whether a rule picked the good classifier, and its pick's mistakes."""
+
     good: Bools
     mistakes: Floats
 

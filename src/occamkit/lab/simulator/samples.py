@@ -10,7 +10,10 @@ from occamkit.numerics.arrays import Bools, Floats, Ints
 
 
 class FullSample(NamedTuple):
-    """``wrong`` has a row per example and a column per classifier, the good one first."""
+    """One trial with every cell drawn, and not only the counts of mistakes.
+
+    ``wrong`` has a row per example and a column per classifier, the good one first.
+    """
 
     labels: Bools
     hard: Bools

@@ -21,7 +21,9 @@ RATES = floats(0.5 ** np.arange(9))
 
 @dataclass(frozen=True)
 class Posteriors:
-    """For each rate: each order's weight, the mean coefficients over all orders, and the losses.
+    """The posteriors over nested regression models, at several learning rates.
+
+    For each rate: each order's weight, the mean coefficients over all orders, and the losses.
 
     A row's loss is the mean of ``-ln p(y|x)`` under the posterior of the earlier rows.
     """

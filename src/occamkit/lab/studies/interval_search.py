@@ -55,7 +55,9 @@ class Ladder:
 
 
 def search(margins: Ints) -> Ladder:
-    """``margins`` holds each cell's ones less its zeros, from left to right. None may be 0.
+    """The best unions of intervals on a line, for each number of switches.
+
+    ``margins`` holds each cell's ones less its zeros, from left to right. None may be 0.
 
     >>> ladder = search(np.array([1, 1, -1, 1, 1, -1, -1, -1]))
     >>> ladder.switches.tolist(), ladder.saved.tolist()

@@ -31,7 +31,10 @@ class Answered(NamedTuple):
 
 
 class Population(Protocol):
-    """``best`` is the place of the classifier with the least true error."""
+    """A source of samples, and classifiers whose true errors are known.
+
+    ``best`` is the place of the classifier with the least true error.
+    """
 
     @property
     def names(self) -> Sequence[str]: ...

@@ -21,7 +21,9 @@ from occamkit.theory.rules import Settings
 
 
 def trial(problem: ScoreProblem, family: Family, rows: int, rng: np.random.Generator) -> Measured:
-    """``blind`` sizes are noise alone, and ``informed`` ones have the problem's contrast.
+    """One sample of the problem with real-valued scores, and what each rule makes of it.
+
+    ``blind`` sizes are noise alone, and ``informed`` ones have the problem's contrast.
 
     Two bounds on the chance of a bad pick hold even if each bad classifier has sizes of its own.
     Map is fooled at least when the first without a mistake wins, since its likelihood tends to 1

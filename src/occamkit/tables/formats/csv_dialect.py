@@ -19,7 +19,10 @@ _SAMPLE_CHARACTERS = 2**20
 
 
 class CsvRecord(NamedTuple):
-    """``line`` is where it starts. The next starts on ``next_line``, at the offset ``end``."""
+    """One row of delimited text, which may span several lines.
+
+    ``line`` is where it starts. The next starts on ``next_line``, at the offset ``end``.
+    """
 
     line: int
     cells: list[str]

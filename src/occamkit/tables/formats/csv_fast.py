@@ -16,6 +16,8 @@ _LF, _CR, _QUOTE = b'\n\r"'
 
 
 class SplitRows(NamedTuple):
+    """The rows at the start of some text, and the line and byte at which the rest begins."""
+
     piece: Piece
     next_line: int
     end: int

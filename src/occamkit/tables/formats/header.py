@@ -13,6 +13,8 @@ _DATUM = re.compile(r"[-+]?[\d.,]+%?|true|false|yes|no|pass|fail|[✓✗]", re.I
 
 
 class Row(NamedTuple):
+    """One of a file's first rows, any of which may be its header."""
+
     line: int
     cells: Sequence[str]
 

@@ -59,7 +59,10 @@ def _agreed(
 
 
 class Collapsed(NamedTuple):
-    """``averaged`` and ``uneven`` have an entry per candidate."""
+    """The losses with one row for each example, and what was done about its repeats.
+
+    ``averaged`` and ``uneven`` have an entry per candidate.
+    """
 
     losses: Bools | Floats
     unknown: Bools | Floats | None

@@ -110,7 +110,10 @@ class Header:
 
 
 def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sheet:
-    """``labelled`` says that the labels come from elsewhere."""
+    """Find the ids, labels and groups among a grid's columns, and drop any totals.
+
+    ``labelled`` says that the labels come from elsewhere.
+    """
     grid, columns, index = name_columns(grid)
     header = Header(grid, columns, options.ignore)
     group, label, id = (header.take(name) for name in (options.group, options.label, options.id))

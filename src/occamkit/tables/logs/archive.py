@@ -25,6 +25,8 @@ def first_member(head: bytes) -> str | None:
 
 
 class Archive:
+    """An open zip archive, whose members are read as JSON objects."""
+
     def __init__(self, file: IO[bytes], name: str) -> None:
         self._file, self._name = file, name
         self._size = file.seek(0, 2)

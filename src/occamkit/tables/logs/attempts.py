@@ -21,7 +21,9 @@ class Attempt(NamedTuple):
 
 @dataclass(frozen=True)
 class Log:
-    """``attempts`` at one id by one candidate are in the order in which they were made.
+    """The results in some evaluation logs, whichever tool wrote them.
+
+    ``attempts`` at one id by one candidate are in the order in which they were made.
 
     ``candidates`` lists every one that was run, even if it left no attempt. ``what`` says what was
     read, as in "2 Inspect logs (task 'sums', metric 'match')".

@@ -14,6 +14,8 @@ from occamkit.tables.logs.lm_eval import SAMPLES_NAME
 
 
 class Kind(Enum):
+    """What a file among evaluation logs can be."""
+
     LM_EVAL = auto()
     LM_EVAL_RESULTS = auto()
     INSPECT = auto()

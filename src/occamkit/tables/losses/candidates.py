@@ -35,7 +35,10 @@ class Looks(NamedTuple):
 
 
 class ColumnRoles(NamedTuple):
-    """The first three partition the sheet's columns. ``named`` were given to ``--ignore``."""
+    """Which columns are candidates, which only count as tried, and which are neither.
+
+    The first three partition the sheet's columns. ``named`` were given to ``--ignore``.
+    """
 
     kept: Bools
     counted: Bools

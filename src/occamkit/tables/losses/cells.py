@@ -22,7 +22,9 @@ _TELLING_ROWS = 20
 
 
 class Answers(NamedTuple):
-    """``labels`` and ``predictions`` are as ``class_numbers`` gives them.
+    """The true class of each row, and what each candidate said there.
+
+    ``labels`` and ``predictions`` are as ``class_numbers`` gives them.
 
     With real ``scores``, one above zero predicts the second class. ``probabilities`` says that they
     were given as its probability.

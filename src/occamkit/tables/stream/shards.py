@@ -48,6 +48,8 @@ def _check_columns(name: str, header: Iterable[str], first: Iterable[str]) -> No
 
 @dataclass
 class ParquetFiles:
+    """The Parquet parts of a table. Workers read their own rows, so only ranges are sent."""
+
     files: Sequence[Rows]
     progress: Callable[[float], None] | None
     notes: list[Note] = field(default_factory=list)
@@ -89,7 +91,10 @@ class ParquetFiles:
 
 @dataclass
 class TextFiles:
-    """Only the reader of all earlier text knows where a row starts, so it is split here."""
+    """The CSV parts of a table.
+
+    Only the reader of all earlier text knows where a row starts, so it is split here.
+    """
 
     sources: Sequence[Source]
     options: ReadOptions

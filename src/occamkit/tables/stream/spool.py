@@ -14,7 +14,10 @@ from occamkit.tables.stream.tallies import Block, ones
 
 
 class Spool:
-    """``totals`` and ``gaps`` count each candidate's losses and missing cells."""
+    """The losses of a streamed table, as blocks in a file.
+
+    ``totals`` and ``gaps`` count each candidate's losses and missing cells.
+    """
 
     def __init__(self, file: IO[bytes], candidates: int) -> None:
         self._file, self._blocks = file, 0

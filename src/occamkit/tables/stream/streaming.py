@@ -85,7 +85,10 @@ def _files(sources: Sequence[Source], options: ReadOptions) -> ParquetFiles | Te
 
 
 class _Total:
-    """Only the ids take memory for each row."""
+    """The sum of the tallies so far.
+
+    Only the ids take memory for each row.
+    """
 
     def __init__(self, spool: Spool) -> None:
         self.spool, self.skipped, self.first_skipped = spool, 0, ""

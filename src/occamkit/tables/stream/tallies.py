@@ -23,7 +23,10 @@ MOST_LABELS = 100_000
 
 
 class Block(NamedTuple):
-    """A row per candidate. Flags take a bit each, in 64-bit words; partial credit takes floats."""
+    """The losses on some consecutive rows.
+
+    A row per candidate. Flags take a bit each, in 64-bit words; partial credit takes floats.
+    """
 
     rows: int
     losses: NDArray[Any]
@@ -69,7 +72,10 @@ def ones(words: NDArray[np.uint64]) -> NDArray[np.int64]:
 
 @dataclass(frozen=True)
 class Tally:
-    """``labels`` are the distinct ones. ``skipped`` rows had none; ``first_skipped`` is a place."""
+    """What a worker found in one shard: its losses, and what the shards must agree on.
+
+    ``labels`` are the distinct ones. ``skipped`` rows had none; ``first_skipped`` is a place.
+    """
 
     block: Block
     id_keys: NDArray[np.uint64] | None

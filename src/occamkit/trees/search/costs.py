@@ -19,7 +19,9 @@ _BIT = 2**28
 
 @dataclass(frozen=True)
 class Prices:
-    """``mistakes + rate * bits``, in 32 bits so that the inner loops vectorise.
+    """What leaves and splits cost in a search for few mistakes and few bits.
+
+    ``mistakes + rate * bits``, in 32 bits so that the inner loops vectorise.
 
     A split adds its own bits and one leaf's, and above the last level two flags, which cost
     ``extra``. Prices are rounded to at most ``rows / 2^28`` of a mistake.

@@ -21,6 +21,8 @@ Score: TypeAlias = Callable[[Floats, Floats], Floats]
 
 
 class Point(NamedTuple):
+    """A tree, with the two numbers by which a rule judges it."""
+
     mistakes: int
     bits: float
     tree: Tree

@@ -34,6 +34,8 @@ class Stop:
 
 @dataclass(frozen=True)
 class Effort:
+    """What a search may use: threads or a cluster, until it is told to stop."""
+
     stop: Stop
     pool: ThreadPoolExecutor | None = None
     threads: int = 1
