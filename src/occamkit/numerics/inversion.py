@@ -2,6 +2,9 @@
 
 Both inversions solve ``f(t) = -nats`` in ``t = -ln(1-p)``, where ``f`` is concave and decreasing.
 Newton's method, started above the root, then stays above it: stopping early errs on the safe side.
+
+SciPy 1.17's ``betainccinv`` will not do: far in the tail it is silently too low, and a bound that
+is too low is a false certificate.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,8 @@
-"""Records of delimited text by the standard ``csv`` module, and which delimiter makes them."""
+"""Records of delimited text by the standard ``csv`` module, and which delimiter makes them.
+
+The sniffers of libraries misread too many ordinary files, such as those with a title or decimal
+commas, and never say that they are unsure. This one refuses where it cannot tell.
+"""
 
 import csv
 import io

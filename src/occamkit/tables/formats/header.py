@@ -1,4 +1,8 @@
-"""Which of a file's first rows is the header."""
+"""Which of a file's first rows is the header.
+
+Libraries take the first row, or guess from the cells' types. Either can turn a title into the
+candidates' names, or lose an example.
+"""
 
 import re
 from collections import Counter

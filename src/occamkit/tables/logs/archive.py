@@ -1,4 +1,7 @@
-"""Zip archives of JSON, including the Zstandard members that ``zipfile`` lists but cannot read."""
+"""Zip archives of JSON, including the Zstandard members that ``zipfile`` lists but cannot read.
+
+Inspect packs a large member as several frames, so each member is unpacked here, across frames.
+"""
 
 import struct
 import zipfile
