@@ -142,7 +142,7 @@ def test_the_encoding_is_named_unless_it_is_utf_8_however_late_it_shows(encoding
 
 @pytest.mark.parametrize("encoding", ["shift-jis", "koi8-r", "utf-16-le", "utf-8"])
 def test_a_given_encoding_is_used(encoding, cli, write):
-    table = write("label,да\nа,А\nб,б\n".encode(encoding))
+    table = write("label,да\nя,Я\nю,ю\n".encode(encoding))
     found = cli("select", table, "--encoding", encoding, "--json").json
     assert (found["winner"]["name"], found["winner"]["mistakes"]) == ("да", 0)
     assert "да" in cli("fit", table, "--encoding", encoding, "--json").json["columns"]

@@ -3,6 +3,8 @@
 import gzip
 import tempfile
 import tracemalloc
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -299,6 +301,6 @@ def test_memory_does_not_grow_with_the_rows(tmp_path, monkeypatch):
 
 def test_a_full_disk_is_reported(tmp_path, monkeypatch):
     path = save(predictions(), tmp_path, "csv")
-    monkeypatch.setattr(tempfile, "TemporaryFile", lambda **how: open("/dev/full", "r+b", **how))
+    monkeypatch.setattr(tempfile, "TemporaryFile", partial(Path("/dev/full").open, "r+b"))
     with pytest.raises(OccamError, match=r"temporary file.*TMPDIR"):
         select(path, stream=True)
