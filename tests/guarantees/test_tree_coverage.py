@@ -1,20 +1,59 @@
 """Count how often a tree's certificate fails, with a table standing in for the population."""
 
+import math
+from itertools import product
+
 import numpy as np
 import pytest
 from support import most_failures, shared
 from tree_data import WAYS, noise, subset, true_error, weak_signal
 
 from occamkit import upper_bound
+from occamkit.tables.features import Column
 from occamkit.tables.options import ReadOptions
-from occamkit.trees.data import read_data
+from occamkit.trees.data import Data, read_data
 from occamkit.trees.fit import Limits, fit
-from occamkit.trees.options import TreeOptions
+from occamkit.trees.options import VOTES, TreeOptions
 from occamkit.trees.prior import make_prior
 from occamkit.trees.search.parallel import Stop
 
 TRIALS, DELTA = 60, 0.2
 MOST = most_failures(TRIALS, DELTA)
+
+
+def sorted_sample(population, rng, size):
+    rows = rng.integers(len(population.labels), size=size)
+    return subset(population, rows[np.argsort(population.labels[rows], kind="stable")])
+
+
+@pytest.mark.parametrize(
+    ("method", "way", "stopped"),
+    [
+        *product(["bound", "mdl", "erm", "leaf noise"], ["learned", "code"], [False]),
+        ("bound", "code", True),
+        *product(["leaf noise"], ["learned", "code"], [True]),
+    ],
+)
+def test_the_bits_pay_for_the_luckiest_of_equal_columns(method, way, stopped):
+    """Each column errs a quarter of the time, so no stump does better, and all gain is luck.
+
+    Pure noise would not do: there a careful rule keeps one leaf, which needs no bits.
+    """
+    rng, trials, delta, paid, unpaid, stop = np.random.default_rng(0), 40, 0.01, 0, 0, Stop()
+    if stopped:
+        stop.set()
+    how = {"leaf_noise": True} if method == "leaf noise" else {"rule": method}
+    options = TreeOptions(depth=1, certify=way, delta=delta, **how)
+    for _ in range(trials):
+        labels = np.sort(rng.integers(2, size=400))
+        cells = labels ^ (rng.random((500, 400)) < 0.25)
+        table = [Column(f"x{j}", "boolean", each.astype(float)) for j, each in enumerate(cells)]
+        found = fit(
+            Data(table, labels, [0, 1], "y", 500), options, Limits(1, stop=stop)
+        ).certificate
+        paid += found.upper < 0.25
+        unpaid += upper_bound(round(found.error * found.rows), found.rows, 0, delta) < 0.25
+    assert paid <= most_failures(trials, delta) < unpaid
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -25,8 +64,7 @@ def test_files_sorted_by_class(table, way):
         population = read_data(shared("fit/titanic.csv"), ReadOptions(label="survived"), ())
     rng, failures = np.random.default_rng(0), 0
     for _ in range(TRIALS):
-        rows = rng.integers(len(population.labels), size=150)
-        sample = subset(population, rows[np.argsort(population.labels[rows], kind="stable")])
+        sample = sorted_sample(population, rng, 150)
         model = fit(sample, TreeOptions(depth=2, certify=way, delta=DELTA), Limits(1))
         failures += model.certificate.upper < true_error(model, population)
     assert failures <= MOST
@@ -76,6 +114,7 @@ def test_a_search_that_is_stopped_at_once_still_certifies(way):
         sample = subset(population, rng.integers(5000, size=300))
         model = fit(sample, TreeOptions(depth=4, certify=way, delta=DELTA), Limits(1, stop=stop))
         assert (model.optimal, model.paid_by != "learned") == (False, True)
+        assert model.bits >= model.code_bits
         failures += model.certificate.upper < true_error(model, population)
     assert failures <= MOST
     assert model.leaves > 1
@@ -88,3 +127,55 @@ def test_the_prior_ignores_the_certifying_rows(way):
     rows[prior.certifying] = np.arange(1000, 1000 + len(prior.certifying))
     other = make_prior(subset(weak_signal(), rows), options, False)
     assert (other.splits, other.split_bits.tolist()) == (prior.splits, prior.split_bits.tolist())
+
+
+@pytest.mark.parametrize("stopped", [False, True])
+@pytest.mark.parametrize("way", WAYS)
+def test_leaf_noise_where_the_rate_varies(way, stopped):
+    population, rng, stop = weak_signal(), np.random.default_rng(0), Stop()
+    trials, delta, failures = 25, 0.2, 0
+    if stopped:
+        stop.set()
+    for _ in range(trials):
+        sample = sorted_sample(population, rng, 200)
+        model = fit(
+            sample,
+            TreeOptions(depth=2, certify=way, leaf_noise=True, delta=delta, thresholds=6),
+            Limits(1, stop=stop),
+        )
+        failures += model.certificate.upper < true_error(model, population)
+        assert model.optimal != stopped
+        assert not stopped or model.paid_by == "code"
+    assert failures <= most_failures(trials, delta)
+
+
+@pytest.mark.parametrize("way", ["learned", "code"])
+def test_leaf_noise_where_the_class_of_every_leaf_is_luck(way):
+    """Each of 8 cells tosses a coin between two classes of its own, so no tree errs under half.
+
+    A certificate that paid for the shape alone would fail here.
+    """
+    rng, trials, delta, failures, unpaid = np.random.default_rng(0), 30, 0.2, 0, 0
+    for _ in range(trials):
+        *values, coin = rng.integers(2, size=(4, 200))
+        table = [Column(f"x{j}", "boolean", v.astype(float)) for j, v in enumerate(values)]
+        data = Data(table, np.dot([8, 4, 2], values) + coin, list(range(16)), "y", 3)
+        certificate = fit(
+            data, TreeOptions(depth=3, certify=way, leaf_noise=True, delta=delta), Limits(1)
+        ).certificate
+        failures += certificate.upper < 0.5
+        mistakes = round(certificate.error * certificate.rows)
+        unpaid += upper_bound(mistakes, certificate.rows, math.log2(8 / 5), delta) < 0.5
+    assert failures <= most_failures(trials, delta) < unpaid
+
+
+@pytest.mark.parametrize("vote", VOTES)
+def test_the_certificate_covers_the_stored_vote(vote):
+    population, rng, trials, failures = weak_signal(), np.random.default_rng(0), 20, 0
+    columns = {column.name: column for column in population.columns}
+    for _ in range(trials):
+        sample = sorted_sample(population, rng, 80)
+        model = fit(sample, TreeOptions(depth=1, delta=DELTA, vote=vote), Limits(1))
+        said = model.vote.classify(model.classes, columns, len(population.labels))
+        failures += model.certificate.upper < (said != population.labels).mean()
+    assert failures <= most_failures(trials, DELTA)

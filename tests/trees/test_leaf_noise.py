@@ -14,11 +14,11 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
-from support import ROOT, most_failures
-from tree_data import SERIAL, WAYS, random_data, subset, true_error, weak_signal
+from support import ROOT
+from tree_data import SERIAL, WAYS, random_data, subset, weak_signal
 
 import occamkit
-from occamkit import OccamTreeClassifier, upper_bound
+from occamkit import OccamTreeClassifier
 from occamkit.errors import OccamError
 from occamkit.tables.features import Column
 from occamkit.theory.leaf_codes import parse_leaf_code
@@ -31,7 +31,6 @@ from occamkit.trees.options import TreeOptions
 from occamkit.trees.prior import make_prior
 from occamkit.trees.search import exact
 from occamkit.trees.search.costs import LeafPrices
-from occamkit.trees.search.parallel import Stop
 from occamkit.trees.storing import load_model, save_model
 from occamkit.trees.tree import Fork, renumbered
 from occamkit.trees.verify import faults
@@ -208,41 +207,6 @@ def test_a_holdout_takes_no_class_or_probability_from_the_certifying_rows():
         )
     )
     assert (ours, len(ours) > 1) == (theirs, True)
-
-
-@pytest.mark.parametrize("stopped", [False, True])
-@pytest.mark.parametrize("way", WAYS)
-def test_coverage_where_noise_varies(way, stopped):
-    population, rng, stop = weak_signal(), np.random.default_rng(0), Stop()
-    trials, delta, failures = 25, 0.2, 0
-    if stopped:
-        stop.set()
-    for _ in range(trials):
-        rows = rng.integers(5000, size=200)
-        sample = subset(population, rows[np.argsort(population.labels[rows], kind="stable")])
-        model = fit(sample, options(2, way, delta=delta, thresholds=6), Limits(1, stop=stop))
-        failures += model.certificate.upper < true_error(model, population)
-        assert model.optimal != stopped
-        assert not stopped or model.paid_by == "code"
-    assert failures <= most_failures(trials, delta)
-
-
-@pytest.mark.parametrize("way", ["learned", "code"])
-def test_coverage_where_the_class_of_every_leaf_is_luck(way):
-    """Each of 8 cells tosses a coin between two classes of its own, so no tree errs under half.
-
-    A certificate that paid for the shape alone would fail here.
-    """
-    rng, trials, delta, failures, unpaid = np.random.default_rng(0), 30, 0.2, 0, 0
-    for _ in range(trials):
-        *values, coin = rng.integers(2, size=(4, 200))
-        table = [Column(f"x{j}", "boolean", v.astype(float)) for j, v in enumerate(values)]
-        data = Data(table, np.dot([8, 4, 2], values) + coin, list(range(16)), "y", 3)
-        certificate = fit(data, options(3, way, delta=delta), Limits(1)).certificate
-        failures += certificate.upper < 0.5
-        mistakes = round(certificate.error * certificate.rows)
-        unpaid += upper_bound(mistakes, certificate.rows, math.log2(8 / 5), delta) < 0.5
-    assert failures <= most_failures(trials, delta) < unpaid
 
 
 @pytest.mark.parametrize("way", WAYS)

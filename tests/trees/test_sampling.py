@@ -8,13 +8,12 @@ from itertools import product
 import numpy as np
 import pytest
 from scipy import stats
-from support import ROOT, close_to, most_failures
+from support import ROOT, close_to
 
 import occamkit
 from occamkit.tables.features import Column
 from occamkit.theory.pac_bayes import divergence_nats, gibbs_bound, gibbs_weights
 from occamkit.trees.data import Data
-from occamkit.trees.fit import Limits, fit
 from occamkit.trees.methods.vote import draw_voters, gibbs_scores
 from occamkit.trees.options import VOTES, TreeOptions
 from occamkit.trees.prior import lasting_stream, make_prior
@@ -139,18 +138,6 @@ def weak_signal(rng, rows):
     order = labels.argsort(kind="stable")  # As many files are.
     columns = [Column(f"x{j}", "number", each[order]) for j, each in enumerate(values)]
     return Data(columns, labels[order], [0, 1], "y", 4)
-
-
-@pytest.mark.parametrize("vote", VOTES)
-def test_the_certificate_covers_the_stored_vote(vote):
-    rng, trials, delta, failures = np.random.default_rng(0), 20, 0.2, 0
-    population = weak_signal(rng, 4000)
-    columns = {column.name: column for column in population.columns}
-    for _ in range(trials):
-        model = fit(weak_signal(rng, 80), TreeOptions(depth=1, delta=delta, vote=vote), Limits(1))
-        said = model.vote.classify(model.classes, columns, 4000)
-        failures += model.certificate.upper < (said != population.labels).mean()
-    assert failures <= most_failures(trials, delta)
 
 
 @pytest.mark.parametrize("vote", VOTES)

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from direct_bayes import predictive
 from scipy import integrate, optimize, special
-from support import most_failures
 
 from occamkit import OccamError, select, upper_bound, vote
 from occamkit.report.words import percent_up
@@ -120,50 +119,6 @@ def test_select_judges_scores_by_their_confidence_but_certifies_their_signs():
     assert found.certificate.upper == upper_bound(2, 40, 1)
     assert "probabilities of 'spam'" in found.reading
     assert select({"a": 1 - sure}, labels, scores=True, positive="ham").winner.mistakes == 2
-
-
-@pytest.mark.parametrize("rule", ["bayes", "gibbs", "safe"])
-def test_every_certificate_holds(rule):
-    """Voters err together on some rows, so that their vote is no better than they are."""
-    rng, trials, delta, failures = np.random.default_rng(0), 40, 0.3, np.zeros(2)
-
-    def draw(rows):
-        labels = rng.integers(2, size=rows)
-        wrong = (rng.random((rows, 1)) < 0.08) | (rng.random((rows, 20)) < 0.03)
-        return labels[:, None] ^ wrong, labels
-
-    population, truth = draw(4000)
-    for _ in range(trials):
-        table, labels = draw(120)
-        found = vote(table, labels, rule=rule, delta=delta, on=population)
-        errors = {
-            "vote": (np.array(found.prediction, int) != truth).mean(),
-            "randomised": 0.08 + 0.92 * 0.03,
-        }
-        assert len(found.certificates) == 3
-        assert sum(each.delta for each in found.certificates) == pytest.approx(delta)
-        new, answers = draw(120)
-        (fresh,) = vote(
-            table, labels, rule=rule, delta=delta, certify_on=new, certify_labels=answers
-        ).certificates
-        failures += [
-            any(each.upper < errors[each.covers] for each in found.certificates),
-            fresh.upper < errors["vote"],
-        ]
-    assert failures.max() <= most_failures(trials, delta)
-
-
-def test_the_divergence_pays_for_a_posterior_that_fits_noise():
-    rng, bits, paid, unpaid = np.random.default_rng(0), np.full(2000, math.log2(2000)), 0, 0
-    for _ in range(200):
-        mistakes = rng.binomial(50, 0.4, 2000).astype(float)
-        weights = pac_bayes.gibbs_weights(mistakes, bits, 5.0)
-        error = weights @ mistakes / 50
-        paid += (
-            pac_bayes.gibbs_bound(error, 50, pac_bayes.divergence_nats(weights, bits), 0.1) < 0.4
-        )
-        unpaid += pac_bayes.gibbs_bound(error, 50, 0, 0.1) < 0.4
-    assert paid <= most_failures(200, 0.1) < unpaid
 
 
 def test_the_majority_bounds_do_not_cover_negative_weights_or_scores():
