@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench check-install check-lowest
+.PHONY: demo test test-quick lint bench check-install check-lowest
 
 demo: $(VENV)/.has-core
 	$(BIN)/occamkit demo
 
 test: $(VENV)/.has-test
 	$(BIN)/pytest -n auto --dist worksteal
+
+test-quick: $(VENV)/.has-test
+	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
 
 lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff check .

@@ -81,6 +81,7 @@ write_files({pathlib.Path("model"): "new"})
     assert contents(tmp_path)["model"] == "old"
 
 
+@pytest.mark.slow
 def test_a_killed_export_leaves_whole_files_and_no_false_certificate(tmp_path):
     def pair():
         return tuple(map(contents(tmp_path).get, ["predictions.csv", "bits.csv"]))
@@ -114,6 +115,7 @@ def test_the_status_tells_of_a_full_disk_that_takes_no_message_either():
         assert python("-m", "occamkit", "--version", stdout=full, stderr=full).returncode == 2
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_is_quiet_and_loses_no_file(tmp_path):
     reader, writer = os.pipe()
     os.close(reader)

@@ -57,6 +57,7 @@ def files(write, tmp_path):
     shutil.copy(logs / "promptfoo" / "plain.json.gz", "promptfoo_results.json")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page, lines in COMMANDS.items() if lines])
 def test_the_commands_of_a_page_run(page, cli, files, request):
     for line in COMMANDS[page]:

@@ -8,6 +8,7 @@ import inspect
 import re
 from importlib import import_module
 
+import pytest
 import typer
 from support import ROOT
 
@@ -114,6 +115,7 @@ def test_flags_are_pinned():
     assert differences("flag", found) == {"broken": [], "not pinned": []}
 
 
+@pytest.mark.slow
 def test_json_keys_are_pinned(cli, write, monkeypatch):
     found = json_keys(cli, write, monkeypatch)
     assert differences("json", found) == {"broken": [], "not pinned": []}

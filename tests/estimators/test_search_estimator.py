@@ -59,6 +59,7 @@ def test_groups_stay_on_one_side():
     assert (search.certificate_.unit, search.certificate_.rows) == ("group", 3)
 
 
+@pytest.mark.slow
 def test_the_certificate_holds_on_pure_noise():
     rng, failures = np.random.default_rng(0), 0
     for _ in range(100):
@@ -68,6 +69,7 @@ def test_the_certificate_holds_on_pure_noise():
     assert failures <= most_failures(100, 0.2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
 def test_pipelines_frames_and_workers(frame):
     model = make_pipeline(StandardScaler(), KNeighborsClassifier())

@@ -15,6 +15,7 @@ TABLE = patients().drop("id")
 X, Y = TABLE.drop("outcome"), TABLE["outcome"].to_numpy()
 
 
+@pytest.mark.slow
 @parametrize_with_checks([OccamTreeClassifier(max_depth=2)])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)

@@ -10,6 +10,8 @@ from trials import select_losses
 
 from occamkit import OccamError, upper_bound
 
+pytestmark = pytest.mark.slow
+
 TRIALS, DELTA = 200, 0.2
 MOST = most_failures(TRIALS, DELTA)
 

@@ -7,6 +7,8 @@ from trials import select_losses
 
 from occamkit import upper_bound
 
+pytestmark = pytest.mark.slow
+
 TRIALS, DELTA = 300, 0.1
 # Many candidates of nearly equal error are the worst case for selection.
 TRUTH = np.linspace(0.31, 0.30, 40)

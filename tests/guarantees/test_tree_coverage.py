@@ -17,6 +17,8 @@ from occamkit.trees.options import VOTES, TreeOptions
 from occamkit.trees.prior import make_prior
 from occamkit.trees.search.parallel import Stop
 
+pytestmark = pytest.mark.slow
+
 TRIALS, DELTA = 60, 0.2
 MOST = most_failures(TRIALS, DELTA)
 

@@ -9,6 +9,8 @@ from support import most_failures
 from occamkit import vote
 from occamkit.theory import pac_bayes
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("rule", ["bayes", "gibbs", "safe"])
 def test_every_certificate_holds(rule):

@@ -39,6 +39,7 @@ def test_large_samples_reach_the_predicted_limits(name, options):
         assert result.limit is None or result.error == pytest.approx(result.limit), result
 
 
+@pytest.mark.slow
 def test_results_depend_on_the_seed_and_not_on_the_workers():
     one, two, other = (
         lab.run("talk", 20, 1200, seed=s, jobs=j) for s, j in [(1, 1), (1, 2), (2, 2)]
@@ -47,6 +48,7 @@ def test_results_depend_on_the_seed_and_not_on_the_workers():
     assert one.results != other.results
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "flags",
     [

@@ -31,6 +31,7 @@ def expected_error(rule, rows):
     return np.mean(errors)
 
 
+@pytest.mark.slow
 def test_functions_and_tables_match_enumeration(cli, write):
     options = {"rules": ["erm", "mml"], "prior": "dyadic", "noise": "uniform", "jobs": 1}
     study = lab.run_family(CLASSIFIERS, generate, 2, 1000, test_rows=50, **options)
@@ -50,11 +51,13 @@ def test_every_rule_finds_the_best_on_enough_rows():
     assert list(errors.values()) == pytest.approx([errors["best"]] * len(errors))
 
 
+@pytest.mark.slow
 def test_the_jobs_change_nothing():
     one, two = (lab.run_family(CLASSIFIERS, generate, 5, 60, jobs=jobs) for jobs in (1, 2))
     assert one.to_dict() == two.to_dict()
 
 
+@pytest.mark.slow
 def test_the_example_runs_and_is_drawn(cli, tmp_path):
     flags = ["--rows", "10,3000", "--trials", 20, "--prior", "dyadic", "--plot", tmp_path / "c.svg"]
     text = cli("lab", "family", ROOT / "examples" / "own_family.py", *flags).text

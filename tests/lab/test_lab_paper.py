@@ -9,6 +9,7 @@ from occamkit.lab import paper
 from occamkit.lab.evidence import Check, Evidence
 
 
+@pytest.mark.slow
 def test_every_claim_agrees_and_the_page_shows_it(cli, tmp_path):
     claims = cli("lab", "paper", "--quick", "--out", tmp_path, "--json").json["claims"]
     assert [claim for claim in claims if not claim["agrees"]] == []

@@ -36,6 +36,7 @@ def agree(mean, se, others):
     return abs(mean - np.mean(others)) <= 4 * math.hypot(se, other_se) + 1e-9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", EXACT, ids=lambda c: f"{c['scenario']}-{c['prior']}-{c['rows']}")
 def test_exact_probabilities_are_matched(case):
     problem, rows, trials = SCENARIOS[case["scenario"]], case["rows"], 3000
@@ -54,6 +55,7 @@ def test_exact_probabilities_are_matched(case):
         assert abs(ours - mean) <= 4 * math.hypot(se, our_se), measure
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "size", "options"),
     [
@@ -98,6 +100,7 @@ def test_first_ordinals_are_distinct_integers_with_geometric_laws():
     np.testing.assert_allclose(first.mean(axis=0), 1 / stats.binom.pmf(range(7), 6, 0.5), rtol=0.03)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("noise", ["half", "uniform", "beta:0.5,3", "fixed:0.7"])
 @pytest.mark.parametrize("name", ["theorem-2a", "theorem-2b", "well-specified"])
 def test_skipping_blocks_changes_no_pick(name, noise):
@@ -113,6 +116,7 @@ def test_skipping_blocks_changes_no_pick(name, noise):
                 assert (found.good[0], found.mistakes[0]) == (best == 0, whole.mistakes[0, best])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["talk", "tilted"])
 def test_the_vote_does_not_depend_on_where_the_gaussian_starts(name):
     problem, rng = lab.problem(name), np.random.default_rng(0)

@@ -88,6 +88,7 @@ def test_with_every_row_and_a_small_family_the_loss_is_exact(noise):
     np.testing.assert_allclose(found[:, 0], expected, rtol=1e-8)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "prior", "rows"), [("talk", "uniform", 30), ("tilted", "rissanen", 40)]
 )

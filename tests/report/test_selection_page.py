@@ -9,6 +9,7 @@ from occamkit import select
 NAMES = ["<script>alert(1)</script>", "$x^{$ id='a' 模型", "</svg>" + "w" * 300]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [1000, 400])
 def test_the_page_gives_the_verdict_and_keeps_names_as_text(cli, write, width):
     rows = "x,x,x,y\nx,x,y,y\ny,y,x,y\n" * 9
@@ -30,6 +31,7 @@ def test_the_page_gives_the_verdict_and_keeps_names_as_text(cli, write, width):
     assert "The baseline was named beforehand" in text
 
 
+@pytest.mark.slow
 def test_the_notebook_view_of_ten_thousand_candidates_stays_small(tmp_path):
     table = np.random.default_rng(0).random((200, 10_000)) < np.linspace(0.2, 0.5, 10_000)
     view = select(table, cells="losses", prior="rissanen")._repr_html_()

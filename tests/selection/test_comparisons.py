@@ -92,6 +92,7 @@ def test_a_clear_gain_is_certified_and_a_small_one_gets_a_number_of_rows():
     assert (itself.name, itself.better, itself.rows_needed) == ("m0", False, None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scale", [1, 0.5])
 def test_the_rows_needed_give_about_the_promised_power(scale):
     population, rng = losses([0.2, 0.27], 200, seed=3) * scale, np.random.default_rng(0)
@@ -121,6 +122,7 @@ def test_the_learned_split_follows_the_ids_and_the_seed():
     assert found.certificate.upper == upper_bound(mistakes, 164, found.winner.bits)
 
 
+@pytest.mark.slow
 def test_the_learned_split_never_follows_the_cells():
     """Whichever row is changed, it stays on its side: it moves the bits or the certifying error."""
 
@@ -227,6 +229,7 @@ def test_one_row_gets_plain_statements(cli, write, flags, row):
     assert "needs at least 10" in cli(*arguments).text
 
 
+@pytest.mark.slow
 def test_the_estimate_removes_the_luck_among_equals():
     found = [select(losses([0.3] * 50, 100, seed), cells="losses") for seed in range(60)]
     assert np.mean([each.winner.error for each in found]) < 0.22

@@ -123,6 +123,7 @@ def test_every_form_gives_the_clean_result(form, write):
     assert result(write(FORMS[form], "variant")) == result(write(CLEAN))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["windows-1252", "gzip", "parquet", "xlsx"])
 def test_standard_input(form, write):
     command = [sys.executable, "-m", "occamkit", "select", "-", "--json"]
@@ -181,6 +182,7 @@ tables = st.integers(3, 6).flatmap(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(
     tables,
@@ -207,6 +209,7 @@ def test_random_tables_in_random_dialects_read_back(
     assert (grid.names, cells_of(grid)) == (header, rows)
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(
     st.lists(st.sampled_from(["1,0\n", "1,0\r\n", '"a\n,""",b\n', "1", ",", '"', "\r", "\n", "é"])),
@@ -235,6 +238,7 @@ json_values = (
 ) | st.sampled_from([1e-5, 1e-4, 1e15, 1e16, -1.5e-7, 10**30, "null", [1, "a"]])
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.lists(st.dictionaries(st.sampled_from("abc"), json_values, min_size=1), min_size=1))
 def test_json_lines_hold_what_the_json_module_reads(rows):

@@ -319,6 +319,7 @@ def test_summary_rows_of_many_kinds(table, write):
     assert summary(select(write(table), cells="marks")) == CLEAN
 
 
+@pytest.mark.slow
 def test_retrying_until_a_pass_cannot_lower_the_certificate():
     rng, failures = np.random.default_rng(0), 0
     for _ in range(100):
@@ -331,6 +332,7 @@ def test_retrying_until_a_pass_cannot_lower_the_certificate():
     assert failures <= most_failures(100, 0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["repeats", "partial credit", "rare partial credit"])
 def test_certificates_for_scores_hold(kind):
     rng, trials, failures, naive = np.random.default_rng(0), 200, 0, 0

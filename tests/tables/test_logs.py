@@ -519,6 +519,7 @@ def slots(value, depth):
             yield from slots(value[key], depth - 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [inspect_log, lambda: promptfoo_log("error")])
 @pytest.mark.parametrize("junk", [None, -1, "x", [[]], {"a": []}])
 def test_json_of_the_wrong_shape_never_crashes(save, make, junk):

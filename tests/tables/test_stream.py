@@ -142,6 +142,7 @@ def check_like_whole(path, **options):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["csv", "parquet"])
 @pytest.mark.parametrize("name", TABLES)
 def test_a_stream_equals_the_whole_table(tmp_path, name, kind):
@@ -158,6 +159,7 @@ def test_text_as_people_save_it(write):
     assert (found.rows, found.table, found.contenders) == (ROWS, whole.table, whole.contenders)
 
 
+@pytest.mark.slow
 def test_workers_change_nothing(tmp_path, cluster):
     folder = save(with_gaps(scores()), tmp_path, "parquet")
     ways = {"jobs": 1}, {"jobs": 2}, {"scheduler": cluster.address}
@@ -275,6 +277,7 @@ def test_many_distinct_gains_are_rounded_against_the_winner(tmp_path, monkeypatc
     assert rounded.gain == pytest.approx(exact.gain)
 
 
+@pytest.mark.slow
 def test_the_certificate_of_a_stream_holds(tmp_path):
     rng, trials, failures, naive = np.random.default_rng(0), 25, 0, 0
     for _ in range(trials):

@@ -58,6 +58,7 @@ def test_a_binding_depth_gets_a_hint_that_names_tried(fitted, cli, depth):
     assert "--tried" not in fitted.text
 
 
+@pytest.mark.slow
 def test_deep_trees_look_ahead_and_never_have_twin_leaves(cli, write):
     rng = np.random.default_rng(0)
     bits = rng.integers(0, 2, (3000, 8))
@@ -262,11 +263,13 @@ def wide_table(write):
     )
 
 
+@pytest.mark.slow
 def test_a_search_too_large_offers_the_look_ahead(cli, write):
     assert cli("fit", wide_table(write), "--depth", 4).refused("--look-ahead")
     assert not cli("fit", "table.csv", "--depth", 4, "--look-ahead", "--json").json["optimal"]
 
 
+@pytest.mark.slow
 def test_a_time_limit_gives_the_best_tree_so_far(cli, write):
     found = cli(
         "fit", wide_table(write), "--depth", 4, "--time-limit", 1, "--out", "m.json", "--json"
@@ -290,6 +293,7 @@ def test_ctrl_c_gives_the_best_tree_so_far(cli, write, monkeypatch):
     assert "The search was cut short" in cli(*FIT).text
 
 
+@pytest.mark.slow
 def test_the_first_run_says_that_it_compiles_even_where_nothing_can_be_cached(write):
     write(patients().write_csv())
     environment = {**os.environ, "NUMBA_OPT": "0"}  # This code is run once, on a small table.
@@ -302,6 +306,7 @@ def test_the_first_run_says_that_it_compiles_even_where_nothing_can_be_cached(wr
     assert ran.stderr.count("Compiling") == 1
 
 
+@pytest.mark.slow
 def test_the_page_draws_the_tree(cli, write):
     write(patients().rename({"ward": "<script>$x$"}).write_csv())
     cli(*FIT, "--html", "tree.html")

@@ -105,6 +105,7 @@ def test_a_leaf_code_is_complete_but_for_the_named_class(code, classes):
     assert total == pytest.approx(1 / classes if code == "quinlan-rivest" else 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "depth"), [*itertools.product(CODES[::2], range(5)), (CODES[1], 3)]
 )
@@ -122,6 +123,7 @@ def test_the_search_matches_enumeration(code, classes, depth):
     assert max(sizes) > depth  # Or the tables would be too easy to test anything.
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classes", [2, 4])
 def test_pruning_between_close_thresholds_loses_nothing(classes):
     for seed in range(2):
@@ -209,6 +211,7 @@ def test_a_holdout_takes_no_class_or_probability_from_the_certifying_rows():
     assert (ours, len(ours) > 1) == (theirs, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", WAYS)
 def test_a_model_is_saved_verified_and_used(cli, tmp_path, way):
     path, page = tmp_path / "model.json", tmp_path / "model.html"

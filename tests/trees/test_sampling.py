@@ -152,6 +152,7 @@ def test_the_voters_ignore_the_certifying_rows(vote):
     assert (changed.splits, draw_voters(changed)) == (prior.splits, draw_voters(prior))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("vote", VOTES)
 def test_a_vote_saves_predicts_and_verifies(vote, cli, tmp_path):
     path, page = tmp_path / "vote.json", tmp_path / "vote.html"

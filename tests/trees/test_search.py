@@ -60,6 +60,7 @@ def frontier(prior, rows):
     return np.array(list(trees(np.ones(len(rows), bool).tobytes(), prior.options.depth).items())).T
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize(
     ("depth", "rows"), [(0, 30), (1, 40), (2, 25), (2, 700), (3, 150), (4, 400)]

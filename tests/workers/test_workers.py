@@ -35,6 +35,7 @@ def spreading(request):
         yield run
 
 
+@pytest.mark.slow
 def test_spread_keeps_the_order_of_results_and_of_errors(spreading):
     def late(value, seconds):
         time.sleep(seconds)
@@ -98,6 +99,7 @@ def table(rows, columns):
     return pl.DataFrame(values).with_columns(label=label)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [
@@ -206,6 +208,7 @@ def test_workers_need_occamkit(cluster, cli):
             cluster.client.run(restore)
 
 
+@pytest.mark.slow
 def test_a_cluster_that_falls_apart_gives_messages(tmp_path, monkeypatch, capfd):
     def calls(victim):
         yield (0,)
@@ -275,6 +278,7 @@ def test_a_fit_survives_a_killed_worker(cluster, sent, cli, write):
     assert sent
 
 
+@pytest.mark.slow
 def test_the_lab_survives_a_killed_worker(cluster):
     with cluster.killing_a_worker():
         remote = lab.run("talk", 50, 1400, scheduler=cluster.address)
