@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from occamkit.errors import TableError
-from occamkit.numerics.arrays import runs
+from occamkit.numerics.arrays import Ints
 from occamkit.tables import names
 from occamkit.tables.formats.json_text import numbered_lines, parse_json
 from occamkit.tables.grid import Grid, Piece, check_density, check_width, encodable, encode
@@ -21,6 +21,28 @@ _ROWS = msgspec.json.Decoder(_Row)
 _CELLS = msgspec.json.Encoder()
 # Text with an escape, and the numbers that Python would write in another way.
 _NEEDS_PYTHON = r"\\|^-?0\.0000|^-?[0-9.]+e"
+_BATCH_BYTES = 2**21
+
+
+class _Batch(NamedTuple):
+    """Some rows' cells as codes into ``words``, one after another. Code 0 is the empty word."""
+
+    lines: Ints
+    codes: Ints
+    words: pl.Series
+    columns: list[NDArray[np.int32]]
+
+    @classmethod
+    def of(cls, lines: list[int], columns: list[NDArray[np.int32]], cells: bytearray) -> "_Batch":
+        texts = pl.Series([cells[:-1].decode()]).str.split("\n")[0]
+        codes, words, _ = encode(texts, np.arange(1))
+        return cls(np.array(lines, int), codes[0, 1:], _unquoted(words), columns)
+
+    def piece(self, width: int) -> Piece:
+        table, start = np.zeros((len(self.lines), width), self.codes.dtype), 0
+        for row, places in zip(table, self.columns, strict=True):
+            row[places] = self.codes[start : (start := start + len(places))]
+        return Piece(table, self.words, self.lines)
 
 
 def parse_json_lines(source: str, blocks: Iterator[str]) -> Grid:
@@ -47,28 +69,34 @@ def _row(value: Any, place: str) -> _Row:
 
 
 def _grid(source: str, rows: Iterable[tuple[int, _Row]], unit: str) -> Grid:
-    """A column for every key. The cells pass as JSON text, so that Python touches none of them."""
-    shapes: dict[tuple[str, ...], int] = {}
-    lines, shape_of, cells = [], [], bytearray(b"null\n")
-    for line, row in rows:
-        lines.append(line)
-        shape_of.append(shapes.setdefault(tuple(row), len(shapes)))
-        cells += _CELLS.encode_lines(row.values())
-    header = {key: j for j, key in enumerate(dict.fromkeys(chain(*shapes)))}
+    """A column for every key, in the order in which they first appear."""
+    header: dict[str, int] = {}
+    batches = list(_batches(rows, header))
     if not header:
         raise TableError(f"{source} is empty.")
-    sizes = np.array([len(shape) for shape in shapes])
     check_width(source, len(header))
-    check_density(source, len(lines), len(header), int(sizes[shape_of].sum()))
+    given = sum(len(batch.codes) for batch in batches)
+    check_density(source, sum(len(batch.lines) for batch in batches), len(header), given)
+    pieces = (batch.piece(len(header)) for batch in batches)
+    return Grid.of(source, [names.cleaned(encodable(key)) for key in header], pieces, unit)
 
-    texts = pl.Series([cells[:-1].decode()]).str.split("\n")[0]
-    codes, words, _ = encode(texts, np.arange(len(texts)))
-    row_of, place = runs(sizes[shape_of])
-    columns = np.array([header[key] for key in chain(*shapes)])
-    table = np.zeros((len(lines), len(header)), codes.dtype)
-    table[row_of, columns[(sizes.cumsum() - sizes)[shape_of][row_of] + place]] = codes[1:, 0]
-    piece = Piece(table, _unquoted(words), np.array(lines))
-    return Grid.of(source, [names.cleaned(encodable(key)) for key in header], [piece], unit)
+
+def _batches(rows: Iterable[tuple[int, _Row]], header: dict[str, int]) -> Iterator[_Batch]:
+    """Adds each key to the header. Cells pass as JSON text, so that Python touches none of them."""
+    keys: list[str] = []
+    places = np.empty(0, np.int32)
+    lines, columns, cells = [], [], bytearray(b"null\n")
+    for line, row in rows:
+        if list(row) != keys:
+            keys = list(row)
+            places = np.array([header.setdefault(key, len(header)) for key in keys], np.int32)
+        lines.append(line)
+        columns.append(places)
+        cells += _CELLS.encode_lines(row.values())
+        if len(cells) > _BATCH_BYTES:
+            yield _Batch.of(lines, columns, cells)
+            lines, columns, cells = [], [], bytearray(b"null\n")
+    yield _Batch.of(lines, columns, cells)
 
 
 def _unquoted(words: pl.Series) -> pl.Series:

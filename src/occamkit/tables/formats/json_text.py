@@ -53,10 +53,14 @@ def json_lines(blocks: Iterator[str], name: str) -> Iterator[tuple[int, Any]]:
 def numbered_lines(blocks: Iterator[str], name: str) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, whatever ends them."""
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    pending, count = "", 0
+    pending: list[str] = []
+    count = 0
     for block in chain(blocks, "\n"):
-        *lines, pending = (pending + newlines.decode(block)).split("\n")
+        *lines, rest = newlines.decode(block).split("\n")
+        if lines:
+            lines[0], pending = "".join([*pending, lines[0]]), []
+        pending.append(rest)
         yield from (each for each in enumerate(lines, count + 1) if each[1].strip())
         count += len(lines)
-        if len(pending) > MOST_LINE_CHARACTERS:
+        if sum(map(len, pending)) > MOST_LINE_CHARACTERS:
             raise TableError(f"{name}, line {count + 1} is longer than 64 MB, which is the limit.")
