@@ -1,6 +1,6 @@
 """How an option is declared: once, as a field of a record, which also says how its flag looks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Annotated, Any, TypeVar
 
@@ -19,6 +19,8 @@ class Flag:
 Delta = Annotated[float, Flag("The chance of failure; 0.05 is 95% confidence.", "P")]
 Seed = Annotated[int, Flag("The same seed gives the same result.", "N")]
 Cores = Annotated[int, Flag("Cores to use; -1 is all.", "N")]
+_ACCEPT = "A serious warning that does not apply."
+Accept = Annotated[Sequence[str], Flag(_ACCEPT, "CODE", list[str])]
 Scheduler = Annotated[str | None, Flag("Send the work to this Dask cluster.", "ADDRESS")]
 
 
@@ -32,3 +34,10 @@ def settle(record: object, **parsed: Any) -> None:
     """Replace fields of a frozen record by their parsed forms, while it is being made."""
     for name, value in parsed.items():
         object.__setattr__(record, name, value)
+
+
+def one_or_more(given: str | Sequence[str] | None) -> tuple[str, ...]:
+    """The value of an option that takes one name or several."""
+    if given is None:
+        return ()
+    return tuple(map(str, [given] if isinstance(given, str | int) else given))

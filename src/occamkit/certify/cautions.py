@@ -18,6 +18,9 @@ from occamkit.tables.losses.outcomes import TableInfo
 from occamkit.tables.options import ReadOptions
 from occamkit.theory.rules import LIKELIHOOD_RULES, Profile, is_fooled
 
+_TELLING_LEAD = 30
+_TELLING_ORDER = 6  # Fewer columns are often in order by chance.
+
 
 def fooled(
     names: Sequence[str], picks: Mapping[str, int | None], profile: Profile, upper: Floats
@@ -44,12 +47,15 @@ def fooled(
 
 
 def leakage(table: TableInfo, profile: Profile) -> Iterator[Note]:
+    """On a few rows a good candidate is often perfect. Far ahead of all others, it is suspect."""
     perfect = [table.names[j] for j in np.flatnonzero(profile.mistakes == 0).tolist()]
     if perfect and table.cells in ("predictions", "scores"):
+        lead = profile.mistakes[profile.mistakes > 0].min(initial=profile.rows / 10)
         yield Note(
             "leakage",
             f"Identical to the labels: {listed(perfect, most=3)}. A copy of the labels, or a model "
             "trained on these rows, would be leakage, and would void the certificate.",
+            serious=bool(lead >= _TELLING_LEAD),
         )
 
 
@@ -66,6 +72,7 @@ def unused_bits(table: Path, names: Sequence[str]) -> Iterator[Note]:
                 "bits",
                 f"{path} gives bits for these candidates. If they were chosen from a larger "
                 f"family, the certificate holds only with {option('bits')}.",
+                serious=True,
             )
 
 
@@ -97,6 +104,7 @@ def sorted_by_score(prior: CandidatePrior, profile: Profile) -> Iterator[Note]:
             "sorted",
             f"{what} If you arranged that after seeing the scores, the certificate does not "
             "hold: use the uniform prior.",
+            serious=len(np.unique(prior.bits)) >= _TELLING_ORDER,
         )
 
 

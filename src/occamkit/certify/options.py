@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from occamkit.errors import OccamError, check_seed
-from occamkit.keywords import Delta, Flag, Seed, settle
+from occamkit.keywords import Accept, Delta, Flag, Seed, one_or_more, settle
 from occamkit.spelling import option
 from occamkit.theory.noise import parse_noise
 from occamkit.theory.rules import Settings
@@ -29,9 +29,10 @@ class CertifyOptions:
     certify_labels: Any = None
     ids_restart: Annotated[bool, Flag("The fresh rows are new, although they reuse ids.")] = False
     seed: Seed = 0
+    accept: Accept = ()
 
     def __post_init__(self) -> None:
-        settle(self, prior=str(self.prior).strip().lower())
+        settle(self, prior=str(self.prior).strip().lower(), accept=one_or_more(self.accept))
         check_seed(self.seed)
         self.settings(2)
         if self.certify_on is None and (self.ids_restart or self.certify_labels is not None):

@@ -3,6 +3,7 @@
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,7 +18,8 @@ from occamkit.cli.output import (
     show_json,
     with_flags,
 )
-from occamkit.keywords import Cores, Flag, Scheduler, from_keywords
+from occamkit.keywords import Accept, Cores, Flag, Scheduler, from_keywords
+from occamkit.notes import ranked
 from occamkit.storage import write_files
 from occamkit.tables.options import FILE_OPTIONS, ReadOptions
 from occamkit.trees.options import TreeOptions
@@ -31,6 +33,7 @@ def fit(
     time_limit: Annotated[float | None, Flag("Then take the best tree so far.", "SECONDS")] = None,
     out: Annotated[Path | None, Flag("Save the model as JSON.", "FILE")] = None,
     html: Page = None,
+    accept: Accept = (),
     jobs: Cores = -1,
     scheduler: Scheduler = None,
     as_json: Json = False,
@@ -56,7 +59,7 @@ def fit(
         with _on_interrupt(limits.stop.set) if method.can_stop else nullcontext():
             model = fitting.fit(data, options, limits)
 
-    model = with_flags(model)
+    model = with_flags(replace(model, warnings=ranked(model.warnings, accept or ())))
     if as_json:
         show_json(model.to_dict())
     else:

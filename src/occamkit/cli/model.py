@@ -9,6 +9,8 @@ from occamkit.cli.flags import Json, Table, flags_of, takes
 from occamkit.cli.output import emit, say, say_compiling, show_json
 from occamkit.errors import TableError, check_jobs
 from occamkit.keywords import Cores, Scheduler
+from occamkit.notes import doubts
+from occamkit.records import to_json
 from occamkit.report.words import confidence, percent_up, printable
 from occamkit.spelling import in_shell
 from occamkit.tables.options import FILE_OPTIONS, ReadOptions
@@ -86,17 +88,19 @@ def verify(
         except TableError as error:  # The table was readable, so it is not the model's.
             found.append(in_shell(error.wording).removesuffix("."))
     upper, delta = model.certificate.upper, model.certificate.delta
+    serious = doubts(model.warnings)
     if as_json:
         verdict = {"verified": not found, "faults": found, "upper": None if found else upper}
-        show_json({"format": "occamkit.verification/1", **verdict})
+        show_json({"format": "occamkit.verification/1", **verdict, "warnings": to_json(serious)})
     elif found:
         print(printable(f"Not verified: {'; '.join(found)}."))
     else:
         sure = confidence(delta)
         whose = "the vote's" if model.vote else "the"
-        print(
-            f"Verified: {whose} true error is at most {percent_up(upper)} with {sure} confidence."
-        )
+        for note in serious:
+            print(printable(f"Serious warning ({note.code}): {note.message}"))
+        word = "Recomputed, but in doubt" if serious else "Verified"
+        print(f"{word}: {whose} true error is at most {percent_up(upper)} with {sure} confidence.")
     raise typer.Exit(1 if found else 0)
 
 

@@ -21,6 +21,7 @@ from occamkit.cli.output import (
 )
 from occamkit.errors import OccamError
 from occamkit.keywords import Flag
+from occamkit.notes import doubts
 from occamkit.report.words import percent_up
 from occamkit.selection.options import SelectOptions
 from occamkit.storage import write_files
@@ -56,13 +57,23 @@ def select(
 
         show(selection_screen(found, screen_width()))
     if require_below is not None:
-        passed = found.certificate.upper < require_below
+        raise typer.Exit(0 if _passes(found, require_below) else 1)
+
+
+def _passes(found: "occamkit.Selection", limit: float) -> bool:
+    if serious := doubts(found.warnings):
         say(
-            f"{'Passed' if passed else 'Failed'}: the certified error, "
-            f"{percent_up(found.certificate.upper)}, is {'' if passed else 'not '}below "
-            f"{require_below * 100:.10g}%."
+            f"Failed: the certificate is in doubt. {serious[0].message} If that does not apply, "
+            f"pass --accept {serious[0].code}."
         )
-        raise typer.Exit(0 if passed else 1)
+        return False
+    passed = found.certificate.upper < limit
+    say(
+        f"{'Passed' if passed else 'Failed'}: the certified error, "
+        f"{percent_up(found.certificate.upper)}, is {'' if passed else 'not '}below "
+        f"{limit * 100:.10g}%."
+    )
+    return passed
 
 
 def _write_page(page: Path, found: "occamkit.Selection", inputs: list[Path]) -> None:

@@ -4,8 +4,8 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from occamkit.report import verdict
-from occamkit.report.words import count, percent, percent_up, printable, shortened
+from occamkit.report import verdict, warnings
+from occamkit.report.words import count, percent, percent_up, printable, shortened, standing
 from occamkit.selection.result import Candidate, Selection
 
 _LEADERS = 5
@@ -19,18 +19,17 @@ def selection_screen(found: Selection, width: int) -> Group:
     parts: list[RenderableType] = [
         Text(printable(found.reading)),
         Text(),
+        *warnings.above(found.warnings),
         Text.assemble("Winner:    ", (printable(found.winner.name), "bold green")),
-        Text(f"Certified: {verdict.bound_sentence(found)}", style="bold"),
-        *(Text(f"{standing + ':':11}{said}") for standing, said in verdict.findings(found)),
+        Text(f"{standing(found.warnings) + ':':11}{verdict.bound_sentence(found)}", style="bold"),
+        *(Text(f"{word + ':':11}{said}") for word, said in verdict.findings(found)),
         Text(),
         _leaders(found, shown, width),
         Text(f"* --json lists {unseen:,} more. " * bool(unseen) + verdict.picks_sentence(found)),
         Text(),
         Text(printable(assumes)),
     ]
-    for note in found.warnings:
-        parts.append(Text.assemble((f"Warning ({note.code}): ", "yellow"), printable(note.message)))
-    return Group(*parts)
+    return Group(*parts, *warnings.below(found.warnings))
 
 
 def _leaders(found: Selection, shown: list[Candidate], width: int) -> Table:

@@ -6,7 +6,8 @@ from rich.console import Group
 from rich.text import Text
 
 from occamkit.errors import counted
-from occamkit.report.words import confidence, percent, percent_up, printable, shortened
+from occamkit.report import warnings
+from occamkit.report.words import confidence, percent, percent_up, printable, shortened, standing
 from occamkit.trees.model import Leaf, Model, Question
 
 _OTHERWISE = "A missing value or an unknown category answers no to every comparison."
@@ -42,7 +43,7 @@ def findings(model: Model) -> list[tuple[str, str]]:
     )
     whose = "the stored vote's" if model.vote else "its"
     return [
-        ("Certified", f"{whose} true error is {bound}."),
+        (standing(model.warnings), f"{whose} true error is {bound}."),
         (
             "Observed",
             f"{percent(model.mistakes / model.rows)} on all {model.rows:,} rows; "
@@ -77,22 +78,20 @@ def search_sentence(model: Model) -> str:
 
 
 def tree_screen(model: Model) -> Group:
-    (_, bound), *rest = findings(model)
+    bound, *rest = (f"{word + ':':11}{said}" for word, said in findings(model))
     return Group(
         Text(printable(model.reading)),
         Text(),
         *_lines(model, model.tree, "", ""),
         *([Text(_OTHERWISE)] if isinstance(model.tree, Question) else []),
         Text(),
-        Text(f"Certified: {bound}", style="bold"),
-        *(Text(f"{standing + ':':11}{said}") for standing, said in rest),
+        *warnings.above(model.warnings),
+        Text(bound, style="bold"),
+        *map(Text, rest),
         Text(search_sentence(model)),
         Text(),
         Text(f"The certificate assumes that {'; '.join(model.certificate.assumes)}."),
-        *(
-            Text.assemble((f"Warning ({note.code}): ", "yellow"), printable(note.message))
-            for note in model.warnings
-        ),
+        *warnings.below(model.warnings),
     )
 
 

@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 
 from occamkit.errors import counted
-from occamkit.report.words import confidence, count, percent, percent_down, percent_up, shortened
+from occamkit.notes import doubts
+from occamkit.report.words import (
+    confidence,
+    count,
+    percent,
+    percent_down,
+    percent_up,
+    shortened,
+    standing,
+)
 from occamkit.selection.estimate import FEWEST_UNITS
 from occamkit.selection.result import Baseline, Candidate, Selection
 
@@ -40,7 +49,7 @@ def findings(found: Selection) -> Iterator[tuple[str, str]]:
     elif (found.groups or found.rows) < FEWEST_UNITS:
         yield "Estimated", f"nothing; that needs at least {FEWEST_UNITS} {certificate.unit}s."
     if found.contenders is not None and found.candidates > 1:
-        yield "Certified", _scope(found) + _contenders(found, found.contenders)
+        yield standing(found.warnings), _scope(found) + _contenders(found, found.contenders)
     if found.baseline is not None:
         yield from _baseline(found, found.baseline)
 
@@ -60,17 +69,17 @@ def _contenders(found: Selection, contenders: tuple[str, ...]) -> str:
 
 
 def _baseline(found: Selection, baseline: Baseline) -> Iterator[tuple[str, str]]:
-    name = shortened(baseline.name, 30)
+    name, certified = shortened(baseline.name, 30), standing(found.warnings)
     if baseline.name == found.winner.name:
         yield "Observed", "the winner is the baseline itself."
     elif baseline.better:
         points = percent_down(baseline.gain_at_least).removesuffix("%")
         by = f", by at least {points} points" if baseline.gain_at_least > 0 else ""
-        yield "Certified", f"{_scope(found)}it beats {name}{by}."
+        yield certified, f"{_scope(found)}it beats {name}{by}."
     else:
         behind = percent_up(abs(baseline.gain_at_least)).removesuffix("%")
         yield "Unsettled", f"it is not shown to beat {name}."
-        yield "Certified", f"{_scope(found)}it is at most {behind} points worse than that baseline."
+        yield certified, f"{_scope(found)}it is at most {behind} points worse than that baseline."
         if baseline.rows_needed is not None:
             yield (
                 "Estimated",
@@ -80,7 +89,8 @@ def _baseline(found: Selection, baseline: Baseline) -> Iterator[tuple[str, str]]
 
 def own_delta(found: Selection) -> str:
     risk = f"{found.certificate.delta * 100:.10g}%"
-    return f"Each certified line has its own risk of being wrong, at most {risk}."
+    which = "line in doubt would have" if doubts(found.warnings) else "certified line has"
+    return f"Each {which} its own risk of being wrong, at most {risk}."
 
 
 def leaders(found: Selection, most: int) -> list[Candidate]:

@@ -6,7 +6,9 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from occamkit.report.words import confidence, percent, percent_up, printable, shortened
+from occamkit.notes import doubts
+from occamkit.report import warnings
+from occamkit.report.words import confidence, percent, percent_up, printable, shortened, standing
 from occamkit.voting.result import Vote, VoteBound
 
 _VOTERS = 5
@@ -29,11 +31,13 @@ def vote_screen(vote: Vote, width: int) -> Group:
         "Observed:  predicting each row from the earlier ones only, it erred "
         f"{percent(rates.vote_error)}, and the best candidate so far {percent(rates.winner_error)}."
     )
+    heading = "True errors, in doubt" if doubts(vote.warnings) else "Certified true errors"
     ceiling = f"In the long run, Bayes errs at most about {rates.bayes_ceiling:.0%} (Theorem 3)."
     say = f"The say is shared as if by {vote.effective_voters:.1f} of {vote.candidates:,} voters."
     return Group(
         Text(printable(vote.reading)),
         Text(),
+        *warnings.above(vote.warnings),
         *(Text(line, style="bold") for line in _verdict(vote)),
         Text(observed),
         *([Text(ceiling)] if vote.rule == "bayes" else []),
@@ -41,13 +45,10 @@ def vote_screen(vote: Vote, width: int) -> Group:
         Text(),
         table,
         Text(),
-        Text(f"Certified true errors, with {confidence(vote.delta)} confidence{together}:"),
+        Text(f"{heading}, with {confidence(vote.delta)} confidence{together}:"),
         *(Text(f"  {_bound(bound)}") for bound in vote.certificates),
         Text(f"They assume that {'; '.join(vote.assumes)}."),
-        *(
-            Text.assemble((f"Warning ({note.code}): ", "yellow"), printable(note.message))
-            for note in vote.warnings
-        ),
+        *warnings.below(vote.warnings),
     )
 
 
@@ -56,11 +57,12 @@ def _verdict(vote: Vote) -> Iterator[str]:
     bounds = [
         each.upper for each in vote.certificates if each.covers == "vote" and each.informative
     ]
+    word = f"{standing(vote.warnings) + ':':11}"
     if bounds:
         upper, sure = percent_up(min(bounds)), confidence(vote.delta)
-        yield f"Certified: the vote's true error is at most {upper} with {sure} confidence."
+        yield f"{word}the vote's true error is at most {upper} with {sure} confidence."
     elif vote.certificates[0].method != "fresh rows":
-        yield "Certified: nothing about the vote itself. For that, use --certify-on."
+        yield f"{word}nothing about the vote itself. For that, use --certify-on."
 
 
 def _bound(bound: VoteBound) -> str:

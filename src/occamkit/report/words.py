@@ -1,7 +1,10 @@
 """Numbers and users' text, as they are shown. Bounds are rounded against us."""
 
 import unicodedata
+from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal, localcontext
+
+from occamkit.notes import Note, doubts
 
 _INVISIBLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 
@@ -72,3 +75,8 @@ def confidence(delta: float) -> str:
 def count(value: float) -> str:
     """Mistakes, which partial credit can make fractional."""
     return f"{value:,.0f}" if value == int(value) else f"{value:,.2f}"
+
+
+def standing(notes: Sequence[Note]) -> str:
+    """The word that stands before a bound."""
+    return "In doubt" if doubts(notes) else "Certified"

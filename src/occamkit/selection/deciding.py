@@ -11,6 +11,7 @@ from occamkit.certify.fresh import FreshRows
 from occamkit.certify.prior import prior_of_table
 from occamkit.certify.sample import Sample, upper_bounds
 from occamkit.errors import OccamError
+from occamkit.notes import ranked
 from occamkit.numerics.arrays import Floats, floats
 from occamkit.selection.certifying import on_fresh_rows, on_same_rows
 from occamkit.selection.estimate import estimate_error
@@ -91,7 +92,7 @@ def decide(
         baseline=said.baseline,
         picks={name: None if index is None else names[index] for name, index in picks.items()},
         table=tuple(listed[j] for j in np.lexsort((prior.bits, sample.totals, upper)).tolist()),
-        warnings=(*notes, *table.notes, *cautions.duplicates(names, rows)),
+        warnings=ranked([*notes, *table.notes, *cautions.duplicates(names, rows)], options.accept),
         _call=call,
         _digest=digest.hexdigest(),
     )

@@ -1,6 +1,6 @@
 """``occamkit.vote``: weigh the voters, measure the vote, and certify it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from itertools import pairwise
 from typing import Any
@@ -15,7 +15,7 @@ from occamkit.certify.prior import prior_of_table
 from occamkit.certify.sample import InMemory
 from occamkit.errors import OccamError
 from occamkit.keywords import from_keywords
-from occamkit.notes import Note
+from occamkit.notes import Note, ranked
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.tables.losses.outcomes import read_outcomes
 from occamkit.tables.options import LOG_OPTIONS, ReadOptions
@@ -48,6 +48,7 @@ def vote(
     certify_labels: Any = None,
     ids_restart: bool = False,
     seed: int = 0,
+    accept: str | Sequence[str] | None = None,
     **reading: Any,
 ) -> Vote:
     """Learn weights for the candidates of a table of predictions, and vote with them.
@@ -102,6 +103,7 @@ def vote(
     fresh, notes = read_fresh(outcomes, options), list(outcomes.notes)
     mistakes = history.mistakes[-1]
     profile = Profile(mistakes, pricing.bits, len(wrong), classes)
+    notes = [*cautions.leakage(outcomes, profile), *notes]
     if fresh is None:
         drawn, basis = shares if is_majority else posterior, pricing.basis(outcomes)
         certified = on_same_rows(wrong, drawn, pricing.bits, is_majority, Budget(delta), basis)
@@ -142,7 +144,7 @@ def vote(
         delta=float(delta),
         certificates=tuple(_listed(covers, each, classes) for covers, each in certified),
         assumes=certified[0][1].assumes,
-        warnings=(*_no_gain(sequential), *cautions.leakage(outcomes, profile), *notes),
+        warnings=ranked([*_no_gain(sequential), *notes], options.accept),
         _ballot=ballot,
     )
     return result if on is None else result.on(on)
