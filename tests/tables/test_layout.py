@@ -61,7 +61,7 @@ def test_predictions_are_never_read_as_marks_beside_their_labels(cli, write):
     assert summary(select(table, cells="marks", ignore="label")) == CLEAN
 
 
-@pytest.mark.parametrize("word", ["", "NA", "n/a", "null", "None", "NaN", "-", "?", "#N/A"])
+@pytest.mark.parametrize("word", ["", "NA", "n/a", "NaN", "-", "?", "#N/A"])
 def test_missing_values_are_mistakes_and_missing_labels_are_skipped(word, write):
     found = select(write(WIDE.replace("q4,x,y,y", f"q4,x,{word},{word}")))
     assert (summary(found), codes(found)) == (CLEAN, ["missing"])

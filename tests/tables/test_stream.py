@@ -184,9 +184,9 @@ def test_workers_change_nothing(tmp_path, cluster):
             "'None' may be a class",
         ),
         (
-            changed(changed(as_words(predictions()), "a", [690], "None"), "label", [9], "None"),
+            changed(changed(as_words(predictions()), "a", [690], "NA"), "label", [9], "NA"),
             {},
-            "'none' may be a class",
+            "'na' may be a class",
         ),
         (changed(predictions(), "label", range(290), None), {}, "first rows have no labels"),
         (

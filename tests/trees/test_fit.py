@@ -205,7 +205,7 @@ def test_predictions_line_up_with_rows_that_are_all_missing(fitted, cli, write):
 def test_classes_that_look_like_missing_values(cli, write):
     assert cli("fit", write("a,label\n1,+\n2,-\n"), "--json").json["classes"] == ["+", "-"]
     table = write("a,label\n1,EU\n2,NA\nNA,AS\nx,AS\n")
-    assert "If 'NA' is a class, pass --exact-labels" in cli("fit", table).text
+    assert "Taken as none: 'NA'. If that is a class, pass --exact-labels" in cli("fit", table).text
     assert "Taken as missing: 'NA' in 'a'" in cli("fit", table).text
     assert cli("fit", table, "--exact-labels", "--json").json["rows"] == 4
 

@@ -5,10 +5,11 @@ are part of the format ``occamkit.model/1``.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from occamkit.errors import large
+from occamkit.errors import large, listed
+from occamkit.tables.unlabelled import Skipped
 
 _NO_RETRIES = "you did not retry options or add rows until it looked good"
 
@@ -45,13 +46,13 @@ class Basis:
     """The facts behind a certificate: what it is about, and on which rows.
 
     ``unit`` is row or group. The units are ``fresh`` if they had no part in the pick. ``skipped``
-    says that some rows had no label, and ``in_pipeline`` that a program may have prepared them.
+    are the rows without a label. ``in_pipeline`` says that a program may have prepared the rows.
     """
 
     subject: Listed | Picked | Fitted
     unit: str = "row"
     fresh: bool = False
-    skipped: bool = False
+    skipped: Skipped = field(default_factory=Skipped)
     in_pipeline: bool = False
 
 
@@ -60,8 +61,12 @@ def assumptions(basis: Basis) -> tuple[str, ...]:
     which = "fresh " if isinstance(basis.subject, Picked) else ""
     said = [f"the {which}{basis.unit}s are independent draws from the data that you will meet"]
     said += _about(basis.subject)
-    if basis.skipped:
+    if basis.skipped.rows:
         said.append("you will meet only rows like those that have a label")
+    if basis.skipped.words:
+        said.append(
+            f"rows labelled {listed(basis.skipped.words)} were rightly skipped, as unlabelled"
+        )
     if basis.in_pipeline:
         said.append(
             "no earlier step, such as a scaler or a feature selector, was fitted on these rows"

@@ -49,7 +49,7 @@ def read_fresh(old: Outcomes, options: CertifyOptions) -> FreshRows | None:
         subject = Picked("restart")
     return FreshRows(
         fresh,
-        Basis(subject, fresh.unit, fresh=True, skipped=fresh.skipped > 0),
+        Basis(subject, fresh.unit, fresh=True, skipped=fresh.skipped),
         f"{old.reading} Fresh rows: {fresh.reading}",
         tuple(note.prefixed("In the fresh rows: ") for note in fresh.notes),
     )

@@ -53,7 +53,7 @@ class CandidatePrior:
             baseline=baseline,
             probabilities=table.answers is not None and table.answers.probabilities,
         )
-        return Basis(subject, table.unit, skipped=table.skipped > 0)
+        return Basis(subject, table.unit, skipped=table.skipped)
 
 
 def prior_of_table(table: TableInfo, options: CertifyOptions) -> CandidatePrior:

@@ -45,6 +45,7 @@ def select(
     certify_labels: Any = None,
     ids_restart: bool = False,
     seed: int = 0,
+    accept: str | Sequence[str] | None = None,
     estimate: bool = True,
     stream: bool | None = None,
     jobs: int = -1,
@@ -54,6 +55,7 @@ def select(
     transpose: bool = False,
     long: str | Sequence[str] | None = None,
     exact_labels: bool = False,
+    missing: str | Sequence[str] | None = None,
     encoding: str | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
@@ -90,6 +92,7 @@ def select(
         certify_labels: The labels of those rows, where their table does not hold them.
         ids_restart: The fresh rows are new examples, although they reuse ids.
         seed: For the estimate, and for the split of the learned prior.
+        accept: The codes of serious warnings that do not apply to this table.
         estimate: Whether to run the bootstrap, which a loop over many tables may not need.
         stream: Whether to read files in pieces. By default, only those that are very large.
         jobs, scheduler: The local cores, or the Dask cluster, that score the pieces.
@@ -98,6 +101,7 @@ def select(
         transpose: The candidates are the rows.
         long: The columns of a long table that hold the candidate and its value.
         exact_labels: Labels that differ in letter case or in how a number is written differ.
+        missing: The only words that stand for no label or no prediction; ``""`` for none.
         encoding, delimiter, decimal, header_line, sheet: How a file is written, if ambiguous.
         task, metric, filter: What to read from evaluation logs that hold several.
         progress: Called with the share of a file that has been read.

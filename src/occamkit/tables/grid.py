@@ -79,7 +79,8 @@ class Grid:
     """Named columns of text. A word's number is its place in ``words``; words may repeat.
 
     ``remarks`` tell the user what was done to get here. A grid that was rearranged has ``locate``,
-    which gives the original place of a line and column.
+    which gives the original place of a line and column. ``index`` names the columns that the source
+    kept apart from its data, such as a frame's index. They are never candidates.
     """
 
     source: str
@@ -89,6 +90,7 @@ class Grid:
     remarks: tuple[str, ...] = ()
     locate: Callable[[int, int | None], str] | None = None
     empty_rows: int = 0
+    index: frozenset[str] = frozenset()
 
     @classmethod
     def of(

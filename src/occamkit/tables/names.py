@@ -44,9 +44,10 @@ _MEASURES = re.compile(
 )
 # These describe an example, but could also be what someone calls a candidate.
 _DESCRIPTIONS = re.compile(
-    r"(?:.*_)?(?:question|text|sentence\d?|notes?|comments?|remarks?|description|url|path)"
+    r"(?:.*_)?(?:question|sentence\d?|url|path)|(?:source|original|clean)_text"
     r"|(?:raw_)?(?:prompt|input|query|context|passage|premise|hypothesis|review|tweet|document"
-    r"|instruction|problem|title|content|message|choices|options|explanation|rationale|reasoning)"
+    r"|instruction|problem|title|content|message|choices|options|explanation|rationale|reasoning"
+    r"|question|sentence|text|notes?|comments?|remarks?|description)(?:_text)?"
     r"|category|subject|topic|source|split|subset|task|dataset|language|lang|domain|repo"
     r"|repository|file|filename|image|author|user|name|group|cluster"
 )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from occamkit.errors import TableError, quoted
-from occamkit.keywords import Flag, settle
+from occamkit.keywords import Flag, one_or_more, settle
 from occamkit.spelling import option
 
 # The options that say how a file is written, and those that only evaluation logs have.
@@ -32,6 +32,7 @@ class ReadOptions:
     transpose: Annotated[bool, Flag("The candidates are the rows.")] = False
     long: Annotated[_Names, Flag("A long table's candidate and value.", "COL,COL", list[str])] = ()
     exact_labels: Annotated[bool, Flag("Keep labels such as 'a' and 'A' apart.")] = False
+    missing: Annotated[_Names, Flag("The only words for an empty cell.", "WORD", list[str])] = ()
     encoding: Annotated[_Text, Flag("That of a text file, such as shift-jis.", "NAME")] = None
     delimiter: Annotated[_Text, Flag("What separates the cells, or tab.", "CHAR")] = None
     decimal: Annotated[_Text, Flag("The decimal mark.", ".|,")] = None
@@ -43,8 +44,8 @@ class ReadOptions:
     progress: Callable[[float], None] | None = None
 
     def __post_init__(self) -> None:
-        lists = ("ignore", "candidates", "long")
-        settle(self, **{name: _names(getattr(self, name)) for name in lists})
+        lists = ("ignore", "candidates", "long", "missing")
+        settle(self, **{name: one_or_more(getattr(self, name)) for name in lists})
         if self.cells not in (None, "predictions", "marks", "losses"):
             raise TableError(f"Unknown cells {quoted(self.cells)}. Choose marks or losses.")
         if self.decimal not in (None, ".", ","):
@@ -69,13 +70,6 @@ class ReadOptions:
         return (
             None if self.delimiter is None else _DELIMITER_NAMES.get(self.delimiter, self.delimiter)
         )
-
-
-def _names(given: str | Sequence[str] | None) -> tuple[str, ...]:
-    """One name or several."""
-    if given is None:
-        return ()
-    return (given,) if isinstance(given, str) else tuple(str(name) for name in given)
 
 
 Reading = ReadOptions  # Its name in older pickles.

@@ -17,6 +17,7 @@ from occamkit.tables import names
 from occamkit.tables.features import Column, Frame, Label, class_labels, read_frame, typed
 from occamkit.tables.lexicon import identities
 from occamkit.tables.options import ReadOptions
+from occamkit.tables.unlabelled import Skipped
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Data:
     notes: tuple[Note, ...] = ()
     left_out: Mapping[str, str] = field(default_factory=dict)
     exact_labels: bool = False
-    skipped: int = 0
+    skipped: Skipped = field(default_factory=Skipped)
     in_pipeline: bool = False
 
     def digest(self) -> str:
@@ -77,7 +78,7 @@ def read_data(path: Path, options: ReadOptions, categorical: Sequence[str]) -> D
     for j in keys:
         if frame.series(j).n_unique() < frame.rows:
             message = f"The ids in {quoted(frame.names[j])} repeat, but rows must be independent."
-            notes.append(Note("clusters", message))
+            notes.append(Note("clusters", message, serious=True))
     if gaps := [f"{listed(c.gaps)} in {quoted(c.name)}" for c in data.columns if c.gaps]:
         notes.append(Note("missing", f"Taken as missing: {'; '.join(gaps[:5])}."))
     size = f"{counted(len(data.labels), 'row')}, {counted(len(offered), 'column')}"
@@ -96,15 +97,12 @@ def read_data(path: Path, options: ReadOptions, categorical: Sequence[str]) -> D
 def labelled(frame: Frame, label: int, every: list[Column], options: ReadOptions) -> Data:
     """Some columns, on the rows that have a label."""
     classes, labels = class_labels(frame, label, options)
-    keep, notes = labels >= 0, []
+    keep, skipped = labels >= 0, Skipped()
     if not keep.all():
-        lacking, place = counted(int((~keep).sum()), "row"), frame.place(int(keep.argmin()))
-        word = str(frame.series(label)[int(keep.argmin())] or "").strip()
-        advice = (
-            f" If {quoted(word)} is a class, pass {option('exact_labels', True)}." if word else ""
-        )
-        message = f"Skipped {lacking} without a label, the first at {place}.{advice}"
-        notes.append(Note("unlabelled", message))
+        words = frame.series(label).filter(~keep).cast(pl.String).str.strip_chars().drop_nulls()
+        place = frame.place(int(keep.argmin()))
+        skipped = Skipped(int((~keep).sum()), place, tuple(sorted(set(words) - {""})))
+    advice = f"If that is a class, pass {option('exact_labels', True)}."
     columns = every if keep.all() else [replace(each, values=each.values[keep]) for each in every]
     return Data(
         columns,
@@ -112,9 +110,9 @@ def labelled(frame: Frame, label: int, every: list[Column], options: ReadOptions
         classes,
         frame.names[label],
         len(columns),
-        notes=tuple(notes),
+        notes=tuple(skipped.notes(int(keep.sum()), advice)),
         exact_labels=options.exact_labels,
-        skipped=int((~keep).sum()),
+        skipped=skipped,
     )
 
 

@@ -28,6 +28,8 @@ def data_of(model: Model, frame: Frame, options: ReadOptions) -> Data:
         for j, (name, kind) in zip(places, model.columns.items(), strict=True)
     ]
     data = labelled(frame, label, columns, replace(options, exact_labels=model.exact_labels))
+    # Older models do not state the words, and the sentences that all state come first.
+    data = replace(data, skipped=data.skipped._replace(words=()))
     keys = Lexicon.of(
         pl.Series([str(name) for name in (*data.classes, *model.classes)])
     ).key.tolist()

@@ -223,6 +223,7 @@ def _compare_with_results(run: _Run, marks: Sequence[float | None], key: str) ->
                     "log-score-differs",
                     f"The marks in {run.source.name} average {mean:.4g}, but its results file "
                     f"reports {score:.4g}. The certificate is about the marks, not that score.",
+                    serious=True,
                 )
             ]
     return []

@@ -25,13 +25,14 @@ class Looks(NamedTuple):
     """For each of a sheet's columns, what its cells suggest.
 
     ``surely``: they are mostly labels, or mostly right-or-wrong marks. ``maybe``: they could be a
-    candidate's. ``dates``: they are mostly dates. ``never_right``: none earns any credit.
+    candidate's. ``alike``: they are of the kind that a candidate's would be, right or wrong.
+    ``dates``: they are mostly dates.
     """
 
     surely: Bools
     maybe: Bools
+    alike: Bools
     dates: Bools
-    never_right: Bools
 
 
 class ColumnRoles(NamedTuple):
@@ -49,7 +50,9 @@ class ColumnRoles(NamedTuple):
 def choose(sheet: Sheet, looks: Looks, options: ReadOptions, predictions: bool) -> ColumnRoles:
     measure, described, beside = _by_name(sheet, predictions, options.scores)
     kept = (looks.surely | (looks.maybe & ~described)) & ~measure & ~beside
-    innocent = ((measure | described) & ~looks.surely) | looks.dates | beside
+    # A description of marks, such as a difficulty, may lie in [0,1] too.
+    alike = looks.alike if predictions else looks.surely
+    innocent = ((measure | described) & ~alike) | looks.dates | beside
     if sheet.certain:
         kept, innocent = np.ones_like(kept), np.zeros_like(kept)
     ignored = _named(sheet, options.ignore)
@@ -59,8 +62,7 @@ def choose(sheet: Sheet, looks: Looks, options: ReadOptions, predictions: bool) 
         kept = looks.surely & ~beside
     kept = kept & ~ignored
     if not sheet.certain:
-        never_right = looks.never_right & (not sheet.first_rows)
-        innocent |= ignored & ~looks.surely & (never_right | ~looks.maybe)
+        innocent |= ignored & ~looks.alike
         if sheet.first_rows and innocent.any():  # An empty column has yet to show what it is.
             innocent &= sheet.grid.count(~Lexicon.of(sheet.grid.words).missing, sheet.columns) > 0
         for place in np.flatnonzero(ignored).tolist():
@@ -84,6 +86,7 @@ def _by_name(sheet: Sheet, predictions: bool, scores: bool) -> tuple[Bools, Bool
             measure[place] = names.is_measure(fold) and fold not in wanted
             described[place] = names.is_description(fold) or fold in others
             own[place], beside[place] = fold in wanted, fold in unwanted
+        beside[place] |= name in sheet.grid.index
     if sheet.owners is not None:  # A file with a column like "correct" is one candidate's.
         owners = np.array(sheet.owners)[sheet.columns]
         beside |= np.isin(owners, owners[own]) & ~own

@@ -1,7 +1,7 @@
 """What the candidates said, for the jobs that need more than whether it was right."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from occamkit.tables.layout.roles import Settled, Sheet
 from occamkit.tables.lexicon import Lexicon, identities
 from occamkit.tables.losses.candidates import ColumnRoles
 from occamkit.tables.options import ReadOptions
+from occamkit.tables.unlabelled import Skipped
 
 _SUREST = 1e-9
 _TELLING_ROWS = 20
@@ -124,7 +125,7 @@ class Cells:
     """A sheet's cells as ``losses``, with a column per kept candidate.
 
     ``kind`` is predictions, scores, marks or losses, and ``meaning`` says so in words. ``missing``
-    flags words, not cells. ``skipped`` counts the rows that were dropped for want of a label.
+    flags words, not cells. ``any_of`` says that labels are lists of accepted answers.
     """
 
     sheet: Sheet
@@ -137,7 +138,8 @@ class Cells:
     meaning: str
     classes: int = 2
     answers: Answers | None = None
-    skipped: int = 0
+    any_of: bool = False
+    skipped: Skipped = field(default_factory=Skipped)
     class_notes: tuple[Note, ...] = ()  # On words such as NA that were taken as classes.
     stranger_notes: tuple[Note, ...] = ()  # On predictions that match no label.
 

@@ -26,7 +26,9 @@ def read_marks(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
         maybe[doubtful] = (words == 0) & (bad < given)[doubtful]  # Scores, some out of range.
     usable, scores = (bad == 0) & (given > 0), fractional * 2 >= given
     surely = usable & (~scores | (scores[usable].sum() * 2 > usable.sum()))
-    roles = choose(sheet, Looks(surely, maybe, dates, bad == given), options, predictions=False)
+    roles = choose(
+        sheet, Looks(surely, maybe, maybe & (bad < given), dates), options, predictions=False
+    )
     kept = columns[roles.kept]
     if not len(kept):
         raise _not_marks(sheet, unusable, columns[roles.counted], options)

@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
-from occamkit.errors import TableError, counted, listed, quoted
+from occamkit.errors import TableError, counted, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints, column_counts
 from occamkit.spelling import option
@@ -14,65 +13,80 @@ from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.losses.candidates import Looks, choose
 from occamkit.tables.losses.cells import Cells, read_answers
+from occamkit.tables.losses.labels import (
+    accepted_answers,
+    labelled_rows,
+    look_like_lists,
+    merged_labels,
+    missing_words,
+)
+from occamkit.tables.losses.looks import hold_scores, looks_beside_labels, misunderstood
 from occamkit.tables.options import ReadOptions
+
+_TELLING_ROWS = 5
 
 
 def read_predictions(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
-    every, missing, class_notes = missing_words(sheet, lexicon, options)
-    sheet = _labelled(every, missing)
+    sheet, missing, class_notes = missing_words(sheet, lexicon, options)
+    sheet, skipped = labelled_rows(sheet, missing, options)
     assert sheet.labels is not None
-    grid, truth = sheet.grid, lexicon.key[sheet.labels]
+    grid, truth, used = sheet.grid, lexicon.key[sheet.labels], np.unique(sheet.labels)
     wrong = mistakes_in(grid, lexicon.key, sheet.columns, truth)
-
-    # A column that is right on most rows needs no closer look.
+    # Where a candidate answers with the very list, a label is one answer with several parts.
+    any_of = None
+    if wrong[look_like_lists(grid.words.gather(sheet.labels))].all():
+        any_of = accepted_answers(sheet, options)
+    if any_of is not None:
+        wrong &= ~any_of
+        sheet = sheet.remarked("A label that is a list accepts any of its answers.")
     mistakes = column_counts(wrong)
-    surely = mistakes * 2 <= grid.rows
-    maybe, dates = np.ones_like(surely), np.zeros_like(surely)
-    if not surely.all():
-        doubtful = sheet.columns[~surely]
-        given = grid.rows - grid.count(missing, doubtful)
-
-        def mostly(flagged: Bools) -> Bools:
-            return grid.count(flagged & ~missing, doubtful) * 2 > given
-
-        never_right = mistakes[~surely] == grid.rows
-        fractions = lexicon.number & (lexicon.value != np.round(lexicon.value))
-        foreign = fractions if lexicon.number[sheet.labels].any() else lexicon.number
-        dates[~surely] = never_right & mostly(lexicon.date) & ~lexicon.date[sheet.labels].any()
-        maybe[~surely] = ~(never_right & mostly(lexicon.prose | lexicon.date | foreign))
-        surely[~surely] = mostly(np.isin(lexicon.key, truth))
-
-    roles = choose(
-        sheet, Looks(surely, maybe, dates, mistakes == grid.rows), options, predictions=True
-    )
-    if not roles.kept.any():
-        raise TableError(
-            f"{grid.source} has no candidates: no column holds predictions of "
-            f"{quoted(sheet.label_name or 'the labels')}. Name them with {option('candidates')}, "
-            f"or pass {option('cells', 'marks')} if they are marks."
-        )
+    looks = looks_beside_labels(sheet, lexicon, missing, mistakes)
+    roles = choose(sheet, looks, options, predictions=True)
+    hardly_right = ~roles.dropped & ~roles.named & (mistakes >= 0.95 * grid.rows)
+    doubts = misunderstood(sheet, lexicon, sheet.columns[hardly_right])
+    if not roles.kept.any() or mistakes[roles.kept].min() == grid.rows >= _TELLING_ROWS:
+        raise _no_predictions(sheet, lexicon, sheet.columns[~roles.named & ~roles.dropped], doubts)
     classes = len(np.unique(truth))
-    meaning = predictions_of(sheet.label_name, classes)
-    losses = of_columns(wrong, np.flatnonzero(roles.kept))
-    used = np.unique(sheet.labels)
     merged = merged_labels(grid.words.gather(used), lexicon.key[used])
-    sheet = replace(sheet, notes=(*sheet.notes, *merged))
-    stranger_notes: tuple[Note, ...] = ()
-    if classes * 4 <= grid.rows:  # Among open-ended answers, a stranger is nothing to remark on.
+    stranger_notes = tuple(doubts)
+    if classes * 4 <= grid.rows and any_of is None:  # Open questions get many strange answers.
         strangers = ~(np.isin(lexicon.key, truth) | missing | lexicon.number)
-        stranger_notes = _strangers(grid, strangers, sheet.columns[roles.kept])
+        stranger_notes += _strangers(grid, strangers, sheet.columns[roles.kept])
     return Cells(
-        sheet,
+        replace(sheet, notes=(*sheet.notes, *merged)),
         lexicon,
         roles,
-        losses,
+        of_columns(wrong, np.flatnonzero(roles.kept)),
         missing,
         kind="predictions",
-        meaning=meaning,
+        meaning=predictions_of(sheet.label_name, classes),
         classes=max(classes, 2),
-        skipped=every.grid.rows - grid.rows,
+        any_of=any_of is not None,
+        skipped=skipped,
         class_notes=class_notes,
         stranger_notes=stranger_notes,
+    )
+
+
+def _no_predictions(
+    sheet: Sheet, lexicon: Lexicon, columns: Ints, doubts: list[Note]
+) -> TableError:
+    grid = sheet.grid
+    if len(scores := columns[hold_scores(sheet, lexicon, columns)]):
+        return TableError(
+            f"{grid.source}: {quoted(grid.names[scores[0]])} holds real numbers, which are not the "
+            f"names of classes. Pass {option('scores', True)} if they are probabilities, margins "
+            f"or logits, or {option('cells', 'marks')} if they are marks."
+        )
+    advice = (
+        f"Name them with {option('candidates')}, the labels with {option('label')}, or pass "
+        f"{option('cells', 'marks')} if they are marks."
+    )
+    return TableError(
+        doubts[0].prefixed(f"{grid.source}: ").wording
+        if doubts
+        else f"{grid.source} has no candidates: no column ever matches "
+        f"{quoted(sheet.label_name or 'the labels')}. {advice}"
     )
 
 
@@ -82,13 +96,13 @@ def predictions_of(label_name: str | None, classes: int) -> str:
 
 
 def read_scores(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
-    every, missing, class_notes = missing_words(sheet, lexicon, options)
-    sheet = _labelled(every, missing)
+    sheet, missing, class_notes = missing_words(sheet, lexicon, options)
+    sheet, skipped = labelled_rows(sheet, missing, options)
     assert sheet.labels is not None
     grid = sheet.grid
     numeric = grid.count(lexicon.number, sheet.columns) > 0
     dates = grid.count(lexicon.date & ~lexicon.number, sheet.columns) * 2 > grid.rows
-    roles = choose(sheet, Looks(numeric, numeric, dates, ~numeric), options, predictions=False)
+    roles = choose(sheet, Looks(numeric, numeric, numeric, dates), options, predictions=False)
     if not roles.kept.any():
         raise TableError(f"{grid.source} has no candidates: no column holds scores.")
     answers = read_answers(sheet, lexicon, sheet.columns[roles.kept], options)
@@ -108,70 +122,9 @@ def read_scores(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
         kind="scores",
         meaning=meaning,
         answers=answers,
-        skipped=every.grid.rows - grid.rows,
+        skipped=skipped,
         class_notes=class_notes,
     )
-
-
-def missing_words(
-    sheet: Sheet, lexicon: Lexicon, options: ReadOptions
-) -> tuple[Sheet, Bools, tuple[Note, ...]]:
-    """A word such as None is a class if both labels and predictions use it."""
-    assert sheet.labels is not None
-    labels, missing, notes = sheet.labels, lexicon.missing.copy(), []
-    doubtful = labels[missing[labels] & ~lexicon.blank[labels]]
-    for word in doubtful[np.unique(lexicon.key[doubtful], return_index=True)[1]].tolist():
-        same = lexicon.key == lexicon.key[word]
-        text, uses = sheet.grid.words[word].strip(), sheet.grid.count(same, sheet.columns)
-        fold = str if options.exact_labels else str.lower
-        known = fold(text) in map(fold, sheet.known_classes)
-        if known or (text.lower() == "none" and uses.any()):
-            missing[same] = False
-            sheet = sheet.remarked(f"{quoted(text)} is taken as a class.")
-        # Programs write NA and its like into whole rows, which must not count as right answers.
-        elif (
-            uses.any()
-            and sheet.grid.keep_rows(same[labels]).count(~missing, sheet.columns[uses > 0]).any()
-        ):
-            missing[same] = False
-            message = (
-                f"Labels and predictions both use {quoted(text)}, so it is taken as a class. If it "
-                "means that a value is missing, leave those cells empty."
-            )
-            notes.append(Note("missing-as-class", message))
-    return sheet, missing, tuple(notes)
-
-
-def _labelled(sheet: Sheet, missing: Bools) -> Sheet:
-    """The rows that have a label."""
-    lacking = missing[sheet.labels]
-    if lacking.all():
-        raise TableError(f"{sheet.grid.source}: no row has a label.")
-    if not lacking.any():
-        return sheet
-    note = unlabelled_note(int(lacking.sum()), sheet.grid.place(int(lacking.argmax())))
-    return replace(sheet.keep_rows(~lacking), notes=(*sheet.notes, note))
-
-
-def unlabelled_note(count: int, place: str) -> Note:
-    return Note(
-        "unlabelled", f"Skipped {counted(count, 'row')} without a label, the first at {place}."
-    )
-
-
-def merged_labels(labels: pl.Series, key: Ints) -> list[Note]:
-    """Merging two real classes would hide every confusion between them, so say when it may have."""
-    used = labels.arg_unique().to_numpy()
-    keys, counts = np.unique(key[used], return_counts=True)
-    for shared in keys[counts > 1][:100]:
-        texts = labels.gather(used[key[used] == shared]).str.strip_chars().str.normalize("NFC")
-        if texts.str.replace(r"^(-?\d+)[.,]0+$", "$1").n_unique() > 1:
-            message = (
-                f"The labels {listed(texts.to_list())} were read as one class. If they are "
-                f"different classes, pass {option('exact_labels', True)}."
-            )
-            return [Note("merged-labels", message)]
-    return []
 
 
 def _strangers(grid: Grid, strangers: Bools, columns: Ints) -> tuple[Note, ...]:

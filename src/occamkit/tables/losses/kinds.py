@@ -30,6 +30,10 @@ def read_cells(sheet: Sheet, options: ReadOptions, answers: bool = False) -> Cel
         return cells
     if cells.kind != "predictions":
         raise _marks_will_not_do(source)
+    if cells.any_of:
+        raise TableError(
+            f"{source}: its labels are lists, but a vote needs one class for each row."
+        )
     return replace(cells, answers=read_answers(cells.sheet, lexicon, cells.columns, options))
 
 

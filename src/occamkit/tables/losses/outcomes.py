@@ -26,6 +26,7 @@ from occamkit.tables.losses.candidates import candidate_names
 from occamkit.tables.losses.cells import Answers, Cells
 from occamkit.tables.losses.kinds import read_cells
 from occamkit.tables.options import ReadOptions
+from occamkit.tables.unlabelled import Skipped
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +34,7 @@ class TableInfo:
     """What is known of a table that was read, wherever its losses are kept.
 
     ``left_out`` counts further candidates that were tried, and ``places`` is each kept one's place
-    among them all. ``skipped`` counts the rows without a label, and ``has_gaps`` says that results
+    among them all. ``skipped`` are the rows without a label, and ``has_gaps`` says that results
     are missing. ``reading`` says in words how the table was read.
     """
 
@@ -45,7 +46,7 @@ class TableInfo:
     classes: int
     left_out: int = 0
     places: Ints
-    skipped: int = 0
+    skipped: Skipped = field(default_factory=Skipped)
     has_gaps: bool = False
     streamed: bool = False
     options: ReadOptions = field(default_factory=ReadOptions)

@@ -19,13 +19,15 @@ from occamkit.tables.formats.source import Source, opened
 from occamkit.tables.layout import parts
 from occamkit.tables.layout.read import skipped_files, table_files
 from occamkit.tables.lexicon import Lexicon
-from occamkit.tables.losses.from_predictions import merged_labels, predictions_of, unlabelled_note
+from occamkit.tables.losses.from_predictions import predictions_of
+from occamkit.tables.losses.labels import look_like_lists, merged_labels, skipped_notes
 from occamkit.tables.losses.outcomes import TableInfo, how_read, missing_note
 from occamkit.tables.options import LOG_OPTIONS, ReadOptions
 from occamkit.tables.stream.plan import REPEATS, CannotStream, FirstRows, StreamPlan, make_plan
 from occamkit.tables.stream.shards import ParquetFiles, TextFiles, tally_shard
 from occamkit.tables.stream.spool import Spool, spooling
 from occamkit.tables.stream.tallies import MOST_LABELS, Tally, late_class
+from occamkit.tables.unlabelled import Skipped
 from occamkit.workers import Jobs, spread
 
 LARGE_CELLS = 250_000_000
@@ -63,7 +65,7 @@ def streamed(
             )
         plan, first = make_plan(grid, options)
         spool = stack.enter_context(spooling(len(plan.columns)))
-        total = _Total(spool)
+        total = _Total(spool, guessing=not options.missing)
         reuse_memory()
         if jobs == -1:  # Each shard takes memory, and Polars decodes even one on every core.
             jobs = min(os.cpu_count() or 1, _MOST_THREADS)
@@ -90,25 +92,27 @@ class _Total:
     Only the ids take memory for each row.
     """
 
-    def __init__(self, spool: Spool) -> None:
+    def __init__(self, spool: Spool, guessing: bool) -> None:
+        self._guessing = guessing
         self.spool, self.skipped, self.first_skipped = spool, 0, ""
         self.labels: dict[str, None] = {}
-        self._odd_labels: set[str] = set()
+        self.odd_labels: set[str] = set()
         self._odd_answers: set[str] = set()
         self._ids: list[NDArray[np.uint64]] = []
 
-    def add(self, tally_shard: Tally) -> None:
-        self._odd_labels |= tally_shard.odd_labels
-        self._odd_answers |= tally_shard.odd_answers
-        if both := self._odd_labels & self._odd_answers:
+    def add(self, tally: Tally) -> None:
+        self.odd_labels |= tally.odd_labels
+        self._odd_answers |= {word.lower() for word in tally.odd_answers}
+        both = self._odd_answers.intersection(map(str.lower, self.odd_labels))
+        if both and self._guessing:
             raise late_class(min(both))
-        self.spool.append(tally_shard.block)
-        self.skipped += tally_shard.skipped
-        self.first_skipped = self.first_skipped or tally_shard.first_skipped
+        self.spool.append(tally.block)
+        self.skipped += tally.skipped
+        self.first_skipped = self.first_skipped or tally.first_skipped
         if len(self.labels) < MOST_LABELS:
-            self.labels |= dict.fromkeys(tally_shard.labels)
-        if tally_shard.id_keys is not None:
-            self._ids.append(tally_shard.id_keys)
+            self.labels |= dict.fromkeys(tally.labels)
+        if tally.id_keys is not None:
+            self._ids.append(tally.id_keys)
 
     def check_ids(self) -> None:
         """Shards whose ids lie in ranges of their own need not be sorted together."""
@@ -128,15 +132,17 @@ def _info(
     classes, meaning, notes = 2, cells.meaning, [*notes, *first.notes]
     if plan.label is not None:
         labels = pl.Series(list(total.labels), dtype=pl.String)
+        if look_like_lists(labels).any():
+            raise CannotStream("some labels are lists")
         keys = Lexicon.of(labels, plan.options.decimal, plan.options.exact_labels).key
         classes = len(np.unique(keys))
         meaning = predictions_of(cells.sheet.label_name, classes)
         notes += merged_labels(labels, keys)
     # If the first rows lack a class, its predictions only looked like strangers.
-    if meaning == cells.meaning:
-        notes += (n.prefixed(f"In the first {found.rows:,} rows: ") for n in cells.stranger_notes)
-    if total.skipped:
-        notes.append(unlabelled_note(total.skipped, total.first_skipped))
+    sure = [note for note in cells.stranger_notes if note.serious or meaning == cells.meaning]
+    notes += (note.prefixed(f"In the first {found.rows:,} rows: ") for note in sure)
+    skipped = Skipped(total.skipped, total.first_skipped, tuple(sorted(total.odd_labels)))
+    notes += skipped_notes(skipped, spool.rows, plan.options)
     remarks = [*cells.sheet.grid.remarks, "It was streamed."]
     return TableInfo(
         source=source,
@@ -146,7 +152,7 @@ def _info(
         classes=max(classes, 2),
         left_out=found.left_out,
         places=found.places,
-        skipped=total.skipped,
+        skipped=skipped,
         has_gaps=bool(spool.gaps.any()),
         streamed=True,
         options=plan.options,

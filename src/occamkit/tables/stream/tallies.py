@@ -16,7 +16,8 @@ from occamkit.tables.layout.repeats import no_id
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon, identities
 from occamkit.tables.losses.from_marks import mark_losses
-from occamkit.tables.losses.from_predictions import missing_words, mistakes_in
+from occamkit.tables.losses.from_predictions import mistakes_in
+from occamkit.tables.losses.labels import missing_words
 from occamkit.tables.stream.plan import CannotStream, StreamPlan
 
 MOST_LABELS = 100_000
@@ -140,6 +141,8 @@ def _distinct(words: pl.Series, used: Ints) -> list[str]:
 
 
 def _missing(sheet: Sheet, lexicon: Lexicon, plan: StreamPlan) -> Bools:
+    if plan.options.missing:
+        return missing_words(sheet, lexicon, plan.options)[1]
     missing = lexicon.missing.copy()
     texts, known = sheet.grid.words.str.strip_chars(), pl.Series(plan.settled.classes)
     if len(known):
@@ -158,6 +161,4 @@ def _odd_words(
         return []
     answers = grid.lookup(np.where(odd, np.arange(len(odd), dtype=np.int32) + 1, 0), columns)[kept]
     used = labels[odd[labels]], answers[answers > 0] - 1
-    return [
-        frozenset(word.strip().lower() for word in _distinct(grid.words, each)) for each in used
-    ]
+    return [frozenset(word.strip() for word in _distinct(grid.words, each)) for each in used]

@@ -32,7 +32,7 @@ def model_of(prior: TreePrior, chosen: Priced) -> Model:
     basis = Basis(
         Fitted(options.tried),
         fresh=chosen.part == "holdout",
-        skipped=data.skipped > 0,
+        skipped=data.skipped,
         in_pipeline=data.in_pipeline,
     )
     certificate = issue(chosen.mistakes, len(prior.certifying), budget, bound=BINOMIAL, basis=basis)

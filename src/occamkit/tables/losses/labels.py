@@ -1,0 +1,128 @@
+"""What the labels say: which rows have one, and which answers it accepts."""
+
+import ast
+import json
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from occamkit.errors import TableError, listed, quoted
+from occamkit.notes import Note
+from occamkit.numerics.arrays import Bools, Ints
+from occamkit.spelling import option
+from occamkit.tables.grid import encodable
+from occamkit.tables.layout.roles import Sheet
+from occamkit.tables.lexicon import Lexicon
+from occamkit.tables.options import ReadOptions
+from occamkit.tables.unlabelled import Skipped
+
+# Unlike NA or a dash, these are words that people choose as the name of a class.
+_PLAIN_WORDS = {"none", "null", "nil", "missing"}
+
+
+def missing_words(
+    sheet: Sheet, lexicon: Lexicon, options: ReadOptions
+) -> tuple[Sheet, Bools, tuple[Note, ...]]:
+    """Which words mean that a cell is empty, now that some labels may use them as classes."""
+    assert sheet.labels is not None
+    grid, labels, missing, notes = sheet.grid, sheet.labels, lexicon.missing.copy(), []
+    fold = str if options.exact_labels else str.lower
+    if options.missing:
+        texts = grid.words.str.strip_chars()
+        texts = texts if options.exact_labels else texts.str.to_lowercase()
+        named = texts.is_in([fold(word.strip()) for word in options.missing]).to_numpy()
+        return sheet, lexicon.blank | named, ()
+    doubtful = labels[missing[labels] & ~lexicon.blank[labels]]
+    for word in doubtful[np.unique(lexicon.key[doubtful], return_index=True)[1]].tolist():
+        same, text = lexicon.key == lexicon.key[word], grid.words[word].strip()
+        uses = grid.count(same, sheet.columns)
+        # Programs write NA and its like into whole rows, which must not count as right answers.
+        here, users = grid.keep_rows(same[labels]), sheet.columns[uses > 0]
+        only_whole_rows = uses.any() and not here.count(~lexicon.missing, users).any()
+        among_words = np.isnan(lexicon.value[labels[~lexicon.missing[labels]]]).any()
+        known = fold(text) in map(fold, sheet.known_classes)
+        if not (known or (text.lower() in _PLAIN_WORDS and among_words)) and (
+            only_whole_rows or not uses.any()
+        ):
+            continue
+        missing[same] = False
+        if known or (text.lower() == "none" and uses.any() and not only_whole_rows):
+            sheet = sheet.remarked(f"{quoted(text)} is taken as a class.")
+            continue
+        message = (
+            f"The label {quoted(text)} is taken as a class. If it means that a row has no label, "
+            f"pass {option('missing', text)}."
+        )
+        notes.append(Note("missing-as-class", message, serious=bool(only_whole_rows)))
+    return sheet, missing, tuple(notes)
+
+
+def labelled_rows(sheet: Sheet, missing: Bools, options: ReadOptions) -> tuple[Sheet, Skipped]:
+    """The rows that have a label, and what is known of the others."""
+    assert sheet.labels is not None
+    grid, lacking = sheet.grid, missing[sheet.labels]
+    if lacking.all():
+        raise TableError(f"{grid.source}: no row has a label.")
+    if not lacking.any():
+        return sheet, Skipped()
+    words = set(grid.words.gather(np.unique(sheet.labels[lacking])).str.strip_chars()) - {""}
+    skipped = Skipped(int(lacking.sum()), grid.place(int(lacking.argmax())), tuple(sorted(words)))
+    notes = skipped_notes(skipped, grid.rows - skipped.rows, options)
+    return replace(sheet.keep_rows(~lacking), notes=(*sheet.notes, *notes)), skipped
+
+
+def skipped_notes(skipped: Skipped, kept: int, options: ReadOptions) -> list[Note]:
+    advice = (
+        f"If so, say it with {option('missing', min(skipped.words, default=''))}. If that is a "
+        f"class, pass {option('missing', '')}."
+    )
+    return skipped.notes(kept, "" if options.missing else advice)
+
+
+def merged_labels(labels: pl.Series, key: Ints) -> list[Note]:
+    """Merging two real classes would hide every confusion between them, so say when it may have."""
+    used = labels.arg_unique().to_numpy()
+    keys, counts = np.unique(key[used], return_counts=True)
+    for shared in keys[counts > 1][:100]:
+        texts = labels.gather(used[key[used] == shared]).str.strip_chars().str.normalize("NFC")
+        if texts.str.replace(r"^(-?\d+)[.,]0+$", "$1").n_unique() > 1:
+            message = (
+                f"The labels {listed(texts.to_list())} were read as one class. If they are "
+                f"different classes, pass {option('exact_labels', True)}."
+            )
+            return [Note("merged-labels", message)]
+    return []
+
+
+def look_like_lists(words: pl.Series) -> Bools:
+    return (words.str.starts_with("[") & words.str.ends_with("]")).to_numpy()
+
+
+def accepted_answers(sheet: Sheet, options: ReadOptions) -> Bools | None:
+    """Where labels are lists, the cells that hold one of their row's answers."""
+    assert sheet.labels is not None
+    grid, is_list = sheet.grid, look_like_lists(sheet.grid.words)
+    used = np.unique(sheet.labels[is_list[sheet.labels]])
+    pairs = [(word, item) for word in used.tolist() for item in _items(grid.words[word])]
+    if not pairs:
+        return None
+    owners, items = zip(*pairs, strict=True)
+    every = Lexicon.of(
+        pl.concat([grid.words, pl.Series(items)]), options.decimal, options.exact_labels
+    )
+    key, span = every.key.astype(np.int64), int(every.key.max()) + 1
+    accepted = (np.array(owners) * span + key[len(grid.words) :])[~every.blank[len(grid.words) :]]
+    rows = sheet.labels.astype(np.int64)[:, None] * span
+    return np.isin(rows + grid.lookup(key[: len(grid.words)], sheet.columns), accepted)
+
+
+def _items(text: str) -> list[str]:
+    """The plain values in a list as JSON or Python writes it. Other text has none."""
+    for parse in json.loads, ast.literal_eval:
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            items = parse(text)
+            if isinstance(items, list) and all(isinstance(x, str | int | float) for x in items):
+                return [encodable(str(item)) for item in items]
+    return []
