@@ -24,7 +24,7 @@ CANDIDATES = (
     {"prompt", "prompt_id", "provider"},
 )
 PREDICTIONS = {"prediction", "pred", "predicted", "y_pred", "predicted_label"}
-MARKS = {"mark", "score", "correct", "is_correct", "passed", "loss"}
+MARKS = {"mark", "score", "correct", "is_correct", "passed", "loss", "resolved", "success"}
 VALUES = (PREDICTIONS | {"value"}, MARKS | {"result", "output", "answer"})
 ATTEMPTS = {"attempt", "epoch", "repeat", "repetition", "trial", "run", "retry"}
 TOTALS = {

@@ -13,7 +13,7 @@ from occamkit.tables import names
 from occamkit.tables.formats.csv import parse_delimited
 from occamkit.tables.formats.excel import read_spreadsheet
 from occamkit.tables.formats.in_memory import grid_of
-from occamkit.tables.formats.json import parse_json_array, parse_json_lines
+from occamkit.tables.formats.json import parse_json_array, parse_json_objects
 from occamkit.tables.formats.source import MOST_CELL_BYTES, Source, cell_too_long
 from occamkit.tables.grid import Grid
 from occamkit.tables.options import ReadOptions
@@ -37,7 +37,7 @@ def format_of(source: Source) -> str:
     text = source.head_text
     # A stray first line is then reported as broken JSON, and not as broken CSV.
     if re.match(r'(?:(?:#|//|```).*\s+)?\{\s*["}]', text):
-        return "json lines"
+        return "json objects"
     return "json array" if re.match(r"\[\s*[\[{\]]", text) else "delimited"
 
 
@@ -51,8 +51,8 @@ def read_grid(source: Source, options: ReadOptions, keep_all_rows: bool = False)
             return within_limits(grid_of(read_parquet(source), source.name))
         case "workbook":
             return _tidied(within_limits(read_spreadsheet(source, options)), keep_all_rows)
-        case "json lines":
-            grid = within_limits(parse_json_lines(source.name, source.text()))
+        case "json objects":
+            grid = within_limits(parse_json_objects(source, options, one_row=keep_all_rows))
         case "json array":
             grid = within_limits(parse_json_array(source.name, source.text()))
         case _:

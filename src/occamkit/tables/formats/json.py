@@ -1,7 +1,10 @@
-"""JSON Lines, or a JSON array of objects, as a grid."""
+"""JSON and JSON Lines as grids."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
@@ -12,8 +15,11 @@ from numpy.typing import NDArray
 from occamkit.errors import TableError
 from occamkit.numerics.arrays import Ints
 from occamkit.tables import names
+from occamkit.tables.formats.json_shapes import no_table, rows_in
 from occamkit.tables.formats.json_text import numbered_lines, parse_json
+from occamkit.tables.formats.source import Source
 from occamkit.tables.grid import Grid, Piece, check_density, check_width, encodable, encode
+from occamkit.tables.options import ReadOptions
 
 _Row: TypeAlias = dict[str, str | int | float | bool | None]
 # Polars is as quick, but its time grows with the square of the number of keys.
@@ -22,6 +28,7 @@ _CELLS = msgspec.json.Encoder()
 # Text with an escape, and the numbers that Python would write in another way.
 _NEEDS_PYTHON = r"\\|^-?0\.0000|^-?[0-9.]+e"
 _BATCH_BYTES = 2**21
+MOST_PREFIX = 200
 
 
 class _Batch(NamedTuple):
@@ -51,8 +58,36 @@ def parse_json_lines(source: str, blocks: Iterator[str]) -> Grid:
 
 
 def parse_json_array(source: str, blocks: Iterator[str]) -> Grid:
-    items = enumerate(parse_json("".join(blocks), source), 1)
-    return _grid(source, ((n, _row(item, f"{source}, item {n}")) for n, item in items), "item")
+    return _items(source, parse_json("".join(blocks), source))
+
+
+def parse_json_objects(source: Source, options: ReadOptions, one_row: bool) -> Grid:
+    """JSON Lines, or one object that holds a table. ``one_row`` lets a lone object be a row."""
+    name = source.name
+    named_as_lines = re.search(r"\.(jsonl|ndjson)(\.gz)?$", name.lower())
+    start = [
+        text for _, text in islice(numbered_lines(replace(source, progress=None).text(), name), 2)
+    ]
+    # The first line of a longer object leaves it open, and the next opens no object of its own.
+    if (
+        len(start) > 1
+        and (start[0].rstrip().endswith("}") or start[1].startswith("{"))
+        and not start[0].rstrip().endswith("[")
+    ):
+        return parse_json_lines(name, source.text())
+    document = parse_json("".join(source.text()), name)
+    if not isinstance(document, dict):
+        raise no_table(name)
+    if (rows := rows_in(document, name, options)) is not None:
+        return _items(name, rows)
+    if one_row or named_as_lines:
+        return _grid(name, [(1, _row(document, name))], "line")
+    raise no_table(name)
+
+
+def _items(source: str, items: Iterable[Any]) -> Grid:
+    rows = ((n, _row(item, f"{source}, item {n}")) for n, item in enumerate(items, 1))
+    return _grid(source, rows, "item")
 
 
 def _line(text: str, source: str, line: int) -> _Row:
@@ -65,7 +100,7 @@ def _line(text: str, source: str, line: int) -> _Row:
 def _row(value: Any, place: str) -> _Row:
     if not isinstance(value, dict):
         raise TableError(f"{place}: expected a JSON object, with a key per column.")
-    return dict(_flattened(value))
+    return dict(_flattened(value, place))
 
 
 def _grid(source: str, rows: Iterable[tuple[int, _Row]], unit: str) -> Grid:
@@ -107,11 +142,16 @@ def _unquoted(words: pl.Series) -> pl.Series:
     return plain.scatter(odd, texts) if texts else plain
 
 
-def _flattened(value: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+def _flattened(value: dict[str, Any], place: str, prefix: str = "") -> Iterator[tuple[str, str]]:
     """An object's cells. Those of an object inside it are named like ``scores.model_a``."""
     for key, cell in value.items():
         if isinstance(cell, dict):
-            yield from _flattened(cell, f"{prefix}{key}.")
+            if len(prefix) + len(key) > MOST_PREFIX:  # Each key inside would repeat it.
+                raise TableError(
+                    f"{place}: the keys that lead to an inner object have more than "
+                    f"{MOST_PREFIX} characters, which is the limit."
+                )
+            yield from _flattened(cell, place, f"{prefix}{key}.")
         else:
             yield prefix + key, _text(cell)
 

@@ -1,0 +1,102 @@
+"""The rows in one JSON document. Programs save a table as an object in several ways."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from occamkit.errors import TableError, listed
+from occamkit.spelling import option
+from occamkit.tables import names
+from occamkit.tables.options import ReadOptions
+
+_Object = dict[str, Any]
+
+
+def rows_in(document: _Object, source: str, options: ReadOptions) -> Iterator[Any] | None:
+    """The document's rows, or None if it has the shape of no table."""
+    values = document.values()
+    if _is_list_of(document.get("data"), list) and isinstance(document.get("columns"), list):
+        return _split(document, source)
+    if values and all(_is_list_of(value, dict) for value in values) and len(document) > 1:
+        return ({"candidate": name} | row for name, rows in document.items() for row in rows)
+    if len(arrays := dict(_arrays_of_records(document))) > 1:
+        raise TableError(
+            f"{source} holds several arrays of records: {listed(list(arrays))}. Save the one that "
+            "has the results as a file of its own."
+        )
+    if arrays:
+        return iter(*arrays.values())
+    if values and all(isinstance(value, dict) and value for value in values):
+        return _keyed(document, source, options)
+    columns = {name: value for name, value in document.items() if isinstance(value, list)}
+    lengths = {len(column) for column in columns.values()}
+    if len(lengths) == 1 and (len(columns) > 1 or len(document) == 1):
+        return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    return None
+
+
+def no_table(source: str) -> TableError:
+    return TableError(
+        f"{source} is one JSON object, but no table. It should hold an array of records, or "
+        "columns of equal length, or an object for each candidate with a key for each example."
+    )
+
+
+def _is_list_of(value: object, kind: type) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(x, kind) for x in value)
+
+
+def _split(document: _Object, source: str) -> Iterator[_Object]:
+    """As pandas writes it with ``orient="split"``."""
+    header = [str(name) for name in document["columns"]]
+    if len(set(header)) < len(header) or any(len(row) != len(header) for row in document["data"]):
+        raise TableError(f"{source}: its 'data' need one value for each of its 'columns'.")
+    return (dict(zip(header, row, strict=True)) for row in document["data"])
+
+
+def _arrays_of_records(document: _Object) -> Iterator[tuple[str, list[Any]]]:
+    """Those at the top, or else those just below it."""
+    top = [(name, value) for name, value in document.items() if _is_list_of(value, dict)]
+    yield from top
+    for name, inner in () if top else document.items():
+        if isinstance(inner, dict):
+            yield from ((f"{name}.{k}", v) for k, v in inner.items() if _is_list_of(v, dict))
+
+
+def _keyed(document: dict[str, _Object], source: str, options: ReadOptions) -> Iterator[_Object]:
+    """Objects in an object. Names such as ``label`` show which keys are the columns."""
+    inner = list(dict.fromkeys(key for value in document.values() for key in value))
+
+    def are_columns(keys: list[str]) -> bool:
+        roles = names.LABELS, names.VALUES, names.IDS[:2]
+        given = options.label is not None and bool(names.matches(options.label, keys))
+        return given or any(names.is_role(key, *roles) for key in keys[:1000])
+
+    if not are_columns(list(document)) and are_columns(inner):
+        return ({_id_name(inner): key} | row for key, row in document.items())
+    nested = any(isinstance(cell, dict) for row in document.values() for cell in row.values())
+    told = options.transpose or options.id or are_columns(list(document))
+    if len(document) > len(inner) and not told:
+        turned = option("transpose", True)
+        if nested:
+            turned = f"{option('id', 'candidate')} and {option('long', 'id,FIELD')}"
+        raise TableError(
+            f"{source} has more outer keys ({listed(list(document), 3)}) than inner ones "
+            f"({listed(inner, 3)}). Pass {turned} if the outer ones are the examples, or "
+            f"{option('id', 'id')} if they are the candidates."
+        )
+    if nested:
+        return (
+            {"candidate": name, "id": key} | (cell if isinstance(cell, dict) else {})
+            for name, cells in document.items()
+            for key, cell in cells.items()
+        )
+    rows: dict[str, _Object] = {key: {_id_name(list(document)): key} for key in inner}
+    for name, cells in document.items():
+        for key, cell in cells.items():
+            rows[key][name] = cell
+    return iter(rows.values())
+
+
+def _id_name(columns: list[str]) -> str:
+    """The keys are the ids, or only an index where the table has ids of its own."""
+    return "" if any(names.is_role(name, names.IDS) for name in columns[:1000]) else "id"
