@@ -50,8 +50,10 @@ class ReadOptions:
             raise TableError(f"Unknown cells {quoted(self.cells)}. Choose marks or losses.")
         if self.decimal not in (None, ".", ","):
             raise TableError(f"{option('decimal')} is '.' or ',', but is {quoted(self.decimal)}.")
-        if self.header_line is not None and self.header_line < 1:
-            raise TableError(f"{option('header_line')} counts from 1, but is {self.header_line}.")
+        if self.header_line is not None and not 1 <= self.header_line <= 10**6:
+            raise TableError(
+                f"{option('header_line')} is from 1 to 1,000,000, but is {self.header_line}."
+            )
         try:
             "".encode("utf-8" if self.encoding is None else self.encoding)
         except (LookupError, ValueError):

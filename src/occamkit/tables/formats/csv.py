@@ -18,11 +18,12 @@ from occamkit.tables.formats.csv_dialect import (
     records,
     sample,
     sniff_delimiter,
+    with_literal_quotes,
 )
 from occamkit.tables.formats.csv_fast import SplitRows, split_rows
 from occamkit.tables.formats.header import Row, find_header, is_comment
-from occamkit.tables.formats.source import MOST_CELL_BYTES, cell_too_long
-from occamkit.tables.grid import MOST_COLUMNS, Grid, Piece, check_width, encode
+from occamkit.tables.formats.source import MOST_CELL_BYTES, cell_too_long, check_line
+from occamkit.tables.grid import Grid, Piece, check_width, encode
 from occamkit.tables.options import ReadOptions
 
 
@@ -43,6 +44,9 @@ def split_delimited(
             final = False
             break
     delimiter = options.separator or sniff_delimiter(source, head, final)
+    if delimiter == "\t":
+        chunks = with_literal_quotes(chain([head], chunks), head)
+        head = next(chunks, "")
     first = sample(source, head, delimiter, final, least)
     if first and re.match(r'"?sep=.\W*[\r\n]', head):
         del first[0]
@@ -52,32 +56,49 @@ def split_delimited(
         start = first[at - 1].end if at else 0
         next(records(source, head[start:], delimiter, first[at].line, final=True))
 
+    header += [""] * _trailing(first[at + 1 :], len(header))
     body = chain([head[first[at].end :]], chunks)
     pieces = _pieces(source, body, delimiter, header, first[at].next_line)
     titled = any(any(row.cells) for row in first[:at])
     return header, pieces, (f"The header is on line {first[at].line}.",) * titled
 
 
+def _trailing(rows: Sequence[CsvRecord], width: int) -> int:
+    """How many empty cells follow the header's width in every row, as some programs write.
+
+    In only some rows, one may show that a delimiter inside a cell has shifted the others.
+    """
+    tails = [row.cells[width:] for row in rows if len(row.cells) >= width > 0]
+    return (
+        0
+        if any(cell.strip() for tail in tails for cell in tail)
+        else min(map(len, tails), default=0)
+    )
+
+
 def _whole_lines(source: str, blocks: Iterator[str], delimiters: str) -> Iterator[str]:
     """The text in chunks that end with a line. A line that outgrows the limits stops it early."""
-    pending, lines = "", 1
+    pending: list[str] = []
+    lines, cell, cells = 1, 0, 0
     for block in blocks:
-        pending += block
         # A carriage return at the very end waits, since its line feed may open the next block.
-        cut = max(pending.rfind("\n"), pending.rfind("\r", 0, -1)) + 1
+        cut = max(block.rfind("\n"), block.rfind("\r", 0, -1)) + 1
         if cut:
-            lines += pending.count("\n", 0, cut) or pending.count("\r", 0, cut)
-            yield pending[:cut]
-            pending = pending[cut:]
-        if len(pending) > MOST_CELL_BYTES:
-            if len(pending) - max(map(pending.rfind, delimiters)) > MOST_CELL_BYTES + 3:
-                raise cell_too_long(f"{source}, line {lines}")
-            check_width(
-                f"{source}, line {lines}",
-                min(max(map(pending.count, delimiters)), MOST_COLUMNS + 1),
-            )
-    if pending:
-        yield pending + "\n"
+            chunk, block = "".join([*pending, block[:cut]]), block[cut:]
+            pending, cell, cells = [], 0, 0
+            lines += chunk.count("\n") or chunk.count("\r")
+            yield chunk
+        pending.append(block)
+        last = max(map(block.rfind, delimiters))
+        cell = len(block) - last + (cell if last < 0 else 0)
+        cells += max(map(block.count, delimiters))
+        place = f"{source}, line {lines}"
+        if cell > MOST_CELL_BYTES + 3 + len(pending):
+            raise cell_too_long(place)
+        check_width(place, cells)
+        check_line(place, sum(map(len, pending)))
+    if any(pending):
+        yield "".join(pending) + "\n"
 
 
 def _pieces(
@@ -124,11 +145,16 @@ def _fitted(source: str, record: CsvRecord, header: Sequence[str]) -> list[str]:
     blank = not any(cell.strip() for cell in cells)
     if blank and width > 1:
         return []
-    spare = header[len(cells) :] or cells[width:]
-    if blank or not any(cell.strip() for cell in spare) or names.folded(cells[0]) in names.TOTALS:
+    # A row may stop short of unnamed columns, unless it ends as the longer ones do before them.
+    short = len(cells) < width and not any(header[len(cells) :])
+    if (
+        blank
+        or (short and (cells[-1].strip() or not header[len(cells) - 1]))
+        or names.folded(cells[0]) in names.TOTALS
+    ):
         return (cells + [""] * width)[:width]
     raise TableError(
         f"{source}, line {record.line}: this row has {counted(len(cells), 'cell')}, but the header "
-        f"has {width:,}. Correct it, or pass {option('delimiter')} or {option('header_line')} if "
-        "those were misread."
+        f"has {width:,}. Correct it, with quotes around any cell that holds the delimiter, or pass "
+        f"{option('delimiter')} or {option('header_line')} if those were misread."
     )

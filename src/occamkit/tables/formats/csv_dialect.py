@@ -10,7 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from occamkit.errors import TableError, listed
@@ -20,6 +20,9 @@ from occamkit.tables.formats.source import MOST_CELL_BYTES, cell_too_long
 
 DELIMITERS = ",;\t|"
 _SAMPLE_CHARACTERS = 2**20
+_LINE = re.compile(r"[^\r\n]+")
+# A cell that begins with a quote, but is not quoted as a whole.
+_STRAY_QUOTE = re.compile(r'"(?<![^\t\r\n]")(?!(?:[^"\t\r\n]|"")*+" *[\t\r\n])[^\t\r\n]*')
 
 
 class CsvRecord(NamedTuple):
@@ -115,3 +118,24 @@ def sniff_delimiter(source: str, text: str, final: bool) -> str:
             f"{option('delimiter')}."
         )
     return "\t" if "\t" in best else best[0] if best else ","
+
+
+def with_literal_quotes(chunks: Iterator[str], head: str) -> Iterator[str]:
+    """Tab-separated text, with quotes put around the cells that merely begin with one.
+
+    Plain TSV has no quoting. It shows in that every line has all its tabs, which is not so where
+    quotes protect a tab or a line end.
+    """
+    counts = Counter(line.count("\t") for line in _LINE.findall(head[:_SAMPLE_CHARACTERS]))
+    tabs, held = max(counts, key=lambda count: (count > 0, counts[count]), default=0), ""
+    for chunk in chain(chunks, [""]):
+        text, held = held + chunk, ""
+        if stray := _STRAY_QUOTE.search(text) if '"' in text else None:
+            start = max(text.rfind("\n", 0, stray.start()), text.rfind("\r", 0, stray.start())) + 1
+            lines = _LINE.findall(text, start)
+            if chunk and len(lines) == 1 and start:  # Only the next line can tell.
+                text, held = text[:start], text[start:]
+            elif all(line.count("\t") == tabs for line in lines):
+                text = _STRAY_QUOTE.sub(lambda cell: '"' + cell[0].replace('"', '""') + '"', text)
+        if text:
+            yield text

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from occamkit.errors import TableError
+from occamkit.tables.formats.source import check_line
 
 MOST_DEPTH = 100
-MOST_LINE_CHARACTERS = 2**26
 
 _ESCAPE = re.compile(r"\\.")
 
@@ -62,5 +62,4 @@ def numbered_lines(blocks: Iterator[str], name: str) -> Iterator[tuple[int, str]
         pending.append(rest)
         yield from (each for each in enumerate(lines, count + 1) if each[1].strip())
         count += len(lines)
-        if sum(map(len, pending)) > MOST_LINE_CHARACTERS:
-            raise TableError(f"{name}, line {count + 1} is longer than 64 MB, which is the limit.")
+        check_line(f"{name}, line {count + 1}", sum(map(len, pending)))

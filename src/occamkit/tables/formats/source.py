@@ -21,12 +21,17 @@ from occamkit.tables.options import ReadOptions
 
 MOST_EXPANSION = 1000
 MOST_CELL_BYTES = 2**20
+MOST_LINE_CHARACTERS = 64 * 10**6
 BLOCK = 2**21
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "cp1252"]
 _ENCODINGS += [f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")]
 _TELLING_BYTE = re.compile(rb"[^\x01-\x7f]")
 _TELLING_BYTES = 2**16
+# What the letters and signs of UTF-8 become in cp1252. Text that was written so has none of them.
+_MANGLED = re.compile(
+    rb"[\xc2\xc3\xc5\xce\xd0\xd1][\x80-\xbf]|[\xe2-\xf0][\x80-\x9f\xa1-\xbf][\x80-\xbf]"
+)
 
 
 @dataclass(frozen=True)
@@ -68,7 +73,12 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        return self.given_encoding or _encoding_of(self.blocks(BLOCK // 2))
+        if self.given_encoding:
+            return self.given_encoding
+        found = _encoding_of(self.blocks(BLOCK // 2))
+        # One stray byte must not respell all the rest. As UTF-8, it is refused with its line.
+        one_byte = codecs.lookup(found).name == "cp1252"
+        return "utf-8" if one_byte and any(map(_MANGLED.search, self.blocks(BLOCK // 2))) else found
 
     @property
     def remarks(self) -> tuple[str, ...]:
@@ -94,7 +104,7 @@ class Source:
         except UnicodeError:
             raise TableError(
                 f"{self.name}, line {self._first_bad_line()}: this is binary data, or is not "
-                f"{self.encoding} text. If it is text, name its encoding with "
+                f"{self.encoding} text. Correct that line, or name the whole file's encoding with "
                 f"{option('encoding')}. occamkit reads CSV, TSV, JSON (each also gzipped), "
                 "Parquet, xlsx and evaluation logs."
             ) from None
@@ -133,6 +143,11 @@ def check_expansion(name: str, unpacked: int, packed: int) -> None:
         )
 
 
+def check_line(place: str, characters: int) -> None:
+    if characters > MOST_LINE_CHARACTERS:
+        raise TableError(f"{place} is longer than 64 MB, which is the limit.")
+
+
 def cell_too_long(place: str) -> TableError:
     return TableError(f"{place}: a cell is longer than 1 MB, which is the limit.")
 
@@ -145,6 +160,8 @@ def opened(path: Path, options: ReadOptions) -> Iterator[Source]:
         yield Source(str(path), path, options.progress, options.encoding)
         return
     name = "standard input" if stdin else str(path)
+    if stdin and sys.stdin is None:
+        raise TableError("Cannot read standard input, because it is closed.")
     with ExitStack() as stack:
         try:
             copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "input"
