@@ -264,7 +264,7 @@ BAD = {
     "truncated gzip": (lambda: FORMS["gzip"][:-12], "truncated"),
     "truncated xlsx": (lambda: FORMS["xlsx"][:-200], "truncated"),
     "truncated parquet": (lambda: FORMS["parquet"][:-20], "truncated"),
-    "another zip": (lambda: zipped("text"), "not a readable xlsx"),
+    "another zip": (lambda: zipped("<text/>"), "not a readable xlsx"),
     "old excel": (lambda: b"\xd0\xcf\x11\xe0\0\0", "Save it as xlsx"),
     "binary": (
         lambda: b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)),
@@ -286,13 +286,13 @@ BAD = {
     "long cell": (lambda: CLEAN + "7,tea,tea," + "x" * 2**21 + "\n", "line 8: a cell is longer"),
     "endless line": (lambda: CLEAN + "x" * 2**23, "line 8: a cell is longer"),
     "long json cell": (
-        lambda: json.dumps({"a": "x" * 2**21}),
+        lambda: json.dumps({"a": "x" * 2**21}) + "\n{}",
         "line 1, column 'a': a cell is longer",
     ),
     "too many columns": (lambda: "a," * 1_000_001 + "\n1\n", "1,000,000 columns"),
     "gzip bomb": (lambda: gzip.compress(b"\n" * 2**24), "1,000 times its size"),
     "zip bomb": (lambda: zipped(" " * 2**22), "1,000 times its size"),
-    "stray cell": (lambda: zipped('<c r="A1"><c r="XFD1048576">'), "scattered"),
+    "stray cell": (lambda: zipped("<row><c r='XFD1048576'><v>1</v></c></row>"), "scattered"),
     "no header": (lambda: "1,0,1\n0,0,1\n", "no header"),
     "two delimiters": (lambda: "a,b;c\n1,0;1\n", "--delimiter"),
     "two sheets": (

@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from occamkit.errors import OccamError
 from occamkit.keywords import from_keywords
 from occamkit.tables.features import Frame, frame_of, typed
+from occamkit.tables.formats.frames import native
 from occamkit.trees.data import Data
 from occamkit.trees.fit import Limits, fit, usable
 from occamkit.trees.methods import method_of
@@ -134,6 +135,7 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.n_leaves_, self.optimal_ = model.leaves, model.optimal
 
     def _frame(self, X: Any, *, reset: bool) -> Frame:
+        X = native(X) if hasattr(X, "schema") or hasattr(X, "collect") else X
         if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
             # A loaded model, like the command line, needs only the columns that it asks about.
             if reset or not getattr(self, "_by_name", False):

@@ -13,8 +13,11 @@ from occamkit.errors import TableError, quoted
 from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.spelling import either, option
 from occamkit.tables import names
-from occamkit.tables.formats.detect import format_of, read_grid, read_parquet
+from occamkit.tables.formats.detect import format_of, read_grid
+from occamkit.tables.formats.excel import check_calculated
+from occamkit.tables.formats.frames import native
 from occamkit.tables.formats.in_memory import plain, series_of
+from occamkit.tables.formats.parquet import read_parquet
 from occamkit.tables.formats.source import opened
 from occamkit.tables.grid import distinct
 from occamkit.tables.layout.roles import name_columns
@@ -58,17 +61,21 @@ def level_key(text: str) -> str:
     return " ".join(names.cleaned(text).casefold().split()) or text.strip()
 
 
-def read_frame(path: Path, options: ReadOptions, *, keep_all_rows: bool = False) -> Frame:
+def read_frame(
+    path: Path, options: ReadOptions, *, keep_all_rows: bool = False, rounded: bool = False
+) -> Frame:
     with opened(path, options) as source:
         if format_of(source) == "parquet":
             table = read_parquet(source)
             return frame_of(table, source.name)
-        grid, columns, _ = name_columns(read_grid(source, options, keep_all_rows))
+        grid, columns, _ = name_columns(read_grid(source, options, keep_all_rows, rounded))
     remarks = grid.remarks
     if not keep_all_rows:
         label = names.matches(options.label or "", grid.names)
         grid, notes = without_totals(grid, columns, None, label[0] if label else None, True)
         remarks += tuple(note.message for note in notes)
+    if not rounded:
+        check_calculated(grid, options.ignore)
     return Frame(
         grid.source,
         [grid.names[j] for j in columns.tolist()],
@@ -80,7 +87,8 @@ def read_frame(path: Path, options: ReadOptions, *, keep_all_rows: bool = False)
 
 
 def frame_of(table: Any, source: str = "X") -> Frame:
-    """A Polars or pandas frame, or a dict of columns."""
+    """Anyone's frame, or a dict of columns."""
+    table = native(table)
     pairs = table.to_dict().items() if isinstance(table, pl.DataFrame) else table.items()
     header: list[str] = []
     columns = []

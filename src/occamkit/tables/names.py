@@ -121,3 +121,8 @@ def split_names(given: Sequence[str], names: Sequence[str]) -> list[str]:
         for each in given
         for part in ([each] if "," not in each or matches(each, names) else each.split(","))
     ]
+
+
+def places(given: Sequence[str], names: Sequence[str]) -> list[int]:
+    """Where the names from some flags are, passing over those that are not there."""
+    return [j for name in split_names(given, names) for j in matches(name, names)]

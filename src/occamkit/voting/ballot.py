@@ -14,6 +14,7 @@ from occamkit.errors import TableError, nearest, quoted
 from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.tables import names
 from occamkit.tables.features import Frame, frame_of, read_frame, typed
+from occamkit.tables.formats.frames import native
 from occamkit.tables.grid import distinct
 from occamkit.tables.losses.cells import as_scores, class_numbers, like_probabilities, not_finite
 from occamkit.tables.options import ReadOptions
@@ -92,6 +93,7 @@ class Ballot:
     def frame(self, table: Any) -> Frame:
         if isinstance(table, str | os.PathLike):
             return read_frame(Path(table), self.reading, keep_all_rows=True)
+        table = native(table)
         if not (isinstance(table, Mapping) or hasattr(table, "columns")):
             array = table if isinstance(table, np.ndarray) else np.array(table, dtype=object)
             if array.ndim != 2:

@@ -1,19 +1,15 @@
 """A table file of any format as a grid. The content tells the format, whatever the name says."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-import polars as pl
-
-from occamkit.errors import TableError, quoted
+from occamkit.errors import TableError
 from occamkit.tables import names
 from occamkit.tables.formats.csv import parse_delimited
 from occamkit.tables.formats.excel import read_spreadsheet
-from occamkit.tables.formats.in_memory import grid_of
 from occamkit.tables.formats.json import parse_json_array, parse_json_objects
+from occamkit.tables.formats.parquet import parquet_grid, read_parquet
 from occamkit.tables.formats.source import MOST_CELL_BYTES, Source, cell_too_long
 from occamkit.tables.grid import Grid
 from occamkit.tables.options import ReadOptions
@@ -41,16 +37,19 @@ def format_of(source: Source) -> str:
     return "json array" if re.match(r"\[\s*[\[{\]]", text) else "delimited"
 
 
-def read_grid(source: Source, options: ReadOptions, keep_all_rows: bool = False) -> Grid:
+def read_grid(
+    source: Source, options: ReadOptions, keep_all_rows: bool = False, rounded: bool = False
+) -> Grid:
     """The table in a file.
 
     ``keep_all_rows`` is for output that must line up with the rows of a table without ids.
+    ``rounded`` reads a workbook as the first models did.
     """
     match format_of(source):
         case "parquet":
-            return within_limits(grid_of(read_parquet(source), source.name))
+            return within_limits(parquet_grid(read_parquet(source), source.name, source.path))
         case "workbook":
-            return _tidied(within_limits(read_spreadsheet(source, options)), keep_all_rows)
+            return _tidied(within_limits(read_spreadsheet(source, options, rounded)), keep_all_rows)
         case "json objects":
             grid = within_limits(parse_json_objects(source, options, one_row=keep_all_rows))
         case "json array":
@@ -64,24 +63,6 @@ def _tidied(grid: Grid, keep_all_rows: bool) -> Grid:
     if keep_all_rows and not any(names.is_role(name, names.IDS[:2]) for name in grid.names):
         return grid
     return grid.without_empty_rows()
-
-
-def read_parquet(source: Source) -> pl.DataFrame:
-    with parquet_faults(source.name), source.path.open("rb") as file:
-        return pl.read_parquet(file)
-
-
-@contextmanager
-def parquet_faults(name: str) -> Iterator[None]:
-    try:
-        yield
-    except FileNotFoundError:
-        raise TableError(
-            f"Cannot find {name}. Every worker must see it at the same path."
-        ) from None
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        cause = quoted(str(error).partition("\n")[0], 120)
-        raise TableError(f"{name} is a truncated or damaged Parquet file: {cause}.") from None
 
 
 def within_limits(grid: Grid) -> Grid:

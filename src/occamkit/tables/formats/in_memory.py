@@ -1,7 +1,7 @@
 """Arrays, dicts of columns and data frames as grids."""
 
-import sys
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from occamkit.errors import TableError, quoted
 from occamkit.numerics.arrays import Ints
+from occamkit.tables.formats.frames import is_pandas, native
 from occamkit.tables.grid import PIECE_CELLS, Grid, Piece, check_width, encodable, encode, narrowed
 from occamkit.tables.names import cleaned
 
@@ -19,12 +20,10 @@ _CACHED_CELLS = 2**16
 
 def grid_of(table: Any, source: str = "the table") -> Grid:
     """A 2-D array (whose columns are named by position), a dict of columns, or a frame."""
-    if isinstance(table, pl.LazyFrame):
-        table = table.collect()
+    table = native(table)
     if isinstance(table, pl.DataFrame):
         return grid_of_columns(source, table.columns, table.get_columns())
-    pandas = sys.modules.get("pandas")
-    if pandas and isinstance(table, pandas.DataFrame):
+    if is_pandas(table) and table.ndim == 2:
         return _pandas_grid(source, table)
     if isinstance(table, Mapping):
         names = [str(name) for name in table]
@@ -37,7 +36,7 @@ def grid_of(table: Any, source: str = "the table") -> Grid:
     if array.ndim != 2:
         raise TableError(
             "The table must be a path, a 2-D array with a row per example and a column per "
-            "candidate, a dict of columns, or a pandas or Polars frame."
+            "candidate, a dict of columns, or a data frame."
         )
     check_width(source, array.shape[1])
     return _array_grid(source, [str(j) for j in range(array.shape[1])], array)
@@ -45,10 +44,19 @@ def grid_of(table: Any, source: str = "the table") -> Grid:
 
 def series_of(values: Any, what: str) -> pl.Series:
     """One column of any kind. Python objects become text, and None and NaN become null."""
+    values = native(values)
+    if isinstance(values, pl.DataFrame) and values.width == 1:
+        return values.to_series()
     if isinstance(values, pl.Series):
         return values
-    if hasattr(values, "isna") and not isinstance(values.dtype, np.dtype):
-        values = values.astype(object).where(~values.isna(), None)
+    if is_pandas(values) and values.shape[1:] == (1,):
+        values = values.iloc[:, 0]
+    if hasattr(values, "isna") and not isinstance(getattr(values, "dtype", None), np.dtype | None):
+        values = [None if gap else each for each, gap in zip(values, values.isna(), strict=True)]
+    if isinstance(values, np.ndarray) and values.shape[1:] == (1,):
+        values = values[:, 0]
+    if isinstance(values, list | tuple):  # Its items may be lists, of any lengths.
+        values = np.fromiter(values, object, len(values))
     if np.ma.is_masked(values):
         values = values.tolist()
     array = np.asarray(values) if hasattr(values, "dtype") else np.array(values, dtype=object)
@@ -62,22 +70,30 @@ def series_of(values: Any, what: str) -> pl.Series:
 def _text(value: object) -> str | None:
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
-    text = str(value)
+    text = str(value.tolist() if isinstance(value, np.ndarray) else value)
     if not isinstance(value, str) and text in ("None", "nan", "<NA>", "NaT"):
         return None
     return encodable(text)
 
 
 def _pandas_grid(source: str, frame: Any) -> Grid:
-    if any(name is not None for name in frame.index.names):
-        frame = frame.reset_index(allow_duplicates=True)
-    elif frame.index.has_duplicates and frame.index.nlevels == 1:  # As its CSV would be read.
-        frame = frame.reset_index(names="", allow_duplicates=True)
+    levels, index = frame.index.names, []
+    if len(levels) > 1 or levels[0] is not None:
+        index = [f"(index {n})" if name is None else str(name) for n, name in enumerate(levels, 1)]
+    elif frame.index.has_duplicates:  # As its CSV would be read.
+        index = [""]
+    # An index that was also kept as a column says nothing more.
     names = [str(name) for name in frame.columns]
-    if len(kinds := set(frame.dtypes)) == 1 and isinstance(kinds.pop(), np.dtype):
-        return _array_grid(source, names, frame.to_numpy())
-    columns = [series_of(values, f"column {quoted(name)}") for name, values in frame.items()]
-    return grid_of_columns(source, names, columns)
+    kept = {name: n for n, name in enumerate(index) if name not in names}
+    if not kept and len(kinds := set(frame.dtypes)) == 1 and isinstance(kinds.pop(), np.dtype):
+        return _array_grid(source, [*map(cleaned, names)], frame.to_numpy())
+    every = [
+        *((name, frame.index.get_level_values(n).array) for name, n in kept.items()),
+        *frame.items(),
+    ]
+    columns = [series_of(values, f"column {quoted(name)}") for name, values in every]
+    grid = grid_of_columns(source, [*kept, *names], columns)
+    return replace(grid, index=frozenset(map(cleaned, kept)))
 
 
 def _row_ranges(source: str, rows: int, columns: int) -> Iterator[range]:

@@ -12,7 +12,8 @@ from occamkit.notes import Note
 from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.formats.detect import is_table_name, read_grid
-from occamkit.tables.formats.in_memory import grid_of, series_of
+from occamkit.tables.formats.frames import aligned, native
+from occamkit.tables.formats.in_memory import grid_of, plain, series_of
 from occamkit.tables.formats.source import Source, opened
 from occamkit.tables.grid import Grid, NoRows
 from occamkit.tables.layout import join, parts, reshape
@@ -40,7 +41,9 @@ def read_sheet(table: Any, labels: Any, options: ReadOptions) -> tuple[Sheet, Re
     check_cells(options, labels is not None)
     paths = paths_of(table)
     if not paths:
-        return sheet_of(grid_of(table), labels, options), options
+        table, labels, notes = aligned(native(table), native(labels))
+        sheet = sheet_of(grid_of(table), labels, options)
+        return replace(sheet, notes=(*notes, *sheet.notes)), options
     found = expand(paths)
     with ExitStack() as stack:
         sources = [stack.enter_context(opened(path, options)) for path in found]
@@ -147,7 +150,7 @@ def sheet_of(grid: Grid, labels: Any, options: ReadOptions) -> Sheet:
     sheet = assign_roles(grid, options, labelled=labels is not None)
     sheet = replace(sheet, headings=[*headings, *sheet.headings])
     if labels is not None:
-        given = series_of(labels, "labels")
+        given = plain(series_of(labels, "labels"))
         if len(given) != sheet.grid.rows:
             rows = counted(sheet.grid.rows, "row")
             raise TableError(f"There are {counted(len(given), 'label')} for {rows}.")

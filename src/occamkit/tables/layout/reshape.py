@@ -75,9 +75,7 @@ def transposed(grid: Grid, ignore: Sequence[str]) -> Grid:
         grid.names[min(first + 1, len(filled) - 1)], names.CANDIDATES
     ):
         first += 1  # An unnamed index comes before the names.
-    ignored = {
-        j for name in names.split_names(ignore, grid.names) for j in names.matches(name, grid.names)
-    }
+    ignored = set(names.places(ignore, grid.names))
     others = [
         j
         for j in range(first + 1, len(filled))

@@ -13,6 +13,7 @@ from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints
 from occamkit.spelling import option
 from occamkit.tables import names
+from occamkit.tables.formats.excel import check_calculated
 from occamkit.tables.formats.header import reads_as_data
 from occamkit.tables.grid import Grid
 from occamkit.tables.layout.totals import without_totals
@@ -79,9 +80,7 @@ class Header:
     def __init__(self, grid: Grid, columns: Ints, ignore: Sequence[str]) -> None:
         self.grid = grid
         self.free = dict.fromkeys(columns.tolist())
-        ignored = {
-            j for n in names.split_names(ignore, grid.names) for j in names.matches(n, grid.names)
-        }
+        ignored = set(names.places(ignore, grid.names))
         # No role has a numbered name, which spares folding those of a very wide table.
         self.folds = {
             j: names.folded(grid.names[j])
@@ -133,6 +132,7 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
     label_name = None if label is None else grid.names[label]
     free = np.array(list(header.free), int)
     grid, notes = without_totals(grid, free, id, label, labelled)
+    check_calculated(grid, options.ignore)
     if id is not None:
         grid = _in_order_of_attempts(grid, id, header.like([names.ATTEMPTS]))
     if grid.empty_rows and id is None and label is None:

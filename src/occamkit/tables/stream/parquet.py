@@ -6,8 +6,9 @@ from pathlib import Path
 
 import polars as pl
 
-from occamkit.tables.formats.detect import parquet_faults, within_limits
-from occamkit.tables.formats.in_memory import fits_numpy, grid_of
+from occamkit.tables.formats.detect import within_limits
+from occamkit.tables.formats.in_memory import fits_numpy
+from occamkit.tables.formats.parquet import parquet_faults, parquet_grid, scan
 from occamkit.tables.formats.source import Source
 from occamkit.tables.grid import Grid
 from occamkit.tables.stream.plan import StreamPlan
@@ -32,7 +33,7 @@ class Rows:
     def of(cls, source: Source) -> "Rows":
         path = source.path.absolute()
         with parquet_faults(source.name):
-            table = _scan(path)
+            table = scan(path)
             rows = table.select(pl.len()).collect().item()
             return cls(source.name, path, table.collect_schema(), 0, rows)
 
@@ -48,11 +49,11 @@ class Rows:
         """As an ``enum``, any other word is null."""
         cells = pl.all() if columns is None else pl.nth(columns)
         with parquet_faults(self.name):
-            table = _scan(self.path).slice(self.start, len(self))
+            table = scan(self.path).slice(self.start, len(self))
             return table.select(cells if enum is None else cells.cast(enum, strict=False)).collect()
 
     def grid(self, columns: Sequence[int] | None = None) -> Grid:
-        grid = grid_of(self.read(columns), self.name)
+        grid = parquet_grid(self.read(columns), self.name, self.path)
         pieces = [piece._replace(lines=piece.lines + self.start) for piece in grid.pieces]
         return within_limits(replace(grid, pieces=pieces))
 
@@ -71,10 +72,6 @@ class Rows:
 
     def ids(self, plan: StreamPlan) -> pl.Series | None:
         return None if plan.id is None else self.read([plan.id]).to_series().alias("")
-
-
-def _scan(path: Path) -> pl.LazyFrame:
-    return pl.scan_parquet(path, glob=False, hive_partitioning=False)
 
 
 def is_whole(kind: pl.DataType) -> bool:

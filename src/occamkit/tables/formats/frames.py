@@ -1,0 +1,92 @@
+"""Other libraries' frames and series, and the index that pandas gives to their rows."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from occamkit.errors import TableError, listed, quoted
+from occamkit.notes import Note
+
+
+def is_pandas(thing: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(thing, pandas.DataFrame | pandas.Series)
+
+
+def native(thing: Any) -> Any:
+    """Any frame or series as Polars', except one of pandas. Anything else stays as it is."""
+    if isinstance(thing, pl.LazyFrame):
+        return thing.collect()
+    if is_pandas(thing) or isinstance(
+        thing, np.ndarray | Mapping | list | tuple | pl.DataFrame | pl.Series
+    ):
+        return thing
+    import narwhals as nw
+
+    found = nw.from_native(thing, pass_through=True, allow_series=True)
+    if isinstance(found, nw.LazyFrame):
+        found = found.collect()
+    if isinstance(found, nw.DataFrame | nw.Series):
+        return found.to_native() if is_pandas(found.to_native()) else found.to_polars()
+    if hasattr(thing, "__arrow_c_array__"):  # Arrow's record batches and plain arrays.
+        return pl.DataFrame(thing) if hasattr(thing, "schema") else pl.Series(thing)
+    return thing
+
+
+def aligned(table: Any, labels: Any) -> tuple[Any, Any, list[Note]]:
+    """The table and its labels, with pandas' objects in the order of the first one's index."""
+    columns = table if isinstance(table, Mapping) else {"the table": table}
+    things = [
+        *((quoted(k) if columns is table else k, v) for k, v in columns.items()),
+        ("the labels", labels),
+    ]
+    indexed = [(name, thing) for name, thing in things if is_pandas(thing)]
+    if len(indexed) < 2:
+        return table, labels, []
+    moved: dict[int, Any] = {}
+    notes: dict[str, Note] = {}
+    for name, thing in indexed[1:]:
+        moved[id(thing)], note = _in_order(thing, name, indexed[0][1].index, indexed[0][0])
+        notes |= {note.code: note} if note else {}
+    if isinstance(table, Mapping):
+        table = {name: moved.get(id(column), column) for name, column in table.items()}
+    return table, moved.get(id(labels), labels), list(notes.values())
+
+
+def _in_order(thing: Any, name: str, index: Any, first: str) -> tuple[Any, Note | None]:
+    if thing.index.equals(index) or len(thing) != len(index):  # Unequal lengths are refused later.
+        return thing, None
+    shared = (
+        thing.index.isin(index)
+        if thing.index.nlevels == index.nlevels
+        else np.zeros(len(index), bool)
+    )
+    if shared.all() and thing.index.is_unique and index.is_unique:
+        message = (
+            f"The rows of {name} were put in the order of {first}, by their index. To match rows "
+            "by position instead, call .reset_index(drop=True) on both."
+        )
+        return thing.reindex(index), Note("by-index", message)
+    # A frame that was made from arrays has only the default index, which names no row.
+    if _is_default(index) and not _is_shifted(thing.index) and not shared.all():
+        message = f"The index of {first} is only a count, so {name} were matched by position."
+        return thing, Note("by-position", message)
+    example = f", such as in {listed(list(thing.index[~shared][:3]))}" if not shared.all() else ""
+    raise TableError(
+        f"The indexes of {first} and {name} disagree{example}. If their rows match by position, "
+        "call .reset_index(drop=True) on both."
+    )
+
+
+def _is_default(index: Any) -> bool:
+    return index.nlevels == 1 and index.name is None and list(index) == list(range(len(index)))
+
+
+def _is_shifted(index: Any) -> bool:
+    """Whether it counts up in step with the default index, and overlaps it."""
+    return (
+        index.dtype.kind == "i" and abs(index[0]) < len(index) and bool((np.diff(index) == 1).all())
+    )
