@@ -1,7 +1,7 @@
 """What every reader of evaluation logs returns."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from occamkit.notes import Note
@@ -27,9 +27,26 @@ class Log:
 
     ``candidates`` lists every one that was run, even if it left no attempt. ``what`` says what was
     read, as in "2 Inspect logs (task 'sums', metric 'match')".
+
+    ``about`` holds each id's metadata or variables. ``group`` is the key among them by which the
+    log itself groups its examples. ``if_ungrouped`` are warnings that the user's groups settle.
     """
 
     what: str
     candidates: Sequence[str]
     attempts: Sequence[Attempt]
     notes: Sequence[Note] = ()
+    about: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    group: str | None = None
+    if_ungrouped: Sequence[Note] = ()
+
+
+def first_only(name: str, ran: int, whole: object) -> Note:
+    """The warning for a run that was limited to the start of its dataset."""
+    size = f"{whole:,} examples" if isinstance(whole, int) else "its examples"
+    return Note(
+        "log-limited",
+        f"{name} holds only the first {ran:,} of {size}, which are no random sample of them. Run "
+        "them all, or shuffle them first.",
+        serious=True,
+    )

@@ -2,23 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 from occamkit.errors import TableError, counted, quoted
 from occamkit.notes import Note
 from occamkit.tables.formats.source import Source
 from occamkit.tables.logs.archive import Archive
-from occamkit.tables.logs.attempts import Attempt, Log
+from occamkit.tables.logs.attempts import Attempt, Log, first_only
 from occamkit.tables.logs.choices import choose, describe, name_apart, refuse_flag
 from occamkit.tables.logs.records import (
     Examples,
     Record,
     as_mark,
     digest,
+    facts,
     field,
     read_document,
     record,
 )
+from occamkit.tables.logs.reducers import reducer_named
 
 # Samples that a header promises but the log lacks cost memory without costing bytes in the file.
 MOST_MISSING = 10**6
@@ -33,6 +36,7 @@ class _Sample(NamedTuple):
     epoch: int
     content: str
     values: Record
+    about: dict[str, str]
     place: str
 
 
@@ -49,6 +53,14 @@ class _Run:
     def text(self, key: str, default: str | None = None) -> str:
         return field(self.spec(), key, str, self.source.name, default)
 
+    def part(self, key: str) -> Record:
+        return field(self.spec(), key, dict, self.source.name, {})
+
+    def ids(self) -> list[str]:
+        """Those that were planned, and any others that were run."""
+        planned = field(self.part("dataset"), "sample_ids", list, self.source.name, [])
+        return list(dict.fromkeys([*map(str, planned), *(sample.id for sample in self.samples)]))
+
 
 def read_inspect(
     sources: Sequence[Source], task: str | None, metric: str | None, filter: str | None
@@ -60,18 +72,109 @@ def read_inspect(
     found = (name for run in runs for sample in run.samples for name in sample.values)
     metric = choose("metric", metric, found, describe([run.source for run in runs]))
 
-    names = name_apart([(run.text("model"), run.text("created", "")) for run in runs])
+    whole = _shards(runs)
+    names = name_apart([(first.text("model"), first.text("created", "")) for first, *_ in whole])
     attempts: list[Attempt] = []
     notes: list[Note] = []
     examples = Examples("input, choices or target")
-    for run, name in zip(runs, names, strict=True):
-        for sample in run.samples:
-            examples.check(sample.id, sample.content, sample.place)
-        made = list(_attempts(run, name, metric))
-        attempts += made
-        notes += _notes(run, len(made))
+    for shards, name in zip(whole, names, strict=True):
+        for run in shards:
+            for sample in run.samples:
+                examples.check(sample.id, sample.content, sample.place)
+            made = list(_attempts(run, name, metric))
+            reduced, said = _reduced(run, made, metric)
+            attempts += reduced
+            notes += (*_notes(run, len(made)), *said)
+        if len(shards) > 1:
+            message = (
+                f"{len(shards):,} logs of {quoted(name)} share no sample, and were read as one run."
+            )
+            notes.append(Note("log-shards", message))
+    notes += _limited(runs, len({attempt.id for attempt in attempts}))
+    about = {sample.id: sample.about for run in runs for sample in run.samples}
+    group = next((key for run in runs for key in _cluster_keys(run.header)), None)
     what = f"{counted(len(runs), 'Inspect log')} (task {quoted(task)}, metric {quoted(metric)})"
-    return Log(what, names, attempts, notes)
+    return Log(what, names, attempts, notes, about, group)
+
+
+def _shards(runs: Sequence[_Run]) -> list[list[_Run]]:
+    """Each candidate's logs: those of one model and setting that share no sample."""
+    found: list[tuple[str, set[str], list[_Run]]] = []
+    for run in runs:
+        keys = "model", "model_args", "model_generate_config", "solver", "solver_args"
+        setting, ids = digest([*map(run.spec().get, keys), run.header.get("plan")]), set(run.ids())
+        for other, seen, shards in found:
+            if other == setting and ids and seen and seen.isdisjoint(ids):
+                seen |= ids
+                shards.append(run)
+                break
+        else:
+            found.append((setting, ids, [run]))
+    return [shards for _, _, shards in found]
+
+
+def _limited(runs: Sequence[_Run], samples: int) -> list[Note]:
+    for run in runs:
+        config, dataset = run.part("config"), run.part("dataset")
+        whole, shuffled = (
+            dataset.get("samples"),
+            dataset.get("shuffled") or config.get("sample_shuffle") not in (None, False),
+        )
+        if config.get("limit") and not shuffled and isinstance(whole, int) and samples < whole:
+            return [first_only(run.source.name, samples, whole)]
+    return []
+
+
+def _cluster_keys(value: object) -> Iterator[str]:
+    """The metadata keys by which the header's metrics, such as stderr, cluster the samples."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            if (
+                key in ("options", "params")
+                and isinstance(inner, dict)
+                and isinstance(inner.get("cluster"), str)
+            ):
+                yield inner["cluster"]
+            elif key not in ("plan", "metadata", "task_args", "task_args_passed"):
+                yield from _cluster_keys(inner)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _cluster_keys(inner)
+
+
+def _reduced(run: _Run, made: list[Attempt], metric: str) -> tuple[list[Attempt], list[Note]]:
+    """One attempt for each sample, where the task has another reducer than the mean."""
+    names = field(run.part("config"), "epochs_reducer", list, run.source.name, [])
+    if not names or "mean" in names or not made:
+        return made, []
+    said = f"{run.source.name} reduces its epochs by {quoted(names[0])}"
+    if (reduce := reducer_named(str(names[0]))) is None:
+        message = f"{said}, which occamkit does not know. The certificate is about their mean."
+        return made, [Note("log-reducer", message, serious=True)]
+    reduced = []
+    for _, same in groupby(made, lambda attempt: attempt.id):
+        epochs = list(same)
+        marks = [each.mark for each in epochs if each.mark is not None]
+        odd = [each for each in epochs if each.mark is None or not 0 <= each.mark <= 1]
+        reduced.append(odd[0] if odd else epochs[0]._replace(mark=float(reduce(marks))))
+    mean = sum(each.mark or 0 for each in reduced) / len(reduced)
+    # A reducer may have a threshold of its own, which the log does not record.
+    if (own := _reported(run, metric, names[0])) is not None and own < mean - 1e-6:
+        message = f"{said}, and reports {own:.4g} where the marks give {mean:.4g}."
+        return reduced, [Note("log-reducer", message, serious=True)]
+    return reduced, [Note("log-reducer", f"{said}, and so does the certificate.")]
+
+
+def _reported(run: _Run, metric: str, reducer: object) -> float | None:
+    name = run.source.name
+    for score in field(field(run.header, "results", dict, name, {}), "scores", list, name, []):
+        if (record(score, name).get("name"), score.get("reducer")) == (metric, reducer):
+            metrics = field(score, "metrics", dict, name, {})
+            value = field(
+                metrics, "accuracy" if "accuracy" in metrics else "mean", dict, name, {}
+            ).get("value")
+            return value if isinstance(value, int | float) else None
+    return None
 
 
 def _read_json(source: Source) -> _Run:
@@ -80,7 +183,9 @@ def _read_json(source: Source) -> _Run:
     for number, value in enumerate(field(header, "samples", list, source.name, []), 1):
         place = f"{source.name}, entry {number} of 'samples'"
         samples.append(_sample(record(value, place), place, source.name))
-    return _Run(source, {key: header.get(key) for key in ["status", "eval"]}, samples)
+    return _Run(
+        source, {key: header.get(key) for key in ["status", "eval", "plan", "results"]}, samples
+    )
 
 
 def _read_archive(source: Source) -> _Run:
@@ -120,7 +225,7 @@ def _sample(sample: Record, place: str, name: str) -> _Sample:
         question = [[message.get("role"), message.get("content")] for message in messages]
     question = _resolved(question, field(sample, "attachments", dict, place, {}))
     content = digest([question, sample.get("choices"), sample.get("target")])
-    return _Sample(str(id), epoch, content, values, place)
+    return _Sample(str(id), epoch, content, values, facts(sample.get("metadata")), place)
 
 
 def _resolved(value: object, attachments: Record) -> object:
@@ -136,14 +241,12 @@ def _resolved(value: object, attachments: Record) -> object:
 
 def _attempts(run: _Run, candidate: str, metric: str) -> Iterator[Attempt]:
     """Every attempt that was planned, so that stopping early cannot hide the hard samples."""
-    name, spec = run.source.name, run.spec()
+    name, ids = run.source.name, run.ids()
     made: dict[tuple[str, int], _Sample] = {}
     for sample in run.samples:
         if sample.epoch < 1 or made.setdefault((sample.id, sample.epoch), sample) is not sample:
             raise TableError(f"{sample.place}: this epoch appears twice, or is below 1.")
-    planned = field(field(spec, "dataset", dict, name, {}), "sample_ids", list, name, [])
-    ids = dict.fromkeys([*map(str, planned), *(id for id, _ in made)])
-    epochs = field(field(spec, "config", dict, name, {}), "epochs", int, name, 1)
+    epochs = field(run.part("config"), "epochs", int, name, 1)
     epochs = max([1, epochs, *(epoch for _, epoch in made)])
     if len(ids) * epochs - len(made) > MOST_MISSING:
         raise TableError(

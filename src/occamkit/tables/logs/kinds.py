@@ -32,6 +32,10 @@ _INSPECT = re.compile(r'\{"version":\d+,"status":"\w+","eval":\{.*"(run_id|task_
 _PROMPTFOO = re.compile(r'\{("evalId":(null|"[^"]*"),)?"results":\{"version":\d+,"timestamp":')
 _LM_EVAL_RESULTS = re.compile(r'\{"results":\{.*"alias":')
 
+_PROMPTFOO_CSV = re.compile(
+    r'Status"?,"?Score"?,"?Named Scores"?,'
+    r'|\A(?:[^\n]*,)?"?\[[^]\n]+\] (?s:.*?)[,\n]"?\[(?:PASS|FAIL)\] '
+)
 _LM_EVAL_KEYS = {"doc_id", "resps", "filtered_resps"}
 _PROMPTFOO_KEYS = {"testIdx", "promptIdx", "testCase", "success"}
 
@@ -49,6 +53,11 @@ def kind_of(source: Source) -> Kind:
             Kind.INSPECT if suffix == ".eval" or member.startswith(_INSPECT_MEMBERS) else Kind.DATA
         )
     head = source.head_text
+    if _PROMPTFOO_CSV.search(head):
+        raise TableError(
+            f"{source.name} is promptfoo's CSV export, which does not say which rows are repeats, "
+            "scenarios or conversations. Give its JSON: promptfoo eval --output results.json"
+        )
     if head.startswith("{") and (kind := _json_kind(source, head)):
         return kind
     if name in _INDEXES and head.startswith("{"):

@@ -6,7 +6,8 @@ name neither the model nor the task, and do not say which way a metric points.
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -16,13 +17,14 @@ from occamkit.notes import Note
 from occamkit.spelling import option
 from occamkit.tables.formats.json_text import json_lines
 from occamkit.tables.formats.source import Source
-from occamkit.tables.logs.attempts import Attempt, Log
+from occamkit.tables.logs.attempts import Attempt, Log, first_only
 from occamkit.tables.logs.choices import choose, describe, name_apart, refuse_flag
 from occamkit.tables.logs.records import (
     Examples,
     Record,
     as_mark,
     digest,
+    facts,
     field,
     read_document,
     record,
@@ -52,6 +54,7 @@ class _Row(NamedTuple):
     filter: str
     content: str
     values: Record
+    about: dict[str, str]
     place: str
 
 
@@ -106,12 +109,18 @@ def read_lm_eval(
     runs = [run for run in runs if run.task in (task, "")]
     where = describe([run.source for run in runs])
 
-    tables = [_rows(run.source.name, run.source.text()) for run in runs]
+    tables = [_rows(run) for run in runs]
     filter = choose("filter", filter, (row.filter for rows in tables for row in rows), where)
     tables = [[row for row in rows if row.filter == filter] for rows in tables]
     found = (name for rows in tables for row in rows for name in row.values)
     confirmed = metric is not None
     metric = choose("metric", metric, found, where)
+    for run, rows in zip(runs, tables, strict=True):
+        if not any(metric in row.values for row in rows):
+            raise TableError(
+                f"{run.source.name} has no {quoted(metric)} under the filter {quoted(filter)}, as "
+                "the other runs have. Give runs that were scored alike."
+            )
 
     used = {id(run.results) for run in runs}
     unlogged = [r for r in results.values() if id(r) not in used and task and r.of("results", task)]
@@ -129,6 +138,8 @@ def read_lm_eval(
         marks = [as_mark(row.values.get(metric), metric, row.place) for row in rows]
         attempts += [Attempt(r.id, name, m, r.place) for r, m in zip(rows, marks, strict=True)]
         notes += _compare_with_results(run, marks, f"{metric},{filter}")
+    about = {row.id: row.about for rows in tables for row in rows}
+    notes += _limited(runs, len(about))
     if unlogged:
         notes.append(
             Note(
@@ -139,7 +150,7 @@ def read_lm_eval(
         )
     chosen = f"task {quoted(task)}, " if task else ""
     chosen += f"metric {quoted(metric)}, filter {quoted(filter)}"
-    return Log(f"{counted(len(runs), 'lm-eval log')} ({chosen})", names, attempts, notes)
+    return Log(f"{counted(len(runs), 'lm-eval log')} ({chosen})", names, attempts, notes, about)
 
 
 def _results(
@@ -168,27 +179,55 @@ def _run(source: Source, results: dict[tuple[Path, str], _Results]) -> _Run:
     return _Run(source, match["task"], match["time"], results.get(key, absent))
 
 
-def _rows(name: str, blocks: Iterator[str]) -> list[_Row]:
+def _filters(run: _Run) -> list[str]:
+    """The task's filters in the order in which they are logged, as far as its results tell."""
+    given = run.results.of("configs", run.task).get("filter_list")
+    if isinstance(given, list) and all(isinstance(each, dict) for each in given):
+        return [str(each.get("name")) for each in given]
+    keys = run.results.of("results", run.task)
+    return list(dict.fromkeys(key.partition(",")[2] for key in keys if "," in key))
+
+
+def _limited(runs: Sequence[_Run], documents: int) -> list[Note]:
+    for run in runs:
+        counts = run.results.of("n-samples", run.task)
+        whole, ran = counts.get("original"), counts.get("effective")
+        limit = field(run.results.content, "config", dict, run.results.name, {}).get("limit")
+        if isinstance(whole, int) and isinstance(ran, int):
+            if max(ran, documents) < whole:
+                return [first_only(run.source.name, ran, whole)]
+        elif isinstance(limit, int | float) and (limit < 1 or limit == documents):
+            return [first_only(run.source.name, documents, None)]
+    return []
+
+
+def _rows(run: _Run) -> list[_Row]:
+    """Up to version 0.4.6 no line names its filter: a document recurs once for each, in order."""
+    name, filters, unnamed = run.source.name, _filters(run) or ["none"], Counter[str]()
     rows: dict[tuple[str, str], _Row] = {}
-    for line, value in json_lines(blocks, name):
+    for line, value in json_lines(run.source.text(), name):
         place = f"{name}, line {line}"
         sample = record(value, place)
         metrics = field(
             sample, "metrics", list, place, [k for k in sample if k not in _NOT_METRICS]
         )
+        id = str(field(sample, "doc_id", int, place))
+        turn = filters[min(unnamed[id], len(filters) - 1)]
+        unnamed[id] += 1
         row = _Row(
-            id=str(field(sample, "doc_id", int, place)),
-            filter=field(sample, "filter", str, place, "none"),
+            id=id,
+            filter=field(sample, "filter", str, place, turn),
             content=digest(
                 [sample.get("doc_hash") or sample.get("doc"), str(sample.get("target"))]
             ),
             values={str(metric): sample.get(str(metric)) for metric in metrics},
+            about=facts(sample.get("doc")),
             place=place,
         )
         if rows.setdefault((row.id, row.filter), row) is not row:
             raise TableError(
                 f"{place}: document {row.id} appears again under filter {quoted(row.filter)}, so "
-                "this file mixes runs or filters. Give each run's own file."
+                "this file mixes runs or filters. Give each run's own file, with its results."
             )
     return list(rows.values())
 

@@ -7,12 +7,13 @@ each repeat of each test. So row numbers cannot be ids: an example is known by i
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from occamkit.errors import TableError, counted, quoted
 from occamkit.notes import Note
+from occamkit.spelling import option
 from occamkit.tables.formats.json_text import json_lines
 from occamkit.tables.formats.source import Source
 from occamkit.tables.logs.attempts import Attempt, Log
@@ -22,6 +23,7 @@ from occamkit.tables.logs.records import (
     Record,
     as_mark,
     digest,
+    facts,
     field,
     read_document,
     record,
@@ -29,6 +31,7 @@ from occamkit.tables.logs.records import (
 
 # ResultFailureReason.ERROR. The text in "error" tells nothing, as a failed assertion sets it too.
 _ERROR = 2
+_CONVERSATION, _SCENARIO = "conversationId", "(scenario)"
 _RUNTIME_VARIABLES = {"__evalId", "__evalStepId", "__repeatIndex", "_conversation", "sessionId"}
 
 
@@ -45,6 +48,7 @@ class _Result(NamedTuple):
     id: str
     assertions: str
     values: Record
+    about: dict[str, str]
     place: str
 
 
@@ -53,6 +57,8 @@ class _Run:
     name: str
     columns: dict[int, _Column]
     results: Sequence[_Result]
+    scenarios: bool = False
+    remembers: bool = False
 
 
 def read_promptfoo(
@@ -85,7 +91,33 @@ def read_promptfoo(
                 attempts.append(Attempt(id, names[index, column], mark, place))
         notes += _notes(run, shared=sum(len(parts) > 1 for parts in tests.values()))
     what = f"{counted(len(runs), 'promptfoo log')} (metric {quoted(metric)})"
-    return Log(what, list(names.values()), attempts, notes)
+    about = {result.id: result.about for result in results}
+    group = _CONVERSATION if any(_CONVERSATION in each for each in about.values()) else None
+    if group:  # A test outside any conversation stands alone.
+        about = {id: {_CONVERSATION: f"test {id}"} | each for id, each in about.items()}
+    return Log(
+        what, list(names.values()), attempts, notes, about, group, [*_entangled(runs, group)][:1]
+    )
+
+
+def _entangled(runs: Sequence[_Run], group: str | None) -> Iterator[Note]:
+    """Tests that depend on each other in a way that the log does not sort into groups."""
+    for run in runs:
+        if run.scenarios or any(_SCENARIO in result.about for result in run.results):
+            yield Note(
+                "log-scenarios",
+                f"{run.name} has scenarios, which run the same tests under several settings, so "
+                f"its rows are not independent. Give {option('group')} the variable that names the "
+                "examples of which you will meet new ones.",
+                serious=True,
+            )
+        elif run.remembers and not group:
+            yield Note(
+                "log-conversation",
+                f"A prompt in {run.name} uses _conversation, so each test depends on the earlier "
+                "ones. Give each separate conversation a conversationId in its metadata.",
+                serious=True,
+            )
 
 
 def _read_json(source: Source) -> _Run:
@@ -108,7 +140,11 @@ def _read_json(source: Source) -> _Run:
                 f"{name} was made with --repeat, but its repeats cannot be matched up by their "
                 "variables. Run it to the end with a newer promptfoo, or without --repeat."
             )
-    return _run(name, columns, results)
+    return replace(
+        _run(name, columns, results),
+        scenarios=bool(field(document, "config", dict, name, {}).get("scenarios")),
+        remembers=any("_conversation" in str(prompt.get("raw")) for prompt in prompts),
+    )
 
 
 def _read_lines(name: str, blocks: Iterator[str]) -> _Run:
@@ -139,6 +175,11 @@ def _result(value: object, place: str) -> _Result:
     provider = field(result, "provider", dict, place, {})
     values = field(result, "namedScores", dict, place, {})
     values |= {"success": field(result, "success", bool, place), "score": result.get("score")}
+    about = facts(case.get("metadata")) | facts(variables)
+    if about.get(_CONVERSATION, "").startswith("__scenario_"):  # promptfoo's own name for one.
+        about[_SCENARIO] = about.pop(_CONVERSATION)
+    elif _CONVERSATION in about:  # The same words in another conversation are another example.
+        variables[_CONVERSATION] = about[_CONVERSATION]
     text = json.dumps(variables, sort_keys=True)
     return _Result(
         test=field(result, "testIdx", int, place),
@@ -151,6 +192,7 @@ def _result(value: object, place: str) -> _Result:
         id=f"{text[:36]} {digest(variables)}" if variables else "",
         assertions=digest(assertions) if assertions else "",
         values=dict.fromkeys(values) if result.get("failureReason") == _ERROR else values,
+        about=about,
         place=place,
     )
 

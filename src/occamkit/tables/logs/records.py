@@ -59,6 +59,15 @@ def as_mark(value: object, metric: str, place: str) -> float | None:
     )
 
 
+def facts(value: object) -> dict[str, str]:
+    """The plain values in an object, as short texts that are equal where the values are."""
+    items = value.items() if isinstance(value, dict) else ()
+    texts = {key: str(each) for key, each in items if isinstance(each, str | int | float)}
+    return {
+        k: text if len(text) < 80 else f"{text[:50]} {digest(text)}" for k, text in texts.items()
+    }
+
+
 def digest(value: object) -> str:
     """A short stand-in for a JSON value, so that examples need not be kept to be compared."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
