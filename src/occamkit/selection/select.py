@@ -28,7 +28,7 @@ def select(
     labels: Any = None,
     *,
     label: str | None = None,
-    id: str | None = None,
+    id: str | Sequence[str] | None = None,
     cells: str | None = None,
     scores: bool = False,
     positive: str | None = None,
@@ -54,6 +54,7 @@ def select(
     candidates: str | Sequence[str] | None = None,
     transpose: bool = False,
     long: str | Sequence[str] | None = None,
+    files: str | None = None,
     exact_labels: bool = False,
     missing: str | Sequence[str] | None = None,
     encoding: str | None = None,
@@ -71,11 +72,11 @@ def select(
     The keywords are the flags of ``occamkit select``.
 
     Args:
-        table: A path or a list of paths, a 2-D array, a dict of columns, or a pandas or Polars
+        table: A path or a list of paths, a 2-D array, a dict of columns, or a data
             frame, with a row per example and a column per candidate.
         labels: The true answers, one per row, where the table does not hold them.
         label: The column of true answers. One named like ``label`` is found without this.
-        id: The column that names the rows. One named like ``id`` is found without this.
+        id: The column, or columns, that name the rows. One like ``id`` is found without this.
         cells: ``"marks"`` (1 is right) or ``"losses"`` (1 is wrong), for a table without labels.
         scores: The cells are margins, logits or probabilities, for two classes.
         positive: The class that a high score means; by default the later in order.
@@ -100,6 +101,7 @@ def select(
         candidates: The only columns to choose from. The others still count as tried.
         transpose: The candidates are the rows.
         long: The columns of a long table that hold the candidate and its value.
+        files: ``"parts"`` if several files hold more rows, ``"candidates"`` if the same rows.
         exact_labels: Labels that differ in letter case or in how a number is written differ.
         missing: The only words that stand for no label or no prediction; ``""`` for none.
         encoding, delimiter, decimal, header_line, sheet: How a file is written, if ambiguous.

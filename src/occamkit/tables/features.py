@@ -80,7 +80,7 @@ def read_frame(
         grid.source,
         [grid.names[j] for j in columns.tolist()],
         grid.rows,
-        lambda j: grid.words.gather(grid.column(int(columns[j]))),
+        lambda j: grid.cells(int(columns[j])),
         grid.place,
         remarks,
     )

@@ -168,6 +168,23 @@ class Grid:
         line = f"{self.source}, {self.unit} {self.lines[row]}"
         return line if column is None else f"{line}, column {quoted(self.names[column])}"
 
+    def cells(self, column: int) -> pl.Series:
+        return self.words.gather(self.column(column))
+
+    def with_constant(self, name: str, word: str) -> "Grid":
+        """A grid with one more column, which is no candidate, and holds one word."""
+        pieces = [
+            Piece(
+                np.column_stack(
+                    [codes, np.full(len(codes), len(words), np.min_scalar_type(len(words)))]
+                ),
+                pl.concat([words, pl.Series([word])]),
+                lines,
+            )
+            for codes, words, lines in self.pieces
+        ]
+        return replace(self, names=[*self.names, name], pieces=pieces, index=self.index | {name})
+
     def remarked(self, remark: str) -> "Grid":
         return replace(self, remarks=(*self.remarks, remark))
 

@@ -52,7 +52,24 @@ _DESCRIPTIONS = re.compile(
     r"|repository|file|filename|image|author|user|name|group|cluster"
 )
 _KEYS = re.compile(
-    r".*_id|(?:question|problem|prompt|task|case|item|sample|example)_?(?:id|no)|example"
+    r".*_id|(?:question|problem|prompt|task|case|item|sample|example|row|obs)_?(?:id|no|idx|index)"
+    r"|example"
+)
+# These hold the example itself. What a candidate is given may differ for one example.
+_QUESTIONS = re.compile(
+    r"(?:.*_)?(?:question|sentence\d?|url|path)|(?:raw_)?(?:question|problem|text|query|sentence"
+    r"|premise|hypothesis|review|tweet|utterance|instruction|image|filename)(?:_text)?"
+)
+_GIVEN = re.compile(r"(?:raw_)?(?:prompt|input)(?:_text)?")
+# Rows that share one of these are drawn together. Rows that share a category are not.
+_SOURCES = re.compile(
+    r"(?:.*_)?(?:user|person|patient|author|speaker|writer|customer|client|account|student"
+    r"|participant|household|doc|document|article|paper|passage|paragraph|context|story|title|file"
+    r"|video|recording|conversation|dialog|dialogue|session|thread|cluster|group)(?:_?(?:id|name|no))?"
+)
+_CATEGORIES = re.compile(
+    r"(?:.*_)?(?:category|class|subject|topic|type|kind|tag|level|source|split|subset|task|dataset"
+    r"|language|lang|domain|repo|repository|region|country)(?:_?(?:id|name))?"
 )
 _SEPARATORS = re.compile(r"[\W_]+")
 _UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_\d+__|\.\.\.\d+")
@@ -93,6 +110,19 @@ def is_description(fold: str) -> bool:
 def is_key(fold: str) -> bool:
     """Whether a column probably says which example, or which cluster of them, a row is about."""
     return _KEYS.fullmatch(fold) is not None
+
+
+def is_question(fold: str, or_prompt: bool = True) -> bool:
+    return bool(_QUESTIONS.fullmatch(fold) or (or_prompt and _GIVEN.fullmatch(fold)))
+
+
+def is_source(fold: str) -> bool:
+    """Whether a column names people, documents or the like."""
+    return bool(_SOURCES.fullmatch(fold)) or (is_key(fold) and not is_category(fold))
+
+
+def is_category(fold: str) -> bool:
+    return _CATEGORIES.fullmatch(fold) is not None
 
 
 def matches(wanted: str, names: Sequence[str]) -> list[int]:

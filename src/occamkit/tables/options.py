@@ -14,6 +14,8 @@ LOG_OPTIONS = ("task", "metric", "filter")
 
 _Text = str | None
 _Names = Sequence[str]
+_ID = "The column that names the rows, if not 'id'; or several together."
+_FILES = "Whether several files hold more rows, or more candidates."
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 
 
@@ -22,7 +24,7 @@ class ReadOptions:
     """How the user wants a table read. A list of names may also be given as one name, or None."""
 
     label: Annotated[_Text, Flag("The column of true answers, if not 'label'.", "COL")] = None
-    id: Annotated[_Text, Flag("The column that names the rows, if not 'id'.", "COL")] = None
+    id: Annotated[Sequence[str] | None, Flag(_ID, "COL", list[str])] = None
     cells: Annotated[_Text, Flag("What the cells are, without labels.", "marks|losses")] = None
     group: Annotated[_Text, Flag("Rows that share its value are not independent.", "COL")] = None
     scores: Annotated[bool, Flag("The cells are margins, logits or probabilities.")] = False
@@ -31,6 +33,7 @@ class ReadOptions:
     candidates: Annotated[_Names, Flag("Choose among only these.", "COL", list[str])] = ()
     transpose: Annotated[bool, Flag("The candidates are the rows.")] = False
     long: Annotated[_Names, Flag("A long table's candidate and value.", "COL,COL", list[str])] = ()
+    files: Annotated[_Text, Flag(_FILES, "parts|candidates")] = None
     exact_labels: Annotated[bool, Flag("Keep labels such as 'a' and 'A' apart.")] = False
     missing: Annotated[_Names, Flag("The only words for an empty cell.", "WORD", list[str])] = ()
     encoding: Annotated[_Text, Flag("That of a text file, such as shift-jis.", "NAME")] = None
@@ -46,6 +49,15 @@ class ReadOptions:
     def __post_init__(self) -> None:
         lists = ("ignore", "candidates", "long", "missing")
         settle(self, **{name: one_or_more(getattr(self, name)) for name in lists})
+        if not isinstance(self.id, str):
+            settle(self, id=one_or_more(self.id) or None)
+        for name in "label", "group":  # A frame's columns may be named by numbers.
+            if getattr(self, name) is not None:
+                settle(self, **{name: str(getattr(self, name))})
+        if self.files not in (None, "parts", "candidates"):
+            raise TableError(
+                f"{option('files')} is parts or candidates, but is {quoted(self.files)}."
+            )
         if self.cells not in (None, "predictions", "marks", "losses"):
             raise TableError(f"Unknown cells {quoted(self.cells)}. Choose marks or losses.")
         if self.decimal not in (None, ".", ","):

@@ -1,27 +1,25 @@
 """Signs that the rows are not the separate examples, or the repeats, that the ids make them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import polars as pl
 
 from occamkit.errors import TableError, counted, listed, quoted
-from occamkit.notes import Note
 from occamkit.numerics.arrays import Ints
 from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.grid import Grid
 
-_MOST_COLUMNS = 100
-_QUESTIONS = {"question", "problem", "prompt", "input", "query", "text", "sentence"}
+MOST_CONTEXT = 100  # Of the columns that are no candidates, so many are looked at.
 
 
 def _cells(grid: Grid, column: int) -> pl.Series:
-    return grid.words.gather(grid.column(column)).str.strip_chars()
+    return grid.cells(column).str.strip_chars()
 
 
 def check_repeats_alike(grid: Grid, columns: Sequence[int], unit: Ints) -> None:
     """Stop where rows that would be averaged differ in a column of a few names."""
-    for j in columns[:_MOST_COLUMNS]:
+    for j in columns[:MOST_CONTEXT]:
         name, cells = grid.names[j], _cells(grid, j)
         if names.is_measure(names.folded(name)) or names.is_role(name, names.VALUES):
             continue
@@ -38,29 +36,28 @@ def check_repeats_alike(grid: Grid, columns: Sequence[int], unit: Ints) -> None:
 
 
 def may_show_repeats(fold: str) -> bool:
-    return fold in names.ATTEMPTS or fold in _QUESTIONS or names.is_key(fold)
+    return fold in names.ATTEMPTS or names.is_question(fold) or names.is_key(fold)
 
 
 def shows_repeats(fold: str, has_ids: bool) -> bool:
     """Whether a column of this name settles the matter, if its values repeat."""
-    return fold in names.ATTEMPTS or (names.is_key(fold) and not has_ids)
+    return fold in names.ATTEMPTS or (
+        names.is_key(fold) and not has_ids and not names.is_category(fold)
+    )
 
 
-def hidden_repeats(grid: Grid, columns: Sequence[int], has_ids: bool) -> Iterator[Note]:
-    """Where every row passes for an example of its own, look for a column that says otherwise."""
-    folds = {j: names.folded(grid.names[j]) for j in columns[:_MOST_COLUMNS]}
-    repeating = {
-        j: fold
+def check_hidden_repeats(grid: Grid, columns: Sequence[int], has_ids: bool) -> None:
+    """Where every row passes for an example of its own, stop at a column that says otherwise."""
+    folds = {j: names.folded(grid.names[j]) for j in columns[:MOST_CONTEXT]}
+    repeating = [
+        j
         for j, fold in folds.items()
         if may_show_repeats(fold) and 2 <= _cells(grid, j).n_unique() <= grid.rows / 2
-    }
-    counts_attempts = any(fold in names.ATTEMPTS for fold in repeating.values())
-    for j, fold in sorted(repeating.items(), key=lambda each: each[1] in names.ATTEMPTS)[:1]:
-        message = (
-            f"The column {quoted(grid.names[j])} repeats its values, so the rows may not be "
+    ]
+    if any(shows_repeats(folds[j], has_ids) for j in repeating):
+        name = grid.names[min(repeating, key=lambda j: folds[j] in names.ATTEMPTS)]
+        raise TableError(
+            f"{grid.source}: The column {quoted(name)} repeats its values, so the rows may not be "
             f"independent. Name the examples with {option('id')} or their clusters with "
             f"{option('group')}, or else give it to {option('ignore')}."
         )
-        if counts_attempts or shows_repeats(fold, has_ids):
-            raise TableError(f"{grid.source}: {message}")
-        yield Note("clusters", message)

@@ -7,9 +7,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from occamkit.errors import TableError
+from occamkit.errors import TableError, quoted
 from occamkit.spelling import option
-from occamkit.tables.grid import encodable
+from occamkit.tables import names
+from occamkit.tables.grid import distinct, encodable
+from occamkit.tables.layout.independence import MOST_CONTEXT
+from occamkit.tables.layout.matching import check_same_examples
 from occamkit.tables.layout.reshape import LongCells, pivot
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import identities
@@ -24,8 +27,10 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
         raise TableError(
             f"{sheets[with_ids.index(False)].grid.source} has no ids, so its rows cannot be "
             "matched with those of the other files. Add a column of ids, or name it with "
-            f"{option('id')}."
+            f"{option('id')}. If they hold different examples, pass {option('files', 'parts')}."
         )
+    if options.files is None:
+        check_same_examples(sheets, options)
     grids, parts, start = [], [], 1  # Word 0 is the empty one, for labels that a file lacks.
     header: list[str] = []
     for sheet in sheets:
@@ -43,9 +48,9 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
         start += len(grid.words)
     edges = np.cumsum([0, *(grid.rows for grid, _ in grids)])
 
-    def place(record: int) -> str:
+    def place(record: int, of_cell: bool) -> str:
         part = int(edges.searchsorted(record, "right")) - 1
-        return grids[part][0].place(record - int(edges[part]), grids[part][1])
+        return grids[part][0].place(record - int(edges[part]), grids[part][1] if of_cell else None)
 
     column, values, ids, labels, groups = (
         np.concatenate(each) for each in zip(*parts, strict=True)
@@ -60,31 +65,30 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
         ids,
         labels if labels.any() else None,
         groups if groups.any() else None,
+        label_name=label_name,
     )
     owners = _short_names([sheet.grid.source for sheet in sheets])
+    wide = pivot(source, header, records, options)
     wide = replace(
-        pivot(source, header, records, options),
-        label_name=label_name,
+        wide,
+        grid=replace(wide.grid, index=frozenset().union(*(sheet.grid.index for sheet in sheets))),
+        ordered=all(sheet.ordered or _has_no_repeats(sheet) for sheet in sheets),
+        id_name=sheets[0].id_name,
         owners=[owner for owner, sheet in zip(owners, sheets, strict=True) for _ in sheet.columns],
         certain=all(sheet.certain for sheet in sheets),
         headings=[name for sheet in sheets for name in sheet.headings],
         notes=tuple(note for sheet in sheets for note in sheet.notes),
     )
     if any(with_ids):
-        _check_overlap(sheets)
         return wide.remarked("The files are joined by id.")
     message = "The files have no ids, so their rows were matched by position."
     return replace(wide, ids=None).noted("by-position", message)
 
 
-def _check_overlap(sheets: Sequence[Sheet]) -> None:
-    first, *others = (identities(s.grid.words.gather(s.ids)) for s in sheets if s.ids is not None)
-    for sheet, ids in zip(sheets[1:], others, strict=True):
-        if not ids.is_in(first.implode()).any():
-            raise TableError(
-                f"{sheet.grid.source} shares no id with {sheets[0].grid.source}. Files are taken "
-                "as different candidates on the same examples; put more rows into one file."
-            )
+def _has_no_repeats(sheet: Sheet) -> bool:
+    return sheet.ids is None or identities(sheet.grid.words.gather(sheet.ids)).n_unique() == len(
+        sheet.ids
+    )
 
 
 def _short_names(paths: Sequence[str]) -> list[str]:
@@ -105,11 +109,33 @@ def from_log(log: Log, options: ReadOptions) -> Sheet:
         raise TableError(f"There are no results in {log.what}.")
     number = {name: j for j, name in enumerate(log.candidates)}
     ids, candidates, marks, places = zip(*log.attempts, strict=True)
+    keys = list(dict.fromkeys(key for facts in log.about.values() for key in facts))
+    group = log.group
+    if options.group is not None:
+        group = keys[names.find(options.group, keys, log.what, "metadata key or variable")]
+    ignored = {keys[j] for j in names.places(options.ignore, keys)}
+    keys = [key for key in keys if key not in ignored and key != group][:MOST_CONTEXT]
+    example, _ = distinct(pl.Series([*map(ascii, ids)]))
+    facts = [log.about.get(id, {}) for id in dict.fromkeys(ids)]
     if identities(pl.Series([*map(encodable, set(ids))])).n_unique() < len(set(ids)):
         ids = tuple(map(ascii, ids))  # In a log, ids that differ only in spacing still differ.
     texts = [*ids, *("" if mark is None else repr(float(mark)) for mark in marks)]
-    words = pl.Series([*map(encodable, texts)])
+    context = {}
+    for key in [*keys, *filter(None, [group])]:
+        context[encodable(key)] = example.astype(np.int64) + len(texts)
+        texts += [each.get(key, "") for each in facts]
     column, rows = np.array([number[name] for name in candidates]), np.arange(len(ids))
-    records = LongCells(words, places.__getitem__, column, rows + len(ids), rows)
+    records = LongCells(
+        pl.Series([*map(encodable, texts)]),
+        lambda record, _: places[record],
+        column,
+        rows + len(ids),
+        rows,
+        groups=context.pop(encodable(group)) if group else None,
+        context=context,
+    )
     sheet = pivot(log.what, [*map(encodable, log.candidates)], records, options)
-    return replace(sheet, certain=True, notes=tuple(log.notes))
+    if group:
+        sheet = sheet.remarked(f"Examples are grouped by {quoted(group)}.")
+    notes = (*log.notes, *(log.if_ungrouped if options.group is None else ()))
+    return replace(sheet, certain=True, ordered=True, headings=[*ignored], notes=notes)

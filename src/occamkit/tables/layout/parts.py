@@ -4,25 +4,36 @@ Taking the second for the first would count each example many times. So it needs
 show it, or the names that programs give to the parts of a table.
 """
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 import polars as pl
 
+from occamkit.errors import TableError
+from occamkit.keywords import one_or_more
+from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.grid import Grid
+from occamkit.tables.layout.roles import PART
 from occamkit.tables.lexicon import identities
 from occamkit.tables.options import ReadOptions
 
 # Before the part's number, the number, and after it.
 _PARTS = [
-    r"((?:part|shard)[-_.]?)(\d+)(.*?)(?:-c\d{3})?((?:\.[a-z]\w*)+)",
+    r"((?:part|partition|shard|chunk|batch|data)[-_.]?)(\d+)(.*?)(?:-c\d{3})?((?:\.[a-z]\w*)+)",
     r"((?:train|test|validation|data|predictions)-)(\d{5})(-of-\d{5}).*(\.\w+)",
     r"([\da-f]{32}-|(?=0[\da-f]{7}\.))([\da-f]+)(\.)(parquet)",
 ]
+
+
+_SPLITS = {"train": "train", "training": "train"} | dict.fromkeys(
+    ["test", "testing", "val", "valid", "validation", "dev", "eval"], "test"
+)
 
 
 def _numbered(file: str) -> tuple[str, tuple[object, ...]] | None:
@@ -51,7 +62,7 @@ def telling_ids(header: Sequence[str], options: ReadOptions) -> int | None:
     file, whose ids may carry its name.
     """
     found = [j for j, name in enumerate(header) if names.is_role(name, names.IDS[:3])]
-    found = found if options.id is None else names.matches(options.id, header)
+    found = found if options.id is None else names.places(one_or_more(options.id), header)
     lone = sum(names.is_role(name, names.VALUES) for name in header) == 1
     return found[0] if len(found) == 1 and not lone else None
 
@@ -60,16 +71,99 @@ def called(files: Sequence[str]) -> str:
     return files[0] if len(files) == 1 else f"the table in {len(files):,} parts"
 
 
-def are_parts(grids: Sequence[Grid], options: ReadOptions) -> bool:
-    header = list(grids[0].names)
-    if options.transpose or any(list(grid.names) != header for grid in grids):
-        return False
-    if surely_parts([grid.source for grid in grids]):
+def check_splits(files: Sequence[str]) -> None:
+    """Refuse to take the rows that trained the candidates together with those that test them."""
+    paths = [Path(file).absolute() for file in files]
+    common = os.path.commonpath(paths)
+    words = [set(re.split("[^a-z]+", str(path.relative_to(common)).lower())) for path in paths]
+    everywhere = set.intersection(*words)
+    kinds = {
+        _SPLITS[word]: file
+        for file, own in zip(files, words, strict=True)
+        for word in sorted(own.intersection(_SPLITS) - everywhere)
+    }
+    if len(kinds) > 1:
+        raise TableError(
+            f"{kinds['train']} seems to hold training rows, and {kinds['test']} other rows. Rows "
+            "that trained a candidate cannot certify it, so give only the others. If no candidate "
+            f"has seen any of them, pass {option('files', 'parts')}."
+        )
+
+
+def partitions(files: Sequence[str]) -> list[dict[str, str]]:
+    """What each file's folders say of its rows, where they are named ``key=value`` as by Hive."""
+    found = [
+        {
+            names.cleaned(unquote(key)): ""
+            if value == "__HIVE_DEFAULT_PARTITION__"
+            else unquote(value)
+            for key, value in re.findall(r"(?:^|/)([^/=]+)=([^/]*)(?=/)", Path(file).as_posix())
+        }
+        for file in files
+    ]
+    keys = [key for key in found[0] if all(key in each for each in found)]
+    # A folder above them all, such as lr=0.1, is only where the table lies.
+    keys = [key for key in keys if len({each[key] for each in found}) > 1]
+    return [{key: each[key] for key in keys} for each in found]
+
+
+def as_one_table(grids: Sequence[Grid], options: ReadOptions) -> Grid | None:
+    """The files stacked, if they are parts."""
+    files, header = [grid.source for grid in grids], list(grids[0].names)
+    others = [grid.source for grid in grids if sorted(grid.names) != sorted(header)]
+    if options.files == "parts" and others:
+        raise TableError(f"{others[0]} has other columns than {files[0]}, so they are not parts.")
+    if options.files == "candidates" or options.transpose or others:
+        return None
+    folders = partitions(files)
+    keys = [key for key in folders[0] if key not in header]
+    grids = [_in_order(grid, header) for grid in grids]
+    ids = _ids_by_file(grids, options)
+    shared = ids is not None and bool(ids.is_duplicated().any())
+    if options.files is None:
+        if not (
+            surely_parts(files)
+            or _keys_show_parts(keys, header, options)
+            or (ids is not None and not shared)
+        ):
+            return None
+        check_splits(files)
+    for key in keys:
+        grids = [
+            grid.with_constant(key, each[key]) for grid, each in zip(grids, folders, strict=True)
+        ]
+    if options.files == "parts":
+        grids = [grid.with_constant(PART, grid.source) for grid in grids]
+    return stacked(called(files), grids)
+
+
+def _in_order(grid: Grid, header: list[str]) -> Grid:
+    if list(grid.names) == header:
+        return grid
+    order = np.argsort(list(grid.names), kind="stable")[
+        np.argsort(np.argsort(header, kind="stable"))
+    ]
+    pieces = [piece._replace(codes=piece.codes[:, order]) for piece in grid.pieces]
+    return replace(grid, names=header, pieces=pieces)
+
+
+def _ids_by_file(grids: Sequence[Grid], options: ReadOptions) -> pl.Series | None:
+    """Each file's distinct ids, one file after another."""
+    if (id := telling_ids(grids[0].names, options)) is None:
+        return None
+    return pl.concat(identities(grid.cells(id)).unique() for grid in grids)
+
+
+def _keys_show_parts(keys: Sequence[str], header: Sequence[str], options: ReadOptions) -> bool:
+    """Folders part the rows if they give a label or an id, or a long table's candidate."""
+    given = [options.label, options.group, *one_or_more(options.id), *options.long]
+    if names.places([name for name in given if name], keys):
         return True
-    if (id := telling_ids(header, options)) is None:
-        return False
-    ids = pl.concat(identities(grid.words.gather(grid.column(id))).unique() for grid in grids)
-    return ids.n_unique() == len(ids)
+    lone = any(names.is_role(name, names.VALUES) for name in header)
+    return any(
+        names.is_role(key, names.LABELS) or (lone and names.is_role(key, names.CANDIDATES))
+        for key in keys
+    )
 
 
 def stacked(source: str, grids: Sequence[Grid]) -> Grid:

@@ -48,13 +48,8 @@ def read_sheet(table: Any, labels: Any, options: ReadOptions) -> tuple[Sheet, Re
     with ExitStack() as stack:
         sources = [stack.enter_context(opened(path, options)) for path in found]
         if log := read_logs(sources, options.task, options.metric, options.filter):
-            if (
-                options.cells not in (None, "marks")
-                or options.label
-                or options.group
-                or labels is not None
-            ):
-                raise TableError(f"{log.what}: logs hold only marks, and take no labels or groups.")
+            if options.cells not in (None, "marks") or options.label or labels is not None:
+                raise TableError(f"{log.what}: logs hold only marks, and take no labels.")
             return join.from_log(log, options), replace(options, cells="marks")
         if options.task or options.metric or options.filter:
             raise TableError(
@@ -80,11 +75,14 @@ def _grids(sources: Sequence[Source], options: ReadOptions) -> list[Grid]:
         try:
             grids.append(read_grid(source, options))
         except NoRows:
-            if not parts.surely_parts(files) or (source is sources[-1] and not grids):
+            if not (options.files == "parts" or parts.surely_parts(files)) or (
+                source is sources[-1] and not grids
+            ):
                 raise
-    if len(files) > 1 and parts.are_parts(grids, options):
-        return [parts.stacked(parts.called(files), grids)]
-    return grids
+    if len(grids) == 1 < len(files):
+        return [replace(grids[0], remarks=(*grids[0].remarks, "The other parts are empty."))]
+    whole = parts.as_one_table(grids, options) if len(grids) > 1 else None
+    return grids if whole is None else [whole]
 
 
 def check_cells(options: ReadOptions, labelled: bool = False) -> None:

@@ -1,13 +1,13 @@
 """Rows that share an id are one example, and never count as more."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from occamkit.errors import TableError, quoted
-from occamkit.numerics.arrays import Bools, Floats, Ints
+from occamkit.numerics.arrays import Bools, Floats, Ints, column_counts
 from occamkit.spelling import option
 from occamkit.tables.grid import distinct
 from occamkit.tables.lexicon import Lexicon, identities
@@ -27,17 +27,23 @@ def no_id(place: str) -> TableError:
 
 
 def one_label_each(
-    words: pl.Series, labels: Ints, unit: Ints, place: Callable[[int], str], options: ReadOptions
+    words: pl.Series,
+    labels: Ints,
+    name: str | None,
+    unit: Ints,
+    place: Callable[[int], str],
+    options: ReadOptions,
 ) -> Ints:
     texts = words.gather(labels)
     lexicon = Lexicon.of(texts, options.decimal, options.exact_labels)
-    return labels[_agreed("label", texts, lexicon.key, lexicon.blank, unit, place)]
+    what = "labels" if name is None else f"labels in the column {quoted(name)}"
+    return labels[_agreed(what, texts, lexicon.key, lexicon.blank, unit, place)]
 
 
 def one_group_each(words: pl.Series, groups: Ints, unit: Ints, place: Callable[[int], str]) -> Ints:
     texts = identities(words.gather(groups))
     blank = (texts == "").to_numpy()
-    return groups[_agreed("group", texts, distinct(texts)[0], blank, unit, place)]
+    return groups[_agreed("groups", texts, distinct(texts)[0], blank, unit, place)]
 
 
 def _agreed(
@@ -51,7 +57,7 @@ def _agreed(
         row = int(conflict.argmax())
         other = int(witness[unit[row]])
         raise TableError(
-            f"{place(row)}: conflicting {what}s for one id. Here it is {quoted(texts[row])}, but "
+            f"{place(row)}: conflicting {what} for one id. Here it is {quoted(texts[row])}, but "
             f"at {place(other)} it is {quoted(texts[other])}. If those are different examples, "
             f"name better ids with {option('id')}, or give these to {option('ignore')}."
         )
@@ -61,22 +67,31 @@ def _agreed(
 class Collapsed(NamedTuple):
     """The losses with one row for each example, and what was done about its repeats.
 
-    ``averaged`` and ``uneven`` have an entry per candidate.
+    ``gaps`` counts each candidate's missing results. Its repeats were ``averaged``, or were
+    ``uneven``. ``surplus`` is the share of the uneven attempts that was set aside.
     """
 
     losses: Bools | Floats
     unknown: Bools | Floats | None
+    gaps: Ints
     averaged: Bools
     uneven: Bools
+    surplus: float = 0.0
 
 
 def collapse(
-    losses: Bools | Floats, missing: Bools | None, absent: Bools, unit: Ints, first: Ints
+    losses: Bools | Floats,
+    missing: Bools | None,
+    absent: Bools,
+    unit: Ints,
+    first: Ints,
+    ordered: bool,
 ) -> Collapsed:
     """Average a candidate's repeats if it has equally many of each example that it attempted.
 
     Otherwise their number may depend on their outcome, as when a failure is retried, and only the
-    first attempt is a fair draw.
+    first attempt is a fair draw. Unless the rows are ``ordered``, any of them may be the first. So
+    the worst counts, and its excess over the best is unknown, as the loss of a missing cell is.
     """
     order = np.argsort(unit, kind="stable")
     starts = unit[order].searchsorted(np.arange(len(first)))
@@ -100,4 +115,19 @@ def collapse(
             averaged & (attempts > 0), total(values) / np.maximum(most, 1), values[first]
         )
 
-    return Collapsed(merged(losses), None if missing is None else merged(missing), averaged, uneven)
+    kept: Any = merged(losses)
+    unknown: Any = None if missing is None else merged(missing)
+    if uneven.any() and not ordered:
+        at_best = losses if missing is None else np.where(missing, 0, losses)
+        worst = np.maximum.reduceat(np.where(absent, 0.0, losses)[order], starts)
+        best = np.minimum.reduceat(np.where(absent, 1.0, at_best)[order], starts)
+        which = uneven & (attempts > 0)
+        unknown = np.where(which, worst - best, 0 if unknown is None else unknown).astype(
+            kept.dtype
+        )
+        kept = np.where(which, worst, kept).astype(kept.dtype)
+    gaps = np.zeros(len(most), int) if missing is None else column_counts(merged(missing) > 0)
+    surplus = float(
+        np.maximum(attempts[:, uneven] - 1, 0).sum() / max(attempts[:, uneven].sum(), 1)
+    )
+    return Collapsed(kept, unknown, gaps, averaged, uneven, surplus)

@@ -1,7 +1,8 @@
 """Transposed and long tables, rearranged as wide ones."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from occamkit.numerics.arrays import Ints
 from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.grid import Grid, Piece, check_density, check_width, distinct, narrowed
-from occamkit.tables.layout.independence import check_repeats_alike
+from occamkit.tables.layout.independence import MOST_CONTEXT, check_repeats_alike
 from occamkit.tables.layout.repeats import number_ids, one_group_each, one_label_each
 from occamkit.tables.layout.roles import Header, Sheet
 from occamkit.tables.lexicon import ABSENT, identities
@@ -23,18 +24,24 @@ class LongCells(NamedTuple):
     """Cells one by one, in the order of the attempts. All but ``column`` are word numbers."""
 
     words: pl.Series
-    place: Callable[[int], str]
+    place: Callable[[int, bool], str]  # Of a record's cell if true, else of its row.
     column: Ints
     values: Ints
     ids: Ints
     labels: Ints | None = None
     groups: Ints | None = None
+    context: Mapping[str, Ints] = MappingProxyType({})
+    label_name: str | None = None
 
 
 def pivot(source: str, header: Sequence[str], records: LongCells, options: ReadOptions) -> Sheet:
     """A row per id and attempt, and a column per candidate."""
     check_width(source, len(header))
-    unit, first = number_ids(records.words, records.ids, records.place)
+
+    def row_place(record: int) -> str:
+        return records.place(record, False)
+
+    unit, first = number_ids(records.words, records.ids, row_place)
     cells = np.flatnonzero(records.column >= 0)
     pair = unit[cells].astype(np.int64) * len(header) + records.column[cells]
     order = np.argsort(pair, kind="stable")
@@ -51,15 +58,21 @@ def pivot(source: str, header: Sequence[str], records: LongCells, options: ReadO
 
     def locate(line: int, column: int | None) -> str:
         known = column is not None and origin[line, column] >= 0
-        return records.place(int(origin[line, column] if known else first[row_unit[line]]))
+        return records.place(
+            int(origin[line, column] if known else first[row_unit[line]]), bool(known)
+        )
 
     labels = groups = None
     if records.labels is not None:
-        labels = one_label_each(words, records.labels, unit, records.place, options)[row_unit]
+        labels = one_label_each(
+            words, records.labels, records.label_name, unit, row_place, options
+        )[row_unit]
     if records.groups is not None:
-        groups = one_group_each(words, records.groups, unit, records.place)[row_unit]
+        groups = one_group_each(words, records.groups, unit, row_place)[row_unit]
     grid = Grid(source, header, [Piece(codes, words, np.arange(len(codes)))], locate=locate)
-    return Sheet(grid, grid.all_columns, records.ids[first][row_unit], labels, groups)
+    context = {name: words[first][row_unit] for name, words in records.context.items()}
+    ids = records.ids[first][row_unit]
+    return Sheet(grid, grid.all_columns, ids, labels, groups, records.label_name, context=context)
 
 
 _ABOUT_CANDIDATES = names.TOTALS | {"temperature", "rank", "params", "parameters", "size", "notes"}
@@ -110,7 +123,7 @@ def widened(sheet: Sheet, options: ReadOptions) -> Sheet:
         raise TableError(
             f"{grid.source} is a long table without ids. Name their column with {option('id')}."
         )
-    column, spellings = distinct(identities(grid.words.gather(grid.column(by))))
+    column, spellings = distinct(identities(grid.cells(by)))
     if "" in spellings:
         raise TableError(
             f"{grid.place(int((column == spellings.index_of('')).argmax()), by)} is empty."
@@ -123,18 +136,25 @@ def widened(sheet: Sheet, options: ReadOptions) -> Sheet:
         sheet = replace(sheet, labels=None, label_name=None)  # Marks are no predictions of them.
     records = LongCells(
         grid.words,
-        lambda row: grid.place(row, value),
+        lambda row, of_cell: grid.place(row, value if of_cell else None),
         column,
         grid.column(value),
         ids,
         sheet.labels,
         sheet.groups,
+        {grid.names[j]: grid.column(j) for j in list(others)[:MOST_CONTEXT] if j != value},
+        sheet.label_name,
     )
     wide = pivot(grid.source, spellings.to_list(), records, options)
     remark = f"It is a long table, with a {quoted(grid.names[value])} per {quoted(grid.names[by])}."
     wide = replace(wide, grid=replace(wide.grid, remarks=(*grid.remarks, remark)))
     return replace(
-        wide, label_name=sheet.label_name, certain=True, headings=grid.names, notes=sheet.notes
+        wide,
+        certain=True,
+        ordered=sheet.ordered,
+        id_name=sheet.id_name,
+        headings=grid.names,
+        notes=sheet.notes,
     )
 
 
@@ -152,7 +172,7 @@ def _long_columns(sheet: Sheet, options: ReadOptions) -> tuple[int, int] | None:
             given[1], grid.names, grid.source
         )
     for by in header.like(names.CANDIDATES):
-        cells = grid.words.gather(grid.column(by))
+        cells = grid.cells(by)
         count = cells.n_unique()
         if sheet.ids is None:
             if (

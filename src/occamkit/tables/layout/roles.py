@@ -1,14 +1,15 @@
 """A grid whose columns have been given their roles."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from occamkit.errors import TableError, counted, listed, quoted
+from occamkit.keywords import one_or_more
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints
 from occamkit.spelling import option
@@ -19,6 +20,8 @@ from occamkit.tables.grid import Grid
 from occamkit.tables.layout.totals import without_totals
 from occamkit.tables.lexicon import identities
 from occamkit.tables.options import ReadOptions
+
+PART = "(file)"  # The column that is added to parts whose ids restart.
 
 
 class Settled(NamedTuple):
@@ -38,8 +41,9 @@ class Sheet:
 
     ``ids``, ``labels`` and ``groups`` hold a word number per row. ``owners`` names the file of each
     column, where several were joined. ``certain`` says that the layout itself makes every column a
-    candidate, and ``indexed`` that the ids are only an unnamed index. ``headings`` are the columns
-    before any pivot. ``first_rows`` says that a stream has more.
+    candidate, and ``indexed`` that the ids are only an unnamed index. ``ordered`` says that the
+    attempts at an example are known to be in order. ``headings`` are the columns before any pivot,
+    and ``context`` holds those that it left behind. ``first_rows`` says that a stream has more.
     """
 
     grid: Grid
@@ -51,7 +55,10 @@ class Sheet:
     owners: Sequence[str] | None = None
     certain: bool = False
     indexed: bool = False
-    id_column: int | None = None
+    ordered: bool = False
+    id_columns: Sequence[int] = ()
+    id_name: str | None = None
+    context: Mapping[str, Ints] = field(default_factory=dict)
     headings: Sequence[str] = ()
     notes: tuple[Note, ...] = ()
     settled: Settled | None = None
@@ -61,7 +68,8 @@ class Sheet:
         ids, labels, groups = (
             None if words is None else words[keep] for words in (self.ids, self.labels, self.groups)
         )
-        return replace(self, grid=self.grid.keep_rows(keep), ids=ids, labels=labels, groups=groups)
+        grid, context = self.grid.keep_rows(keep), {k: v[keep] for k, v in self.context.items()}
+        return replace(self, grid=grid, ids=ids, labels=labels, groups=groups, context=context)
 
     @property
     def known_classes(self) -> Sequence[str]:
@@ -115,7 +123,10 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
     """
     grid, columns, index = name_columns(grid)
     header = Header(grid, columns, options.ignore)
-    group, label, id = (header.take(name) for name in (options.group, options.label, options.id))
+    group, label = header.take(options.group), header.take(options.label)
+    id, *more_ids = [
+        header.take(n) for n in names.split_names(one_or_more(options.id), grid.names)
+    ] or [None]
     if label is None:  # Beside marks, a name like y or target is more likely a candidate's.
         tiers = (
             names.LABELS[:1] if labelled or options.cells in ("marks", "losses") else names.LABELS
@@ -133,11 +144,17 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
     free = np.array(list(header.free), int)
     grid, notes = without_totals(grid, free, id, label, labelled)
     check_calculated(grid, options.ignore)
-    if id is not None:
-        grid = _in_order_of_attempts(grid, id, header.like([names.ATTEMPTS]))
+    keys, ordered = [j for j in (id, *more_ids) if j is not None], False
+    whose = header.like(names.CANDIDATES) or names.places(options.long, grid.names)[:1]
+    if keys and PART in grid.index and not whose:  # Each part numbers its own examples.
+        keys.append(list(grid.names).index(PART))
+    if keys and (counters := header.like([names.ATTEMPTS])):
+        grid, ordered = _in_order_of_attempts(grid, [*keys, *whose], counters[0])
     if grid.empty_rows and id is None and label is None:
         notes += (empty_rows_note(grid.empty_rows),)
     ids, labels, groups = (None if j is None else grid.column(j) for j in (id, label, group))
+    if len(keys) > 1:
+        grid, ids = grid.with_words(_together(grid, keys))
     return Sheet(
         grid,
         free,
@@ -146,7 +163,9 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
         groups,
         label_name,
         indexed=id == index,
-        id_column=id,
+        ordered=ordered,
+        id_columns=keys,
+        id_name=None if id is None else grid.names[id],
         headings=grid.names,
         notes=notes,
     )
@@ -160,16 +179,22 @@ def empty_rows_note(count: int) -> Note:
     )
 
 
-def _in_order_of_attempts(grid: Grid, id: int, counters: Sequence[int]) -> Grid:
-    """Where a column numbers the attempts, the first is the lowest, wherever the file has it."""
-    for counter in counters[:1]:
-        number = (
-            grid.words.gather(grid.column(counter)).str.strip_chars().cast(pl.Float64, strict=False)
-        )
-        rows = pl.DataFrame({"id": identities(grid.words.gather(grid.column(id))), "n": number})
-        if rows.select((pl.col("n").diff().over("id") < 0).any()).item():
-            return grid.reordered(np.argsort(number.to_numpy(), kind="stable"))
-    return grid
+def _together(grid: Grid, columns: Sequence[int]) -> pl.Series:
+    """One text for each row's cells in some columns. It is empty if they all are."""
+    cells = pl.DataFrame({str(j): identities(grid.cells(j)) for j in columns})
+    escaped = pl.all().str.replace_all(r"[/\\]", r"\$0")
+    return cells.select(pl.concat_str(escaped, separator="/").str.replace("^/+$", "")).to_series()
+
+
+def _in_order_of_attempts(grid: Grid, keys: Sequence[int], counter: int) -> tuple[Grid, bool]:
+    """The rows by their attempts' numbers, and whether those show every example's first attempt."""
+    number = grid.cells(counter).str.strip_chars().cast(pl.Float64, strict=False)
+    rows = pl.DataFrame({"key": _together(grid, keys), "n": number})
+    if number.has_nulls() or rows.n_unique() < grid.rows:
+        return grid, False
+    if rows.select((pl.col("n").diff().over("key") < 0).any()).item():
+        grid = grid.reordered(np.argsort(number.to_numpy(), kind="stable"))
+    return grid, rows.group_by("key").min()["n"].n_unique() == 1
 
 
 def name_columns(grid: Grid) -> tuple[Grid, Ints, int | None]:

@@ -16,7 +16,7 @@ from occamkit.tables.layout.totals import without_totals
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.losses.cells import Cells
 from occamkit.tables.losses.kinds import read_cells
-from occamkit.tables.losses.outcomes import Outcomes, clusters_note, left_out_note, outcomes_of
+from occamkit.tables.losses.outcomes import Outcomes, left_out_note, outcomes_of
 from occamkit.tables.options import ReadOptions
 
 REPEATS = "some ids repeat, and the rows of one example must be brought together"
@@ -56,6 +56,8 @@ def make_plan(first: Grid, options: ReadOptions) -> tuple[StreamPlan, FirstRows]
     sheet = sheet_of(first, None, options)
     if sheet.certain:
         raise CannotStream("it is a long table")
+    if len(sheet.id_columns) > 1:
+        raise CannotStream("its ids span several columns")
     labelled = sheet.labels is not None
     if sheet.labels is not None and Lexicon.of(sheet.grid.words.gather(sheet.labels)).missing.all():
         raise CannotStream("its first rows have no labels")
@@ -65,12 +67,12 @@ def make_plan(first: Grid, options: ReadOptions) -> tuple[StreamPlan, FirstRows]
         raise CannotStream(REPEATS)
     if labelled and cells.kind != "predictions" and options.cells is None:
         raise CannotStream("its first rows look like marks, although it has labels")
-    label = None
+    id, label = next(iter(sheet.id_columns), None), None
     if cells.kind == "predictions":
         label = list(sheet.grid.names).index(sheet.label_name or "")
     plain = replace(options, progress=None)  # The plan is sent to the workers.
-    plan = StreamPlan(sheet.id_column, label, cells.columns, cells.kind, plain, found.settled)
-    unchecked, seen = list(_unchecked(sheet, found, options)), clusters_note(cells)
+    plan = StreamPlan(id, label, cells.columns, cells.kind, plain, found.settled)
+    unchecked, seen = list(_unchecked(sheet, found, options)), found.dependence
     notes = (*cells.class_notes, *seen, *left_out_note(cells), *([] if seen else unchecked))
     return plan, FirstRows(cells, found, notes)
 

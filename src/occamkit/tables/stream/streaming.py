@@ -58,11 +58,15 @@ def streamed(
         files, names = _files(sources, options), [source.name for source in sources]
         grid = files.first()
         told = parts.surely_parts(names) or parts.telling_ids(grid.names, options) is not None
-        if len(names) > 1 and not told:
-            raise CannotStream(
-                "the files could be a candidate each. If they are parts of one table, put them in "
-                "one folder, named part-0, part-1 and so on"
-            )
+        if any(parts.partitions(names)):
+            raise CannotStream("the names of its folders hold some of its columns")
+        if len(names) > 1 and options.files != "parts":
+            if options.files or not told:
+                raise CannotStream(
+                    "the files could be a candidate each. If they are parts of one table, pass "
+                    f"{option('files', 'parts')}"
+                )
+            parts.check_splits(names)
         plan, first = make_plan(grid, options)
         spool = stack.enter_context(spooling(len(plan.columns)))
         total = _Total(spool, guessing=not options.missing)

@@ -129,7 +129,7 @@ def tally_grid(grid: Grid, plan: StreamPlan, ids: pl.Series | None = None) -> Ta
     if grid.count(missing, columns).any():
         unknown = packed(grid.lookup(missing, columns)[kept].T)
     if plan.id is not None:
-        ids = grid.words.gather(grid.column(plan.id))
+        ids = grid.cells(plan.id)
     stored = packed(losses.T.astype(bool)) if losses.dtype == bool else losses.T.copy()
     keys = None if ids is None else id_keys(ids, kept, plan, grid.place)
     skipped, place = skipping(kept, grid.place)
