@@ -11,7 +11,7 @@ from occamkit.certify.prior import CandidatePrior
 from occamkit.certify.sample import Sample
 from occamkit.errors import OccamError, listed, quoted
 from occamkit.notes import Note
-from occamkit.numerics.arrays import Floats, floats
+from occamkit.numerics.arrays import Floats, column_totals, floats
 from occamkit.spelling import option
 from occamkit.tables.bits import read_bits
 from occamkit.tables.losses.outcomes import TableInfo
@@ -135,4 +135,28 @@ def duplicates(names: Sequence[str], rows: Sample) -> Iterator[Note]:
         yield Note(
             "duplicates",
             f"{quoted(names[j], 40)} makes the same mistakes as {quoted(names[twin], 40)}{more}.",
+        )
+
+
+def decided_by_gaps(table: TableInfo, sample: Sample, winner: int) -> Iterator[Note]:
+    """Warn of a candidate that lost only because its missing results count as mistakes."""
+    if not table.has_gaps:
+        return
+    gaps, lead = np.zeros((2, len(table.names)))
+    for block in sample.blocks():
+        if block.unknown is not None:
+            gaps += column_totals(block.unknown)
+            lead -= column_totals(block.unknown * block.losses[:, [winner]])
+        lead += block.totals[winner] - column_totals(block.at_best(slice(None)))
+    # A few gaps are as much a candidate's failures as its mistakes are.
+    lead[(gaps < max(3, 0.05 * len(sample))) | (sample.totals <= sample.totals[winner])] = 0
+    if lead.max() > 1e-9:
+        rival = int(lead.argmax())
+        yield Note(
+            "missing-decides",
+            f"{quoted(table.names[rival])} lacks {gaps[rival]:,.0f} of {len(sample):,} results, "
+            f"which count as mistakes. On the others it does better than "
+            f"{quoted(table.names[winner])}. Run it on all rows, or fill those cells in as wrong "
+            "if it failed there.",
+            serious=True,
         )

@@ -1,5 +1,6 @@
 """Rows that played no part in choosing the winner."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from occamkit.certify.options import CertifyOptions
 from occamkit.errors import TableError, counted, listed, nearest, quoted
 from occamkit.notes import Note
 from occamkit.spelling import option
+from occamkit.tables.losses.dependence import signatures
 from occamkit.tables.losses.outcomes import Outcomes, read_outcomes
 
 _TELLING_ROWS = 30
@@ -43,6 +45,7 @@ def read_fresh(old: Outcomes, options: CertifyOptions) -> FreshRows | None:
         answers=old.answers is not None,
         settled=old.settled,
     )
+    notes = (*_old_questions(old, fresh), *fresh.notes)
     _check_fresh(old, fresh, options.ids_restart)
     subject = Picked("absent" if old.ids is None or fresh.ids is None else "differ")
     if options.ids_restart:
@@ -51,8 +54,25 @@ def read_fresh(old: Outcomes, options: CertifyOptions) -> FreshRows | None:
         fresh,
         Basis(subject, fresh.unit, fresh=True, skipped=fresh.skipped),
         f"{old.reading} Fresh rows: {fresh.reading}",
-        tuple(note.prefixed("In the fresh rows: ") for note in fresh.notes),
+        tuple(note.prefixed("In the fresh rows: ") for note in notes),
     )
+
+
+def _old_questions(old: Outcomes, fresh: Outcomes) -> Iterator[Note]:
+    """Refuse rows that mostly ask the old questions, and doubt those of which some do."""
+    for name in sorted(old.questions.keys() & fresh.questions.keys()):
+        new = fresh.questions[name].str.strip_chars()
+        shared = [text for text in _shared(old.questions[name].str.strip_chars(), new) if text]
+        if new.n_unique() * 2 <= len(new) or len(shared) < max(0.05 * len(new), 2):
+            continue
+        said = (
+            f"{fresh.source} shares {counted(len(shared), 'value')} of {quoted(name)} with "
+            f"{old.source}, such as {quoted(shared[0])}. Fresh rows must be new. If that column "
+            f"does not tell the examples apart, pass {option('ignore', name)}."
+        )
+        if len(shared) * 2 > len(new):
+            raise TableError(said)
+        yield Note("not-fresh", said, serious=True)
 
 
 def _check_fresh(old: Outcomes, fresh: Outcomes, ids_restart: bool) -> None:
@@ -62,7 +82,11 @@ def _check_fresh(old: Outcomes, fresh: Outcomes, ids_restart: bool) -> None:
         before, after = (
             t.losses[:, [t.names.index(name) for name in common]] for t in (old, fresh)
         )
-        if np.ptp(before.astype(float), axis=0).any() and np.array_equal(before, after):
+        rows = [np.sort(signatures(losses.astype(float))) for losses in (before, after)]
+        shuffled = len(np.unique(rows[0])) >= _TELLING_ROWS and np.array_equal(rows[0], rows[1])
+        if shuffled or (
+            np.ptp(before.astype(float), axis=0).any() and np.array_equal(before, after)
+        ):
             raise TableError(
                 f"{fresh.source} has the very results of {old.source}: it is not fresh."
             )

@@ -1,17 +1,21 @@
 """Each candidate's loss on each example: what every job reads from a table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from occamkit.errors import TableError, counted, listed
+from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Floats, Ints, column_counts
 from occamkit.spelling import option
-from occamkit.tables.layout.independence import check_repeats_alike, hidden_repeats
+from occamkit.tables.layout.independence import (
+    MOST_CONTEXT,
+    check_hidden_repeats,
+    check_repeats_alike,
+)
 from occamkit.tables.layout.read import read_sheet
 from occamkit.tables.layout.repeats import (
     Collapsed,
@@ -20,13 +24,17 @@ from occamkit.tables.layout.repeats import (
     one_group_each,
     one_label_each,
 )
-from occamkit.tables.layout.roles import Settled
+from occamkit.tables.layout.roles import PART, Settled, Sheet
 from occamkit.tables.lexicon import identities
 from occamkit.tables.losses.candidates import candidate_names
 from occamkit.tables.losses.cells import Answers, Cells
+from occamkit.tables.losses.dependence import signs_of_dependence
 from occamkit.tables.losses.kinds import read_cells
+from occamkit.tables.names import folded, is_question
 from occamkit.tables.options import ReadOptions
 from occamkit.tables.unlabelled import Skipped
+
+_FEW_REPEATS = 0.02
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,13 +73,16 @@ class Outcomes(TableInfo):
     """A table in memory, whose ``losses`` have a row per example and a column per candidate.
 
     They are boolean where each is right or wrong, and else floats in [0,1]. ``unknown`` is the
-    part of each loss that stands for a missing cell. ``settled`` is for reading further rows.
+    part of each loss that stands for a missing cell. ``settled`` is for reading further rows, and
+    ``questions`` for telling whether they are new. ``dependence`` is among the ``notes`` too.
     """
 
     losses: Bools | Floats
     unknown: Bools | Floats | None = None
     ids: pl.Series | None = None
     settled: Settled = field(default_factory=Settled)
+    questions: Mapping[str, pl.Series] = field(default_factory=dict)
+    dependence: tuple[Note, ...] = ()
 
 
 def read_outcomes(
@@ -105,14 +116,20 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         raise TableError(
             f"{grid.source} repeats an id, but votes and scores need one row for each."
         )
-    clusters: list[Note] = []
-    result = Collapsed(cells.losses, missing, *np.zeros((2, len(names)), bool))
+    none = np.zeros(len(names), bool)
+    gaps = none.astype(int) if missing is None else column_counts(missing)
+    result = Collapsed(cells.losses, missing, gaps, none, none)
     if len(first) < grid.rows:
         _check_repeats(cells, unit, options)
-        result = collapse(cells.losses, missing, grid.lookup(lexicon.absent, columns), unit, first)
+        absent = grid.lookup(lexicon.absent, columns)
+        result = collapse(cells.losses, missing, absent, unit, first, sheet.ordered)
     elif sheet.groups is None:
-        clusters = clusters_note(cells)
-    groups = None
+        others = sheet.columns[~roles.kept & ~roles.named].tolist()
+        check_hidden_repeats(grid, others, sheet.ids is not None and not sheet.indexed)
+    groups, clusters, context = None, [], _context(cells, first)
+    if sheet.groups is None:
+        labels = None if sheet.labels is None else lexicon.key[sheet.labels[first]]
+        clusters = signs_of_dependence(result.losses, labels, context)
     if sheet.groups is not None:
         groups = identities(
             grid.words.gather(one_group_each(grid.words, sheet.groups, unit, grid.place))
@@ -142,10 +159,19 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         answers=answers,
         settled=_settled(cells),
         skipped=cells.skipped,
-        has_gaps=result.unknown is not None,
+        has_gaps=missing is not None,
+        questions={
+            fold: texts for name, texts in context.items() if is_question(fold := folded(name))
+        },
+        dependence=tuple(clusters),
         options=options,
         reading=how_read(grid.source, len(first), len(names), cells.meaning, said),
-        notes=(*notes, *left_out_note(cells), *_gaps(names, result)),
+        notes=(
+            *notes,
+            *left_out_note(cells),
+            *_uneven(sheet, names, result),
+            *missing_note(names, result.gaps),
+        ),
     )
 
 
@@ -167,7 +193,9 @@ def _settled(cells: Cells) -> Settled:
 def _check_repeats(cells: Cells, unit: Ints, options: ReadOptions) -> None:
     sheet, roles = cells.sheet, cells.roles
     if sheet.labels is not None:
-        one_label_each(sheet.grid.words, sheet.labels, unit, sheet.grid.place, options)
+        one_label_each(
+            sheet.grid.words, sheet.labels, sheet.label_name, unit, sheet.grid.place, options
+        )
     if not sheet.certain:
         never_right = np.zeros_like(roles.kept)
         never_right[roles.kept] = (cells.losses == 1).all(axis=0)
@@ -175,10 +203,18 @@ def _check_repeats(cells: Cells, unit: Ints, options: ReadOptions) -> None:
         check_repeats_alike(sheet.grid, others.tolist(), unit)
 
 
-def clusters_note(cells: Cells) -> list[Note]:
-    sheet, roles = cells.sheet, cells.roles
-    others = sheet.columns[~roles.kept & ~roles.named].tolist()
-    return list(hidden_repeats(sheet.grid, others, sheet.ids is not None and not sheet.indexed))
+def _context(cells: Cells, rows: Ints) -> dict[str, pl.Series]:
+    """The columns that describe some rows, apart from those that the user gave to ``ignore``."""
+    sheet, roles, grid = cells.sheet, cells.roles, cells.sheet.grid
+    others = ~roles.kept
+    if not sheet.certain and cells.kind == "predictions":  # Such a column may be no candidate.
+        others[roles.kept] = column_counts(cells.losses.astype(bool, copy=False)) >= 0.9 * grid.rows
+    places = {grid.names[j]: j for j in sheet.columns[others & ~roles.named][::-1].tolist()}
+    places.pop(PART, None)
+    words = {name: grid.column(places[name]) for name in [*reversed(places)][:MOST_CONTEXT]}
+    return {
+        name: grid.words.gather(each[rows]) for name, each in (words | dict(sheet.context)).items()
+    }
 
 
 def left_out_note(cells: Cells) -> list[Note]:
@@ -205,17 +241,20 @@ def _whose(names: Sequence[str], flags: Bools) -> str:
     return listed([names[j] for j in np.flatnonzero(flags).tolist()], most=3)
 
 
-def _gaps(names: Sequence[str], result: Collapsed) -> list[Note]:
-    notes = []
-    if result.uneven.any():
-        message = (
-            f"The repeats of {_whose(names, result.uneven)} are uneven, or stop at a pass. Only "
-            "the first attempt at each counts, since retries are biased."
-        )
-        notes.append(Note("repeats", message))
-    if result.unknown is not None:
-        notes += missing_note(names, column_counts(result.unknown > 0))
-    return notes
+def _uneven(sheet: Sheet, names: Sequence[str], result: Collapsed) -> list[Note]:
+    if not result.uneven.any():
+        return []
+    said = f"The repeats of {_whose(names, result.uneven)} are uneven, or stop at a pass."
+    if sheet.ordered:
+        return [Note("repeats", f"{said} Only the first attempt counts, since retries are biased.")]
+    ids = sheet.id_name or "id"
+    message = (
+        f"{said} Nothing says which attempt at an id in {quoted(ids)} came first, so the worst "
+        "counts, and the certificate is about distinct ids. If these are retries, number them in a "
+        "column named 'attempt'. If ids recur because some questions are asked more often, pass "
+        f"{option('ignore', ids)}, so that every row counts."
+    )
+    return [Note("repeats", message, serious=result.surplus > _FEW_REPEATS)]
 
 
 def missing_note(names: Sequence[str], gaps: Ints) -> list[Note]:
