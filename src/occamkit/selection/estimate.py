@@ -13,6 +13,7 @@ FEWEST_UNITS = 10
 MOST_UNITS = 10**6
 _MOST_CELLS = 5 * 10**7
 _SHORTLIST = 30
+_AT_ONCE = 2**19  # Of resamples times rivals.
 
 
 def estimate_error(
@@ -41,14 +42,19 @@ def estimate_error(
     for weights in drawn:
         weights[:] = np.bincount(rng.integers(count, size=count), minlength=count)
     drawn = drawn[(drawn == 0).any(axis=1)]
-    missed = (drawn == 0).astype(losses.dtype)
-    inside, outside = floats(drawn @ losses), floats(missed @ losses) / missed.sum(axis=1)[:, None]
-    if by_mistakes:
-        tied = inside <= inside.min(axis=1, keepdims=True) * (1 + 1e-12)
-        picked = (outside * tied).sum(axis=1) / tied.sum(axis=1)
-    else:
-        resampled = Profile(np.minimum(inside, count), profile.bits[rivals], count, profile.classes)
-        picked = outside[np.arange(len(drawn)), pick(rule, resampled, settings)]
-    # Any fixed candidate's out-of-bag error averages to its observed one, which cancels most noise.
-    excess = (picked - outside[:, rivals.searchsorted(winner)]).mean()
-    return float(np.clip(observed + excess, 0, 1))
+    excess = []
+    for some in np.array_split(drawn, min(len(drawn) * len(rivals) // _AT_ONCE + 1, len(drawn))):
+        missed = (some == 0).astype(losses.dtype)
+        inside, outside = (
+            floats(some @ losses),
+            floats(missed @ losses) / missed.sum(axis=1)[:, None],
+        )
+        if by_mistakes:
+            tied = inside <= inside.min(axis=1, keepdims=True) * (1 + 1e-12)
+            picked = (outside * tied).sum(axis=1) / tied.sum(axis=1)
+        else:
+            again = Profile(np.minimum(inside, count), profile.bits[rivals], count, profile.classes)
+            picked = outside[np.arange(len(some)), pick(rule, again, settings)]
+        # A fixed candidate's out-of-bag error averages to its observed one, which cancels noise.
+        excess.append(picked - outside[:, rivals.searchsorted(winner)])
+    return float(np.clip(observed + np.concatenate(excess).mean(), 0, 1))

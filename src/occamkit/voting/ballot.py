@@ -21,6 +21,8 @@ from occamkit.tables.options import ReadOptions
 from occamkit.theory.bayes import likeliest_class
 from occamkit.theory.logistic import LogisticPosterior
 
+_ALWAYS_LISTED = 32
+
 
 class Poll(NamedTuple):
     """The outcome of a vote on some rows.
@@ -48,13 +50,16 @@ def tally(said: Ints, posterior: Floats, theta: Floats, classes: int) -> Poll:
 
     An answer beyond the known classes runs as one more class in its row. Were it ignored, the vote
     could err where every voter is right, and its certificates would not hold.
+
+    Of very many classes, the later ones are listed in a row only if a voter names them there.
     """
-    rows, strange = len(said), said >= classes
+    listed = min(classes, _ALWAYS_LISTED)
+    rows, strange = len(said), said >= listed
     span = int(said.max()) + 2
     pairs, pair = np.unique(np.nonzero(strange)[0] * span + said[strange], return_inverse=True)
-    extra = classes + np.arange(len(pairs)) - pairs.searchsorted(pairs // span * span)
-    width = int(extra.max(initial=classes - 1)) + 1
-    answers = np.tile(np.where(np.arange(width) < classes, np.arange(width), -2), (rows, 1))
+    extra = listed + np.arange(len(pairs)) - pairs.searchsorted(pairs // span * span)
+    width = int(extra.max(initial=listed - 1)) + 1
+    answers = np.tile(np.where(np.arange(width) < listed, np.arange(width), -2), (rows, 1))
     answers[pairs // span, extra] = pairs % span
     slots = said.astype(np.intp)
     slots[strange] = extra[pair]
@@ -64,9 +69,12 @@ def tally(said: Ints, posterior: Floats, theta: Floats, classes: int) -> Poll:
     weights = np.broadcast_to(says, slots.shape).ravel()
     votes = np.bincount(slots.ravel(), weights, rows * (width + 1)).reshape(rows, -1)
     leads = np.where(answers >= 0, votes[:, 1:], -np.inf)
-    chances = np.maximum(leads + votes[:, :1] / classes + posterior @ theta / (classes - 1), 0)
+    floor = votes[:, :1] / classes + posterior @ theta / (classes - 1)
+    chances = np.maximum(leads + floor, 0)
+    unlisted = classes - ((answers >= 0) & (answers < classes)).sum(axis=1, keepdims=True)
+    total = chances.sum(axis=1, keepdims=True) + unlisted * np.maximum(floor, 0)
     leading = leads >= leads.max(axis=1, keepdims=True) - 1e-13 * np.abs(says).sum()
-    return Poll(answers, chances / chances.sum(axis=1, keepdims=True), leading)
+    return Poll(answers, chances / total, leading)
 
 
 def says_of(posterior: Floats, theta: Floats, classes: int) -> Floats:
