@@ -6,10 +6,10 @@ The names listed here are the public interface. Everything else may change.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from occamkit.errors import OccamError
 from occamkit.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from occamkit.errors import OccamError
     from occamkit.estimators.search import OccamSearch
     from occamkit.estimators.tree import OccamTreeClassifier, load
     from occamkit.selection.planning import plan
@@ -34,6 +34,7 @@ __all__ = [
 
 # Loaded on first use, so that each job pays only for its own dependencies.
 _HOMES = {
+    "OccamError": "errors",
     "OccamSearch": "estimators.search",
     "OccamTreeClassifier": "estimators.tree",
     "load": "estimators.tree",

@@ -24,6 +24,7 @@ def write_files(contents: Mapping[Path, str | bytes]) -> None:
                 if path.exists() and not path.is_file():  # A pipe or device is not ours to replace.
                     path.write_bytes(data)
                     continue
+                check_writable(path)
                 target = Path(os.path.realpath(path))
                 draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
                 stack.callback(_discard, draft)
@@ -33,6 +34,18 @@ def write_files(contents: Mapping[Path, str | bytes]) -> None:
                 Path.replace(*moves[path])
     except OSError as error:
         raise OccamError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+def check_writable(path: Path) -> None:
+    """Moving a draft in would replace even a file that is read-only, or a link that goes round."""
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise OccamError(f"Cannot write {path}: {error.strerror}.") from None
+    if not (mode & 0o222 and os.access(path, os.W_OK)):
+        raise OccamError(f"Cannot write {path}: it is read-only.")
 
 
 def _write_draft(draft: Path, target: Path, data: bytes) -> None:

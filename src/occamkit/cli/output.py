@@ -1,6 +1,8 @@
 """Results go to standard output, and messages to standard error."""
 
+import io
 import json
+import os
 import shlex
 import shutil
 import sys
@@ -13,6 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from occamkit.errors import OccamError
 from occamkit.report.words import printable
 from occamkit.spelling import in_shell
+from occamkit.storage import check_writable
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -61,11 +64,22 @@ def command_line() -> str:
 
 
 def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> None:
-    taken = {path.resolve() for path in inputs}
+    """Refuse, before any work, to replace a file that is being read or is read-only."""
+    taken = {_identity(path) for path in inputs}
     for path in filter(None, outputs):
-        if path.resolve() in taken:
+        check_writable(path)
+        if _identity(path) in taken and not path.is_char_device():
             raise OccamError(f"Writing {path} would overwrite another file of this command.")
-        taken.add(path.resolve())
+        taken.add(_identity(path))
+
+
+def _identity(path: Path) -> object:
+    """The same for one file under any name, even as standard input."""
+    try:
+        found = os.fstat(0) if str(path) == "-" else path.stat()
+    except OSError:
+        return os.path.realpath(path)
+    return found.st_dev, found.st_ino
 
 
 def screen_width() -> int:
@@ -88,6 +102,8 @@ def emit(text: str) -> None:
     """Data goes to a file or pipe as it is, but must not drive a terminal."""
     if sys.stdout.isatty():
         text = "\n".join(map(printable, text.split("\n")))
+    elif isinstance(sys.stdout, io.TextIOWrapper):  # Data is UTF-8, whatever the locale is.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     sys.stdout.write(text)
 
 

@@ -39,17 +39,21 @@ def select(
     **given: Any,
 ) -> None:
     """Pick a candidate from a table and certify its true error."""
+    from occamkit.tables.layout.read import expand
+
     if require_below is not None and not 0 < require_below <= 1:
         raise OccamError(
             f"--require-below is an error rate above 0 and at most 1, but is {require_below:g}. "
             "For 20%, write 0.2."
         )
+    inputs = [*tables, *(given["certify_on"] or ()), *filter(None, [given["bits"]])]
+    files = expand(inputs) if html else []
+    check_outputs([html], files)
     with progress_bar("Reading") as progress, warnings.catch_warnings():
         warnings.showwarning = lambda message, *_: say(getattr(message, "wording", str(message)))
         found = with_flags(occamkit.select(tables, progress=progress, **given))
     if html:
-        inputs = [*tables, *(given["certify_on"] or ()), given["bits"]]
-        _write_page(html, found, list(filter(None, inputs)))
+        _write_page(html, found, [path for path in files if path.is_file()])
     if as_json:
         show_json(found.to_dict())
     else:
@@ -76,12 +80,9 @@ def _passes(found: "occamkit.Selection", limit: float) -> bool:
     return passed
 
 
-def _write_page(page: Path, found: "occamkit.Selection", inputs: list[Path]) -> None:
+def _write_page(page: Path, found: "occamkit.Selection", files: list[Path]) -> None:
     from occamkit.report.selection_page import selection_page
-    from occamkit.tables.layout.read import expand
 
-    files = [path for path in expand(inputs) if path.is_file()]
-    check_outputs([page], files)
     hashes = {}
     for path in files:
         with path.open("rb") as file:

@@ -12,6 +12,7 @@ from typer import Argument
 from occamkit.certify.options import CertifyOptions
 from occamkit.cli.flags import flags_of, takes
 from occamkit.cli.lab.shared import Rules, Sizes, Trials, parse_rules, parse_sizes, present
+from occamkit.cli.output import check_outputs
 from occamkit.errors import OccamError
 from occamkit.keywords import Flag, from_keywords
 from occamkit.tables.options import ReadOptions
@@ -42,7 +43,9 @@ def family(
     """Run the rules on your own classifiers."""
     from occamkit.lab.studies.own_family import run_family, study_of
     from occamkit.lab.studies.populations import Resampled
+    from occamkit.tables.layout.read import expand
 
+    check_outputs([given["plot"]], [*expand([source]), *filter(None, [given.get("bits")])])
     sizes, names = parse_sizes(rows), parse_rules(rules)
 
     def run(seed: int, jobs: Jobs, progress: Callable[[float], None]) -> "Study":
