@@ -46,7 +46,7 @@ def select(
             f"--require-below is an error rate above 0 and at most 1, but is {require_below:g}. "
             "For 20%, write 0.2."
         )
-    inputs = [*tables, *(given["certify_on"] or ()), *filter(None, [given["bits"]])]
+    inputs = [*tables, *(given.get("certify_on") or ()), *filter(None, [given.get("bits")])]
     files = expand(inputs) if html else []
     check_outputs([html], files)
     with progress_bar("Reading") as progress, warnings.catch_warnings():

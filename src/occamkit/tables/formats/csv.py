@@ -23,8 +23,10 @@ from occamkit.tables.formats.csv_dialect import (
 from occamkit.tables.formats.csv_fast import SplitRows, split_rows
 from occamkit.tables.formats.header import Row, find_header, is_comment
 from occamkit.tables.formats.source import MOST_CELL_BYTES, cell_too_long, check_line
-from occamkit.tables.grid import Grid, Piece, check_width, encode
+from occamkit.tables.grid import Grid, Piece, check_density, check_width, encode
 from occamkit.tables.options import ReadOptions
+
+_SPARE_COLUMNS = 100
 
 
 def parse_delimited(source: str, blocks: Iterator[str], options: ReadOptions) -> Grid:
@@ -56,24 +58,24 @@ def split_delimited(
         start = first[at - 1].end if at else 0
         next(records(source, head[start:], delimiter, first[at].line, final=True))
 
-    header += [""] * _trailing(first[at + 1 :], len(header))
+    header = _as_wide_as(first[at + 1 :], header)
     body = chain([head[first[at].end :]], chunks)
     pieces = _pieces(source, body, delimiter, header, first[at].next_line)
     titled = any(any(row.cells) for row in first[:at])
     return header, pieces, (f"The header is on line {first[at].line}.",) * titled
 
 
-def _trailing(rows: Sequence[CsvRecord], width: int) -> int:
-    """How many empty cells follow the header's width in every row, as some programs write.
+def _as_wide_as(rows: Sequence[CsvRecord], header: list[str]) -> list[str]:
+    """The header, with as many unnamed columns at its end as the first rows call for.
 
-    In only some rows, one may show that a delimiter inside a cell has shifted the others.
+    Some programs end every row with a delimiter. In only some rows, a surplus empty cell may show
+    that a delimiter inside a cell has shifted the others.
     """
-    tails = [row.cells[width:] for row in rows if len(row.cells) >= width > 0]
-    return (
-        0
-        if any(cell.strip() for tail in tails for cell in tail)
-        else min(map(len, tails), default=0)
-    )
+    tails = [row.cells[len(header) :] for row in rows if len(row.cells) >= len(header) > 0]
+    if tails and not any(cell.strip() for tail in tails for cell in tail):
+        return header + [""] * min(map(len, tails))
+    named = max((j + 1 for j, name in enumerate(header) if name), default=0)
+    return header[: max([named, *(len(row.cells) for row in rows)]) + _SPARE_COLUMNS]
 
 
 def _whole_lines(source: str, blocks: Iterator[str], delimiters: str) -> Iterator[str]:
@@ -126,11 +128,13 @@ def _split_slowly(
     source: str, text: str, delimiter: str, header: Sequence[str], line: int, final: bool
 ) -> SplitRows:
     cells: list[str] = []
-    lines, end = [], 0
+    lines, end, given = [], 0, 0
     for record in records(source, text, delimiter, line, final=final):
         line, end = record.next_line, record.end
         row = record.cells if len(record.cells) == len(header) else _fitted(source, record, header)
         if row:
+            given += len(record.cells)
+            check_density(source, len(lines), len(header), given)
             cells += row
             lines.append(record.line)
     piece = encode(pl.Series(cells, dtype=pl.String), np.array(lines, int))

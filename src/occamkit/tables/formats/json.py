@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
+from types import NoneType
 from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
@@ -27,6 +28,7 @@ _ROWS = msgspec.json.Decoder(_Row)
 _CELLS = msgspec.json.Encoder()
 # Text with an escape, and the numbers that Python would write in another way.
 _NEEDS_PYTHON = r"\\|^-?0\.0000|^-?[0-9.]+e"
+_PLAIN = {str, int, bool, NoneType}
 _BATCH_BYTES = 2**21
 MOST_PREFIX = 200
 
@@ -100,6 +102,10 @@ def _line(text: str, source: str, line: int) -> _Row:
 def _row(value: Any, place: str) -> _Row:
     if not isinstance(value, dict):
         raise TableError(f"{place}: expected a JSON object, with a key per column.")
+    if _PLAIN.issuperset(map(type, value.values())) and all(
+        cell.isascii() for cell in value.values() if type(cell) is str
+    ):
+        return value
     return dict(_flattened(value, place))
 
 
