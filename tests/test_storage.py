@@ -166,3 +166,53 @@ def test_a_damaged_cache_is_replaced(kernel, tmp_path):
         with announcing(lambda: compiled.append(True)):
             assert kernel(1)() == 1
     assert compiled == [True]
+
+
+def test_a_read_only_file_or_a_loop_of_links_is_not_replaced(tmp_path):
+    (tmp_path / "kept").write_text("old")
+    (tmp_path / "kept").chmod(0o444)
+    (tmp_path / "loop").symlink_to("loop")
+    for name, cause in ("kept", "read-only"), ("loop", "symbolic links"):
+        with pytest.raises(OccamError, match=cause):
+            write_files({tmp_path / name: "new"})
+    assert ((tmp_path / "kept").read_text(), (tmp_path / "loop").is_symlink()) == ("old", True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["fit - --out", "select - --html"])
+def test_the_file_behind_standard_input_is_not_replaced(command, write):
+    table = write("label,a\nx,x\ny,x\n")
+    with table.open() as stdin:
+        ran = python("-m", "occamkit", *command.split(), table, stdin=stdin)
+    assert (ran.returncode, "would overwrite" in ran.stderr) == (2, True)
+    assert table.read_text().startswith("label")
+
+
+def test_closed_standard_input_gets_a_message(cli, monkeypatch):
+    monkeypatch.setattr("sys.stdin", None)
+    assert cli("select", "-").refused("standard input", "closed")
+
+
+@pytest.mark.slow
+def test_redirected_data_is_utf_8_in_any_locale(write):
+    table = write("label,a\n東,東\n西,西\n")
+    flags = "vote", table, "--on", table
+    with Path("out").open("wb") as out:
+        python(
+            "-m", "occamkit", *flags, stdout=out, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+        )
+    assert Path("out").read_text("utf-8").splitlines()[1].startswith("東,")
+
+
+def test_ctrl_c_during_the_imports_is_quiet():
+    script = """
+import sys
+from occamkit.__main__ import main
+def hook(event, details):
+    if event == "import" and details[0] == "typer":
+        raise KeyboardInterrupt
+sys.addaudithook(hook)
+main()
+"""
+    ran = python("-c", script)
+    assert (ran.returncode, ran.stderr) == (130, "")

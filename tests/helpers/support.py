@@ -31,3 +31,11 @@ def shared(name):
 def most_failures(trials, delta):
     """The count that a method failing at exactly the rate delta exceeds once in a thousand runs."""
     return stats.binom.ppf(0.999, trials, delta)
+
+
+def mistakes(found):
+    return {row.name: row.mistakes for row in found.table}
+
+
+def serious(found):
+    return [note.code for note in found.warnings if note.serious]

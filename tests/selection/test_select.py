@@ -172,3 +172,11 @@ def test_a_late_number_that_fits_no_byte_stays_itself(odd, order):
     table = np.ones((300, 300), np.int64, order)
     table[-1, -1] = odd
     assert select(table, np.ones(300, int), estimate=False).table[-1].mistakes == (odd != 1)
+
+
+@pytest.mark.parametrize("options", [{}, {"prior": "dyadic"}])
+def test_the_estimate_is_the_same_in_any_number_of_batches(options, monkeypatch):
+    table = np.random.default_rng(0).random((60, 40)) < 0.3
+    whole = select(table, cells="losses", **options).estimate
+    monkeypatch.setattr("occamkit.selection.estimate._AT_ONCE", 500)
+    assert select(table, cells="losses", **options).estimate == pytest.approx(whole)

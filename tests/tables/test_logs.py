@@ -16,8 +16,9 @@ import pytest
 import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT
+from support import ROOT, mistakes, serious
 
+from occamkit import select
 from occamkit.errors import TableError
 from occamkit.tables.formats.source import Source
 from occamkit.tables.logs import read_logs
@@ -539,3 +540,146 @@ def test_a_damaged_directory_never_crashes(tmp_path_factory, from_end, byte):
     path.write_bytes(data)
     with contextlib.suppress(TableError):
         read(path)
+
+
+# What the tools mean by their logs
+
+
+def doubts(*paths, **options):
+    return serious(select(list(paths), **options))
+
+
+@pytest.mark.parametrize("configs", [True, False])
+@pytest.mark.parametrize(("filter", "wrong"), [("whole", 1), ("digit", 8)])
+def test_lm_eval_logs_that_name_no_filter_go_by_their_order(filter, wrong, configs, tmp_path):
+    folder = Path(shutil.copytree(LM_EVAL / "several", tmp_path / "several"))
+    edit_rows(
+        samples_of(folder, task="sums_filtered"), lambda rows: [r.pop("filter") for r in rows]
+    )
+    if not configs:
+        edit_results(folder, lambda results: results.pop("configs"))
+    found = select(folder, task="sums_filtered", filter=filter)
+    assert (found.rows, mistakes(found)["toy/large"], serious(found)) == (12, wrong, [])
+
+
+def edit_results(folder, change):
+    path = next((folder / "toy__large").glob("results_*"))
+    results = json.loads(path.read_text())
+    change(results)
+    path.write_text(json.dumps(results, indent=1))
+
+
+def test_lm_eval_run_that_lacks_the_filter_is_not_all_wrong(cli, plain):
+    edit_rows(samples_of(plain), lambda rows: [row.update(filter="other") for row in rows])
+    assert cli("select", plain, "--filter", "none").refused("toy__large", "scored alike")
+
+
+def test_a_limited_run_is_no_sample(plain, save):
+    edit_results(plain, lambda results: results["n-samples"]["sums"].update(original=5000))
+    assert doubts(plain) == ["log-limited"]
+    log = inspect_log()
+    log["eval"]["config"]["limit"], log["eval"]["dataset"]["samples"] = 12, 5000
+    assert doubts(save(log)) == ["log-limited"]
+    log["eval"]["config"]["sample_shuffle"] = 0
+    assert doubts(save(log)) == []
+
+
+def test_inspect_header_may_name_the_clusters(cli, save):
+    log = inspect_log()
+    for sample in log["samples"]:
+        sample["metadata"] = {"passage": sample["id"] % 3, "half": sample["id"] > 6}
+    assert select(save(log)).groups is None
+    log["eval"]["scorers"][0]["metrics"][1]["options"] = {"cluster": "passage"}
+    assert (select(save(log)).groups, select(save(log), group="half").groups) == (3, 2)
+    assert cli("select", save(log), "--group", "pasage").refused("Nearest names: 'passage'")
+
+
+def with_epochs(reducer):
+    """The samples pass in 0, 1, 2 and 3 of three epochs, in turn."""
+    log = inspect_log()
+    log["eval"]["config"] |= {"epochs": 3, "epochs_reducer": [reducer]}
+    log["samples"] = [
+        sample | {"epoch": n, "scores": {"match": {"value": "IC"[n <= sample["id"] % 4]}}}
+        for sample in log["samples"]
+        for n in (1, 2, 3)
+    ]
+    return log
+
+
+@pytest.mark.parametrize(
+    ("reducer", "error"),
+    {
+        "mean": 1 / 2,
+        "max": 1 / 4,
+        "median": 1 / 2,
+        "mode": 1 / 2,
+        "at_least_3": 3 / 4,
+        "pass_at_2": 1 / 3,
+        "pass_k_2": 2 / 3,
+    }.items(),
+)
+def test_inspect_epochs_are_reduced_as_the_task_says(reducer, error, save):
+    found = select(save(with_epochs(reducer)))
+    assert (found.rows, found.winner.error, serious(found)) == (12, pytest.approx(error), [])
+
+
+def test_a_reducer_that_cannot_be_followed_is_a_doubt(save):
+    assert doubts(save(with_epochs("mine"))) == ["log-reducer"]
+    log = with_epochs("at_least_1")
+    log["results"]["scores"][0] |= {
+        "reducer": "at_least_1",
+        "metrics": {"accuracy": {"value": 0.5}},
+    }
+    assert doubts(save(log)) == ["log-reducer"]
+
+
+def test_inspect_shards_are_one_candidate(save):
+    def shard(part, name, **spec):
+        log = inspect_log()
+        log["samples"] = log["samples"][part]
+        log["eval"]["dataset"]["sample_ids"] = [sample["id"] for sample in log["samples"]]
+        log["eval"] |= spec
+        return save(log, name)
+
+    first = shard(slice(6), "a.json")
+    assert mistakes(select([first, shard(slice(6, 12), "b.json")])) == {"mockllm/large": 1}
+    warmer = shard(slice(6, 12), "b.json", model_generate_config={"temperature": 1})
+    assert select([first, warmer]).candidates == 2
+
+
+def test_lm_eval_groups_by_a_field_of_its_documents(plain):
+    for model in WRONG:
+        edit_rows(
+            samples_of(plain, model),
+            lambda rows: [r["doc"].update(book=r["doc_id"] % 4) for r in rows],
+        )
+    assert select(plain, group="book").groups == 4
+
+
+@pytest.mark.parametrize(("name", "groups"), [("chat {}", 3), ("__scenario_{}__", None)])
+def test_promptfoo_conversations_and_scenarios(name, groups, save):
+    log = promptfoo_log()
+    for result in log["results"]["results"]:
+        result["testCase"]["metadata"]["conversationId"] = name.format(result["testIdx"] % 3)
+        result["testCase"]["vars"]["topic"] = result["testIdx"] // 3
+    found = select(save(log))
+    assert (found.groups, serious(found)) == (groups, [] if groups else ["log-scenarios"])
+    found = select(save(log), group="topic")
+    assert (found.groups, serious(found)) == (4, [])
+
+
+def test_promptfoo_prompts_that_remember_earlier_tests(save):
+    log = promptfoo_log()
+    log["results"]["prompts"][0]["raw"] += "{{ _conversation }}"
+    assert doubts(save(log)) == ["log-conversation"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "n,[small] What?,Status,Score,Named Scores,Grader Reason,Comment\n1,2,PASS,1.00,,,\n",
+        'n,[small] What?\n1,"[PASS] 2"\n2,[FAIL] 5\n',
+    ],
+)
+def test_promptfoo_csv_points_to_its_json(text, cli, write):
+    assert cli("select", write(text)).refused("promptfoo", "--output results.json")

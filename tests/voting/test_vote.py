@@ -226,3 +226,13 @@ def test_the_screen_leads_with_the_bound_on_the_vote(cli, write):
     path = write("label,a,b\n" + "x,x,x\ny,y,x\n" * 200)
     bounds = [each.upper for each in vote(path).certificates if each.covers == "vote"]
     assert f"the vote's true error is at most {percent_up(min(bounds))}" in cli("vote", path).text
+
+
+@pytest.mark.parametrize("rule", ["bayes", "gibbs"])
+def test_listing_only_the_classes_that_voters_name_changes_no_answer(rule, monkeypatch):
+    table, labels = table_of([0.2, 0.3, 0.4, 0.5], 300, classes=100)
+    short = vote(table, labels, rule=rule, on=table)
+    monkeypatch.setattr("occamkit.voting.ballot._ALWAYS_LISTED", 100)
+    whole = vote(table, labels, rule=rule, on=table)
+    assert short.prediction == whole.prediction
+    assert short.probability == pytest.approx(whole.probability)

@@ -160,3 +160,22 @@ def decided_by_gaps(table: TableInfo, sample: Sample, winner: int) -> Iterator[N
             "if it failed there.",
             serious=True,
         )
+
+
+def constant(table: TableInfo, sample: Sample, winner: int) -> Iterator[Note]:
+    """Among marks, a column of one value is more likely a setting, such as a temperature."""
+    totals = sample.totals
+    if table.cells not in ("marks", "losses") or len(sample) < _TELLING_LEAD:
+        return
+    if totals[winner] == 0:
+        suspect = totals[totals > 0].min(initial=len(sample) / 10) >= _TELLING_LEAD
+    else:
+        losses = next(sample.blocks(np.array([winner]))).losses
+        suspect = not sample.binary and np.ptp(losses) == 0 and losses[0, 0] < 1
+    if suspect:
+        yield Note(
+            "constant",
+            f"{quoted(table.names[winner])} has the same mark in every row. If it is a setting or "
+            f"a weight, and no candidate, remove it or give it to {option('ignore')}.",
+            serious=True,
+        )

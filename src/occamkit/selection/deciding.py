@@ -54,6 +54,7 @@ def decide(
 
     notes = [*cautions.fooled(names, picks, profile, upper), *cautions.leakage(table, profile)]
     notes += cautions.decided_by_gaps(table, sample, winner)
+    notes += cautions.constant(table, sample, winner)
     estimate = None
     if fresh is None:
         said = on_same_rows(table, sample, prior, upper, winner, baseline, options)

@@ -128,7 +128,8 @@ def _split_slowly(
     source: str, text: str, delimiter: str, header: Sequence[str], line: int, final: bool
 ) -> SplitRows:
     cells: list[str] = []
-    lines, end, given = [], 0, 0
+    lines: list[int] = []
+    end = given = 0
     for record in records(source, text, delimiter, line, final=final):
         line, end = record.next_line, record.end
         row = record.cells if len(record.cells) == len(header) else _fitted(source, record, header)

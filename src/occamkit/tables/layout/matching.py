@@ -92,6 +92,10 @@ def _check_descriptions(
     prompts = by_position or _hold_several(first, sheet)
     for j, fold in Header(first.grid, first.columns, options.ignore).folds.items():
         telling = names.is_question(fold, prompts) or (by_position and names.is_category(fold))
+        if by_position and names.is_key(fold) and fold in theirs:
+            _check_order(
+                first.grid.cells(j), sheet.grid.cells(theirs[fold]), sheet, first.grid.names[j]
+            )
         if telling and fold in theirs:
             shared[first.grid.names[j]] = first.grid.cells(j), sheet.grid.cells(theirs[fold])
     for name, (ours, other) in shared.items():
@@ -107,3 +111,13 @@ def _check_descriptions(
                 f"{quoted(ours[at])}. {_ADVICE}"
             )
     return found
+
+
+def _check_order(ours: pl.Series, theirs: pl.Series, sheet: Sheet, name: str) -> None:
+    """Keys of a run differ throughout. Those of the examples are the same, in some order."""
+    if (ours != theirs).any() and theirs.is_in(ours.implode()).sum() * 2 > len(theirs):
+        raise TableError(
+            f"{sheet.grid.source} has its values of {quoted(name)} in another order than the first "
+            f"file. Pass {option('id', name)} if they name the examples, or else "
+            f"{option('ignore', name)}."
+        )

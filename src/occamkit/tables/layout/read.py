@@ -113,7 +113,7 @@ def _joined(grids: Sequence[Grid], labels: Any, options: ReadOptions) -> Sheet:
     if labels is not None:
         raise TableError("With several files, put the labels in a column of one of them.")
     sheets = [sheet_of(grid, None, _for_file(options, grid, grids)) for grid in grids]
-    return join.joined(counted(len(grids), "file"), sheets, options)
+    return join.joined(f"the table in {len(grids):,} files", sheets, options)
 
 
 def expand(paths: Sequence[Path]) -> list[Path]:

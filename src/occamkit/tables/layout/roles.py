@@ -131,7 +131,8 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
         tiers = (
             names.LABELS[:1] if labelled or options.cells in ("marks", "losses") else names.LABELS
         )
-        label = header.take(None, tiers, option("label"))
+        chosen = {names.folded(grid.names[j]) for j in names.places(options.candidates, grid.names)}
+        label = header.take(None, [tier - chosen for tier in tiers], option("label"))
     if id is None:
         id = header.take(None, names.IDS, option("id"))
     if index is not None:
@@ -145,7 +146,9 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
     grid, notes = without_totals(grid, free, id, label, labelled)
     check_calculated(grid, options.ignore)
     keys, ordered = [j for j in (id, *more_ids) if j is not None], False
-    whose = header.like(names.CANDIDATES) or names.places(options.long, grid.names)[:1]
+    whose = names.places(options.long, grid.names)[:1]  # The candidates' column in a long table.
+    if not whose and header.like(names.VALUES):
+        whose = header.like(names.CANDIDATES)
     if keys and PART in grid.index and not whose:  # Each part numbers its own examples.
         keys.append(list(grid.names).index(PART))
     if keys and (counters := header.like([names.ATTEMPTS])):

@@ -46,7 +46,7 @@ def first_only(name: str, ran: int, whole: object) -> Note:
     size = f"{whole:,} examples" if isinstance(whole, int) else "its examples"
     return Note(
         "log-limited",
-        f"{name} holds only the first {ran:,} of {size}, which are no random sample of them. Run "
-        "them all, or shuffle them first.",
+        f"{name} was limited to the first {ran:,} of {size}, which are no random sample of them. "
+        "Run them all, or shuffle them first.",
         serious=True,
     )

@@ -118,7 +118,7 @@ def _limited(runs: Sequence[_Run], samples: int) -> list[Note]:
         config, dataset = run.part("config"), run.part("dataset")
         whole, shuffled = (
             dataset.get("samples"),
-            dataset.get("shuffled") or config.get("sample_shuffle") not in (None, False),
+            dataset.get("shuffled") or str(config.get("sample_shuffle")) not in ("None", "False"),
         )
         if config.get("limit") and not shuffled and isinstance(whole, int) and samples < whole:
             return [first_only(run.source.name, samples, whole)]

@@ -57,6 +57,13 @@ def mark_losses(
     bare = ~lexicon.verdict & ~missing
     if options.cells is None and grid.count(bare, columns).any():
         row, column = grid.first_cell(bare, columns)
+        if sheet.labels is not None:
+            raise TableError(
+                f"{grid.place(row, column)}: {quoted(grid.text(row, column))} is not one of the "
+                f"labels. Pass {option('cells', 'marks')} if 1 is right, "
+                f"{option('cells', 'losses')} if 1 is wrong, {option('scores', True)} if it is a "
+                f"class's probability, or {option('cells', 'predictions')}."
+            )
         raise TableError(
             f"{grid.place(row, column)}: without labels to match, {quoted(grid.text(row, column))} "
             f"could mean three things. Pass {option('cells', 'marks')} if 1 is right, "

@@ -19,6 +19,7 @@ from occamkit.tables.losses.labels import (
     look_like_lists,
     merged_labels,
     missing_words,
+    several_answers,
 )
 from occamkit.tables.losses.looks import hold_scores, looks_beside_labels, misunderstood
 from occamkit.tables.options import ReadOptions
@@ -42,8 +43,10 @@ def read_predictions(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Ce
     mistakes = column_counts(wrong)
     looks = looks_beside_labels(sheet, lexicon, missing, mistakes)
     roles = choose(sheet, looks, options, predictions=True)
-    hardly_right = ~roles.dropped & ~roles.named & (mistakes >= 0.95 * grid.rows)
-    doubts = misunderstood(sheet, lexicon, sheet.columns[hardly_right])
+    suspects = roles.kept if options.candidates else ~roles.dropped & ~roles.named
+    doubts = misunderstood(sheet, lexicon, sheet.columns[suspects & (mistakes >= 0.95 * grid.rows)])
+    if any_of is not None:
+        doubts += several_answers(sheet, sheet.columns[roles.kept])
     if not roles.kept.any() or mistakes[roles.kept].min() == grid.rows >= _TELLING_ROWS:
         raise _no_predictions(sheet, lexicon, sheet.columns[~roles.named & ~roles.dropped], doubts)
     classes = len(np.unique(truth))

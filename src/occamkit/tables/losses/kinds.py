@@ -13,6 +13,7 @@ from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.losses.cells import Cells, read_answers
 from occamkit.tables.losses.from_marks import no_labels, read_marks
 from occamkit.tables.losses.from_predictions import read_predictions, read_scores
+from occamkit.tables.losses.labels import look_like_lists
 from occamkit.tables.options import ReadOptions
 
 
@@ -85,6 +86,8 @@ def _holds_only_marks(sheet: Sheet, lexicon: Lexicon, labels: Ints) -> bool:
     is_mark = np.isin(lexicon.value, (0, 1))
     grid, is_label = sheet.grid, np.isin(lexicon.key, lexicon.key[labels])
     bare = not (lexicon.number[labels].all() or is_mark[labels].all())
+    if look_like_lists(grid.words.gather(labels)).any():  # No cell equals such a label.
+        bare = False
     marks = is_mark & ~is_label & (lexicon.verdict | bare)
     return bool(
         (grid.count(marks, sheet.columns) * 2 > grid.rows).any()

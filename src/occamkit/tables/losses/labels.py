@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -20,6 +21,7 @@ from occamkit.tables.unlabelled import Skipped
 
 # Unlike NA or a dash, these are words that people choose as the name of a class.
 _PLAIN_WORDS = {"none", "null", "nil", "missing"}
+_FIRST_ROWS, _FIRST_COLUMNS = 1000, 100
 
 
 def missing_words(
@@ -116,6 +118,26 @@ def accepted_answers(sheet: Sheet, options: ReadOptions) -> Bools | None:
     accepted = (np.array(owners) * span + key[len(grid.words) :])[~every.blank[len(grid.words) :]]
     rows = sheet.labels.astype(np.int64)[:, None] * span
     return np.isin(rows + grid.lookup(key[: len(grid.words)], sheet.columns), accepted)
+
+
+def several_answers(sheet: Sheet, columns: Ints) -> list[Note]:
+    """Warn where a cell names all of its label's list, as if every part were required."""
+    assert sheet.labels is not None
+    grid = sheet.grid
+    lists = [set(_items(text)) for text in grid.words.gather(sheet.labels[:_FIRST_ROWS])]
+    for j in columns[:_FIRST_COLUMNS].tolist():
+        for row, (items, cell) in enumerate(zip(lists, grid.cells(j), strict=False)):
+            if (
+                len(items) > 1
+                and cell not in items
+                and set(re.split(r"\s*[,;|]\s*", cell)) == items
+            ):
+                message = (
+                    f"{grid.place(row, j)} gives all the answers in its label's list. If all are "
+                    "required, write each label as one text, as the predictions are written."
+                )
+                return [Note("several-answers", message, serious=True)]
+    return []
 
 
 def _items(text: str) -> list[str]:

@@ -23,8 +23,9 @@ def looks_beside_labels(sheet: Sheet, lexicon: Lexicon, missing: Bools, mistakes
     grid, labels = sheet.grid, sheet.labels
     surely, maybe, alike = np.ones((3, len(mistakes)), bool)
     dates, doubtful = ~surely, mistakes * 2 > grid.rows
+    scores = hold_scores(sheet, lexicon, sheet.columns)
     if not doubtful.any():
-        return Looks(surely, maybe, alike, dates)
+        return Looks(~scores, ~scores, alike, dates)
     columns = sheet.columns[doubtful]
     given = grid.rows - grid.count(missing, columns)
 
@@ -45,10 +46,7 @@ def looks_beside_labels(sheet: Sheet, lexicon: Lexicon, missing: Bools, mistakes
     # Leaving out a column that is never right loses nothing, since it still counts as tried.
     odd = mostly(lexicon.prose | unlike_labels(lexicon.number) | fractions(lexicon))
     maybe[doubtful] = ~(odd & (mistakes[doubtful] == grid.rows)) & ~dates[doubtful]
-    scores = hold_scores(sheet, lexicon, columns)
-    surely[doubtful] &= ~scores
-    maybe[doubtful] &= ~scores
-    return Looks(surely, maybe, alike & ~dates, dates)
+    return Looks(surely & ~scores, maybe & ~scores, alike & ~dates, dates)
 
 
 def fractions(lexicon: Lexicon) -> Bools:
@@ -62,7 +60,7 @@ def hold_scores(sheet: Sheet, lexicon: Lexicon, columns: Ints) -> Bools:
         return np.zeros(len(columns), bool)
     outside = ~lexicon.missing & ~((lexicon.value >= 0) & (lexicon.value <= 1))
     count = grid.count(inexact, columns)
-    probabilities = (grid.count(outside, columns) == 0) & (count > 0)
+    probabilities = (grid.count(outside, columns) == 0) & (count >= max(2, grid.rows / 50))
     return np.asarray(probabilities | (count * 2 > grid.rows))
 
 
@@ -88,7 +86,10 @@ def _renames(said: Ints, truth: Ints) -> bool:
     """Whether reading each answer as its commonest label halves the errors of a plain guess."""
     pairs = pl.DataFrame({"said": said, "truth": truth}).group_by("said", "truth").len()
     right = pairs.group_by("said").agg(pl.col("len").max())["len"]
-    guessing = len(truth) - np.unique(truth, return_counts=True)[1].max()
+    classes = np.unique(truth, return_counts=True)[1]
+    if len(right) > 1.5 * len(classes):  # A feature may predict the labels too.
+        return False
+    guessing = len(truth) - classes.max()
     return bool(
         guessing >= max(10 * len(right), 20) / 2 and (len(truth) - right.sum()) * 2 < guessing
     )

@@ -108,6 +108,8 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         grid.lookup(cells.missing, columns) if grid.count(cells.missing, columns).any() else None
     )
 
+    if missing is not None and missing.all() and not sheet.first_rows:
+        raise TableError(f"Every result in {grid.source} is missing, or is an error.")
     unit: Ints = np.arange(grid.rows)
     first = unit
     if sheet.ids is not None:

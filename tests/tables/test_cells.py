@@ -1,0 +1,147 @@
+"""What a cell or a column is never depends on how well it scores."""
+
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from support import mistakes, serious
+
+from occamkit import OccamError, select, vote
+
+
+@pytest.mark.parametrize("exact_share", [0.0, 0.1, 0.9])
+@pytest.mark.parametrize("classes", [[0, 1], ["ham", "spam"]])
+def test_probabilities_are_not_class_names(exact_share, classes):
+    rng = np.random.default_rng(0)
+    truth, chance = rng.integers(2, size=100), rng.random(100)
+    chance = np.where(rng.random(100) < exact_share, truth, chance)
+    labels = np.array(classes)[truth]
+    with pytest.raises(OccamError, match="scores=True"):
+        select({"forest": chance}, labels)
+    found = select({"forest": chance}, labels, scores=True)
+    assert found.winner.mistakes == ((chance > 0.5) != truth).sum()
+    beside = select({"forest": chance, "rule": labels[::-1]}, labels)
+    assert (beside.winner.name, beside.tried) == ("rule", 2)
+
+
+ANSWERS = {
+    "label": [["Paris", "City of Light"], ["7", "seven"], ["Oslo"], ["a, b", "it's"]],
+    "a": ["city of light", "7.0", "Bergen", "it's"],
+    "b": ["Paris", "Oslo", "seven", "a"],
+}
+
+
+@pytest.mark.parametrize("form", ["dict", "json", "parquet", "csv"])
+def test_a_list_accepts_any_of_its_answers(form, write):
+    table = ANSWERS
+    if form == "json":
+        table = write(json.dumps(ANSWERS))
+    elif form == "parquet":
+        pl.DataFrame(ANSWERS).write_parquet(table := write(""))
+    elif form == "csv":
+        table = write(pl.DataFrame(ANSWERS | {"label": map(str, ANSWERS["label"])}).write_csv())
+    assert mistakes(select(table)) == {"a": 1, "b": 3}
+    with pytest.raises(OccamError, match="labels are lists"):
+        vote(table)
+
+
+def test_lists_that_a_candidate_answers_in_full_are_one_answer():
+    table = {"all": [["x", "y"], ["z"], ["x"]], "one": ["x", "z", "x"]}
+    assert mistakes(select(table, [["x", "y"], ["z"], ["y"]])) == {"all": 1, "one": 3}
+
+
+@pytest.mark.parametrize("word", ["None", "null", "nil", "Missing"])
+@pytest.mark.parametrize("predicted", [0, 4])
+def test_a_plain_word_is_a_class_whether_or_not_it_is_predicted(word, predicted):
+    labels = [word] * 10 + ["one", "two"] * 10
+    said = [word] * predicted + ["one"] * (10 - predicted) + labels[10:]
+    found = select({"a": said}, labels)
+    assert (found.rows, found.winner.mistakes, serious(found)) == (30, 10 - predicted, [])
+    found = select({"a": said}, labels, missing=word)
+    assert (found.rows, found.winner.mistakes, serious(found)) == (20, 0, [])
+    assert any(repr(word) in assumed for assumed in found.certificate.assumes)
+
+
+def test_whole_rows_of_a_plain_word_are_in_doubt():
+    labels = ["null"] * 3 + ["one", "two"] * 3
+    assert serious(select({"a": labels, "b": labels}, labels)) == ["missing-as-class"]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(("word", "other"), [("NA", "EU"), ("None", "3"), ("-", "+")])
+def test_many_skipped_words_are_in_doubt_until_the_user_says(word, other, stream, write):
+    table = write("label,a\n" + f"{other},{other}\n{word},{other}\n" * 10)
+    found = select(table, stream=stream)
+    assert (found.rows, serious(found)) == (10, ["unlabelled"])
+    assert f"rows labelled {word!r} were rightly skipped" in found.certificate.assumes[-1]
+    for missing, rows in (word, 10), ("", 20):
+        found = select(table, stream=stream, missing=missing)
+        assert (found.rows, found.winner.mistakes, serious(found)) == (rows, rows - 10, [])
+
+
+@pytest.mark.parametrize(
+    ("labels", "written"),
+    [
+        (range(1000, 1060), "€{:,}.00".format),
+        (range(60), "The answer is {}.".format),
+        ([0, 1, 2] * 20, "LABEL_{}".format),
+        ([0, 1] * 30, ["negative", "positive"].__getitem__),
+    ],
+)
+def test_answers_in_another_form_are_not_passed_over(labels, written):
+    table = {"label": list(labels), "odd": [*map(written, labels)]}
+    with pytest.raises(OccamError, match="'odd' hardly ever matches"):
+        select(table)
+    table["plain"] = [0] * 30 + table["label"][30:]
+    assert serious(select(table)) == ["misunderstood"]
+    assert serious(select(table, ignore="odd")) == []
+
+
+def test_a_column_that_is_never_right_is_no_winner():
+    with pytest.raises(OccamError, match="no column ever matches"):
+        select({"judge": ["gpt"] * 10, "when": ["today"] * 10}, ["left", "right"] * 5)
+
+
+@pytest.mark.parametrize("name", ["m_text", "m_comment", "text", "low_cost", "odd"])
+@pytest.mark.parametrize("ignored", [False, True])
+def test_what_counts_as_tried_does_not_follow_the_score(name, ignored):
+    labels, tried = [f"answer{n}" for n in range(40)], set()
+    for right in 0, 10, 30:
+        table = {
+            "base": labels[:5] + ["nope"] * 35,
+            name: labels[:right] + ["unsure"] * (40 - right),
+        }
+        tried.add(select(table, labels, ignore=name if ignored else None).tried)
+    assert tried == {2}
+
+
+def test_lists_whose_parts_may_all_be_required_are_in_doubt():
+    table = {
+        "label": [["b", "e"], ["a"]] * 3,
+        "said": ["e,b", "a", "b", "a", "c", "c"],
+        "points": [1] * 6,
+    }
+    assert serious(select(table)) == ["several-answers"]
+
+
+def test_a_feature_that_predicts_the_labels_is_no_misread_candidate():
+    size = np.arange(200) % 10 + 10
+    assert serious(select({"a": [*[0] * 100, *(size[100:] > 14)], "size": size}, size > 14)) == []
+
+
+@pytest.mark.parametrize(("setting", "cells"), [(0, "losses"), (1, "marks"), (0.9, "marks")])
+def test_a_setting_among_marks_does_not_win_unnoticed(setting, cells):
+    table = {"a": [0, 1] * 200, "temp": [setting] * 400}
+    assert serious(select(table, cells=cells)) == ["constant"]
+
+
+def test_a_table_without_any_result_is_refused():
+    with pytest.raises(OccamError, match="Every result"):
+        select({"id": [1, 2], "a": [None, None]}, cells="marks")
+
+
+def test_a_column_named_label_may_be_chosen_as_a_candidate():
+    assert mistakes(select({"label": ["pass", "fail"], "b": ["x", "y"]}, candidates="label")) == {
+        "label": 1
+    }
