@@ -145,3 +145,19 @@ def test_a_column_named_label_may_be_chosen_as_a_candidate():
     assert mistakes(select({"label": ["pass", "fail"], "b": ["x", "y"]}, candidates="label")) == {
         "label": 1
     }
+
+
+@pytest.mark.parametrize("word", ["NA", "None"])
+def test_one_stray_cell_does_not_make_gaps_right_answers(word):
+    labels = [word] * 60 + ["x", "y"] * 30
+    assert serious(select({"a": ["x", *labels[1:60], *"x" * 60]}, labels)) == ["missing-as-class"]
+
+
+def test_lists_of_flags_accept_nothing():
+    with pytest.raises(OccamError, match="no column ever matches"):
+        select({"a": [0, 1] * 5}, [[1, 0], [0, 1]] * 5)
+
+
+def test_the_names_of_the_labels_are_no_candidate():
+    found = select({"label": [0, 1] * 30, "label_text": ["ham", "spam"] * 30, "a": [0] * 60})
+    assert (found.tried, serious(found)) == (1, [])

@@ -60,7 +60,7 @@ def test_an_example_that_recurs_under_a_column_of_any_name():
     ("name", "expected"),
     [
         *((name, ["clusters"]) for name in ("user", "Patient ID", "document")),
-        ("topic", []),
+        ("age_group", []),
         ("zz", []),
     ],
 )
@@ -184,3 +184,14 @@ def test_sound_tables_are_seldom_in_doubt(name):
             select(table, cells=None if "label" in table else "marks", estimate=False)
         )[:1]
     assert len(fired) <= 0.02 * trials, fired
+
+
+@pytest.mark.parametrize("name", ["subject_id", "task"])
+def test_a_category_by_name_may_still_repeat_its_examples(name):
+    table = marks(500, 2, rate=np.repeat(np.arange(100) % 2 * 0.8 + 0.1, 5)).with_row_index("id")
+    assert doubts(table.with_columns((pl.col("id") // 5).alias(name))) == ["clusters"]
+
+
+def test_one_lost_attempt_leaves_the_others_in_order():
+    table = {"id": np.repeat(range(20), 2), "attempt": [1, 2] * 20, "a": ["pass", "fail"] * 20}
+    assert mistakes(select(pl.DataFrame(table)[1:])) == {"a": 1}

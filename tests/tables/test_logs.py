@@ -645,6 +645,10 @@ def test_inspect_shards_are_one_candidate(save):
     assert mistakes(select([first, shard(slice(6, 12), "b.json")])) == {"mockllm/large": 1}
     warmer = shard(slice(6, 12), "b.json", model_generate_config={"temperature": 1})
     assert select([first, warmer]).candidates == 2
+    for arguments, count in ({"shard": 1}, 1), ({"split": "train"}, 2):
+        assert (
+            select([first, shard(slice(6, 12), "b.json", task_args=arguments)]).candidates == count
+        )
 
 
 def test_lm_eval_groups_by_a_field_of_its_documents(plain):

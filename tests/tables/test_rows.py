@@ -47,6 +47,7 @@ def test_the_shapes_of_json(shape, indent, write):
     [
         ({"a": 0.9, "b": 0.8}, "no table"),
         ({"resolved": ["t1", "t2"], "failed": ["t3"]}, "no table"),
+        ({"train": RECORDS, "test": RECORDS}, "training rows"),
         ({"old": RECORDS, "new": RECORDS, "n": 5}, "several arrays"),
     ],
 )
@@ -90,6 +91,8 @@ def save_parts(write, names, ids=None, **more):
         (["birds.csv", "rocks.csv"], {"ids": ["123", "345"]}, "'3' is in more than one"),
         (["results1.csv", "results2.csv"], {}, "are numbered"),
         (["train.csv", "test.csv"], {"ids": ["123", "456"]}, "training rows"),
+        (["trainset.csv", "holdout.csv"], {"ids": ["123", "123"]}, "training rows"),
+        (["train_out.csv", "out.csv"], {"ids": ["123", "456"]}, "training rows"),
         (["train/x.csv", "validation/x.csv"], {}, "training rows"),
     ],
 )
@@ -185,3 +188,39 @@ def test_files_whose_keys_are_in_another_order_are_not_matched_by_position(cli, 
     write("bench_id,correct\n1,pass\n2,fail\n", "runs/a.csv")
     write("bench_id,correct\n2,pass\n1,pass\n", "runs/b.csv")
     assert cli("select", "runs").refused("--id bench_id")
+
+
+@pytest.mark.parametrize("ids", [None, [[0, 1, 2]] * 2])
+def test_files_with_the_same_candidates_and_nothing_else_are_in_doubt(ids, write):
+    folder = save_parts(write, ["law.csv", "maths.csv"], ids)
+    assert serious(select(folder)) == ["files"]
+    assert mistakes(select(folder, files="parts")) == RIGHT
+
+
+def test_numbered_files_on_the_same_examples_are_candidates(write):
+    labels = "xyyxxxyxyyxyyyxxyxxy"
+    for size in 16, 32:
+        write(
+            "label,pred\n" + "".join(f"{y},{y if size == 16 else 'x'}\n" for y in labels),
+            f"runs/batch_{size}.csv",
+        )
+    assert mistakes(select("runs")) == {"batch_16": 0, "batch_32": 10}
+
+
+def test_each_candidate_may_have_a_folder_of_parts(write):
+    for name, marks in ("gpt-3.5", ["fail", "fail"]), ("gpt-4", ["pass", "fail"]):
+        for n, mark in enumerate(marks):
+            write(f"id,correct\nq{n},{mark}\nr{n},pass\n", f"runs/{name}/part-{n}.csv")
+    found = select("runs")
+    assert (found.rows, mistakes(found)) == (4, {"gpt-3.5": 2, "gpt-4": 1})
+
+
+def test_long_parts_may_restart_their_ids(write):
+    for name in "law", "maths":
+        write("id,model,correct\n1,a,pass\n1,b,fail\n2,a,fail\n2,b,fail\n", f"runs/{name}.csv")
+    found = select("runs", files="parts")
+    assert (found.rows, mistakes(found)) == (4, {"a": 2, "b": 4})
+
+
+def test_punctuation_in_windows_text_is_no_stray_byte(write):
+    assert select(write("label,a,notes\nx,x,“café”—or « thé »\n".encode("cp1252"))).rows == 1

@@ -11,7 +11,7 @@ import pytest
 import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import mistakes
+from support import mistakes, serious
 
 from occamkit import OccamError, select, vote
 from occamkit.trees.storing import _checksum
@@ -25,7 +25,8 @@ def test_pandas_objects_are_matched_by_their_index():
     assert mistakes(select(TABLE, TRUTH[::-1])) == RIGHT
     assert mistakes(select({"good": TABLE.good[::-1], "bad": TABLE.bad}, TRUTH)) == RIGHT
     counted = TABLE.reset_index(drop=True)
-    assert mistakes(select(counted[::-1], TRUTH.reset_index(drop=True))) == RIGHT
+    found = select(counted[::-1], TRUTH.reset_index(drop=True))
+    assert (mistakes(found), serious(found)) == (RIGHT, ["by-index"])
 
 
 @pytest.mark.parametrize(
@@ -38,19 +39,23 @@ def test_indexes_that_disagree_are_refused(ours, theirs):
 
 
 def test_predictions_made_from_arrays_meet_their_test_labels_by_position():
-    found = select(TABLE.reset_index(drop=True), TRUTH.set_axis([31, 2, 17, 5, 40, 9, 11, 3]))
+    found = select(
+        TABLE.reset_index(drop=True), TRUTH.set_axis(pd.array([31, 2, None, 5, 40, 9, 11, 3]))
+    )
     assert (mistakes(found), found.warnings[0].code) == (RIGHT, "by-position")
 
 
 @pytest.mark.parametrize("levels", [["copy"], [None], ["copy", "n"], [None, None]])
-@pytest.mark.parametrize("saved", [None, "whole", "streamed"])
+@pytest.mark.parametrize("saved", [None, "arrow", "whole", "streamed"])
 def test_an_index_is_never_a_candidate(levels, saved, tmp_path):
     """Here it would win, since it equals the labels."""
     truth = np.arange(8)[::-1] * 3
     frame = pd.DataFrame({"label": truth, "a": truth * (truth > 5)})
     index = pd.MultiIndex.from_arrays([truth] * len(levels), names=levels)
     table = frame.set_axis(index if len(levels) > 1 else index.get_level_values(0))
-    if saved:
+    if saved == "arrow":
+        table = pa.Table.from_pandas(table, preserve_index=True)
+    elif saved:
         table.to_parquet(table := tmp_path / "t.parquet", index=True)
     found = select(table, stream=saved == "streamed")
     assert (mistakes(found), found.tried) == ({"a": 1}, 1)

@@ -154,8 +154,8 @@ def decided_by_gaps(table: TableInfo, sample: Sample, winner: int) -> Iterator[N
         rival = int(lead.argmax())
         yield Note(
             "missing-decides",
-            f"{quoted(table.names[rival])} lacks {gaps[rival]:,.0f} of {len(sample):,} results, "
-            f"which count as mistakes. On the others it does better than "
+            f"{quoted(table.names[rival])} has no sure result for {gaps[rival]:,.0f} of "
+            f"{len(sample):,} examples, which count against it. On the others it does better than "
             f"{quoted(table.names[winner])}. Run it on all rows, or fill those cells in as wrong "
             "if it failed there.",
             serious=True,

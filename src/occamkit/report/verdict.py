@@ -46,6 +46,7 @@ def findings(found: Selection) -> Iterator[tuple[str, str]]:
         yield "Estimated", f"{percent(found.estimate)}, without the luck of being picked."
     elif found.streamed:
         yield "Estimated", "nothing; a streamed table cannot be resampled."
+        yield "Unchecked", "whether its later rows are copies, or come in clusters."
     elif (found.groups or found.rows) < FEWEST_UNITS:
         yield "Estimated", f"nothing; that needs at least {FEWEST_UNITS} {certificate.unit}s."
     if found.contenders is not None and found.candidates > 1:

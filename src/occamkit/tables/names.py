@@ -45,6 +45,7 @@ _MEASURES = re.compile(
 # These describe an example, but could also be what someone calls a candidate.
 _DESCRIPTIONS = re.compile(
     r"(?:.*_)?(?:question|sentence\d?|url|path)|(?:source|original|clean)_text"
+    r"|(?:label|class|target|gold)_(?:text|name|str)"
     r"|(?:raw_)?(?:prompt|input|query|context|passage|premise|hypothesis|review|tweet|document"
     r"|instruction|problem|title|content|message|choices|options|explanation|rationale|reasoning"
     r"|question|sentence|text|notes?|comments?|remarks?|description)(?:_text)?"
@@ -63,14 +64,18 @@ _QUESTIONS = re.compile(
 _GIVEN = re.compile(r"(?:raw_)?(?:prompt|input)(?:_text)?")
 # Rows that share one of these are drawn together. Rows that share a category are not.
 _SOURCES = re.compile(
-    r"(?:.*_)?(?:user|person|patient|author|speaker|writer|customer|client|account|student"
-    r"|participant|household|doc|document|article|paper|passage|paragraph|context|story|title|file"
-    r"|video|recording|conversation|dialog|dialogue|session|thread|cluster|group)(?:_?(?:id|name|no))?"
+    r"(?:.*_)?(?:user|person|patient|author|speaker|writer|customer|client|account|student|annotator"
+    r"|rater|worker|participant|household|doc|document|article|paper|passage|paragraph|story|file"
+    r"|video|recording|conversation|dialog|dialogue|session|thread)(?:_?(?:id|name|no))?"
+    r"|context|title|cluster|pid"
 )
 _CATEGORIES = re.compile(
-    r"(?:.*_)?(?:category|class|subject|topic|type|kind|tag|level|source|split|subset|task|dataset"
-    r"|language|lang|domain|repo|repository|region|country)(?:_?(?:id|name))?"
+    r"(?:.*_)?(?:(?:sub)?category|class|label|topic|type|kind|tag|level|difficulty|genre|intent|language"
+    r"|lang|domain|region|country)(?:_?(?:id|name))?"
+    r"|(?:.*_)?(?:subject|source|split|subset|task|dataset|repo|repository|group)(?:_name)?"
 )
+_TRAINING = re.compile("train(?:ing)?(?:set|data)?")
+_TESTING = re.compile("(?:test|testing|val|valid|validation|dev|eval|holdout|heldout)(?:set|data)?")
 _SEPARATORS = re.compile(r"[\W_]+")
 _UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_\d+__|\.\.\.\d+")
 
@@ -123,6 +128,18 @@ def is_source(fold: str) -> bool:
 
 def is_category(fold: str) -> bool:
     return _CATEGORIES.fullmatch(fold) is not None
+
+
+def split_of(name: str) -> str | None:
+    """Whether a name, or a path, speaks of the rows for training or of those for testing.
+
+    >>> split_of("runs/trainset_v2"), split_of("Holdout"), split_of("pretrained")
+    ('train', 'test', None)
+    """
+    words = re.split("[^a-z]+", name.lower())
+    if any(map(_TRAINING.fullmatch, words)):
+        return "train"
+    return "test" if any(map(_TESTING.fullmatch, words)) else None
 
 
 def matches(wanted: str, names: Sequence[str]) -> list[int]:

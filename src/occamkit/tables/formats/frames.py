@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,8 @@ def native(thing: Any) -> Any:
         thing, np.ndarray | Mapping | list | tuple | pl.DataFrame | pl.Series
     ):
         return thing
+    if _came_from_pandas(thing):
+        return thing.to_pandas()
     import narwhals as nw
 
     found = nw.from_native(thing, pass_through=True, allow_series=True)
@@ -34,6 +37,13 @@ def native(thing: Any) -> Any:
     if hasattr(thing, "__arrow_c_array__"):  # Arrow's record batches and plain arrays.
         return pl.DataFrame(thing) if hasattr(thing, "schema") else pl.Series(thing)
     return thing
+
+
+def _came_from_pandas(thing: Any) -> bool:
+    """Whether it is an Arrow table that remembers an index, which only pandas can restore."""
+    arrow = sys.modules.get("pyarrow")
+    is_arrow = arrow is not None and isinstance(thing, arrow.Table | arrow.RecordBatch)
+    return bool(is_arrow and thing.schema.pandas_metadata and find_spec("pandas"))
 
 
 def aligned(table: Any, labels: Any) -> tuple[Any, Any, list[Note]]:
@@ -66,10 +76,12 @@ def _in_order(thing: Any, name: str, index: Any, first: str) -> tuple[Any, Note 
     )
     if shared.all() and thing.index.is_unique and index.is_unique:
         message = (
-            f"The rows of {name} were put in the order of {first}, by their index. To match rows "
-            "by position instead, call .reset_index(drop=True) on both."
+            f"The rows of {name} were put in the order of {first}, by their index. If that is "
+            "right, call .sort_index() on both. To match them by position, .reset_index(drop=True)."
         )
-        return thing.reindex(index), Note("by-index", message)
+        # The default index may name the rows, or may only count rows that were already shuffled.
+        unsure = _is_default(index) or _is_default(thing.index)
+        return thing.reindex(index), Note("by-index", message, serious=unsure)
     # A frame that was made from arrays has only the default index, which names no row.
     if _is_default(index) and not _is_shifted(thing.index) and not shared.all():
         message = f"The index of {first} is only a count, so {name} were matched by position."
@@ -88,5 +100,5 @@ def _is_default(index: Any) -> bool:
 def _is_shifted(index: Any) -> bool:
     """Whether it counts up in step with the default index, and overlaps it."""
     return (
-        index.dtype.kind == "i" and abs(index[0]) < len(index) and bool((np.diff(index) == 1).all())
+        index.dtype == np.int64 and abs(index[0]) < len(index) and bool((np.diff(index) == 1).all())
     )

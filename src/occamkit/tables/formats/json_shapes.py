@@ -3,17 +3,24 @@
 from collections.abc import Iterator
 from typing import Any
 
-from occamkit.errors import TableError, listed
+from occamkit.errors import TableError, listed, quoted
 from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.options import ReadOptions
 
 _Object = dict[str, Any]
+_FEW_KEYS = 8
 
 
 def rows_in(document: _Object, source: str, options: ReadOptions) -> Iterator[Any] | None:
     """The document's rows, or None if it has the shape of no table."""
     values = document.values()
+    splits = {names.split_of(k): k for k, v in document.items() if isinstance(v, list | dict)}
+    if "train" in splits and "test" in splits and len(document) <= _FEW_KEYS:
+        raise TableError(
+            f"{source} seems to hold training rows under {quoted(splits['train'])}, which cannot "
+            f"certify a candidate. Save {quoted(splits['test'])} as a file of its own."
+        )
     if _is_list_of(document.get("data"), list) and isinstance(document.get("columns"), list):
         return _split(document, source)
     if values and all(_is_list_of(value, dict) for value in values) and len(document) > 1:

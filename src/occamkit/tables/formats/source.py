@@ -30,7 +30,8 @@ _TELLING_BYTE = re.compile(rb"[^\x01-\x7f]")
 _TELLING_BYTES = 2**16
 # What the letters and signs of UTF-8 become in cp1252. Text that was written so has none of them.
 _MANGLED = re.compile(
-    rb"[\xc2\xc3\xc5\xce\xd0\xd1][\x80-\xbf]|[\xe2-\xf0][\x80-\x9f\xa1-\xbf][\x80-\xbf]"
+    rb"[\xc2\xc3\xc5\xce\xd0\xd1][\x80-\xbf]|\xe2[\x80-\x9e][\x80-\xbf]|\xf0\x9f"
+    rb"|(?:[\xe3-\xef][\x80-\xbf]{2}){2}"
 )
 
 

@@ -29,8 +29,7 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
             "matched with those of the other files. Add a column of ids, or name it with "
             f"{option('id')}. If they hold different examples, pass {option('files', 'parts')}."
         )
-    if options.files is None:
-        check_same_examples(sheets, options)
+    doubts = check_same_examples(sheets, options) if options.files is None else []
     grids, parts, start = [], [], 1  # Word 0 is the empty one, for labels that a file lacks.
     header: list[str] = []
     for sheet in sheets:
@@ -77,7 +76,7 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
         owners=[owner for owner, sheet in zip(owners, sheets, strict=True) for _ in sheet.columns],
         certain=all(sheet.certain for sheet in sheets),
         headings=[name for sheet in sheets for name in sheet.headings],
-        notes=tuple(note for sheet in sheets for note in sheet.notes),
+        notes=(*doubts, *(note for sheet in sheets for note in sheet.notes)),
     )
     if any(with_ids):
         return wide.remarked("The files are joined by id.")
@@ -93,7 +92,8 @@ def _has_no_repeats(sheet: Sheet) -> bool:
 
 def _short_names(paths: Sequence[str]) -> list[str]:
     """Each file's name without its endings, and with its folders where that is needed."""
-    stems = [Path(path.removesuffix(".gz")).with_suffix("") for path in paths]
+    files = [Path(path.removesuffix(".gz")) for path in paths]
+    stems = [file if file.is_dir() else file.with_suffix("") for file in files]
     for short in (
         [s.name for s in stems],
         [s.parent.name for s in stems],

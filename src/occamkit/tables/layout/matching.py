@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from occamkit.errors import TableError, quoted
+from occamkit.notes import Note
 from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.layout.parts import check_splits
@@ -19,23 +20,29 @@ _ADVICE = (
 )
 
 
-def check_same_examples(sheets: Sequence[Sheet], options: ReadOptions) -> None:
-    """Refuse where anything in the files says that they are not."""
+def check_same_examples(sheets: Sequence[Sheet], options: ReadOptions) -> list[Note]:
+    """Refuse where anything in the files says that they are not, and warn where nothing tells."""
     first, *others = sheets
-    if first.ids is None:
-        check_splits([sheet.grid.source for sheet in sheets])
-    keys = [_keys(sheet) for sheet in sheets]
+    check_splits([sheet.grid.source for sheet in sheets], stacking=False)
+    keys, doubts = [_keys(sheet) for sheet in sheets], []
+    # Ids that merely count the rows are in every file, whatever its examples are.
+    counts = keys[0]["key"].cast(pl.Int64, strict=False).sort()
+    only_counts = (
+        not counts.has_nulls() and counts[0] in (0, 1) and counts[-1] - counts[0] < len(counts)
+    )
     for n, sheet in enumerate(others, 1):
         pairs = keys[0].join(keys[n], on="key", maintain_order="left")
         if len(pairs) * 2 < min(len(keys[0]), len(keys[n])):
             raise _few_shared(sheets, keys, n)
         agreed = _check_descriptions(first, sheet, pairs, options)
-        stems = {re.sub(r"\d+", "", each.grid.source) for each in (first, sheet)}
-        if first.ids is None and not agreed and len(stems) == 1 and _hold_several(first, sheet):
-            raise TableError(
-                f"{first.grid.source} and {sheet.grid.source} are numbered, and have the same "
-                f"columns but no ids. {_ADVICE}"
-            )
+        agreed |= first.labels is not None and sheet.labels is not None
+        if only_counts and not agreed and _hold_several(first, sheet):
+            files = first.grid.source, sheet.grid.source
+            said = f"{' and '.join(files)} have the same columns, and nothing names their examples."
+            if first.ids is None and len({re.sub(r"\d+", "", file) for file in files}) == 1:
+                raise TableError(f"{said} They are numbered, as parts are. {_ADVICE}")
+            doubts.append(Note("files", f"{said} {_ADVICE}", serious=True))
+    return doubts[:1]
 
 
 def _keys(sheet: Sheet) -> pl.DataFrame:

@@ -31,9 +31,7 @@ _PARTS = [
 ]
 
 
-_SPLITS = {"train": "train", "training": "train"} | dict.fromkeys(
-    ["test", "testing", "val", "valid", "validation", "dev", "eval"], "test"
-)
+_FIRST_COLUMNS = 100
 
 
 def _numbered(file: str) -> tuple[str, tuple[object, ...]] | None:
@@ -71,22 +69,24 @@ def called(files: Sequence[str]) -> str:
     return files[0] if len(files) == 1 else f"the table in {len(files):,} parts"
 
 
-def check_splits(files: Sequence[str]) -> None:
-    """Refuse to take the rows that trained the candidates together with those that test them."""
+def check_splits(files: Sequence[str], stacking: bool = True) -> None:
+    """Refuse to take the rows that trained the candidates together with any others.
+
+    Side by side, a file may be named after how its candidate was trained. So that takes a file
+    named as test rows too.
+    """
     paths = [Path(file).absolute() for file in files]
     common = os.path.commonpath(paths)
-    words = [set(re.split("[^a-z]+", str(path.relative_to(common)).lower())) for path in paths]
-    everywhere = set.intersection(*words)
     kinds = {
-        _SPLITS[word]: file
-        for file, own in zip(files, words, strict=True)
-        for word in sorted(own.intersection(_SPLITS) - everywhere)
+        names.split_of(str(p.relative_to(common))): f for p, f in zip(paths, files, strict=True)
     }
-    if len(kinds) > 1:
+    other = kinds.get("test") or (kinds.get(None) if stacking else None)
+    if "train" in kinds and other:
         raise TableError(
-            f"{kinds['train']} seems to hold training rows, and {kinds['test']} other rows. Rows "
-            "that trained a candidate cannot certify it, so give only the others. If no candidate "
-            f"has seen any of them, pass {option('files', 'parts')}."
+            f"{kinds['train']} seems to hold training rows, and {other} other rows. Rows that "
+            "trained a candidate cannot certify it, so give only the others. If no candidate has "
+            f"seen any of them, pass {option('files', 'parts')}, or "
+            f"{option('files', 'candidates')} if the files hold the same examples."
         )
 
 
@@ -107,7 +107,7 @@ def partitions(files: Sequence[str]) -> list[dict[str, str]]:
     return [{key: each[key] for key in keys} for each in found]
 
 
-def as_one_table(grids: Sequence[Grid], options: ReadOptions) -> Grid | None:
+def as_one_table(grids: Sequence[Grid], source: str, options: ReadOptions) -> Grid | None:
     """The files stacked, if they are parts."""
     files, header = [grid.source for grid in grids], list(grids[0].names)
     others = [grid.source for grid in grids if sorted(grid.names) != sorted(header)]
@@ -122,7 +122,7 @@ def as_one_table(grids: Sequence[Grid], options: ReadOptions) -> Grid | None:
     shared = ids is not None and bool(ids.is_duplicated().any())
     if options.files is None:
         if not (
-            surely_parts(files)
+            (surely_parts(files) and not _retell(grids))
             or _keys_show_parts(keys, header, options)
             or (ids is not None and not shared)
         ):
@@ -134,7 +134,45 @@ def as_one_table(grids: Sequence[Grid], options: ReadOptions) -> Grid | None:
         ]
     if options.files == "parts":
         grids = [grid.with_constant(PART, grid.source) for grid in grids]
-    return stacked(called(files), grids)
+    return stacked(source, grids)
+
+
+def _retell(grids: Sequence[Grid]) -> bool:
+    """Whether files like batch_16 and batch_32 are candidates on the same examples after all."""
+    first, second = grids[:2]
+    header = list(first.names[:_FIRST_COLUMNS])
+    long = any(names.is_role(name, names.CANDIDATES[:2]) for name in header)
+    if long or Path(first.source).name.lower().startswith(("part", "shard")):
+        return False
+    telling = [
+        j
+        for j, name in enumerate(header)
+        if names.is_role(name, names.IDS[:3], names.LABELS) or names.is_question(names.folded(name))
+    ]
+    if not telling:  # Nothing speaks against one candidate's column in each file.
+        return first.rows == second.rows and any(names.is_role(n, names.VALUES) for n in header)
+    return any(
+        _is_irregular(first.cells(j)) and first.cells(j).equals(second.cells(j)) for j in telling
+    )
+
+
+def _is_irregular(cells: pl.Series) -> bool:
+    """Labels that are sorted, or that take turns, would be the same in any two parts."""
+    steps = range(1, min(len(cells), 11))
+    return all((cells[step:] != cells[:-step]).sum() * 10 >= len(cells) for step in steps)
+
+
+def by_folder(grids: Sequence[Grid], options: ReadOptions) -> list[Grid]:
+    """The grids, with the numbered parts in each of several folders stacked."""
+    folders: dict[Path, list[Grid]] = {}
+    for grid in grids:
+        folders.setdefault(Path(grid.source).parent, []).append(grid)
+    found = []
+    for folder, some in folders.items():
+        numbered = len(folders) > 1 < len(some) and surely_parts([grid.source for grid in some])
+        whole = as_one_table(some, str(folder), replace(options, files=None)) if numbered else None
+        found += some if whole is None else [whole]
+    return found if len(found) < len(grids) else list(grids)
 
 
 def _in_order(grid: Grid, header: list[str]) -> Grid:

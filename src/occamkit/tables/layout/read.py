@@ -79,10 +79,10 @@ def _grids(sources: Sequence[Source], options: ReadOptions) -> list[Grid]:
                 source is sources[-1] and not grids
             ):
                 raise
-    if len(grids) == 1 < len(files):
-        return [replace(grids[0], remarks=(*grids[0].remarks, "The other parts are empty."))]
-    whole = parts.as_one_table(grids, options) if len(grids) > 1 else None
-    return grids if whole is None else [whole]
+    if len(grids) < 2:
+        return grids
+    whole = parts.as_one_table(grids, parts.called(files), options)
+    return parts.by_folder(grids, options) if whole is None else [whole]
 
 
 def check_cells(options: ReadOptions, labelled: bool = False) -> None:

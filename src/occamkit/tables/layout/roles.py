@@ -142,15 +142,20 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
     if label is not None and label == id:
         raise TableError(f"{quoted(grid.names[label])} cannot be both the labels and the ids.")
     label_name = None if label is None else grid.names[label]
-    free = np.array(list(header.free), int)
-    grid, notes = without_totals(grid, free, id, label, labelled)
+    grid, notes = without_totals(grid, np.array(list(header.free), int), id, label, labelled)
     check_calculated(grid, options.ignore)
     keys, ordered = [j for j in (id, *more_ids) if j is not None], False
     whose = names.places(options.long, grid.names)[:1]  # The candidates' column in a long table.
     if not whose and header.like(names.VALUES):
         whose = header.like(names.CANDIDATES)
-    if keys and PART in grid.index and not whose:  # Each part numbers its own examples.
-        keys.append(list(grid.names).index(PART))
+    if keys and PART in grid.index:  # Each part may number its own examples.
+        part = list(grid.names).index(PART)
+        if (
+            _together(grid, [*keys, *whose, part]).n_unique()
+            > _together(grid, [*keys, *whose]).n_unique()
+        ):
+            keys.append(part)
+            header.free.pop(part)
     if keys and (counters := header.like([names.ATTEMPTS])):
         grid, ordered = _in_order_of_attempts(grid, [*keys, *whose], counters[0])
     if grid.empty_rows and id is None and label is None:
@@ -160,7 +165,7 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
         grid, ids = grid.with_words(_together(grid, keys))
     return Sheet(
         grid,
-        free,
+        np.array(list(header.free), int),
         ids,
         labels,
         groups,
@@ -197,7 +202,9 @@ def _in_order_of_attempts(grid: Grid, keys: Sequence[int], counter: int) -> tupl
         return grid, False
     if rows.select((pl.col("n").diff().over("key") < 0).any()).item():
         grid = grid.reordered(np.argsort(number.to_numpy(), kind="stable"))
-    return grid, rows.group_by("key").min()["n"].n_unique() == 1
+    # A few first attempts may be lost. Many may have been dropped for failing.
+    lowest = rows.group_by("key").min()["n"].to_numpy()
+    return grid, bool((lowest == lowest.min()).mean() >= 0.9)
 
 
 def name_columns(grid: Grid) -> tuple[Grid, Ints, int | None]:

@@ -1,24 +1,20 @@
-"""Inspect AI's logs: one model on one task, as a ``.eval`` archive or as one JSON document."""
+"""Inspect AI's logs as attempts, with the shards, clusters and reducers that they declare."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple
 
 from occamkit.errors import TableError, counted, quoted
 from occamkit.notes import Note
 from occamkit.tables.formats.source import Source
-from occamkit.tables.logs.archive import Archive
 from occamkit.tables.logs.attempts import Attempt, Log, first_only
 from occamkit.tables.logs.choices import choose, describe, name_apart, refuse_flag
+from occamkit.tables.logs.inspect_files import Run, Sample, read_run
 from occamkit.tables.logs.records import (
     Examples,
-    Record,
     as_mark,
     digest,
-    facts,
     field,
-    read_document,
     record,
 )
 from occamkit.tables.logs.reducers import reducer_named
@@ -28,45 +24,16 @@ MOST_MISSING = 10**6
 
 # As in Inspect's value_to_float: correct, incorrect, partial and no answer.
 _LETTERS = {"C": 1.0, "I": 0.0, "P": 0.5, "N": 0.0}
+# The arguments of a task that only say which of its samples to run.
+_SHARDING = re.compile("shard|chunk|part|slice|range|start|stop|end$|offset|limit|index|idx|rank")
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
-
-
-class _Sample(NamedTuple):
-    id: str
-    epoch: int
-    content: str
-    values: Record
-    about: dict[str, str]
-    place: str
-
-
-@dataclass(frozen=True)
-class _Run:
-    source: Source
-    header: Record
-    samples: Sequence[_Sample]
-    replaced: int = 0
-
-    def spec(self) -> Record:
-        return field(self.header, "eval", dict, self.source.name)
-
-    def text(self, key: str, default: str | None = None) -> str:
-        return field(self.spec(), key, str, self.source.name, default)
-
-    def part(self, key: str) -> Record:
-        return field(self.spec(), key, dict, self.source.name, {})
-
-    def ids(self) -> list[str]:
-        """Those that were planned, and any others that were run."""
-        planned = field(self.part("dataset"), "sample_ids", list, self.source.name, [])
-        return list(dict.fromkeys([*map(str, planned), *(sample.id for sample in self.samples)]))
 
 
 def read_inspect(
     sources: Sequence[Source], task: str | None, metric: str | None, filter: str | None
 ) -> Log:
     refuse_flag("filter", filter, "Inspect", describe(sources))
-    runs = [_read_archive(s) if s.head().startswith(b"PK") else _read_json(s) for s in sources]
+    runs = [read_run(source) for source in sources]
     task = choose("task", task, (run.text("task") for run in runs), describe(sources))
     runs = [run for run in runs if run.text("task") == task]
     found = (name for run in runs for sample in run.samples for name in sample.values)
@@ -92,17 +59,20 @@ def read_inspect(
             notes.append(Note("log-shards", message))
     notes += _limited(runs, len({attempt.id for attempt in attempts}))
     about = {sample.id: sample.about for run in runs for sample in run.samples}
-    group = next((key for run in runs for key in _cluster_keys(run.header)), None)
+    known = set().union(*about.values())
+    group = next((k for run in runs for k in _cluster_keys(run.header) if k in known), None)
     what = f"{counted(len(runs), 'Inspect log')} (task {quoted(task)}, metric {quoted(metric)})"
     return Log(what, names, attempts, notes, about, group)
 
 
-def _shards(runs: Sequence[_Run]) -> list[list[_Run]]:
+def _shards(runs: Sequence[Run]) -> list[list[Run]]:
     """Each candidate's logs: those of one model and setting that share no sample."""
-    found: list[tuple[str, set[str], list[_Run]]] = []
+    found: list[tuple[str, set[str], list[Run]]] = []
     for run in runs:
         keys = "model", "model_args", "model_generate_config", "solver", "solver_args"
-        setting, ids = digest([*map(run.spec().get, keys), run.header.get("plan")]), set(run.ids())
+        given = {k: v for k, v in run.part("task_args").items() if not _SHARDING.search(k.lower())}
+        setting = digest([*map(run.spec().get, keys), run.header.get("plan"), given])
+        ids = set(run.ids())
         for other, seen, shards in found:
             if other == setting and ids and seen and seen.isdisjoint(ids):
                 seen |= ids
@@ -113,7 +83,7 @@ def _shards(runs: Sequence[_Run]) -> list[list[_Run]]:
     return [shards for _, _, shards in found]
 
 
-def _limited(runs: Sequence[_Run], samples: int) -> list[Note]:
+def _limited(runs: Sequence[Run], samples: int) -> list[Note]:
     for run in runs:
         config, dataset = run.part("config"), run.part("dataset")
         whole, shuffled = (
@@ -142,7 +112,7 @@ def _cluster_keys(value: object) -> Iterator[str]:
             yield from _cluster_keys(inner)
 
 
-def _reduced(run: _Run, made: list[Attempt], metric: str) -> tuple[list[Attempt], list[Note]]:
+def _reduced(run: Run, made: list[Attempt], metric: str) -> tuple[list[Attempt], list[Note]]:
     """One attempt for each sample, where the task has another reducer than the mean."""
     names = field(run.part("config"), "epochs_reducer", list, run.source.name, [])
     if not names or "mean" in names or not made:
@@ -165,7 +135,7 @@ def _reduced(run: _Run, made: list[Attempt], metric: str) -> tuple[list[Attempt]
     return reduced, [Note("log-reducer", f"{said}, and so does the certificate.")]
 
 
-def _reported(run: _Run, metric: str, reducer: object) -> float | None:
+def _reported(run: Run, metric: str, reducer: object) -> float | None:
     name = run.source.name
     for score in field(field(run.header, "results", dict, name, {}), "scores", list, name, []):
         if (record(score, name).get("name"), score.get("reducer")) == (metric, reducer):
@@ -177,72 +147,10 @@ def _reported(run: _Run, metric: str, reducer: object) -> float | None:
     return None
 
 
-def _read_json(source: Source) -> _Run:
-    header = read_document(source)
-    samples = []
-    for number, value in enumerate(field(header, "samples", list, source.name, []), 1):
-        place = f"{source.name}, entry {number} of 'samples'"
-        samples.append(_sample(record(value, place), place, source.name))
-    return _Run(
-        source, {key: header.get(key) for key in ["status", "eval", "plan", "results"]}, samples
-    )
-
-
-def _read_archive(source: Source) -> _Run:
-    with source.path.open("rb") as file:
-        archive = Archive(file, source.name)
-        # A sample that was run again is appended under its old name, and Inspect reads the last.
-        latest = {member.filename: member for member in archive.members}
-        # The header is written last, so a run that was killed has only the start of its journal.
-        header = latest.get("header.json") or latest.get("_journal/start.json")
-        if header is None:
-            raise TableError(f"{source.name} has no header.json, so it is not a whole Inspect log.")
-        names = [m.filename for m in archive.members if m.filename.startswith("samples/")]
-        names = [name for name in names if name.endswith(".json")]
-        members = [latest[name] for name in dict.fromkeys(names)]
-        samples = [_sample(archive.read(m), archive.place(m), source.name) for m in members]
-        return _Run(source, archive.read(header), samples, len(names) - len(members))
-
-
-def _sample(sample: Record, place: str, name: str) -> _Sample:
-    id = sample["id"] if isinstance(sample.get("id"), str) else field(sample, "id", int, place)
-    epoch = field(sample, "epoch", int, place)
-    place = f"{name}, sample {quoted(id)}, epoch {epoch}"
-    values: Record = {}
-    for scorer, score in field(sample, "scores", dict, place, {}).items():
-        value = record(score, place).get("value")
-        if isinstance(value, dict):
-            values |= {f"{scorer}.{key}": part for key, part in value.items()}
-        elif value == value:  # NaN stands for "unscored", even where the scores have keys.
-            values[scorer] = value
-    if sample.get("invalidation"):
-        values = dict.fromkeys(values)
-
-    question = sample.get("input")
-    if isinstance(question, list):
-        # Each run gives the messages new random ids.
-        messages = [record(message, place) for message in question]
-        question = [[message.get("role"), message.get("content")] for message in messages]
-    question = _resolved(question, field(sample, "attachments", dict, place, {}))
-    content = digest([question, sample.get("choices"), sample.get("target")])
-    return _Sample(str(id), epoch, content, values, facts(sample.get("metadata")), place)
-
-
-def _resolved(value: object, attachments: Record) -> object:
-    """A value with the long texts and images put back that Inspect stored beside it."""
-    if isinstance(value, list):
-        return [_resolved(item, attachments) for item in value]
-    if isinstance(value, dict):
-        return {key: _resolved(item, attachments) for key, item in value.items()}
-    if isinstance(value, str) and value.startswith("attachment://"):
-        return attachments.get(value.removeprefix("attachment://"), value)
-    return value
-
-
-def _attempts(run: _Run, candidate: str, metric: str) -> Iterator[Attempt]:
+def _attempts(run: Run, candidate: str, metric: str) -> Iterator[Attempt]:
     """Every attempt that was planned, so that stopping early cannot hide the hard samples."""
     name, ids = run.source.name, run.ids()
-    made: dict[tuple[str, int], _Sample] = {}
+    made: dict[tuple[str, int], Sample] = {}
     for sample in run.samples:
         if sample.epoch < 1 or made.setdefault((sample.id, sample.epoch), sample) is not sample:
             raise TableError(f"{sample.place}: this epoch appears twice, or is below 1.")
@@ -271,7 +179,7 @@ def _number(value: object) -> object:
         return value
 
 
-def _notes(run: _Run, planned: int) -> Iterator[Note]:
+def _notes(run: Run, planned: int) -> Iterator[Note]:
     name = run.source.name
     status = field(run.header, "status", str, name, "started")
     if status != "success" or planned > len(run.samples):

@@ -73,17 +73,16 @@ def _by_column(
     name: str, cells: pl.Series, losses: Bools | Floats, labels: Ints | None
 ) -> Iterator[Note]:
     fold, cells = names.folded(name), cells.str.strip_chars()
-    if fold in ("split", "set", "partition") and {"train", "training"} & set(
-        cells.str.to_lowercase().unique().head(20)
-    ):
+    group, values = distinct(cells)
+    splits = set(map(names.split_of, values)) if len(values) <= _SMALL_GROUP else set()
+    if "train" in splits and ("test" in splits or "split" in fold):
         message = (
             f"The column {quoted(name)} marks some rows as training rows, which cannot certify a "
             f"candidate that learned from them. Remove them, or pass {option('ignore', name)}."
         )
         yield Note("training-rows", message, serious=True)
-    if names.is_category(fold) or names.is_measure(fold):
+    if names.is_measure(fold) or len(values) > 0.9 * len(cells):
         return
-    group, values = distinct(cells)
     words = Lexicon.of(values.head(1000))
     known = np.ones(len(values), bool)
     known[: len(words.missing)] = ~words.missing
@@ -102,13 +101,14 @@ def _by_column(
     if names.is_question(fold) and small and count <= 0.8 * len(rows):
         yield Note("clusters", f"{found}, so examples recur. {advice}", serious=count >= 10)
     # Anything else with a few values is taken for a category, which may well be harder.
-    if not (source or names.is_question(fold) or (small and count >= 10)):
+    even, category = np.bincount(sizes[sizes > 0]).max() >= 0.9 * count, names.is_category(fold)
+    recurs = small and count >= _SMALL_GROUP and (even or not category)
+    if not (source or names.is_question(fold) or recurs):
         return
-    even = np.bincount(sizes[sizes > 0]).max() >= 0.9 * count
-    least = 0.0 if source else 0.3 if even else 0.6
+    least = 0.0 if source else 0.3 if even and not category else 0.5
     some = floats(losses[rows])
     measures = [some.mean(axis=1), some[:, some.sum(axis=0).argmin()]]
-    if labels is not None and even and small:
+    if labels is not None and even and recurs and not category:
         measures.append(floats(labels[rows] == np.bincount(labels[rows]).argmax()))
     if any(_is_clustered(measure, group, least) for measure in measures):
         message = f"{found}, and rows that share one are alike, so they are not independent."

@@ -21,6 +21,8 @@ from occamkit.tables.unlabelled import Skipped
 
 # Unlike NA or a dash, these are words that people choose as the name of a class.
 _PLAIN_WORDS = {"none", "null", "nil", "missing"}
+_FLAGS = {"0", "1", "0.0", "1.0", "True", "False"}
+_TELLING_ROWS = 5
 _FIRST_ROWS, _FIRST_COLUMNS = 1000, 100
 
 
@@ -50,14 +52,20 @@ def missing_words(
         ):
             continue
         missing[same] = False
-        if known or (text.lower() == "none" and uses.any() and not only_whole_rows):
+        # Such rows count as right wherever a candidate merely echoes the gap.
+        echoes = here.count(same, sheet.columns)
+        suspect = only_whole_rows or (
+            here.rows >= _TELLING_ROWS and text.lower() not in _PLAIN_WORDS
+        )
+        suspect |= here.rows >= 10 * _TELLING_ROWS and (here.rows + uses - 2 * echoes).min() <= 1
+        if known or (text.lower() == "none" and uses.any() and not suspect):
             sheet = sheet.remarked(f"{quoted(text)} is taken as a class.")
             continue
         message = (
             f"The label {quoted(text)} is taken as a class. If it means that a row has no label, "
-            f"pass {option('missing', text)}."
+            f"pass {option('missing', text)}; if it is a class, {option('missing', '')}."
         )
-        notes.append(Note("missing-as-class", message, serious=bool(only_whole_rows)))
+        notes.append(Note("missing-as-class", message, serious=bool(suspect)))
     return sheet, missing, tuple(notes)
 
 
@@ -108,7 +116,8 @@ def accepted_answers(sheet: Sheet, options: ReadOptions) -> Bools | None:
     grid, is_list = sheet.grid, look_like_lists(sheet.grid.words)
     used = np.unique(sheet.labels[is_list[sheet.labels]])
     pairs = [(word, item) for word in used.tolist() for item in _items(grid.words[word])]
-    if not pairs:
+    # A list of flags marks the class by its place, and would accept both 0 and 1.
+    if not pairs or (len(pairs) > len(used) and {item for _, item in pairs} <= _FLAGS):
         return None
     owners, items = zip(*pairs, strict=True)
     every = Lexicon.of(

@@ -17,6 +17,7 @@ from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.losses.cells import Cells
 from occamkit.tables.losses.kinds import read_cells
 from occamkit.tables.losses.outcomes import Outcomes, left_out_note, outcomes_of
+from occamkit.tables.names import is_source
 from occamkit.tables.options import ReadOptions
 
 REPEATS = "some ids repeat, and the rows of one example must be brought together"
@@ -82,7 +83,10 @@ def _unchecked(sheet: Sheet, found: Outcomes, options: ReadOptions) -> Iterator[
     has_ids, kept = sheet.ids is not None and not sheet.indexed, set(found.names)
     for j, fold in Header(sheet.grid, sheet.columns, options.ignore).folds.items():
         name = sheet.grid.names[j]
-        if name in kept or not may_show_repeats(fold):
+        if name not in kept and "split" in fold and not may_show_repeats(fold):
+            said = f"were checked for training rows in {quoted(name)}"
+            yield Note("training-rows", f"Only the first {found.rows:,} rows {said}.")
+        if name in kept or not (may_show_repeats(fold) or is_source(fold)):
             continue
         if shows_repeats(fold, has_ids):
             raise CannotStream(
