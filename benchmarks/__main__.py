@@ -7,6 +7,7 @@ NAMES = [
     "select",
     "comparing",
     "reading",
+    "doubts",
     "streaming",
     "trees",
     "search",

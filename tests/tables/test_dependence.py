@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from support import mistakes, most_failures, serious, shared
 
+from benchmarks import doubts as sound
 from occamkit import OccamError, select
 
 
@@ -143,47 +144,13 @@ def test_attempts_that_are_sorted_by_score_cannot_lower_the_certificate():
     assert failures <= most_failures(trials, 0.05) < naive
 
 
-def with_unrelated_columns(table, rng):
-    def drawn(count):
-        return rng.integers(count, size=len(table))
-
-    return table.with_columns(
-        **{
-            name: pl.format("c{}", pl.Series(drawn(rng.choice([2, 5, 20, 100]))))
-            for name in ("team", "category", "user")
-        },
-        day=pl.Series(np.datetime64("2025-01-01") + np.sort(drawn(rng.choice([10, 100])))),
-    )
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "name",
-    [
-        "made",
-        "sst2_prompts",
-        "cifar10_1_models",
-        "swebench_marks",
-        "swebench_four_marks",
-        "mmlu_subjects_marks",
-        "alpacaeval_judge_marks",
-    ],
-)
+@pytest.mark.parametrize("name", ["made", *sound.TABLES])
 def test_sound_tables_are_seldom_in_doubt(name):
-    rng, trials, fired = np.random.default_rng(0), 60, []
-    whole = (
-        marks(2000, 6)
-        if name == "made"
-        else pl.read_csv(shared(f"select/{name}.csv"), infer_schema=False)
-    )
-    for trial in range(trials):
-        rows = rng.choice(len(whole), rng.choice([30, 100, 400]), replace=False)
-        table = whole[np.sort(rows) if trial % 4 < 2 else rows]
-        table = with_unrelated_columns(table, rng) if trial % 2 else table
-        fired += serious(
-            select(table, cells=None if "label" in table else "marks", estimate=False)
-        )[:1]
-    assert len(fired) <= 0.02 * trials, fired
+    whole = marks(2000, 6)
+    if name != "made":
+        whole = pl.read_csv(shared(f"select/{name}.csv"), infer_schema=False)
+    assert len(sound.doubts(whole, 50)) <= 1
 
 
 @pytest.mark.parametrize("name", ["subject_id", "task"])
