@@ -90,7 +90,7 @@ def test_many_skipped_words_are_in_doubt_until_the_user_says(word, other, stream
     ],
 )
 def test_answers_in_another_form_are_not_passed_over(labels, written):
-    table = {"label": list(labels), "odd": [*map(written, labels)]}
+    table = {"label": list(labels), "odd": [*map(written, [labels[1], *labels[1:]])]}
     with pytest.raises(OccamError, match="'odd' hardly ever matches"):
         select(table)
     table["plain"] = [0] * 30 + table["label"][30:]
@@ -136,9 +136,14 @@ def test_a_setting_among_marks_does_not_win_unnoticed(setting, cells):
     assert serious(select(table, cells=cells)) == ["constant"]
 
 
-def test_a_table_without_any_result_is_refused():
-    with pytest.raises(OccamError, match="Every result"):
-        select({"id": [1, 2], "a": [None, None]}, cells="marks")
+@pytest.mark.parametrize("labels", [None, list("xyxyx")])
+def test_a_table_without_any_result_is_in_doubt(labels):
+    table = {"id": range(5), "a": [None] * 5}
+    assert serious(select(table, labels, cells=None if labels else "marks")) == ["missing"]
+
+
+def test_numbers_that_were_merged_are_in_doubt():
+    assert serious(select({"a": ["1.1", "1.1", "2"]}, ["1.1", "1.10", "2"])) == ["merged-labels"]
 
 
 def test_a_column_named_label_may_be_chosen_as_a_candidate():

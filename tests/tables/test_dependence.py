@@ -162,3 +162,18 @@ def test_a_category_by_name_may_still_repeat_its_examples(name):
 def test_one_lost_attempt_leaves_the_others_in_order():
     table = {"id": np.repeat(range(20), 2), "attempt": [1, 2] * 20, "a": ["pass", "fail"] * 20}
     assert mistakes(select(pl.DataFrame(table)[1:])) == {"a": 1}
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        ({"is_train": [1, 0] * 10}, ["training-rows"]),
+        (
+            {"id": [f"{part}_{n}" for part in ("train", "test") for n in range(10)]},
+            ["training-rows"],
+        ),
+        ({"topic": ["train travel", "test drive"] * 10}, []),
+    ],
+)
+def test_other_signs_of_training_rows(column, expected):
+    assert doubts(marks(20, 2).hstack(pl.DataFrame(column))) == expected

@@ -22,7 +22,9 @@ SHAPES = {
     "lists": FRAME.to_dict("list") | {"run": "monday"},
     "wrapped": {"config": {"seed": 1}, "tags": ["x"], "rows": RECORDS},
     "wrapped twice": {"run": {"rows": RECORDS}, "version": 2},
+    "columns beside records": FRAME.to_dict("list") | {"models": [{"name": "a", "score": 0.5}]},
     "keyed": MARKS,
+    "keyed and wrapped": {"results": MARKS},
     "keyed records": {
         name: {key: {"resolved": mark, "cost": 0.5} for key, mark in marks.items()}
         for name, marks in MARKS.items()
@@ -48,6 +50,7 @@ def test_the_shapes_of_json(shape, indent, write):
         ({"a": 0.9, "b": 0.8}, "no table"),
         ({"resolved": ["t1", "t2"], "failed": ["t3"]}, "no table"),
         ({"train": RECORDS, "test": RECORDS}, "training rows"),
+        ({"val": RECORDS, "test": RECORDS}, "splits"),
         ({"old": RECORDS, "new": RECORDS, "n": 5}, "several arrays"),
     ],
 )
@@ -224,3 +227,39 @@ def test_long_parts_may_restart_their_ids(write):
 
 def test_punctuation_in_windows_text_is_no_stray_byte(write):
     assert select(write("label,a,notes\nx,x,“café”—or « thé »\n".encode("cp1252"))).rows == 1
+
+
+def test_columns_inside_an_object_are_tried_too(write):
+    document = {"label": [*FRAME.label], "a": [*FRAME.a], "more": {"b": [*FRAME.b]}}
+    assert mistakes(select(write(json.dumps(document)))) == {"a": 2, "more.b": 1}
+
+
+def test_an_index_that_pandas_saved_in_json_marks_repeats(write):
+    twice = pd.concat([FRAME, FRAME]).to_json(orient="split")
+    assert mistakes(select(write(twice))) == RIGHT
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["chunk_128.csv", "chunk_256.csv"],
+        ["model=a/out.csv", "model=b/out.csv"],
+        ["self_training/test.csv", "base/test.csv"],
+    ],
+)
+def test_a_file_for_each_model_without_ids(names, write):
+    for name, said in zip(names, "xy", strict=True):
+        write(
+            f"label,predicted_label,model_type\nx,x,{said}\nx,{said},{said}\ny,y,{said}\n",
+            f"runs/{name}",
+        )
+    found = select("runs")
+    assert (found.rows, sorted(mistakes(found).values()), serious(found)) == (3, [0, 1], [])
+
+
+def test_files_with_the_same_labels_are_not_stacked_for_their_own_ids(cli, write):
+    for name in "ab":
+        rows = "".join(f"{name}{n},{y},x\n" for n, y in enumerate("xyyxxxyxyyxyyyxxyxxy"))
+        write("uuid,label,said\n" + rows, f"runs/{name}.csv")
+    assert cli("select", "runs").refused("--ignore uuid")
+    assert select("runs", ignore="uuid").rows == 20

@@ -131,7 +131,7 @@ def test_merged_cells_hold_their_value(write):
     assert (found.rows, found.winner.mistakes) == (6, 2)
 
 
-def test_an_older_model_reads_its_workbook_as_it_did(cli, write):
+def test_an_older_model_reads_its_files_as_it_did(cli, write):
     def fill(sheet):
         sheet.write_column("A1", ["label", *"xy" * 20])
         sheet.write_column("B1", ["size", *(n % 2 + n / 7 / 100 for n in range(40))])
@@ -141,9 +141,10 @@ def test_an_older_model_reads_its_workbook_as_it_did(cli, write):
     assert cli("fit", write("label,size\n" + rounded), "--depth", 1, "--out", "m.json").status == 0
     assert cli("verify", "m.json", book).status == 1
     model = json.loads(book.with_name("m.json").read_text())
-    del model["exact_workbooks"], model["checksum"]
+    del model["reader"], model["checksum"]
     write(json.dumps(model | {"checksum": _checksum(model)}), "m.json")
     assert cli("verify", "m.json", book).status == 0
+    assert cli("verify", "m.json", write("label,size\n" + rounded[:-1] + ",\n")).status == 0
 
 
 @pytest.mark.parametrize("saved", [0, ""])
@@ -219,3 +220,9 @@ def test_one_table_in_any_form_and_order_gets_one_answer(tmp_path_factory, class
         assert mistakes(found) == expected
         answers.add((found.rows, found.tried, found.winner.mistakes, found.certificate))
     assert len(answers) == 1
+
+
+@pytest.mark.parametrize("index", [range(4, 12), [0, 1, 2, 3] * 2])
+def test_a_default_index_on_either_side_goes_by_position(index):
+    table = {"label": TRUTH.set_axis(index), **TABLE.reset_index(drop=True)}
+    assert mistakes(select(table)) == RIGHT

@@ -39,7 +39,7 @@ def predict(
 
     model = load_model(model_file)
     reading = ReadOptions(**dialect)
-    frame = read_frame(table, reading, keep_all_rows=True, rounded=not model.exact_workbooks)
+    frame = read_frame(table, reading, keep_all_rows=True, legacy=model.reader == 1)
     said = model.classify(frame, reading.decimal)
     columns = [pl.Series("prediction", model.classes).gather(said)]
     if model.has_probabilities:
@@ -78,7 +78,7 @@ def verify(
     check_jobs(jobs)
     model, intact = read_model(model_file)
     reading = ReadOptions(label=model.label, **dialect)
-    frame = read_frame(table, reading, rounded=not model.exact_workbooks)
+    frame = read_frame(table, reading, legacy=model.reader == 1)
     found = [] if intact else ["the model was changed after it was fitted"]
     with connected(jobs, usable(scheduler, model.options, say)) as workers:
         if model.paid_by != "code":

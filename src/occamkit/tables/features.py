@@ -62,19 +62,19 @@ def level_key(text: str) -> str:
 
 
 def read_frame(
-    path: Path, options: ReadOptions, *, keep_all_rows: bool = False, rounded: bool = False
+    path: Path, options: ReadOptions, *, keep_all_rows: bool = False, legacy: bool = False
 ) -> Frame:
     with opened(path, options) as source:
         if format_of(source) == "parquet":
             table = read_parquet(source)
             return frame_of(table, source.name)
-        grid, columns, _ = name_columns(read_grid(source, options, keep_all_rows, rounded))
+        grid, columns, _ = name_columns(read_grid(source, options, keep_all_rows, legacy))
     remarks = grid.remarks
     if not keep_all_rows:
         label = names.matches(options.label or "", grid.names)
         grid, notes = without_totals(grid, columns, None, label[0] if label else None, True)
         remarks += tuple(note.message for note in notes)
-    if not rounded:
+    if not legacy:
         check_calculated(grid, options.ignore)
     return Frame(
         grid.source,

@@ -27,6 +27,8 @@ PREDICTIONS = {"prediction", "pred", "predicted", "y_pred", "predicted_label"}
 MARKS = {"mark", "score", "correct", "is_correct", "passed", "loss", "resolved", "success"}
 VALUES = (PREDICTIONS | {"value"}, MARKS | {"result", "output", "answer"})
 ATTEMPTS = {"attempt", "epoch", "repeat", "repetition", "trial", "run", "retry"}
+SEEDS = {"seed", "rollout", "rep"}
+SPLIT_FLAGS = {"train", "is_train", "in_train", "is_training", "is_test", "in_test"}
 TOTALS = {
     *("total", "totals", "grand_total", "sum", "mean", "average", "avg", "overall", "count"),
     *("accuracy", "acc", "error", "errors", "error_rate", "pass_rate", "score", "mistakes"),
@@ -40,7 +42,7 @@ _MEASURES = re.compile(
     r"|seconds|tokens|cost|usd|confidence|difficulty)(?:_s)?"
     r"|(?:latency|duration|elapsed)_.*|(?:created|updated|started|finished|completed)(?:_at|_on)?"
     r"|seed|fold|weight|length|prob|proba|probability"
-    r"|total|sum|mean|average|avg|overall"
+    r"|total|sum|mean|average|avg|overall|(?:any|all)_(?:correct|pass|passed)"
 )
 # These describe an example, but could also be what someone calls a candidate.
 _DESCRIPTIONS = re.compile(
@@ -56,18 +58,19 @@ _KEYS = re.compile(
     r".*_id|(?:question|problem|prompt|task|case|item|sample|example|row|obs)_?(?:id|no|idx|index)"
     r"|example"
 )
-# These hold the example itself. What a candidate is given may differ for one example.
+# These hold the example itself. Those below may instead differ by candidate for one example.
 _QUESTIONS = re.compile(
-    r"(?:.*_)?(?:question|sentence\d?|url|path)|(?:raw_)?(?:question|problem|text|query|sentence"
-    r"|premise|hypothesis|review|tweet|utterance|instruction|image|filename)(?:_text)?"
+    r"(?:.*_)?(?:question|sentence\d?)|(?:raw_)?(?:question|problem|query|sentence|premise|hypothesis"
+    r"|review|tweet|utterance|instruction|image|filename)(?:_text)?"
 )
-_GIVEN = re.compile(r"(?:raw_)?(?:prompt|input)(?:_text)?")
+_GIVEN = re.compile(r"(?:raw_)?(?:prompt|input|text)(?:_text)?|(?:.*_)?(?:url|path)")
+_OF_A_CANDIDATE = re.compile(r"(?:^|_)(?:pred|predicted|prediction|model|generated|output)(?:_|$)")
 # Rows that share one of these are drawn together. Rows that share a category are not.
 _SOURCES = re.compile(
     r"(?:.*_)?(?:user|person|patient|author|speaker|writer|customer|client|account|student|annotator"
     r"|rater|worker|participant|household|doc|document|article|paper|passage|paragraph|story|file"
     r"|video|recording|conversation|dialog|dialogue|session|thread)(?:_?(?:id|name|no))?"
-    r"|context|title|cluster|pid"
+    r"|context|title|cluster|pid|(?:site|hospital|clinic|school)(?:_id)?"
 )
 _CATEGORIES = re.compile(
     r"(?:.*_)?(?:(?:sub)?category|class|label|topic|type|kind|tag|level|difficulty|genre|intent|language"
@@ -75,7 +78,9 @@ _CATEGORIES = re.compile(
     r"|(?:.*_)?(?:subject|source|split|subset|task|dataset|repo|repository|group)(?:_name)?"
 )
 _TRAINING = re.compile("train(?:ing)?(?:set|data)?")
-_TESTING = re.compile("(?:test|testing|val|valid|validation|dev|eval|holdout|heldout)(?:set|data)?")
+_TESTING = re.compile(
+    "(?:test|testing|val|valid|validation|dev|eval|holdout|heldout|unseen)(?:set|data)?"
+)
 _SEPARATORS = re.compile(r"[\W_]+")
 _UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_\d+__|\.\.\.\d+")
 
@@ -118,7 +123,8 @@ def is_key(fold: str) -> bool:
 
 
 def is_question(fold: str, or_prompt: bool = True) -> bool:
-    return bool(_QUESTIONS.fullmatch(fold) or (or_prompt and _GIVEN.fullmatch(fold)))
+    named = _QUESTIONS.fullmatch(fold) or (or_prompt and _GIVEN.fullmatch(fold))
+    return bool(named and not _OF_A_CANDIDATE.search(fold))
 
 
 def is_source(fold: str) -> bool:
@@ -127,7 +133,7 @@ def is_source(fold: str) -> bool:
 
 
 def is_category(fold: str) -> bool:
-    return _CATEGORIES.fullmatch(fold) is not None
+    return bool(_CATEGORIES.fullmatch(fold) and not _OF_A_CANDIDATE.search(fold))
 
 
 def split_of(name: str) -> str | None:

@@ -67,7 +67,7 @@ class ReadOptions:
                 f"{option('header_line')} is from 1 to 1,000,000, but is {self.header_line}."
             )
         try:
-            "".encode("utf-8" if self.encoding is None else self.encoding)
+            b"a".decode("utf-8" if self.encoding is None else self.encoding, "replace")
         except (LookupError, ValueError):
             raise TableError(
                 f"{option('encoding')} is a name such as utf-8, cp1252 or shift-jis, but is "

@@ -106,8 +106,7 @@ class Model:
     ``mistakes`` counts all rows. ``bits`` is what the certificate paid, and ``paid_by`` the part of
     the prior that gave them. ``curve`` holds the bits and mistakes of the trees that the search
     met. With a ``vote``, the certificate and ``mistakes`` are the vote's, and ``tree`` is only an
-    example of its voters. Without ``exact_workbooks``, it reads a workbook as it did when it was
-    fitted: to nine decimals, and with merged cells empty.
+    example of its voters. ``reader`` is the version of the reader that its table went through.
     """
 
     format: ClassVar[str] = "occamkit.fit/1"
@@ -135,7 +134,7 @@ class Model:
     warnings: tuple[Note, ...]
     data_sha256: str
     vote: TreeVote | None = field(default=None, repr=False)
-    exact_workbooks: bool = False
+    reader: int = 1
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": self.format, **to_json(self)}

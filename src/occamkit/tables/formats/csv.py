@@ -29,15 +29,20 @@ from occamkit.tables.options import ReadOptions
 _SPARE_COLUMNS = 100
 
 
-def parse_delimited(source: str, blocks: Iterator[str], options: ReadOptions) -> Grid:
-    header, pieces, remarks = split_delimited(source, blocks, options)
+def parse_delimited(
+    source: str, blocks: Iterator[str], options: ReadOptions, legacy: bool = False
+) -> Grid:
+    header, pieces, remarks = split_delimited(source, blocks, options, legacy)
     return replace(Grid.of(source, header, pieces), remarks=remarks)
 
 
 def split_delimited(
-    source: str, blocks: Iterator[str], options: ReadOptions
+    source: str, blocks: Iterator[str], options: ReadOptions, legacy: bool = False
 ) -> tuple[list[str], Iterator[Piece], tuple[str, ...]]:
-    """The header, the rows as they are read, and any remark on the header."""
+    """The header, the rows as they are read, and any remark on the header.
+
+    With ``legacy``, quotes always protect, and any row may have surplus empty cells.
+    """
     chunks = _whole_lines(source, blocks, options.separator or DELIMITERS)
     least, head, final = options.header_line or 0, "", True
     for chunk in chunks:
@@ -46,7 +51,7 @@ def split_delimited(
             final = False
             break
     delimiter = options.separator or sniff_delimiter(source, head, final)
-    if delimiter == "\t":
+    if delimiter == "\t" and not legacy:
         chunks = with_literal_quotes(chain([head], chunks), head)
         head = next(chunks, "")
     first = sample(source, head, delimiter, final, least)
@@ -58,9 +63,9 @@ def split_delimited(
         start = first[at - 1].end if at else 0
         next(records(source, head[start:], delimiter, first[at].line, final=True))
 
-    header = _as_wide_as(first[at + 1 :], header)
+    header = header if legacy else _as_wide_as(first[at + 1 :], header)
     body = chain([head[first[at].end :]], chunks)
-    pieces = _pieces(source, body, delimiter, header, first[at].next_line)
+    pieces = _pieces(source, body, delimiter, header, first[at].next_line, legacy)
     titled = any(any(row.cells) for row in first[:at])
     return header, pieces, (f"The header is on line {first[at].line}.",) * titled
 
@@ -104,7 +109,12 @@ def _whole_lines(source: str, blocks: Iterator[str], delimiters: str) -> Iterato
 
 
 def _pieces(
-    source: str, chunks: Iterator[str], delimiter: str, header: Sequence[str], line: int
+    source: str,
+    chunks: Iterator[str],
+    delimiter: str,
+    header: Sequence[str],
+    line: int,
+    legacy: bool,
 ) -> Iterator[Piece]:
     pending = b""
     for chunk in chain(chunks, [None]):
@@ -115,24 +125,34 @@ def _pieces(
         if split is None or (chunk is None and split.end < len(pending)):
             text = pending.decode()
             try:
-                split = _split_slowly(source, text, delimiter, header, line, chunk is None)
+                split = _split_slowly(source, text, delimiter, header, line, chunk is None, legacy)
             except BadQuote:  # Perhaps only spaces follow the closing quotes.
                 text = re.sub(f'" +(?=[{re.escape(delimiter)}\r\n])', '"', text)
                 pending = text.encode()
-                split = _split_slowly(source, text, delimiter, header, line, chunk is None)
+                split = _split_slowly(source, text, delimiter, header, line, chunk is None, legacy)
         yield split.piece
         pending, line = pending[split.end :], split.next_line
 
 
 def _split_slowly(
-    source: str, text: str, delimiter: str, header: Sequence[str], line: int, final: bool
+    source: str,
+    text: str,
+    delimiter: str,
+    header: Sequence[str],
+    line: int,
+    final: bool,
+    legacy: bool,
 ) -> SplitRows:
     cells: list[str] = []
     lines: list[int] = []
     end = given = 0
     for record in records(source, text, delimiter, line, final=final):
         line, end = record.next_line, record.end
-        row = record.cells if len(record.cells) == len(header) else _fitted(source, record, header)
+        row, width = record.cells, len(header)
+        if len(row) != width:
+            spare = header[len(row) :] or row[width:]
+            dropped = legacy and any(row) and not is_comment(row) and not "".join(spare).strip()
+            row = (row + [""] * width)[:width] if dropped else _fitted(source, record, header)
         if row:
             given += len(record.cells)
             check_density(source, len(lines), len(header), given)

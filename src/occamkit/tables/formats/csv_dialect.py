@@ -123,8 +123,8 @@ def sniff_delimiter(source: str, text: str, final: bool) -> str:
 def with_literal_quotes(chunks: Iterator[str], head: str) -> Iterator[str]:
     """Tab-separated text, with quotes put around the cells that merely begin with one.
 
-    Plain TSV has no quoting. It shows in that every line has all its tabs, which is not so where
-    quotes protect a tab or a line end.
+    Plain TSV has no quoting. It shows in that such a cell's line, and the next ones, have all their
+    tabs. That is not so where quotes protect a tab or a line end.
     """
     counts = Counter(line.count("\t") for line in _LINE.findall(head[:_SAMPLE_CHARACTERS]))
     tabs, held = max(counts, key=lambda count: (count > 0, counts[count]), default=0), ""
@@ -132,7 +132,10 @@ def with_literal_quotes(chunks: Iterator[str], head: str) -> Iterator[str]:
         text, held = held + chunk, ""
         if stray := _STRAY_QUOTE.search(text) if '"' in text else None:
             start = max(text.rfind("\n", 0, stray.start()), text.rfind("\r", 0, stray.start())) + 1
-            lines = _LINE.findall(text, start)
+            following = (found[0] for found in _LINE.finditer(text, start))
+            lines = list(
+                islice((line for line in following if "\t" in line or line[0] != "#"), SAMPLE_ROWS)
+            )
             if chunk and len(lines) == 1 and start:  # Only the next line can tell.
                 text, held = text[:start], text[start:]
             elif all(line.count("\t") == tabs for line in lines):

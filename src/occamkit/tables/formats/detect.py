@@ -38,24 +38,26 @@ def format_of(source: Source) -> str:
 
 
 def read_grid(
-    source: Source, options: ReadOptions, keep_all_rows: bool = False, rounded: bool = False
+    source: Source, options: ReadOptions, keep_all_rows: bool = False, legacy: bool = False
 ) -> Grid:
     """The table in a file.
 
     ``keep_all_rows`` is for output that must line up with the rows of a table without ids.
-    ``rounded`` reads a workbook as the first models did.
+    ``legacy`` reads workbooks and surplus cells as they were read for the first models.
     """
     match format_of(source):
         case "parquet":
             return within_limits(parquet_grid(read_parquet(source), source.name, source.path))
         case "workbook":
-            return _tidied(within_limits(read_spreadsheet(source, options, rounded)), keep_all_rows)
+            return _tidied(within_limits(read_spreadsheet(source, options, legacy)), keep_all_rows)
         case "json objects":
             grid = within_limits(parse_json_objects(source, options, one_row=keep_all_rows))
         case "json array":
             grid = within_limits(parse_json_array(source.name, source.text()))
         case _:
-            grid = _tidied(parse_delimited(source.name, source.text(), options), keep_all_rows)
+            grid = _tidied(
+                parse_delimited(source.name, source.text(), options, legacy), keep_all_rows
+            )
     return replace(grid, remarks=(*source.remarks, *grid.remarks))
 
 

@@ -43,7 +43,8 @@ def _came_from_pandas(thing: Any) -> bool:
     """Whether it is an Arrow table that remembers an index, which only pandas can restore."""
     arrow = sys.modules.get("pyarrow")
     is_arrow = arrow is not None and isinstance(thing, arrow.Table | arrow.RecordBatch)
-    return bool(is_arrow and thing.schema.pandas_metadata and find_spec("pandas"))
+    saved = ((is_arrow and thing.schema.pandas_metadata) or {}).get("index_columns", [])
+    return any(isinstance(name, str) for name in saved) and find_spec("pandas") is not None
 
 
 def aligned(table: Any, labels: Any) -> tuple[Any, Any, list[Note]]:
@@ -82,10 +83,11 @@ def _in_order(thing: Any, name: str, index: Any, first: str) -> tuple[Any, Note 
         # The default index may name the rows, or may only count rows that were already shuffled.
         unsure = _is_default(index) or _is_default(thing.index)
         return thing.reindex(index), Note("by-index", message, serious=unsure)
-    # A frame that was made from arrays has only the default index, which names no row.
-    if _is_default(index) and not _is_shifted(thing.index) and not shared.all():
-        message = f"The index of {first} is only a count, so {name} were matched by position."
-        return thing, Note("by-position", message)
+    # What was made from arrays has only the default index, which names no row.
+    for plain, other in (index, thing.index), (thing.index, index):
+        if _is_default(plain) and not _is_shifted(other):
+            message = f"Rows of {first} and {name} were matched by position, as one has no index."
+            return thing, Note("by-position", message)
     example = f", such as in {listed(list(thing.index[~shared][:3]))}" if not shared.all() else ""
     raise TableError(
         f"The indexes of {first} and {name} disagree{example}. If their rows match by position, "
@@ -94,11 +96,13 @@ def _in_order(thing: Any, name: str, index: Any, first: str) -> tuple[Any, Note 
 
 
 def _is_default(index: Any) -> bool:
-    return index.nlevels == 1 and index.name is None and list(index) == list(range(len(index)))
+    return index.nlevels == 1 and list(index) == list(range(len(index)))
 
 
 def _is_shifted(index: Any) -> bool:
-    """Whether it counts up in step with the default index, and overlaps it."""
+    """Whether it counts up in step with the default index, and nearly covers it."""
     return (
-        index.dtype == np.int64 and abs(index[0]) < len(index) and bool((np.diff(index) == 1).all())
+        index.dtype == np.int64
+        and abs(index[0]) <= max(len(index) / 10, 1)
+        and bool((np.diff(index) == 1).all())
     )

@@ -80,7 +80,8 @@ def parse_json_objects(source: Source, options: ReadOptions, one_row: bool) -> G
     document = parse_json("".join(source.text()), name)
     if not isinstance(document, dict):
         raise no_table(name)
-    if (rows := rows_in(document, name, options)) is not None:
+    rows = None if one_row and named_as_lines else rows_in(document, name, options)
+    if rows is not None:
         return _items(name, rows)
     if one_row or named_as_lines:
         return _grid(name, [(1, _row(document, name))], "line")

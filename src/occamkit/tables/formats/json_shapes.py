@@ -1,9 +1,10 @@
 """The rows in one JSON document. Programs save a table as an object in several ways."""
 
 from collections.abc import Iterator
+from types import UnionType
 from typing import Any
 
-from occamkit.errors import TableError, listed, quoted
+from occamkit.errors import TableError, listed
 from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.options import ReadOptions
@@ -14,18 +15,24 @@ _FEW_KEYS = 8
 
 def rows_in(document: _Object, source: str, options: ReadOptions) -> Iterator[Any] | None:
     """The document's rows, or None if it has the shape of no table."""
-    values = document.values()
-    splits = {names.split_of(k): k for k, v in document.items() if isinstance(v, list | dict)}
-    if "train" in splits and "test" in splits and len(document) <= _FEW_KEYS:
-        raise TableError(
-            f"{source} seems to hold training rows under {quoted(splits['train'])}, which cannot "
-            f"certify a candidate. Save {quoted(splits['test'])} as a file of its own."
-        )
+    values = list(document.values())
+    _check_splits(document, source)
     if _is_list_of(document.get("data"), list) and isinstance(document.get("columns"), list):
         return _split(document, source)
-    if values and all(_is_list_of(value, dict) for value in values) and len(document) > 1:
+    if (
+        len(values) == 1
+        and isinstance(values[0], dict)
+        and _is_list_of([*values[0].values()], dict | list)
+    ):
+        return rows_in(values[0], source, options)  # A wrapper, such as "results".
+    if len(values) > 1 and all(_is_list_of(value, dict) for value in values):
         return ({"candidate": name} | row for name, rows in document.items() for row in rows)
-    if len(arrays := dict(_arrays_of_records(document))) > 1:
+    arrays, columns = dict(_arrays_of_records(document)), dict(_columns(document))
+    lengths = {len(column) for column in columns.values()}
+    has_columns = len(lengths) == 1 and (len(columns) > 1 or len(values) == 1)
+    if has_columns and min(lengths) > max(map(len, arrays.values()), default=0):
+        return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    if len(arrays) > 1:
         raise TableError(
             f"{source} holds several arrays of records: {listed(list(arrays))}. Save the one that "
             "has the results as a file of its own."
@@ -34,11 +41,28 @@ def rows_in(document: _Object, source: str, options: ReadOptions) -> Iterator[An
         return iter(*arrays.values())
     if values and all(isinstance(value, dict) and value for value in values):
         return _keyed(document, source, options)
-    columns = {name: value for name, value in document.items() if isinstance(value, list)}
-    lengths = {len(column) for column in columns.values()}
-    if len(lengths) == 1 and (len(columns) > 1 or len(document) == 1):
-        return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
     return None
+
+
+def _check_splits(document: _Object, source: str) -> None:
+    parts = [key for key, value in document.items() if isinstance(value, list | dict)]
+    splits = [key for key in parts if key.isalpha() and names.split_of(key)]
+    if len(splits) > 1 and len(document) <= _FEW_KEYS:
+        raise TableError(
+            f"{source} seems to hold the splits {listed(splits)}, and training rows cannot certify "
+            "a candidate. Save the test rows as a file of their own."
+        )
+
+
+def _columns(document: _Object) -> Iterator[tuple[str, list[Any]]]:
+    """The arrays of plain values at the top, and the equally long ones just below them."""
+    top = {k: v for k, v in document.items() if isinstance(v, list) and not _is_list_of(v, dict)}
+    yield from top.items()
+    lengths = set(map(len, top.values()))
+    for name, inner in document.items():
+        for key, column in inner.items() if isinstance(inner, dict) else ():
+            if isinstance(column, list) and len(column) in lengths:
+                yield f"{name}.{key}", column
 
 
 def no_table(source: str) -> TableError:
@@ -48,7 +72,7 @@ def no_table(source: str) -> TableError:
     )
 
 
-def _is_list_of(value: object, kind: type) -> bool:
+def _is_list_of(value: object, kind: type | UnionType) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(x, kind) for x in value)
 
 
@@ -57,7 +81,13 @@ def _split(document: _Object, source: str) -> Iterator[_Object]:
     header = [str(name) for name in document["columns"]]
     if len(set(header)) < len(header) or any(len(row) != len(header) for row in document["data"]):
         raise TableError(f"{source}: its 'data' need one value for each of its 'columns'.")
-    return (dict(zip(header, row, strict=True)) for row in document["data"])
+    rows, index = (
+        (dict(zip(header, row, strict=True)) for row in document["data"]),
+        document.get("index"),
+    )
+    if not isinstance(index, list) or len(index) != len(document["data"]):
+        return rows
+    return ({"": str(key)} | row for key, row in zip(index, rows, strict=True))
 
 
 def _arrays_of_records(document: _Object) -> Iterator[tuple[str, list[Any]]]:
@@ -81,7 +111,8 @@ def _keyed(document: dict[str, _Object], source: str, options: ReadOptions) -> I
     if not are_columns(list(document)) and are_columns(inner):
         return ({_id_name(inner): key} | row for key, row in document.items())
     nested = any(isinstance(cell, dict) for row in document.values() for cell in row.values())
-    told = options.transpose or options.id or are_columns(list(document))
+    counted = all(map(str.isdigit, inner)) and not all(map(str.isdigit, document))
+    told = options.transpose or options.id or counted or are_columns(list(document))
     if len(document) > len(inner) and not told:
         turned = option("transpose", True)
         if nested:

@@ -9,7 +9,7 @@ from occamkit.errors import TableError, quoted
 from occamkit.notes import Note
 from occamkit.spelling import option
 from occamkit.tables import names
-from occamkit.tables.layout.parts import check_splits
+from occamkit.tables.layout.parts import check_splits, is_irregular, surely_parts
 from occamkit.tables.layout.roles import Header, Sheet
 from occamkit.tables.lexicon import Lexicon, identities
 from occamkit.tables.options import ReadOptions
@@ -25,6 +25,7 @@ def check_same_examples(sheets: Sequence[Sheet], options: ReadOptions) -> list[N
     first, *others = sheets
     check_splits([sheet.grid.source for sheet in sheets], stacking=False)
     keys, doubts = [_keys(sheet) for sheet in sheets], []
+    like_parts = surely_parts([sheet.grid.source for sheet in sheets])
     # Ids that merely count the rows are in every file, whatever its examples are.
     counts = keys[0]["key"].cast(pl.Int64, strict=False).sort()
     only_counts = (
@@ -36,10 +37,14 @@ def check_same_examples(sheets: Sequence[Sheet], options: ReadOptions) -> list[N
             raise _few_shared(sheets, keys, n)
         agreed = _check_descriptions(first, sheet, pairs, options)
         agreed |= first.labels is not None and sheet.labels is not None
-        if only_counts and not agreed and _hold_several(first, sheet):
-            files = first.grid.source, sheet.grid.source
+        files = first.grid.source, sheet.grid.source
+        if only_counts and not agreed and (_hold_several(first, sheet) or like_parts):
             said = f"{' and '.join(files)} have the same columns, and nothing names their examples."
-            if first.ids is None and len({re.sub(r"\d+", "", file) for file in files}) == 1:
+            if (
+                first.ids is None
+                and not like_parts
+                and len({re.sub(r"\d+", "", file) for file in files}) == 1
+            ):
                 raise TableError(f"{said} They are numbered, as parts are. {_ADVICE}")
             doubts.append(Note("files", f"{said} {_ADVICE}", serious=True))
     return doubts[:1]
@@ -74,7 +79,8 @@ def _few_shared(sheets: Sequence[Sheet], keys: Sequence[pl.DataFrame], odd: int)
     shared = every.filter(every.is_duplicated())
     here, there = sheets[odd].grid.source, sheets[0].grid.source
     if shared.is_empty():
-        return TableError(f"{here} shares no id with {there}. {_ADVICE}")
+        own = f"To match rows by position, pass {option('ignore', sheets[0].id_name or 'id')}."
+        return TableError(f"{here} shares no id with {there}. {_ADVICE} {own}")
     return TableError(
         f"{here} lacks most ids of {there}, although {quoted(shared[0])} is in more than one "
         f"file. {_ADVICE}"
@@ -105,7 +111,7 @@ def _check_descriptions(
             )
         if telling and fold in theirs:
             shared[first.grid.names[j]] = first.grid.cells(j), sheet.grid.cells(theirs[fold])
-    for name, (ours, other) in shared.items():
+    for name, (ours, other) in shared.items():  # The labels come first.
         ours, other = ours.gather(pairs["row"]), other.gather(pairs["row_right"])
         words = Lexicon.of(pl.concat([ours, other]), options.decimal)
         key, blank = words.key.reshape(2, -1), words.blank.reshape(2, -1).any(axis=0)
@@ -117,6 +123,8 @@ def _check_descriptions(
                 f"{quoted(other[at])}, but at {first.grid.place(pairs['row'][at])} it is "
                 f"{quoted(ours[at])}. {_ADVICE}"
             )
+        if name == first.label_name and is_irregular(ours):
+            break
     return found
 
 

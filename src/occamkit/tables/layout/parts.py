@@ -48,9 +48,20 @@ def named_like_parts(files: Sequence[str]) -> bool:
 
 
 def surely_parts(files: Sequence[str]) -> bool:
-    """Their paths differ in the number alone. Any other difference could name a candidate."""
+    """Their paths differ in the number alone. Any other difference could name a candidate.
+
+    So could the number in batch_16 or chunk_512, unless the files count up from 0 or 1.
+    """
     found = [each for each in map(_numbered, files) if each]
-    return len({number for number, _ in found}) == len(files) and len({r for _, r in found}) == 1
+    numbers = {number for number, _ in found}
+    if len(numbers) < len(files) or len({rest for _, rest in found}) > 1:
+        return False
+    counted = {str(n).lstrip("0") for n in range(len(files) + 1)}
+    return not _is_vague(files[0]) or (numbers < counted and not {"", str(len(files))} <= numbers)
+
+
+def _is_vague(file: str) -> bool:
+    return bool(re.match(r"(?:chunk|batch|data)[-_.]?\d+(?!\d|-of-)", Path(file).name.lower()))
 
 
 def telling_ids(header: Sequence[str], options: ReadOptions) -> int | None:
@@ -77,8 +88,9 @@ def check_splits(files: Sequence[str], stacking: bool = True) -> None:
     """
     paths = [Path(file).absolute() for file in files]
     common = os.path.commonpath(paths)
-    kinds = {
-        names.split_of(str(p.relative_to(common))): f for p, f in zip(paths, files, strict=True)
+    kinds = {  # A file's own name says more than its folder's.
+        next(filter(None, map(names.split_of, path.relative_to(common).parts[::-1])), None): file
+        for path, file in zip(paths, files, strict=True)
     }
     other = kinds.get("test") or (kinds.get(None) if stacking else None)
     if "train" in kinds and other:
@@ -122,12 +134,14 @@ def as_one_table(grids: Sequence[Grid], source: str, options: ReadOptions) -> Gr
     shared = ids is not None and bool(ids.is_duplicated().any())
     if options.files is None:
         if not (
-            (surely_parts(files) and not _retell(grids))
+            surely_parts(files)
             or _keys_show_parts(keys, header, options)
             or (ids is not None and not shared)
         ):
             return None
         check_splits(files)
+        if _retell(grids):
+            return None
     for key in keys:
         grids = [
             grid.with_constant(key, each[key]) for grid, each in zip(grids, folders, strict=True)
@@ -138,28 +152,31 @@ def as_one_table(grids: Sequence[Grid], source: str, options: ReadOptions) -> Gr
 
 
 def _retell(grids: Sequence[Grid]) -> bool:
-    """Whether files like batch_16 and batch_32 are candidates on the same examples after all."""
+    """Whether files that look like parts hold the same examples after all."""
     first, second = grids[:2]
-    header = list(first.names[:_FIRST_COLUMNS])
-    long = any(names.is_role(name, names.CANDIDATES[:2]) for name in header)
-    if long or Path(first.source).name.lower().startswith(("part", "shard")):
+    header, vague = list(first.names[:_FIRST_COLUMNS]), _is_vague(first.source)
+    if any(names.is_role(name, names.CANDIDATES[:2]) for name in header):  # A long table.
         return False
+    ids = [j for j, name in enumerate(header) if names.is_role(name, names.IDS[:3])]
     telling = [
         j
         for j, name in enumerate(header)
-        if names.is_role(name, names.IDS[:3], names.LABELS) or names.is_question(names.folded(name))
+        if names.is_role(name, names.LABELS) or names.is_question(names.folded(name))
     ]
-    if not telling:  # Nothing speaks against one candidate's column in each file.
-        return first.rows == second.rows and any(names.is_role(n, names.VALUES) for n in header)
-    return any(
-        _is_irregular(first.cells(j)) and first.cells(j).equals(second.cells(j)) for j in telling
-    )
+    if any(
+        first.cells(j).equals(second.cells(j)) and is_irregular(first.cells(j)) for j in telling
+    ):
+        return vague or not surely_parts([grid.source for grid in grids])
+    if vague and ids:
+        return bool(first.cells(ids[0]).is_in(second.cells(ids[0]).implode()).any())
+    lone = len(header) == 1 or any(names.is_role(name, names.VALUES) for name in header)
+    return vague and lone and not telling and first.rows == second.rows
 
 
-def _is_irregular(cells: pl.Series) -> bool:
-    """Labels that are sorted, or that take turns, would be the same in any two parts."""
-    steps = range(1, min(len(cells), 11))
-    return all((cells[step:] != cells[:-step]).sum() * 10 >= len(cells) for step in steps)
+def is_irregular(cells: pl.Series) -> bool:
+    """Labels that are few, sorted or take turns would be the same for other examples too."""
+    changes = ((cells[step:] != cells[:-step]).sum() for step in range(1, 11))
+    return len(cells) >= 20 and all(count * 10 >= len(cells) for count in changes)
 
 
 def by_folder(grids: Sequence[Grid], options: ReadOptions) -> list[Grid]:
@@ -197,9 +214,9 @@ def _keys_show_parts(keys: Sequence[str], header: Sequence[str], options: ReadOp
     given = [options.label, options.group, *one_or_more(options.id), *options.long]
     if names.places([name for name in given if name], keys):
         return True
-    lone = any(names.is_role(name, names.VALUES) for name in header)
+    long = all(any(names.is_role(n, role) for n in header) for role in (names.VALUES, names.IDS))
     return any(
-        names.is_role(key, names.LABELS) or (lone and names.is_role(key, names.CANDIDATES))
+        names.is_role(key, names.LABELS) or (long and names.is_role(key, names.CANDIDATES))
         for key in keys
     )
 

@@ -156,7 +156,7 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
         ):
             keys.append(part)
             header.free.pop(part)
-    if keys and (counters := header.like([names.ATTEMPTS])):
+    if keys and (counters := header.like([names.ATTEMPTS, names.SEEDS])):
         grid, ordered = _in_order_of_attempts(grid, [*keys, *whose], counters[0])
     if grid.empty_rows and id is None and label is None:
         notes += (empty_rows_note(grid.empty_rows),)

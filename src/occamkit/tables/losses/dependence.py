@@ -69,18 +69,23 @@ def _are_copies(rows: Ints) -> bool:
     return start is not None and rows.tobytes().find(start, rows.itemsize) >= len(start)
 
 
+def training_rows(name: str) -> Note:
+    message = (
+        f"The column {quoted(name)} marks some rows as training rows. Remove them, since they "
+        "cannot certify a candidate that learned from them."
+    )
+    return Note("training-rows", message, serious=True)
+
+
 def _by_column(
     name: str, cells: pl.Series, losses: Bools | Floats, labels: Ints | None
 ) -> Iterator[Note]:
     fold, cells = names.folded(name), cells.str.strip_chars()
     group, values = distinct(cells)
-    splits = set(map(names.split_of, values)) if len(values) <= _SMALL_GROUP else set()
-    if "train" in splits and ("test" in splits or "split" in fold):
-        message = (
-            f"The column {quoted(name)} marks some rows as training rows, which cannot certify a "
-            f"candidate that learned from them. Remove them, or pass {option('ignore', name)}."
-        )
-        yield Note("training-rows", message, serious=True)
+    if len(values) <= _SMALL_GROUP:
+        splits = {names.split_of(value) for value in values if " " not in value}
+        if "train" in splits and ("test" in splits or "split" in fold):
+            yield training_rows(name)
     if names.is_measure(fold) or len(values) > 0.9 * len(cells):
         return
     words = Lexicon.of(values.head(1000))
@@ -99,7 +104,11 @@ def _by_column(
     )
     found = f"The column {quoted(name)} has only {counted(count, 'value')} in {len(rows):,} rows"
     if names.is_question(fold) and small and count <= 0.8 * len(rows):
-        yield Note("clusters", f"{found}, so examples recur. {advice}", serious=count >= 10)
+        yield Note(
+            "clusters",
+            f"{found}, so examples recur. {advice}",
+            serious=int((sizes > 1).sum()) >= 10,
+        )
     # Anything else with a few values is taken for a category, which may well be harder.
     even, category = np.bincount(sizes[sizes > 0]).max() >= 0.9 * count, names.is_category(fold)
     recurs = small and count >= _SMALL_GROUP and (even or not category)
@@ -108,7 +117,7 @@ def _by_column(
     least = 0.0 if source else 0.3 if even and not category else 0.5
     some = floats(losses[rows])
     measures = [some.mean(axis=1), some[:, some.sum(axis=0).argmin()]]
-    if labels is not None and even and recurs and not category:
+    if labels is not None and even and recurs and not category and count > len(np.unique(labels)):
         measures.append(floats(labels[rows] == np.bincount(labels[rows]).argmax()))
     if any(_is_clustered(measure, group, least) for measure in measures):
         message = f"{found}, and rows that share one are alike, so they are not independent."

@@ -47,7 +47,11 @@ def read_predictions(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Ce
     doubts = misunderstood(sheet, lexicon, sheet.columns[suspects & (mistakes >= 0.95 * grid.rows)])
     if any_of is not None:
         doubts += several_answers(sheet, sheet.columns[roles.kept])
-    if not roles.kept.any() or mistakes[roles.kept].min() == grid.rows >= _TELLING_ROWS:
+    useless = not roles.kept.any() or (
+        mistakes[roles.kept].min() == grid.rows >= _TELLING_ROWS
+        and grid.count(~missing, sheet.columns[roles.kept]).any()
+    )
+    if useless:
         raise _no_predictions(sheet, lexicon, sheet.columns[~roles.named & ~roles.dropped], doubts)
     classes = len(np.unique(truth))
     merged = merged_labels(grid.words.gather(used), lexicon.key[used])

@@ -98,11 +98,13 @@ def merged_labels(labels: pl.Series, key: Ints) -> list[Note]:
     for shared in keys[counts > 1][:100]:
         texts = labels.gather(used[key[used] == shared]).str.strip_chars().str.normalize("NFC")
         if texts.str.replace(r"^(-?\d+)[.,]0+$", "$1").n_unique() > 1:
+            # Careless letter case is common. 1.1 beside 1.10 is more likely a version or a code.
+            numbers = bool(texts.str.contains(r"^\d[\d.]*$").all())
             message = (
                 f"The labels {listed(texts.to_list())} were read as one class. If they are "
                 f"different classes, pass {option('exact_labels', True)}."
             )
-            return [Note("merged-labels", message)]
+            return [Note("merged-labels", message, serious=numbers)]
     return []
 
 

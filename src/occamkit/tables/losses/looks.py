@@ -83,7 +83,10 @@ def misunderstood(sheet: Sheet, lexicon: Lexicon, columns: Ints) -> list[Note]:
 
 
 def _renames(said: Ints, truth: Ints) -> bool:
-    """Whether reading each answer as its commonest label halves the errors of a plain guess."""
+    """Whether reading each answer as its commonest label halves the errors of a plain guess.
+
+    A column that then makes no error at all only restates the labels.
+    """
     pairs = pl.DataFrame({"said": said, "truth": truth}).group_by("said", "truth").len()
     right = pairs.group_by("said").agg(pl.col("len").max())["len"]
     classes = np.unique(truth, return_counts=True)[1]
@@ -91,7 +94,7 @@ def _renames(said: Ints, truth: Ints) -> bool:
         return False
     guessing = len(truth) - classes.max()
     return bool(
-        guessing >= max(10 * len(right), 20) / 2 and (len(truth) - right.sum()) * 2 < guessing
+        guessing >= max(10 * len(right), 20) / 2 and 0 < (len(truth) - right.sum()) * 2 < guessing
     )
 
 

@@ -28,9 +28,9 @@ from occamkit.tables.layout.roles import PART, Settled, Sheet
 from occamkit.tables.lexicon import identities
 from occamkit.tables.losses.candidates import candidate_names
 from occamkit.tables.losses.cells import Answers, Cells
-from occamkit.tables.losses.dependence import signs_of_dependence
+from occamkit.tables.losses.dependence import signs_of_dependence, training_rows
 from occamkit.tables.losses.kinds import read_cells
-from occamkit.tables.names import folded, is_question
+from occamkit.tables.names import SPLIT_FLAGS, folded, is_question
 from occamkit.tables.options import ReadOptions
 from occamkit.tables.unlabelled import Skipped
 
@@ -108,8 +108,6 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         grid.lookup(cells.missing, columns) if grid.count(cells.missing, columns).any() else None
     )
 
-    if missing is not None and missing.all() and not sheet.first_rows:
-        raise TableError(f"Every result in {grid.source} is missing, or is an error.")
     unit: Ints = np.arange(grid.rows)
     first = unit
     if sheet.ids is not None:
@@ -141,6 +139,8 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
                 f"{grid.place(int(first[groups.index_of('')]))}: this row has no group."
             )
 
+    ids = None if sheet.ids is None else identities(grid.words.gather(sheet.ids[first]))
+    clusters += _split_markers(cells, ids)
     said, notes = list(grid.remarks), (*cells.notes, *clusters)
     if groups is not None:
         said.append(f"The rows form {counted(groups.n_unique(), 'group')}, which count equally.")
@@ -152,7 +152,7 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         rows=len(first),
         losses=result.losses,
         unknown=result.unknown,
-        ids=None if sheet.ids is None else identities(grid.words.gather(sheet.ids[first])),
+        ids=ids,
         groups=groups,
         cells=cells.kind,
         classes=cells.classes,
@@ -172,7 +172,7 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
             *notes,
             *left_out_note(cells),
             *_uneven(sheet, names, result),
-            *missing_note(names, result.gaps),
+            *missing_note(names, result.gaps, len(first)),
         ),
     )
 
@@ -203,6 +203,17 @@ def _check_repeats(cells: Cells, unit: Ints, options: ReadOptions) -> None:
         never_right[roles.kept] = (cells.losses == 1).all(axis=0)
         others = sheet.columns[(~roles.kept | never_right) & ~roles.named]
         check_repeats_alike(sheet.grid, others.tolist(), unit)
+
+
+def _split_markers(cells: Cells, ids: pl.Series | None) -> list[Note]:
+    """Training rows that show in a column of flags, or in the ids."""
+    sheet, grid = cells.sheet, cells.sheet.grid
+    for j in sheet.columns[~cells.roles.named][:MOST_CONTEXT].tolist():
+        if folded(grid.names[j]) in SPLIT_FLAGS and grid.cells(j).n_unique() == 2:
+            return [training_rows(grid.names[j])]
+    if ids is not None and 0 < ids.str.contains("^train[-_/.]").sum() < len(ids):
+        return [training_rows(sheet.id_name or "id")]
+    return []
 
 
 def _context(cells: Cells, rows: Ints) -> dict[str, pl.Series]:
@@ -259,7 +270,7 @@ def _uneven(sheet: Sheet, names: Sequence[str], result: Collapsed) -> list[Note]
     return [Note("repeats", message, serious=result.surplus > _FEW_REPEATS)]
 
 
-def missing_note(names: Sequence[str], gaps: Ints) -> list[Note]:
+def missing_note(names: Sequence[str], gaps: Ints, rows: int) -> list[Note]:
     cells = counted(int(gaps.sum()), "missing result")
     message = f"Counted {cells} as mistakes, for {_whose(names, gaps > 0)}."
-    return [Note("missing", message)] if gaps.any() else []
+    return [Note("missing", message, serious=bool((gaps >= rows).all()))] if gaps.any() else []

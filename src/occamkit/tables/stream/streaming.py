@@ -161,5 +161,5 @@ def _info(
         streamed=True,
         options=plan.options,
         reading=how_read(source, spool.rows, len(found.names), meaning, remarks),
-        notes=(*notes, *missing_note(found.names, spool.gaps)),
+        notes=(*notes, *missing_note(found.names, spool.gaps, spool.rows)),
     )

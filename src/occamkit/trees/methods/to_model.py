@@ -59,7 +59,7 @@ def model_of(prior: TreePrior, chosen: Priced) -> Model:
         curve=(),
         warnings=(),
         data_sha256=data.digest(),
-        exact_workbooks=True,
+        reader=2,
     )
 
 
