@@ -7,13 +7,13 @@ import occamkit
 from occamkit.cli.flags import Json, Tables, flags_of, takes
 from occamkit.cli.output import emit, progress_bar, screen_width, show, show_json, with_flags
 from occamkit.keywords import Flag
-from occamkit.tables.options import LOG_OPTIONS, ReadOptions
+from occamkit.tables.options import LOG_OPTIONS, MEAN_OPTIONS, ReadOptions
 from occamkit.voting.options import VoteOptions
 
 _ON = "Write predictions for these rows as CSV."
 
 
-@takes(flags_of(VoteOptions), flags_of(ReadOptions, without=("group", *LOG_OPTIONS)))
+@takes(flags_of(VoteOptions), flags_of(ReadOptions, without=("group", *LOG_OPTIONS, *MEAN_OPTIONS)))
 def vote(
     tables: Tables,
     on: Annotated[Path | None, Flag(_ON, "NEW_TABLE")] = None,

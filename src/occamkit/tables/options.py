@@ -6,11 +6,13 @@ from typing import Annotated
 
 from occamkit.errors import TableError, quoted
 from occamkit.keywords import Flag, one_or_more, settle
+from occamkit.scale import Scale
 from occamkit.spelling import option
 
 # The options that say how a file is written, and those that only evaluation logs have.
 FILE_OPTIONS = ("encoding", "delimiter", "decimal", "header_line", "sheet")
 LOG_OPTIONS = ("task", "metric", "filter")
+MEAN_OPTIONS = ("by", "scale")  # They say what is averaged, for select and compare.
 
 _Text = str | None
 _Names = Sequence[str]
@@ -27,6 +29,8 @@ class ReadOptions:
     id: Annotated[Sequence[str] | None, Flag(_ID, "COL", list[str])] = None
     cells: Annotated[_Text, Flag("What the cells are, without labels.", "marks|losses")] = None
     group: Annotated[_Text, Flag("Rows that share its value are not independent.", "COL")] = None
+    by: Annotated[_Text, Flag("Tasks or slices, which count equally; task for logs.", "COL")] = None
+    scale: Annotated[Any, Flag("The cells are graded scores, such as 1:5.", "LOW:HIGH", str)] = None
     scores: Annotated[bool, Flag("The cells are margins, logits or probabilities.")] = False
     positive: Annotated[_Text, Flag("The class that a high score means.", "CLASS")] = None
     ignore: Annotated[_Names, Flag("Leave out these columns.", "COL", list[str])] = ()
@@ -51,9 +55,13 @@ class ReadOptions:
         settle(self, **{name: one_or_more(getattr(self, name)) for name in lists})
         if not isinstance(self.id, str):
             settle(self, id=one_or_more(self.id) or None)
-        for name in "label", "group":  # A frame's columns may be named by numbers.
+        for name in "label", "group", "by":  # A frame's columns may be named by numbers.
             if getattr(self, name) is not None:
                 settle(self, **{name: str(getattr(self, name))})
+        if self.units and (self.scores or self.cells == "predictions" or self.label is not None):
+            raise TableError(f"With {option('scale')} the cells are grades, and need no labels.")
+        if self.units and self.cells is None:
+            settle(self, cells="marks")
         if self.files not in (None, "parts", "candidates"):
             raise TableError(
                 f"{option('files')} is parts or candidates, but is {quoted(self.files)}."
@@ -78,6 +86,10 @@ class ReadOptions:
             raise TableError(
                 f"{option('delimiter')} is one character, or tab, but is {quoted(mark)}."
             )
+
+    @property
+    def units(self) -> Scale | None:
+        return None if self.scale is None else Scale.parse(self.scale, self.cells != "losses")
 
     @property
     def separator(self) -> str | None:

@@ -18,7 +18,7 @@ from occamkit.keywords import from_keywords
 from occamkit.notes import Note, ranked
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.tables.losses.outcomes import read_outcomes
-from occamkit.tables.options import LOG_OPTIONS, ReadOptions
+from occamkit.tables.options import LOG_OPTIONS, MEAN_OPTIONS, ReadOptions
 from occamkit.theory.bayes import normalised
 from occamkit.theory.likelihood import chance_error, entropy_bits, wrong_class_bits
 from occamkit.theory.logistic import evidence
@@ -29,7 +29,7 @@ from occamkit.voting.options import VoteOptions
 from occamkit.voting.result import Sequential, Vote, VoteBound, Voter
 from occamkit.voting.weights import History, Weights, weigh
 
-_READING = {each.name for each in fields(ReadOptions)} - set(LOG_OPTIONS)
+_READING = {each.name for each in fields(ReadOptions)} - {*LOG_OPTIONS, *MEAN_OPTIONS}
 
 
 def vote(

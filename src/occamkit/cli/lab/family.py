@@ -15,7 +15,7 @@ from occamkit.cli.lab.shared import Rules, Sizes, Trials, parse_rules, parse_siz
 from occamkit.cli.output import check_outputs
 from occamkit.errors import OccamError
 from occamkit.keywords import Flag, from_keywords
-from occamkit.tables.options import ReadOptions
+from occamkit.tables.options import MEAN_OPTIONS, ReadOptions
 from occamkit.workers import Jobs
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ _RUNNING = flags_of(present)
 
 @takes(
     flags_of(CertifyOptions, *_WEIGHING),
-    [*_RUNNING, *flags_of(ReadOptions, without=("group", "scores", "positive"))],
+    [*_RUNNING, *flags_of(ReadOptions, without=("group", "scores", "positive", *MEAN_OPTIONS))],
 )
 def family(
     source: Annotated[Path, Argument(metavar="FILE", help=_SOURCE)],

@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 
 from occamkit.errors import TableError, quoted
+from occamkit.numerics.arrays import Ints
 from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.grid import distinct, encodable
 from occamkit.tables.layout.independence import MOST_CONTEXT
 from occamkit.tables.layout.matching import check_same_examples
 from occamkit.tables.layout.reshape import LongCells, pivot
-from occamkit.tables.layout.roles import Sheet
+from occamkit.tables.layout.roles import OWN_ID, Sheet
 from occamkit.tables.lexicon import identities
 from occamkit.tables.logs.attempts import Log
 from occamkit.tables.options import ReadOptions
@@ -40,7 +41,13 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
         columns = [*sheet.columns.tolist()] or [None]
         for j in columns:
             column = np.full(grid.rows, -1 if j is None else len(header))
-            words = (ids if j is None else grid.column(j), ids, sheet.labels, sheet.groups)
+            words: tuple[Ints | None, ...] = (
+                ids if j is None else grid.column(j),
+                ids,
+                sheet.labels,
+                sheet.groups,
+            )
+            words += (sheet.slices, sheet.context.get(OWN_ID))
             parts.append([column, *(column * 0 if w is None else w + start for w in words)])
             header += [] if j is None else [grid.names[j]]
         grids += [(grid, j) for j in columns]
@@ -51,7 +58,7 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
         part = int(edges.searchsorted(record, "right")) - 1
         return grids[part][0].place(record - int(edges[part]), grids[part][1] if of_cell else None)
 
-    column, values, ids, labels, groups = (
+    column, values, ids, labels, groups, slices, own_ids = (
         np.concatenate(each) for each in zip(*parts, strict=True)
     )
     every = pl.concat([pl.Series([""]), *{id(grid): grid.words for grid, _ in grids}.values()])
@@ -64,7 +71,9 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
         ids,
         labels if labels.any() else None,
         groups if groups.any() else None,
-        label_name=label_name,
+        {OWN_ID: own_ids} if own_ids.any() else {},
+        label_name,
+        slices if slices.any() else None,
     )
     owners = _short_names([sheet.grid.source for sheet in sheets])
     wide = pivot(source, header, records, options)
@@ -113,15 +122,18 @@ def from_log(log: Log, options: ReadOptions) -> Sheet:
     group = log.group
     if options.group is not None:
         group = keys[names.find(options.group, keys, log.what, "metadata key or variable")]
+    by = None
+    if options.by is not None:
+        by = keys[names.find(options.by, keys, log.what, "metadata key or variable")]
     ignored = {keys[j] for j in names.places(options.ignore, keys)}
-    keys = [key for key in keys if key not in ignored and key != group][:MOST_CONTEXT]
+    keys = [key for key in keys if key not in {*ignored, group, by}][:MOST_CONTEXT]
     example, _ = distinct(pl.Series([*map(ascii, ids)]))
     facts = [log.about.get(id, {}) for id in dict.fromkeys(ids)]
     if identities(pl.Series([*map(encodable, set(ids))])).n_unique() < len(set(ids)):
         ids = tuple(map(ascii, ids))  # In a log, ids that differ only in spacing still differ.
     texts = [*ids, *("" if mark is None else repr(float(mark)) for mark in marks)]
     context = {}
-    for key in [*keys, *filter(None, [group])]:
+    for key in dict.fromkeys([*keys, *filter(None, [group, by])]):
         context[encodable(key)] = example.astype(np.int64) + len(texts)
         texts += [each.get(key, "") for each in facts]
     column, rows = np.array([number[name] for name in candidates]), np.arange(len(ids))
@@ -131,8 +143,9 @@ def from_log(log: Log, options: ReadOptions) -> Sheet:
         column,
         rows + len(ids),
         rows,
-        groups=context.pop(encodable(group)) if group else None,
-        context=context,
+        groups=context[encodable(group)] if group else None,
+        context={key: context[key] for key in map(encodable, keys)},
+        slices=context[encodable(by)] if by else None,
     )
     sheet = pivot(log.what, [*map(encodable, log.candidates)], records, options)
     if group:

@@ -30,8 +30,13 @@ def paths_of(table: Any) -> list[Path]:
     return []
 
 
-def read_sheet(table: Any, labels: Any, options: ReadOptions) -> tuple[Sheet, ReadOptions]:
-    """The sheet, and the options for scoring it: a log says itself what its cells are."""
+def read_sheet(
+    table: Any, labels: Any, options: ReadOptions, apart: bool = False
+) -> tuple[Sheet, ReadOptions]:
+    """The sheet, and the options for scoring it: a log says itself what its cells are.
+
+    ``apart`` says that the paths are a candidate each, and so are no parts of one table.
+    """
     if isinstance(labels, str):
         raise TableError(
             f"labels takes the answers themselves. To name a column, use label={labels!r}."
@@ -47,7 +52,7 @@ def read_sheet(table: Any, labels: Any, options: ReadOptions) -> tuple[Sheet, Re
     found = expand(paths)
     with ExitStack() as stack:
         sources = [stack.enter_context(opened(path, options)) for path in found]
-        if log := read_logs(sources, options.task, options.metric, options.filter):
+        if log := read_logs(sources, options.task, options.metric, options.filter, options.by):
             if options.cells not in (None, "marks") or options.label or labels is not None:
                 raise TableError(f"{log.what}: logs hold only marks, and take no labels.")
             return join.from_log(log, options), replace(options, cells="marks")
@@ -58,7 +63,7 @@ def read_sheet(table: Any, labels: Any, options: ReadOptions) -> tuple[Sheet, Re
             )
         tables = set(table_files(paths))
         grids = _grids(
-            [s for s, path in zip(sources, found, strict=True) if path in tables], options
+            [s for s, path in zip(sources, found, strict=True) if path in tables], options, apart
         )
     if not grids:
         raise TableError(f"{paths[0]} holds no tables and no evaluation logs.")
@@ -68,7 +73,7 @@ def read_sheet(table: Any, labels: Any, options: ReadOptions) -> tuple[Sheet, Re
     return replace(sheet, notes=(*sheet.notes, *skipped_files(paths))), options
 
 
-def _grids(sources: Sequence[Source], options: ReadOptions) -> list[Grid]:
+def _grids(sources: Sequence[Source], options: ReadOptions, apart: bool) -> list[Grid]:
     """A grid for each file, or one for all if they are parts of a table. A part may be empty."""
     grids, files = [], [source.name for source in sources]
     for source in sources:
@@ -81,7 +86,7 @@ def _grids(sources: Sequence[Source], options: ReadOptions) -> list[Grid]:
                 raise
     if len(grids) < 2:
         return grids
-    whole = parts.as_one_table(grids, parts.called(files), options)
+    whole = None if apart else parts.as_one_table(grids, parts.called(files), options)
     return parts.by_folder(grids, options) if whole is None else [whole]
 
 

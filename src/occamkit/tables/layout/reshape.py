@@ -32,6 +32,7 @@ class LongCells(NamedTuple):
     groups: Ints | None = None
     context: Mapping[str, Ints] = MappingProxyType({})
     label_name: str | None = None
+    slices: Ints | None = None
 
 
 def pivot(source: str, header: Sequence[str], records: LongCells, options: ReadOptions) -> Sheet:
@@ -69,10 +70,15 @@ def pivot(source: str, header: Sequence[str], records: LongCells, options: ReadO
         )[row_unit]
     if records.groups is not None:
         groups = one_group_each(words, records.groups, unit, row_place)[row_unit]
+    slices = None
+    if records.slices is not None:
+        slices = one_group_each(words, records.slices, unit, row_place)[row_unit]
     grid = Grid(source, header, [Piece(codes, words, np.arange(len(codes)))], locate=locate)
     context = {name: words[first][row_unit] for name, words in records.context.items()}
     ids = records.ids[first][row_unit]
-    return Sheet(grid, grid.all_columns, ids, labels, groups, records.label_name, context=context)
+    return Sheet(
+        grid, grid.all_columns, ids, labels, groups, records.label_name, slices, context=context
+    )
 
 
 _ABOUT_CANDIDATES = names.TOTALS | {"temperature", "rank", "params", "parameters", "size", "notes"}
@@ -142,8 +148,10 @@ def widened(sheet: Sheet, options: ReadOptions) -> Sheet:
         ids,
         sheet.labels,
         sheet.groups,
-        {grid.names[j]: grid.column(j) for j in list(others)[:MOST_CONTEXT] if j != value},
+        {grid.names[j]: grid.column(j) for j in list(others)[:MOST_CONTEXT] if j != value}
+        | dict(sheet.context),
         sheet.label_name,
+        sheet.slices,
     )
     wide = pivot(grid.source, spellings.to_list(), records, options)
     remark = f"It is a long table, with a {quoted(grid.names[value])} per {quoted(grid.names[by])}."

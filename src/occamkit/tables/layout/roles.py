@@ -21,6 +21,7 @@ from occamkit.tables.layout.totals import without_totals
 from occamkit.tables.lexicon import identities
 from occamkit.tables.options import ReadOptions
 
+OWN_ID = "id"  # In a context, the ids as they are written, where a slice is part of the full ones.
 PART = "(file)"  # The column that is added to parts whose ids restart.
 
 
@@ -39,8 +40,8 @@ class Settled(NamedTuple):
 class Sheet:
     """A wide table: a row per attempt at an example, and ``columns`` that may be candidates.
 
-    ``ids``, ``labels`` and ``groups`` hold a word number per row. ``owners`` names the file of each
-    column, where several were joined. ``certain`` says that the layout itself makes every column a
+    ``ids``, ``labels``, ``groups`` and ``slices`` hold a word number per row. ``owners`` names the
+    file of each column, where several were joined. ``certain`` says that the layout itself makes every column a
     candidate, and ``indexed`` that the ids are only an unnamed index. ``ordered`` says that the
     attempts at an example are known to be in order. ``headings`` are the columns before any pivot,
     and ``context`` holds those that it left behind. ``first_rows`` says that a stream has more.
@@ -52,6 +53,7 @@ class Sheet:
     labels: Ints | None = None
     groups: Ints | None = None
     label_name: str | None = None
+    slices: Ints | None = None
     owners: Sequence[str] | None = None
     certain: bool = False
     indexed: bool = False
@@ -65,11 +67,10 @@ class Sheet:
     first_rows: bool = False
 
     def keep_rows(self, keep: Bools) -> "Sheet":
-        ids, labels, groups = (
-            None if words is None else words[keep] for words in (self.ids, self.labels, self.groups)
-        )
+        columns = {name: getattr(self, name) for name in ("ids", "labels", "groups", "slices")}
+        kept = {name: words[keep] for name, words in columns.items() if words is not None}
         grid, context = self.grid.keep_rows(keep), {k: v[keep] for k, v in self.context.items()}
-        return replace(self, grid=grid, ids=ids, labels=labels, groups=groups, context=context)
+        return replace(self, grid=grid, context=context, **kept)
 
     @property
     def known_classes(self) -> Sequence[str]:
@@ -123,7 +124,7 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
     """
     grid, columns, index = name_columns(grid)
     header = Header(grid, columns, options.ignore)
-    group, label = header.take(options.group), header.take(options.label)
+    group, label, by = map(header.take, (options.group, options.label, options.by))
     id, *more_ids = [
         header.take(n) for n in names.split_names(one_or_more(options.id), grid.names)
     ] or [None]
@@ -148,7 +149,11 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
     whose = names.places(options.long, grid.names)[:1]  # The candidates' column in a long table.
     if not whose and header.like(names.VALUES):
         whose = header.like(names.CANDIDATES)
-    if keys and PART in grid.index:  # Each part may number its own examples.
+    if keys and by is not None and by not in keys:  # Ids may restart in each slice.
+        keys.append(by)
+    if (
+        keys and PART in grid.index and grid.names.index(PART) not in keys
+    ):  # Each part may number its own examples.
         part = list(grid.names).index(PART)
         if (
             _together(grid, [*keys, *whose, part]).n_unique()
@@ -160,7 +165,10 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
         grid, ordered = _in_order_of_attempts(grid, [*keys, *whose], counters[0])
     if grid.empty_rows and id is None and label is None:
         notes += (empty_rows_note(grid.empty_rows),)
-    ids, labels, groups = (None if j is None else grid.column(j) for j in (id, label, group))
+    ids, labels, groups, slices = (
+        None if j is None else grid.column(j) for j in (id, label, group, by)
+    )
+    context = {OWN_ID: ids} if ids is not None and by is not None else {}
     if len(keys) > 1:
         grid, ids = grid.with_words(_together(grid, keys))
     return Sheet(
@@ -170,6 +178,8 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
         labels,
         groups,
         label_name,
+        slices,
+        context=context,
         indexed=id == index,
         ordered=ordered,
         id_columns=keys,

@@ -12,6 +12,7 @@ from occamkit.tables.logs.inspect_ai import read_inspect
 from occamkit.tables.logs.kinds import Kind, kind_of
 from occamkit.tables.logs.lm_eval import read_lm_eval
 from occamkit.tables.logs.promptfoo import read_promptfoo
+from occamkit.tables.logs.tasks import TASK, Wanted
 
 _TOOLS = {
     Kind.LM_EVAL: "lm-eval",
@@ -23,7 +24,11 @@ _TOOLS = {
 
 
 def read_logs(
-    sources: Sequence[Source], task: str | None, metric: str | None, filter: str | None
+    sources: Sequence[Source],
+    task: str | None,
+    metric: str | None,
+    filter: str | None,
+    by: str | None = None,
 ) -> Log | None:
     """The logs among some files, or None if none of them is one."""
     files: dict[Kind, list[Source]] = defaultdict(list)
@@ -44,13 +49,15 @@ def read_logs(
             "a candidate's results. Give only the logs, or put all the results in one table."
         )
 
-    flags = task, metric, filter
+    wanted = Wanted(task, metric, filter, every=by == TASK)
     if tool == "Inspect":
-        log = read_inspect(files[Kind.INSPECT], *flags)
+        log = read_inspect(files[Kind.INSPECT], wanted)
     elif tool == "promptfoo":
-        log = read_promptfoo(files[Kind.PROMPTFOO], files[Kind.PROMPTFOO_LINES], *flags)
+        log = read_promptfoo(
+            files[Kind.PROMPTFOO], files[Kind.PROMPTFOO_LINES], task, metric, filter
+        )
     else:
-        log = read_lm_eval(files[Kind.LM_EVAL], files[Kind.LM_EVAL_RESULTS], *flags)
+        log = read_lm_eval(files[Kind.LM_EVAL], files[Kind.LM_EVAL_RESULTS], wanted)
     if skipped := [source.name for source in files[Kind.UNKNOWN]]:
         message = f"Skipped {counted(len(skipped), 'file')} besides the logs: {listed(skipped)}."
         log = replace(log, notes=[*log.notes, Note("log-files-skipped", message)])

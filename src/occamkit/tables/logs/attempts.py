@@ -39,6 +39,7 @@ class Log:
     about: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     group: str | None = None
     if_ungrouped: Sequence[Note] = ()
+    metric: str = ""
 
 
 def first_only(name: str, ran: int, whole: object) -> Note:

@@ -18,6 +18,7 @@ from occamkit.tables.logs.records import (
     record,
 )
 from occamkit.tables.logs.reducers import reducer_named
+from occamkit.tables.logs.tasks import Wanted, together
 
 # Samples that a header promises but the log lacks cost memory without costing bytes in the file.
 MOST_MISSING = 10**6
@@ -29,13 +30,17 @@ _SHARDING = re.compile("shard|chunk|part|slice|range|start|stop|end$|offset|limi
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 
 
-def read_inspect(
-    sources: Sequence[Source], task: str | None, metric: str | None, filter: str | None
-) -> Log:
-    refuse_flag("filter", filter, "Inspect", describe(sources))
+def read_inspect(sources: Sequence[Source], wanted: Wanted) -> Log:
+    refuse_flag("filter", wanted.filter, "Inspect", describe(sources))
     runs = [read_run(source) for source in sources]
-    task = choose("task", task, (run.text("task") for run in runs), describe(sources))
-    runs = [run for run in runs if run.text("task") == task]
+    tasks = wanted.tasks((run.text("task") for run in runs), {}, describe(sources))
+    logs = {
+        t: _read_task(t, [r for r in runs if r.text("task") == t], wanted.metric) for t in tasks
+    }
+    return together(logs, "Inspect")
+
+
+def _read_task(task: str, runs: Sequence[Run], metric: str | None) -> Log:
     found = (name for run in runs for sample in run.samples for name in sample.values)
     metric = choose("metric", metric, found, describe([run.source for run in runs]))
 
@@ -62,7 +67,7 @@ def read_inspect(
     known = set().union(*about.values())
     group = next((k for run in runs for k in _cluster_keys(run.header) if k in known), None)
     what = f"{counted(len(runs), 'Inspect log')} (task {quoted(task)}, metric {quoted(metric)})"
-    return Log(what, names, attempts, notes, about, group)
+    return Log(what, names, attempts, notes, about, group, metric=metric)
 
 
 def _shards(runs: Sequence[Run]) -> list[list[Run]]:
@@ -125,7 +130,7 @@ def _reduced(run: Run, made: list[Attempt], metric: str) -> tuple[list[Attempt],
     for _, same in groupby(made, lambda attempt: attempt.id):
         epochs = list(same)
         marks = [each.mark for each in epochs if each.mark is not None]
-        odd = [each for each in epochs if each.mark is None or not 0 <= each.mark <= 1]
+        odd = [each for each in epochs if each.mark is None]
         reduced.append(odd[0] if odd else epochs[0]._replace(mark=float(reduce(marks))))
     mean = sum(each.mark or 0 for each in reduced) / len(reduced)
     # A reducer may have a threshold of its own, which the log does not record.

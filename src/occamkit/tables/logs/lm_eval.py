@@ -7,7 +7,7 @@ name neither the model nor the task, and do not say which way a metric points.
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -29,6 +29,7 @@ from occamkit.tables.logs.records import (
     read_document,
     record,
 )
+from occamkit.tables.logs.tasks import Wanted, together
 
 _TIME = r"(?P<time>\d{4}-\d\d-\d\dT[\d.-]+)"
 SAMPLES_NAME = re.compile(rf"samples_(?P<task>.+)_{_TIME}\.jsonl(\.gz)?")
@@ -86,13 +87,7 @@ class _Run:
         return self.results.model() or self.source.path.absolute().parent.name
 
 
-def read_lm_eval(
-    sources: Sequence[Source],
-    summaries: Sequence[Source],
-    task: str | None,
-    metric: str | None,
-    filter: str | None,
-) -> Log:
+def read_lm_eval(sources: Sequence[Source], summaries: Sequence[Source], wanted: Wanted) -> Log:
     """The marks in some samples files. ``summaries`` are the results files given with them."""
     if not sources:
         raise TableError(
@@ -102,19 +97,35 @@ def read_lm_eval(
     where = describe(sources)
     results = _results(sources, summaries)
     runs = [_run(source, results) for source in sources]
-    if named := [run.task for run in runs if run.task]:
-        task = choose("task", task, named, where)
-    else:
-        refuse_flag("task", task, "renamed lm-eval", where)
-    runs = [run for run in runs if run.task in (task, "")]
+    if not (named := [run.task for run in runs if run.task]):
+        refuse_flag("task", wanted.task, "renamed lm-eval", where)
+        return _read_task("", runs, results, wanted)
+    groups = {
+        name: [*map(str, members)]
+        for each in results.values()
+        for name, members in field(each.content, "group_subtasks", dict, each.name, {}).items()
+        if isinstance(members, list) and members
+    }
+    tasks = wanted.tasks(named, groups, where)
+    if len(tasks) > 1 and len(named) < len(runs):
+        raise TableError(f"{where}: a file of samples was renamed, so its task is not known.")
+    logs = {
+        t: _read_task(t, [r for r in runs if r.task in (t, "")], results, wanted) for t in tasks
+    }
+    return together(logs, "lm-eval")
+
+
+def _read_task(
+    task: str, runs: Sequence[_Run], results: Mapping[tuple[Path, str], _Results], wanted: Wanted
+) -> Log:
     where = describe([run.source for run in runs])
 
     tables = [_rows(run) for run in runs]
-    filter = choose("filter", filter, (row.filter for rows in tables for row in rows), where)
+    filter = choose("filter", wanted.filter, (row.filter for rows in tables for row in rows), where)
     tables = [[row for row in rows if row.filter == filter] for rows in tables]
     found = (name for rows in tables for row in rows for name in row.values)
-    confirmed = metric is not None
-    metric = choose("metric", metric, found, where)
+    confirmed = wanted.metric is not None
+    metric = choose("metric", wanted.metric, found, where)
     for run, rows in zip(runs, tables, strict=True):
         if not any(metric in row.values for row in rows):
             raise TableError(
@@ -150,7 +161,14 @@ def read_lm_eval(
         )
     chosen = f"task {quoted(task)}, " if task else ""
     chosen += f"metric {quoted(metric)}, filter {quoted(filter)}"
-    return Log(f"{counted(len(runs), 'lm-eval log')} ({chosen})", names, attempts, notes, about)
+    return Log(
+        f"{counted(len(runs), 'lm-eval log')} ({chosen})",
+        names,
+        attempts,
+        notes,
+        about,
+        metric=metric,
+    )
 
 
 def _results(

@@ -240,6 +240,10 @@ def _marks(
         known = [(mark, place) for mark, place in marks if mark is not None]
         # A mean could hide a score outside [0, 1] from the caller's check.
         if outside := [(mark, place) for mark, place in known if not 0 <= mark <= 1]:
+            if len(parts) > 1:
+                raise TableError(
+                    f"{outside[0][1]}: tests that share their variables need marks in [0,1]."
+                )
             yield column, *outside[0]
         else:
             mean = sum(mark for mark, _ in known) / len(parts) if known else None

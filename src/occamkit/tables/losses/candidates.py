@@ -39,12 +39,14 @@ class ColumnRoles(NamedTuple):
     """Which columns are candidates, which only count as tried, and which are neither.
 
     The first three partition the sheet's columns. ``named`` were given to ``--ignore``.
+    ``rivals`` look like candidates, and are left out only because the user chose others.
     """
 
     kept: Bools
     counted: Bools
     dropped: Bools
     named: Bools
+    rivals: Bools
 
 
 def choose(sheet: Sheet, looks: Looks, options: ReadOptions, predictions: bool) -> ColumnRoles:
@@ -56,6 +58,7 @@ def choose(sheet: Sheet, looks: Looks, options: ReadOptions, predictions: bool) 
     if sheet.certain:
         kept, innocent = np.ones_like(kept), np.zeros_like(kept)
     ignored = _named(sheet, options.ignore)
+    rivals = kept & (looks.surely | looks.alike)
     if options.candidates:
         kept = _named(sheet, options.candidates)
     elif not (kept & ~ignored).any():
@@ -69,7 +72,9 @@ def choose(sheet: Sheet, looks: Looks, options: ReadOptions, predictions: bool) 
             innocent[place] |= names.is_role(
                 sheet.grid.names[sheet.columns[place]], names.LABELS[:1]
             )
-    return ColumnRoles(kept, ~kept & ~innocent, ~kept & innocent, ignored)
+    return ColumnRoles(
+        kept, ~kept & ~innocent, ~kept & innocent, ignored, rivals & ~kept & ~ignored
+    )
 
 
 def _by_name(sheet: Sheet, predictions: bool, scores: bool) -> tuple[Bools, Bools, Bools]:

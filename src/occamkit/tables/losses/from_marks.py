@@ -4,6 +4,7 @@ import numpy as np
 
 from occamkit.errors import TableError, listed, quoted
 from occamkit.numerics.arrays import Bools, Floats, Ints
+from occamkit.scale import Scale
 from occamkit.spelling import option
 from occamkit.tables.grid import Grid
 from occamkit.tables.layout.roles import Sheet
@@ -15,7 +16,7 @@ from occamkit.tables.options import ReadOptions
 
 def read_marks(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
     grid, columns, missing = sheet.grid, sheet.columns, lexicon.missing
-    _, unusable, partial = _values(lexicon)
+    _, unusable, partial = _values(lexicon, options)
     given = grid.rows - grid.count(missing, columns)
     bad, fractional = grid.count(unusable, columns), grid.count(partial, columns)
 
@@ -38,20 +39,30 @@ def read_marks(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
         if options.cells is None
         else f"{cells} (1 is {'right' if cells == 'marks' else 'wrong'})"
     )
+    if scale := options.units:
+        meaning = f"scores from {scale} ({scale.best:.10g} is best)"
     return Cells(sheet, lexicon, roles, losses, missing, kind=cells, meaning=meaning)
 
 
-def _values(lexicon: Lexicon) -> tuple[Floats, Bools, Bools]:
-    """For each word: its value, whether it is no mark at all, and whether it is partial credit."""
-    # A mark of 1,000 can only be one.
-    value = np.where(lexicon.ambiguous & (lexicon.value == 1000), 1.0, lexicon.value)
+def _values(lexicon: Lexicon, options: ReadOptions) -> tuple[Floats, Bools, Bools]:
+    """For each word: its value from 0 to 1, whether it is no mark, and whether it lies between."""
+    scale = options.units or Scale()
+    low, high = sorted([scale.worst, scale.best])
+    # A mark of 1,000 can only be one. Where both readings fit the scale, neither will do.
+    value = np.where(lexicon.ambiguous, lexicon.value / 1000, lexicon.value)
+    value = np.where(lexicon.ambiguous & (np.abs(lexicon.value) <= max(high, -low)), np.nan, value)
+    value = np.where(lexicon.number, (value - low) / (high - low), value)
     return value, ~((value >= 0) & (value <= 1)) & ~lexicon.missing, (value > 0) & (value < 1)
 
 
 def mark_losses(
     sheet: Sheet, lexicon: Lexicon, columns: Ints, options: ReadOptions
 ) -> Bools | Floats:
-    grid, missing, (value, unusable, partial) = sheet.grid, lexicon.missing, _values(lexicon)
+    grid, missing, (value, unusable, partial) = (
+        sheet.grid,
+        lexicon.missing,
+        _values(lexicon, options),
+    )
     if grid.count(unusable, columns).any():
         raise _not_marks(sheet, unusable, columns, options)
     bare = ~lexicon.verdict & ~missing
@@ -72,7 +83,7 @@ def mark_losses(
         )
     right = lexicon.verdict | (options.cells != "losses")
     loss = np.where(missing | unusable, 1.0, np.where(right, 1 - value, value))
-    if grid.count(partial, columns).any():
+    if options.units or grid.count(partial, columns).any():
         return grid.lookup(loss, columns)
     return grid.lookup(loss == 1, columns)
 
@@ -80,7 +91,8 @@ def mark_losses(
 def no_labels(grid: Grid) -> TableError:
     return TableError(
         f"{grid.source} has no label column, and its cells are not marks. Name the column of "
-        f"true answers with {option('label')}; the columns are {listed(grid.names)}."
+        f"true answers with {option('label')}, or the range of ratings as in "
+        f"{option('scale', '1:5')}. The columns are {listed(grid.names)}."
     )
 
 
@@ -94,7 +106,10 @@ def _not_marks(sheet: Sheet, unusable: Bools, columns: Ints, options: ReadOption
     share = grid.count(unusable, np.array([column]))[0] / grid.rows
     if options.cells is None and sheet.labels is None and share > 0.25:
         return no_labels(grid)
+    cause = f"is not a mark, nor a score in [0,1]. Give the range of ratings with {option('scale')}"
+    if options.units:
+        cause = f"is not a score from {options.units}. Correct it or {option('scale')}"
     return TableError(
-        f"{grid.place(row, column)}: {quoted(grid.text(row, column))} is not a mark, nor a score "
-        f"in [0,1]. Correct it, or pass {option('ignore')} for a column that is no candidate."
+        f"{grid.place(row, column)}: {quoted(grid.text(row, column))} {cause}, or pass "
+        f"{option('ignore')} for a column that is no candidate."
     )

@@ -15,7 +15,7 @@ from occamkit.numerics.arrays import Bools, Ints
 from occamkit.spelling import option
 from occamkit.tables.grid import encodable
 from occamkit.tables.layout.roles import Sheet
-from occamkit.tables.lexicon import Lexicon
+from occamkit.tables.lexicon import Lexicon, identities
 from occamkit.tables.options import ReadOptions
 from occamkit.tables.unlabelled import Skipped
 
@@ -79,6 +79,10 @@ def labelled_rows(sheet: Sheet, missing: Bools, options: ReadOptions) -> tuple[S
         return sheet, Skipped()
     words = set(grid.words.gather(np.unique(sheet.labels[lacking])).str.strip_chars()) - {""}
     skipped = Skipped(int(lacking.sum()), grid.place(int(lacking.argmax())), tuple(sorted(words)))
+    if sheet.slices is not None:
+        every = identities(grid.words.gather(sheet.slices))
+        if emptied := sorted(set(every.filter(lacking)) - set(every.filter(~lacking)) - {""}):
+            raise TableError(f"{grid.source}: no row of the slice {listed(emptied)} has a label.")
     notes = skipped_notes(skipped, grid.rows - skipped.rows, options)
     return replace(sheet.keep_rows(~lacking), notes=(*sheet.notes, *notes)), skipped
 

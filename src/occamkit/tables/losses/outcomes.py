@@ -24,7 +24,7 @@ from occamkit.tables.layout.repeats import (
     one_group_each,
     one_label_each,
 )
-from occamkit.tables.layout.roles import PART, Settled, Sheet
+from occamkit.tables.layout.roles import OWN_ID, PART, Settled, Sheet
 from occamkit.tables.lexicon import identities
 from occamkit.tables.losses.candidates import candidate_names
 from occamkit.tables.losses.cells import Answers, Cells
@@ -43,13 +43,15 @@ class TableInfo:
 
     ``left_out`` counts further candidates that were tried, and ``places`` is each kept one's place
     among them all. ``skipped`` are the rows without a label, and ``has_gaps`` says that results
-    are missing. ``reading`` says in words how the table was read.
+    are missing. ``reading`` says in words how the table was read. ``column_notes`` are those of the
+    ``notes`` that only say which columns were left out.
     """
 
     source: str
     names: Sequence[str]
     rows: int
     groups: pl.Series | None = None
+    slices: pl.Series | None = None
     cells: str
     classes: int
     left_out: int = 0
@@ -60,6 +62,7 @@ class TableInfo:
     options: ReadOptions = field(default_factory=ReadOptions)
     reading: str
     notes: tuple[Note, ...] = ()
+    column_notes: tuple[Note, ...] = ()
     answers: Answers | None = None
 
     @property
@@ -80,6 +83,7 @@ class Outcomes(TableInfo):
     losses: Bools | Floats
     unknown: Bools | Floats | None = None
     ids: pl.Series | None = None
+    own_ids: pl.Series | None = None  # As they are written, without their slices.
     settled: Settled = field(default_factory=Settled)
     questions: Mapping[str, pl.Series] = field(default_factory=dict)
     dependence: tuple[Note, ...] = ()
@@ -92,9 +96,10 @@ def read_outcomes(
     *,
     answers: bool = False,
     settled: Settled | None = None,
+    apart: bool = False,
 ) -> Outcomes:
     """Read any table. ``answers`` also asks for what each candidate said."""
-    sheet, as_read = read_sheet(table, labels, options)
+    sheet, as_read = read_sheet(table, labels, options, apart)
     cells = read_cells(replace(sheet, settled=settled), as_read, answers)
     return outcomes_of(cells, options)
 
@@ -126,22 +131,19 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
     elif sheet.groups is None:
         others = sheet.columns[~roles.kept & ~roles.named].tolist()
         check_hidden_repeats(grid, others, sheet.ids is not None and not sheet.indexed)
-    groups, clusters, context = None, [], _context(cells, first)
+    groups = _each_example(sheet, sheet.groups, "group", unit, first)
+    clusters, context = [], _context(cells, first)
     if sheet.groups is None:
         labels = None if sheet.labels is None else lexicon.key[sheet.labels[first]]
         clusters = signs_of_dependence(result.losses, labels, context)
-    if sheet.groups is not None:
-        groups = identities(
-            grid.words.gather(one_group_each(grid.words, sheet.groups, unit, grid.place))
-        )
-        if (groups == "").any():
-            raise TableError(
-                f"{grid.place(int(first[groups.index_of('')]))}: this row has no group."
-            )
-
     ids = None if sheet.ids is None else identities(grid.words.gather(sheet.ids[first]))
     clusters += _split_markers(cells, ids)
+    slices = _each_example(sheet, sheet.slices, "slice", unit, first)
     said, notes = list(grid.remarks), (*cells.notes, *clusters)
+    if slices is not None:
+        said.append(
+            f"The rows fall into {counted(slices.n_unique(), 'slice')} by {quoted(options.by)}."
+        )
     if groups is not None:
         said.append(f"The rows form {counted(groups.n_unique(), 'group')}, which count equally.")
     if result.averaged.any():
@@ -154,6 +156,9 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         unknown=result.unknown,
         ids=ids,
         groups=groups,
+        slices=slices,
+        own_ids=context.get(OWN_ID, ids) if slices is not None else ids,
+        column_notes=tuple(left_out_note(cells)),
         cells=cells.kind,
         classes=cells.classes,
         left_out=int(roles.counted.sum()),
@@ -201,8 +206,21 @@ def _check_repeats(cells: Cells, unit: Ints, options: ReadOptions) -> None:
     if not sheet.certain:
         never_right = np.zeros_like(roles.kept)
         never_right[roles.kept] = (cells.losses == 1).all(axis=0)
-        others = sheet.columns[(~roles.kept | never_right) & ~roles.named]
+        others = sheet.columns[(~roles.kept | never_right) & ~roles.named & ~roles.rivals]
         check_repeats_alike(sheet.grid, others.tolist(), unit)
+
+
+def _each_example(
+    sheet: Sheet, words: Ints | None, what: str, unit: Ints, first: Ints
+) -> pl.Series | None:
+    """The one group, or the one slice, of each example."""
+    if words is None:
+        return None
+    grid = sheet.grid
+    texts = identities(grid.words.gather(one_group_each(grid.words, words, unit, grid.place)))
+    if (texts == "").any():
+        raise TableError(f"{grid.place(int(first[texts.index_of('')]))}: this row has no {what}.")
+    return texts
 
 
 def _split_markers(cells: Cells, ids: pl.Series | None) -> list[Note]:
@@ -219,7 +237,7 @@ def _split_markers(cells: Cells, ids: pl.Series | None) -> list[Note]:
 def _context(cells: Cells, rows: Ints) -> dict[str, pl.Series]:
     """The columns that describe some rows, apart from those that the user gave to ``ignore``."""
     sheet, roles, grid = cells.sheet, cells.roles, cells.sheet.grid
-    others = ~roles.kept
+    others = ~roles.kept & ~roles.rivals
     if not sheet.certain and cells.kind == "predictions":  # Such a column may be no candidate.
         others[roles.kept] = column_counts(cells.losses.astype(bool, copy=False)) >= 0.9 * grid.rows
     places = {grid.names[j]: j for j in sheet.columns[others & ~roles.named][::-1].tolist()}

@@ -50,7 +50,7 @@ def streamed(
     paths: Sequence[Path], options: ReadOptions, jobs: Jobs
 ) -> Iterator[tuple[TableInfo, Spool]]:
     """Read a table in pieces. Its losses stay on disk until the block ends."""
-    for flag in "group", "scores", "transpose", "long", *LOG_OPTIONS:
+    for flag in "group", "by", "scores", "transpose", "long", *LOG_OPTIONS:
         if getattr(options, flag):
             raise CannotStream(f"{option(flag)} needs the whole table at once")
     with ExitStack() as stack:
@@ -160,6 +160,7 @@ def _info(
         has_gaps=bool(spool.gaps.any()),
         streamed=True,
         options=plan.options,
+        column_notes=found.column_notes,
         reading=how_read(source, spool.rows, len(found.names), meaning, remarks),
         notes=(*notes, *missing_note(found.names, spool.gaps, spool.rows)),
     )

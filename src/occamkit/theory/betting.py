@@ -1,0 +1,91 @@
+"""Bounds on the mean of values in [0,1] that use their spread, by betting against each mean.
+
+A bettor stakes a fixed share ``s`` of their wealth on every unit, at odds that are fair if the mean
+is ``g``. A value ``y`` of weight ``c`` multiplies their wealth by ``1 + s c (y/g - 1)``. If the true
+weighted mean is at most ``g``, the product has an expectation of at most 1: the units are
+independent, and a geometric mean is at most the arithmetic one. So by Markov's inequality the
+bettors' mean wealth seldom grows ``exp(nats)``-fold. It falls as ``g`` rises.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from occamkit.numerics.arrays import Bools, Floats, floats
+from occamkit.numerics.special import log_sum_exp
+
+GRID = 1024
+_BOLDEST = 0.97
+_STEP = 0.8  # Between stakes, in log odds.
+_MARGIN_NATS = 1e-9  # Far above the rounding error, so that rounding never passes a test.
+
+
+class Spread(NamedTuple):
+    """How many units have each value and weight. No weight is above 1."""
+
+    values: Floats
+    counts: Floats
+    weights: Floats
+
+    @classmethod
+    def of(cls, values: Floats, weights: Floats | None = None) -> "Spread":
+        """Each value is shared between its neighbours on a grid, so that its mean is kept.
+
+        Log wealth is concave in a value, so this can only lower it.
+        """
+        levels, level = np.ones(1), np.zeros(1, np.intp)
+        if weights is not None:
+            levels, level = np.unique(weights, return_inverse=True)
+        scaled = np.clip(values, 0, 1) * GRID
+        below = np.minimum(scaled.astype(np.intp), GRID - 1)
+        place, above, size = level * (GRID + 1) + below, scaled - below, len(levels) * (GRID + 1)
+        counts = np.bincount(place, 1 - above, size) + np.bincount(place + 1, above, size)
+        used = np.flatnonzero(counts)
+        return cls(used % (GRID + 1) / GRID, floats(counts[used]), levels[used // (GRID + 1)])
+
+    def plus(self, other: "Spread") -> "Spread":
+        values, counts, weights = map(np.concatenate, zip(self, other, strict=True))
+        pairs, place = np.unique(values + 1j * weights, return_inverse=True)
+        return Spread(floats(pairs.real), floats(np.bincount(place, counts)), floats(pairs.imag))
+
+    def turned(self) -> "Spread":
+        """The spread of one less each value."""
+        return self._replace(values=1 - self.values)
+
+    @property
+    def size(self) -> float:
+        """The sum of the squared weights, which is the number of units where all count alike."""
+        return float(np.round(self.counts @ self.weights**2, 3))
+
+    @property
+    def mean(self) -> float:
+        return float(np.average(self.values, weights=self.counts * self.weights))
+
+
+def stakes(size: float, nats: float) -> Floats:
+    """Shares of wealth that are fixed before the data, from the best for coin flips upward."""
+    least = min(math.sqrt(max(nats, 0.1) / size), 0.5)
+    low, high = (math.log(share / (1 - share)) for share in (least, _BOLDEST))
+    return floats(1 / (1 + np.exp(-np.linspace(low, high, round((high - low) / _STEP) + 1))))
+
+
+def log_wealth(returns: Floats, shares: Floats, counts: Floats | float = 1.0) -> Floats:
+    """Each bettor's, along a last axis, from ``c (y/g - 1)`` in each row. It adds up over rows."""
+    return np.stack([(counts * np.log1p(s * returns)).sum(axis=0) for s in shares], axis=-1)
+
+
+def is_rich(wealth: Floats, nats: float, units: float) -> Bools:
+    mean = log_sum_exp(wealth) - math.log(wealth.shape[-1])
+    return np.asarray(mean >= nats + _MARGIN_NATS + units * 1e-13)
+
+
+def mean_at_least(spread: Spread, nats: float) -> float:
+    """The largest mean that the bettors reject, rounded down. It fails with ``exp(-nats)``."""
+    shares, units = stakes(spread.size, nats)[:, None], float(spread.counts.sum())
+    rejected, kept = 0.0, spread.mean
+    while kept - rejected > 1e-8:
+        middle = (rejected + kept) / 2
+        wealth = np.log1p(shares * spread.weights * (spread.values / middle - 1)) @ spread.counts
+        rejected, kept = (middle, kept) if is_rich(wealth, nats, units) else (rejected, middle)
+    return rejected
