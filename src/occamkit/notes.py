@@ -44,7 +44,7 @@ def ranked(notes: Iterable[Note], accept: Collection[str]) -> tuple[Note, ...]:
         else note
         for note in notes
     )
-    return tuple(sorted(weighed, key=lambda note: not note.serious))
+    return tuple(sorted(dict.fromkeys(weighed), key=lambda note: not note.serious))
 
 
 def doubts(notes: Iterable[Note]) -> list[Note]:

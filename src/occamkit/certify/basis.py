@@ -6,9 +6,10 @@ are part of the format ``occamkit.model/1``.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from occamkit.errors import large, listed
+from occamkit.tables.losses.outcomes import TableInfo
 from occamkit.tables.unlabelled import Skipped
 
 _NO_RETRIES = "you did not retry options or add rows until it looked good"
@@ -35,10 +36,18 @@ class Picked:
 
 
 @dataclass(frozen=True)
+class Compared:
+    """Two candidates that were fixed before the rows."""
+
+
+@dataclass(frozen=True)
 class Fitted:
     """A tree, fitted with one of so many ``settings``."""
 
     settings: int
+
+
+Subject: TypeAlias = Listed | Picked | Compared | Fitted
 
 
 @dataclass(frozen=True)
@@ -47,13 +56,29 @@ class Basis:
 
     ``unit`` is row or group. The units are ``fresh`` if they had no part in the pick. ``skipped``
     are the rows without a label. ``in_pipeline`` says that a program may have prepared the rows.
+    ``whole_marks`` says that the bound is one for 0 and 1, and that only the sample shows this.
     """
 
-    subject: Listed | Picked | Fitted
+    subject: Subject
     unit: str = "row"
     fresh: bool = False
     skipped: Skipped = field(default_factory=Skipped)
     in_pipeline: bool = False
+    sliced: bool = False
+    whole_marks: bool = False
+
+    @classmethod
+    def of(cls, subject: Subject, table: TableInfo, binary: bool, fresh: bool = False) -> "Basis":
+        """For a table whose losses are ``binary``, or not."""
+        marks = binary and table.cells in ("marks", "losses")
+        return cls(
+            subject,
+            table.unit,
+            fresh,
+            table.skipped,
+            sliced=table.slices is not None,
+            whole_marks=marks,
+        )
 
 
 def assumptions(basis: Basis) -> tuple[str, ...]:
@@ -61,6 +86,10 @@ def assumptions(basis: Basis) -> tuple[str, ...]:
     which = "fresh " if isinstance(basis.subject, Picked) else ""
     said = [f"the {which}{basis.unit}s are independent draws from the data that you will meet"]
     said += _about(basis.subject)
+    if basis.sliced:
+        said.append("each slice has examples of its own, and no slice was chosen by its scores")
+    if basis.whole_marks:
+        said.append("a mark is always right or wrong, with no partial credit")
     if basis.skipped.rows:
         said.append("you will meet only rows like those that have a label")
     if basis.skipped.words:
@@ -74,7 +103,7 @@ def assumptions(basis: Basis) -> tuple[str, ...]:
     return tuple(said)
 
 
-def _about(subject: Listed | Picked | Fitted) -> Iterator[str]:
+def _about(subject: Subject) -> Iterator[str]:
     match subject:
         case Listed():
             yield _fixed(subject)
@@ -90,6 +119,9 @@ def _about(subject: Listed | Picked | Fitted) -> Iterator[str]:
                 yield "the fresh rows are new examples, whose ids merely restart"
             if ids == "absent":
                 yield "the fresh rows are new examples, which only ids could show"
+        case Compared():
+            yield "both candidates and the margin were fixed without looking at these rows"
+            yield "you did not try other changes, or add rows, until one passed"
         case Fitted(settings):
             yield "the columns were not chosen or built by looking at the labels"
             yield "the classes and the columns' types were known beforehand"

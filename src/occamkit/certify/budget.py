@@ -3,8 +3,13 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from occamkit.numerics.arrays import Bools, Floats, floats
+from occamkit.numerics.special import LN2
 from occamkit.theory.certificates import budget_nats
+
+_HEDGE = 0.09
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,14 @@ class Budget:
     def shared(self, statements: int) -> "Budget":
         """For each of several statements that are reported together, each with its own delta."""
         return Budget(self.delta / statements, self.bits)
+
+    def hedged(self) -> tuple["Budget", "Budget"]:
+        """For the lesser of two bounds. The first has 9% more nats, and the second all the rest.
+
+        A margin is concave in the nats, so the first bound's grows by at most 9%.
+        """
+        extra = _HEDGE * self.nats
+        return self.plus(extra / LN2), self.plus(-np.log2(-np.expm1(-extra)))
 
     def of(self, candidates: int | Bools) -> "Budget":
         """Only some candidates' entries."""

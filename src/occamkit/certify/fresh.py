@@ -52,7 +52,7 @@ def read_fresh(old: Outcomes, options: CertifyOptions) -> FreshRows | None:
         subject = Picked("restart")
     return FreshRows(
         fresh,
-        Basis(subject, fresh.unit, fresh=True, skipped=fresh.skipped),
+        Basis.of(subject, fresh, fresh.groups is None and fresh.losses.dtype == bool, fresh=True),
         f"{old.reading} Fresh rows: {fresh.reading}",
         tuple(note.prefixed("In the fresh rows: ") for note in notes),
     )
@@ -95,6 +95,13 @@ def _check_fresh(old: Outcomes, fresh: Outcomes, ids_restart: bool) -> None:
             f"{fresh.source} has no labels, but {old.source} holds predictions. Give the fresh "
             "rows their labels."
         )
+    if old.slices is not None and fresh.slices is not None:
+        ours, theirs = set(old.slices), set(fresh.slices)
+        if ours != theirs:
+            raise TableError(
+                f"{fresh.source} and {old.source} must have the same slices, but one has no rows "
+                f"in {listed(sorted(ours ^ theirs))}."
+            )
     restart = f" If they are, and their ids merely restart, pass {option('ids_restart', True)}."
     checks = [("group", old.groups, fresh.groups, ""), ("id", old.ids, fresh.ids, restart)]
     for what, seen, new, advice in checks[: 1 if ids_restart else 2]:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from occamkit.errors import OccamError, check_seed
-from occamkit.keywords import Accept, Delta, Flag, Seed, one_or_more, settle
+from occamkit.errors import OccamError, check_jobs, check_seed
+from occamkit.keywords import Accept, Cores, Delta, Flag, Scheduler, Seed, one_or_more, settle
 from occamkit.spelling import option
 from occamkit.theory.noise import parse_noise
 from occamkit.theory.rules import Settings
@@ -42,3 +42,20 @@ class CertifyOptions:
     def settings(self, classes: int) -> Settings:
         """What the rules take. The noise prior's ceiling depends on the number of classes."""
         return Settings(parse_noise(self.noise, classes), self.penalty, self.delta)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StreamOptions:
+    """Whether a table is read in pieces, and where those are scored."""
+
+    stream: Annotated[bool | None, Flag("Read it in pieces.  [default: if very large]")] = None
+    jobs: Cores = -1
+    scheduler: Scheduler = None
+
+    def __post_init__(self) -> None:
+        check_jobs(self.jobs)
+        if self.scheduler is not None and self.stream is False:
+            raise OccamError(
+                f"{option('scheduler')} works on the pieces of a stream, so leave out "
+                f"{option('stream', False)}."
+            )

@@ -45,7 +45,7 @@ class CandidatePrior:
         firsts = self.tried if self.tried > len(self.bits) else 1
         return budget.among(firsts * max(self.tried - 1, 1))
 
-    def basis(self, table: TableInfo, baseline: bool = False) -> Basis:
+    def basis(self, table: TableInfo, binary: bool = True, baseline: bool = False) -> Basis:
         """For a certificate on the very rows that pick."""
         subject = Listed(
             prior=self.kind,
@@ -53,7 +53,7 @@ class CandidatePrior:
             baseline=baseline,
             probabilities=table.answers is not None and table.answers.probabilities,
         )
-        return Basis(subject, table.unit, skipped=table.skipped)
+        return Basis.of(subject, table, binary)
 
 
 def prior_of_table(table: TableInfo, options: CertifyOptions) -> CandidatePrior:

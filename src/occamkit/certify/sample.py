@@ -9,8 +9,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from occamkit.certify.budget import Budget
-from occamkit.certify.issue import BINOMIAL, KL, Bound
 from occamkit.numerics.arrays import Bools, Floats, Ints, column_counts, column_totals, floats
 from occamkit.tables.grid import distinct
 from occamkit.tables.losses.outcomes import Outcomes
@@ -49,6 +47,11 @@ class Sample(Protocol):
     def whole(self) -> "InMemory":
         """All the units at once, to be shuffled."""
 
+    @property
+    def size(self) -> float:
+        """The sum of the units' squared weights, which is their number where all count alike."""
+        return len(self)
+
     def by_row(self) -> "Sample":
         """The rows behind the units."""
         return self
@@ -57,31 +60,20 @@ class Sample(Protocol):
         """Bytes that differ where the losses do."""
 
 
-def bound_for(sample: Sample) -> Bound:
-    return BINOMIAL if sample.binary else KL
-
-
-def upper_bounds(sample: Sample, budget: Budget) -> Floats:
-    """Every candidate's bound, from a budget with an entry for each. They hold together."""
-    upper, counts = np.empty(len(sample.totals)), sample.counts
-    for count in np.unique(counts).tolist():
-        same = counts == count
-        upper[same] = bound_for(sample).upper(sample.totals[same], count, budget.of(same))
-    return upper
-
-
 @dataclass(frozen=True)
 class InMemory(Sample):
     """A sample in arrays, with a row for each unit and a column for each candidate.
 
     ``losses`` and ``unknown`` are as in ``Outcomes``, and ``keys`` names the units. Where those are
-    groups, ``rows`` holds the rows behind them.
+    groups, ``rows`` holds the rows behind them. With ``weights``, of at most 1, the units count
+    unequally, and ``totals`` are the weighted means times the number of units.
     """
 
     losses: Bools | Floats
     unknown: Bools | Floats | None
     keys: pl.Series | None
     rows: "InMemory | None" = None
+    weights: Floats | None = None
 
     @classmethod
     def of(cls, outcomes: Outcomes) -> "InMemory":
@@ -95,7 +87,9 @@ class InMemory(Sample):
             return floats(np.add.reduceat(values[order], starts, dtype=np.float64) / sizes[:, None])
 
         unknown = None if outcomes.unknown is None else means(outcomes.unknown)
-        return cls(means(outcomes.losses), unknown, keys, cls(outcomes.losses, None, None))
+        return cls(
+            means(outcomes.losses), unknown, keys, cls(outcomes.losses, outcomes.unknown, None)
+        )
 
     def __len__(self) -> int:
         return len(self.losses)
@@ -106,12 +100,18 @@ class InMemory(Sample):
 
     @cached_property
     def totals(self) -> NDArray[Any]:
-        return column_totals(self.losses)
+        if self.weights is None:
+            return column_totals(self.losses)
+        return floats(np.minimum(self.weights @ self.losses / self.weights.mean(), len(self)))
+
+    @property
+    def size(self) -> float:
+        return len(self) if self.weights is None else float(self.weights @ self.weights)
 
     def blocks(self, columns: Ints | None = None) -> Iterator["InMemory"]:
         which = slice(None) if columns is None else columns
         unknown = None if self.unknown is None else self.unknown[:, which]
-        yield InMemory(self.losses[:, which], unknown, None)
+        yield InMemory(self.losses[:, which], unknown, None, weights=self.weights)
 
     def discordant(self, leader: int) -> tuple[Ints, Ints]:
         others = self.at_best(slice(None)).astype(bool, copy=False)

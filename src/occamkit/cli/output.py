@@ -6,6 +6,7 @@ import os
 import shlex
 import shutil
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -20,10 +21,10 @@ from occamkit.storage import check_writable
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from occamkit import Selection, Vote
+    from occamkit import Comparison, Selection, Vote
     from occamkit.trees.model import Model
 
-_Result = TypeVar("_Result", "Selection", "Vote", "Model")
+_Result = TypeVar("_Result", "Comparison", "Selection", "Vote", "Model")
 
 
 @contextmanager
@@ -44,6 +45,14 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
                 bar.update(bar.task_ids[0], completed=share)
 
         yield update
+
+
+@contextmanager
+def reading_aloud() -> Iterator[Callable[[float], None]]:
+    """A progress bar for reading. Meanwhile, Python's warnings are said as plain messages."""
+    with progress_bar("Reading") as progress, warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_: say(getattr(message, "wording", str(message)))
+        yield progress
 
 
 def say(message: str) -> None:

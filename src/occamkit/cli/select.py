@@ -1,18 +1,18 @@
 """``occamkit select``."""
 
 import hashlib
-import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import occamkit
+from occamkit.certify.options import StreamOptions
 from occamkit.cli.flags import Json, Page, Tables, flags_of, takes
 from occamkit.cli.output import (
     check_outputs,
     command_line,
-    progress_bar,
+    reading_aloud,
     say,
     screen_width,
     show,
@@ -30,7 +30,7 @@ from occamkit.tables.options import ReadOptions
 _REQUIRE = "Exit with status 1 unless the certified error is below this."
 
 
-@takes(flags_of(SelectOptions), flags_of(ReadOptions))
+@takes([*flags_of(SelectOptions), *flags_of(StreamOptions)], flags_of(ReadOptions))
 def select(
     tables: Tables,
     html: Page = None,
@@ -49,8 +49,7 @@ def select(
     inputs = [*tables, *(given.get("certify_on") or ()), *filter(None, [given.get("bits")])]
     files = expand(inputs) if html else []
     check_outputs([html], files)
-    with progress_bar("Reading") as progress, warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_: say(getattr(message, "wording", str(message)))
+    with reading_aloud() as progress:
         found = with_flags(occamkit.select(tables, progress=progress, **given))
     if html:
         _write_page(html, found, [path for path in files if path.is_file()])
@@ -77,6 +76,8 @@ def _passes(found: "occamkit.Selection", limit: float) -> bool:
         f"{percent_up(found.certificate.upper)}, is {'' if passed else 'not '}below "
         f"{limit * 100:.10g}%."
     )
+    if found.baseline is not None:
+        say("This gate is about the winner, even if that is the baseline. See occamkit compare.")
     return passed
 
 

@@ -5,10 +5,11 @@ from rich.table import Table
 from rich.text import Text
 
 from occamkit.report import verdict, warnings
-from occamkit.report.words import count, percent, percent_up, printable, shortened, standing
+from occamkit.report.words import count, printable, shortened, standing
 from occamkit.selection.result import Candidate, Selection
 
 _LEADERS = 5
+_SLICES = 8
 _NUMBERS_WIDTH = 39
 
 
@@ -27,6 +28,7 @@ def selection_screen(found: Selection, width: int) -> Group:
         _leaders(found, shown, width),
         Text(f"* --json lists {unseen:,} more. " * bool(unseen) + verdict.picks_sentence(found)),
         Text(),
+        *_slices(found, width),
         Text(printable(assumes)),
     ]
     return Group(*parts, *warnings.below(found.warnings))
@@ -34,14 +36,31 @@ def selection_screen(found: Selection, width: int) -> Group:
 
 def _leaders(found: Selection, shown: list[Candidate], width: int) -> Table:
     table = Table(box=None, pad_edge=False, header_style="bold")
+    skip = int(found.scale is not None)  # Ratings have no count of mistakes.
     table.add_column("  Leaders", overflow="fold")
-    for heading in ("Mistakes", "Observed", "At most", "Bits"):
+    for heading in ("Mistakes", "Observed", verdict.side_of(found).capitalize(), "Bits")[skip:]:
         table.add_column(heading, justify="right", no_wrap=True)
     contenders = set(found.contenders or ())
     for row in shown:
         name = ("* " if row.name in contenders else "  ") + shortened(
             row.name, width - _NUMBERS_WIDTH
         )
-        upper = "" if row.upper is None else percent_up(row.upper)
-        table.add_row(Text(name), count(row.mistakes), percent(row.error), upper, f"{row.bits:.1f}")
+        cells = (
+            count(row.mistakes),
+            verdict.observed_of(found, row.error),
+            verdict.limit_of(found, row.upper),
+        )
+        table.add_row(Text(name), *cells[skip:], f"{row.bits:.1f}")
     return table
+
+
+def _slices(found: Selection, width: int) -> list[RenderableType]:
+    if not found.slices:
+        return []
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for n, heading in enumerate(verdict.slice_headings(found)):
+        table.add_column(heading, justify="right" if n else "left", overflow="fold")
+    for name, *cells in verdict.worst_slices(found, _SLICES):
+        table.add_row(Text(shortened(name, width - _NUMBERS_WIDTH)), *cells)
+    more = f" --json and --html list all {len(found.slices):,}." * (len(found.slices) > _SLICES)
+    return [table, Text(f"The slices' limits hold together.{more}"), Text()]

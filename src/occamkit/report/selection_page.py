@@ -9,7 +9,7 @@ from markupsafe import Markup
 from occamkit.report import verdict, words
 from occamkit.report.figures import COLOURS, GREY, drawing, figure_bytes, inline_svg
 from occamkit.report.pages import render
-from occamkit.selection.result import Selection
+from occamkit.selection.result import Candidate, Selection
 from occamkit.version import __version__
 
 _LEADERS = 12
@@ -45,22 +45,34 @@ def _values(found: Selection, command: str, hashes: Mapping[str, str]) -> dict[s
 
 
 def _profile_chart(found: Selection) -> Markup:
-    points = np.array([(row.bits, row.mistakes) for row in found.table])
+    points = np.array([(row.bits, _height(found, row)) for row in found.table])
     # Points that would overlap are drawn once, so ten thousand candidates make a small page.
     cells = np.rint((points - points.min(axis=0)) / (np.ptp(points, axis=0) + 1e-12) * _BINS)
     points = points[np.unique(cells, axis=0, return_index=True)[1]]
     by_name = {row.name: row for row in verdict.leaders(found, 0)}
-    title = "Mistakes against bits"
+    what = "Mean score" if found.scale else "Mistakes"
+    title = f"{what} against bits"
     with drawing(height=3.8) as (figure, axes):
         axes.plot(*points.T, "o", color=GREY, alpha=0.45, markersize=4, label="candidates")
         picked = [(name, rules) for name, rules in verdict.rules_by_pick(found).items() if name]
         for (name, rules), colour, marker in zip(picked, COLOURS, "oDs^vP", strict=False):
             row, label = by_name[name], f"{', '.join(rules)}:\n{words.shortened(name, 28)}"
             axes.plot(
-                row.bits, row.mistakes, marker, color=colour, mfc="none", ms=11, mew=2, label=label
+                row.bits,
+                _height(found, row),
+                marker,
+                color=colour,
+                mfc="none",
+                ms=11,
+                mew=2,
+                label=label,
             )
         if np.ptp(points[:, 0]) < 0.01:
             axes.set_xlim(points[0, 0] - 1, points[0, 0] + 1)
-        axes.set(title=title, xlabel="Bits: the cost of having been picked", ylabel="Mistakes")
+        axes.set(title=title, xlabel="Bits: the cost of having been picked", ylabel=what)
         figure.legend(loc="outside right center")
         return inline_svg(figure_bytes(figure, "svg"), found._digest[:8], title)
+
+
+def _height(found: Selection, row: Candidate) -> float:
+    return found.scale.score(row.error) if found.scale else row.mistakes

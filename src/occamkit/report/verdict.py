@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from occamkit.errors import counted
 from occamkit.notes import doubts
+from occamkit.report.units import DOWN, UP, Units
 from occamkit.report.words import (
     confidence,
     count,
     percent,
-    percent_down,
     percent_up,
     shortened,
     standing,
@@ -18,32 +18,90 @@ from occamkit.selection.result import Baseline, Candidate, Selection
 
 
 def bound_sentence(found: Selection) -> str:
-    certificate = found.certificate
-    what = "true error" if certificate.unit == "row" else "true error on an average group"
+    """About the mean over slices if there are any, else about an average row or group."""
+    if found.measure is None or not found.slices:
+        return _average(found)
+    units, measure = Units(found.scale), found.measure
+    return (
+        f"its true {units.noun}, on average over {counted(len(found.slices), 'slice')}, is "
+        f"{units.side} {units.worst(measure.at_least, measure.at_most)} with "
+        f"{confidence(found.certificate.delta)} confidence."
+    )
+
+
+def _average(found: Selection) -> str:
+    certificate, units = found.certificate, Units(found.scale)
+    what = "true mean score" if found.scale else "true error"
+    if certificate.unit == "group" or found.slices:
+        what += f" on an average {certificate.unit}"
     if certificate.upper >= 1:
-        size = counted(certificate.rows, certificate.unit)
-        return f"nothing. Its {what} could be 100%, for all that {size} can show."
-    sure = confidence(certificate.delta)
-    return f"its {what} is at most {percent_up(certificate.upper)} with {sure} confidence."
+        size, worst = (
+            counted(certificate.rows, certificate.unit),
+            units.of_loss(1) if found.scale else "100%",
+        )
+        return f"nothing. Its {what} could be {worst}, for all that {size} can show."
+    limit = f"{side_of(found)} {limit_of(found, certificate.upper)}"
+    return f"its {what} is {limit} with {confidence(certificate.delta)} confidence."
+
+
+def observed_of(found: Selection, loss: float) -> str:
+    """A loss as an error, or as a score where there is a scale."""
+    return Units(found.scale).of_loss(loss) if found.scale else percent(loss)
+
+
+def limit_of(found: Selection, upper: float | None) -> str:
+    if upper is None:
+        return ""
+    return Units(found.scale).limit(upper) if found.scale else percent_up(upper)
+
+
+def side_of(found: Selection) -> str:
+    return Units(found.scale).side if found.scale else "at most"
+
+
+def worst_slices(found: Selection, most: int) -> list[tuple[str, str, str, str]]:
+    """The name, rows, observed measure and limit of each."""
+    units = Units(found.scale)
+    worst = sorted(found.slices, key=lambda each: each.observed, reverse=not units.rising)[:most]
+    return [
+        (s.name, f"{s.rows:,}", units.score(s.observed), units.worst(s.at_least, s.at_most))
+        for s in worst
+    ]
+
+
+def slice_headings(found: Selection) -> tuple[str, str, str, str]:
+    units = Units(found.scale)
+    return "Slices, worst first", "Rows", units.noun.capitalize(), units.side.capitalize()
 
 
 def findings(found: Selection) -> Iterator[tuple[str, str]]:
     """Every statement after the bound, each with its standing: certified, estimated or observed."""
     winner, certificate = found.winner, found.certificate
+    if found.measure is not None and found.slices:
+        units, which = Units(found.scale), " of the fresh rows" if certificate.fresh else ""
+        yield (
+            "Observed",
+            f"{units.score(found.measure.observed)} on average over the slices{which}.",
+        )
+        yield standing(found.warnings), _average(found)
     observed = (
         f"{percent(winner.error)}, or {count(winner.mistakes)} of {counted(found.rows, 'row')}"
     )
-    if found.groups is not None:
-        observed = f"{percent(winner.error)} on average over {counted(found.groups, 'group')}"
+    if found.groups is not None or found.scale:
+        size = counted(found.groups or found.rows, certificate.unit)
+        observed = f"{observed_of(found, winner.error)} on average over {size}"
     fresh = certificate.fresh
     if fresh or certificate.rows != (found.groups or found.rows):
         which = counted(
             certificate.rows, f"fresh {certificate.unit}" if fresh else certificate.unit
         )
-        observed += f"; {percent(certificate.error)} on the {which} that certify"
+        observed += f"; {observed_of(found, certificate.error)} on the {which} that certify"
     yield "Observed", f"{observed}."
     if found.estimate is not None:
-        yield "Estimated", f"{percent(found.estimate)}, without the luck of being picked."
+        yield (
+            "Estimated",
+            f"{observed_of(found, found.estimate)}, without the luck of being picked.",
+        )
     elif found.streamed:
         yield "Estimated", "nothing; a streamed table cannot be resampled."
         yield "Unchecked", "whether its later rows are copies, or come in clusters."
@@ -56,6 +114,8 @@ def findings(found: Selection) -> Iterator[tuple[str, str]]:
 
 
 def _scope(found: Selection) -> str:
+    if found.slices:
+        return "on average over the slices, "
     return "" if found.groups is None else "on an average group, "
 
 
@@ -72,15 +132,20 @@ def _contenders(found: Selection, contenders: tuple[str, ...]) -> str:
 def _baseline(found: Selection, baseline: Baseline) -> Iterator[tuple[str, str]]:
     name, certified = shortened(baseline.name, 30), standing(found.warnings)
     if baseline.name == found.winner.name:
-        yield "Observed", "the winner is the baseline itself."
-    elif baseline.better:
-        points = percent_down(baseline.gain_at_least).removesuffix("%")
-        by = f", by at least {points} points" if baseline.gain_at_least > 0 else ""
+        yield (
+            "Observed",
+            "the winner is the baseline itself. To test a change, use occamkit compare.",
+        )
+        return
+    units, span = Units(found.scale), found.scale.span if found.scale else 1
+    yield "Observed", f"it gains {units.gain(baseline.gain * span)}{units.points} on {name}."
+    if baseline.better:
+        by = f", by at least {units.amount(baseline.gain_at_least * span, DOWN)}"
         yield certified, f"{_scope(found)}it beats {name}{by}."
     else:
-        behind = percent_up(abs(baseline.gain_at_least)).removesuffix("%")
+        behind = units.amount(abs(baseline.gain_at_least) * span, UP)
         yield "Unsettled", f"it is not shown to beat {name}."
-        yield certified, f"{_scope(found)}it is at most {behind} points worse than that baseline."
+        yield certified, f"{_scope(found)}it is at most {behind} worse than that baseline."
         if baseline.rows_needed is not None:
             yield (
                 "Estimated",

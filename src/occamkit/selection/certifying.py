@@ -1,6 +1,7 @@
 """The certified statements about a winner: on the rows that picked it, or on fresh ones."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,16 @@ from occamkit.certify.basis import Basis
 from occamkit.certify.budget import Budget
 from occamkit.certify.fresh import FreshRows
 from occamkit.certify.issue import issue
+from occamkit.certify.means import bound_for, upper_bounds
 from occamkit.certify.options import CertifyOptions
 from occamkit.certify.prior import CandidatePrior
-from occamkit.certify.sample import InMemory, Sample, bound_for, upper_bounds
+from occamkit.certify.sample import InMemory, Sample
+from occamkit.certify.slices import Slices
 from occamkit.numerics.arrays import Floats, floats
+from occamkit.scale import Scale
 from occamkit.selection.comparisons import against_baseline, contenders
-from occamkit.selection.result import Baseline
+from occamkit.selection.measuring import measured
+from occamkit.selection.result import Baseline, Measure, Slice
 from occamkit.tables.losses.outcomes import TableInfo
 from occamkit.theory.learned import SET_ASIDE, learned_bits
 
@@ -31,11 +36,14 @@ class Statements(NamedTuple):
     upper: Floats
     contenders: tuple[str, ...] | None
     baseline: Baseline | None
+    measure: Measure
+    slices: tuple[Slice, ...]
 
 
 def on_same_rows(
     table: TableInfo,
     sample: Sample,
+    slices: Slices | None,
     prior: CandidatePrior,
     upper: Floats,
     winner: int,
@@ -44,24 +52,35 @@ def on_same_rows(
 ) -> Statements:
     """What the rows that picked the winner can certify about it.
 
-    ``upper`` holds the bounds under the prior that picked.
+    ``upper`` holds the bounds that picked, which for 0/1 losses are also those that certify.
     """
     budget, bits, certifying = Budget(options.delta), prior.bits, sample
     if prior.kind == "learned":
         aside, certifying = sample.whole().split(SET_ASIDE, options.seed)
         bits = learned_bits(floats(aside.totals))
+    if certifying is not sample or slices or not sample.binary:
         upper = upper_bounds(certifying, budget.plus(bits))
-    compared = None
+    compared, weighed, own = (
+        None,
+        slices.balanced if slices else sample,
+        budget.plus(bits).of(winner),
+    )
     if baseline is not None:
         paired, name = prior.to_beat_baseline(winner, budget), table.names[baseline]
-        compared = against_baseline(sample, winner, baseline, name, paired, table.rows)
-    basis = prior.basis(table, baseline is not None)
+        compared = against_baseline(weighed, winner, baseline, name, paired, table.rows)
+    basis = prior.basis(table, sample.binary, baseline is not None)
+    measure, each = measured(certifying, slices, winner, own, table.options.units)
+    if certifying is not sample:  # What was observed is on all the rows.
+        loss = sample.totals[winner] / len(sample)
+        measure = replace(measure, observed=(table.options.units or Scale()).score(loss))
     return Statements(
-        _certificate(certifying, winner, budget.plus(bits).of(winner), basis),
+        _certificate(certifying, winner, own, basis),
         bits,
         upper,
-        _contenders(table.names, sample, prior.to_drop(int(sample.totals.argmin()), budget)),
+        _contenders(table.names, weighed, prior.to_drop(int(weighed.totals.argmin()), budget)),
         compared,
+        measure,
+        each,
     )
 
 
@@ -79,17 +98,20 @@ def on_fresh_rows(
     certificate = _certificate(sample, column, budget, fresh.basis)
     upper = np.where(np.arange(len(names)) == winner, certificate.upper, np.nan)
     compared = tied = None
+    slices = Slices.of(table, sample)
+    weighed = slices.balanced if slices else sample
     if baseline is not None:
         other = fresh.column(names[baseline], "baseline")
-        compared = against_baseline(sample, column, other, names[baseline], budget, table.rows)
+        compared = against_baseline(weighed, column, other, names[baseline], budget, table.rows)
     if set(table.names) == set(names):
-        tied = _contenders(table.names, sample, budget.among(len(names) - 1))
-    return Statements(certificate, prior.bits, upper, tied, compared)
+        tied = _contenders(table.names, weighed, budget.among(len(names) - 1))
+    measure = measured(sample, slices, column, budget, table.options.units)
+    return Statements(certificate, prior.bits, upper, tied, compared, *measure)
 
 
 def _certificate(sample: Sample, column: int, budget: Budget, basis: Basis) -> Certificate:
     total, count = sample.totals[column], sample.counts[column]
-    return issue(total, count, budget, bound=bound_for(sample), basis=basis)
+    return issue(total, count, budget, bound=bound_for(sample, column), basis=basis)
 
 
 def _contenders(names: Sequence[str], sample: Sample, budget: Budget) -> tuple[str, ...]:

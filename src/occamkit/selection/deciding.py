@@ -8,8 +8,10 @@ import numpy as np
 from occamkit.certify import cautions
 from occamkit.certify.budget import Budget
 from occamkit.certify.fresh import FreshRows
+from occamkit.certify.means import by_totals
 from occamkit.certify.prior import prior_of_table
-from occamkit.certify.sample import Sample, upper_bounds
+from occamkit.certify.sample import Sample
+from occamkit.certify.slices import Slices
 from occamkit.errors import OccamError
 from occamkit.notes import ranked
 from occamkit.numerics.arrays import Floats, floats
@@ -35,11 +37,18 @@ def decide(
     if options.baseline is not None:
         baseline = find(str(options.baseline), names, table.source, "candidate")
     prior, settings = prior_of_table(table, options), options.settings(table.classes)
-    profile = Profile(floats(sample.totals), prior.bits, len(sample), table.classes)
-    upper = upper_bounds(sample, budget.plus(prior.bits))
-    picks = _picks(profile, settings, upper, sample.binary)
+    slices = Slices.of(table, sample)
+    if slices and prior.kind == "learned":
+        raise OccamError(
+            f"The learned prior sets rows aside, which could empty a slice. Leave out "
+            f"{option('by')} or {option('prior', 'learned')}."
+        )
+    weighed = slices.balanced if slices else sample
+    profile = Profile(floats(weighed.totals), prior.bits, len(sample), table.classes)
+    upper = by_totals(weighed, budget.plus(prior.bits))
+    picks = _picks(profile, settings, upper, weighed.binary)
     weights = None if picks["smp"] is None else posterior(profile, settings)
-    margins = table.answers.margins if table.answers and sample.binary else None
+    margins = table.answers.margins if table.answers and weighed.binary else None
     if margins is not None:
         fit, naming = evidence(margins, settings.noise), options.penalty * prior.bits
         picks["map"] = int(least(naming - fit.log2_peak, profile))
@@ -47,7 +56,9 @@ def decide(
         weights = normalised(naming - fit.log2_marginal)
     winner = picks[rule]
     if winner is None:
-        cause = "no candidate beats chance" if sample.binary else "it needs losses of just 0 or 1"
+        cause = (
+            "no candidate beats chance" if weighed.binary else "it needs a plain count of mistakes"
+        )
         raise OccamError(
             f"The rule {rule} does not apply, because {cause}. Use {option('rule', 'bound')}."
         )
@@ -55,12 +66,14 @@ def decide(
     notes = [*cautions.fooled(names, picks, profile, upper), *cautions.leakage(table, profile)]
     notes += cautions.decided_by_gaps(table, sample, winner)
     notes += cautions.constant(table, sample, winner)
+    notes += slices.lacking(table) if slices else ()
     estimate = None
     if fresh is None:
-        said = on_same_rows(table, sample, prior, upper, winner, baseline, options)
+        said = on_same_rows(table, sample, slices, prior, upper, winner, baseline, options)
         notes += cautions.sorted_by_score(prior, profile)
         # Luck among candidates that are not in the table cannot be resampled.
-        if options.estimate and prior.tried == len(names) + table.left_out and not table.streamed:
+        whole = prior.tried == len(names) + table.left_out
+        if options.estimate and whole and not (table.streamed or slices):
             by = rule if sample.binary or rule != "bound" else "orb"
             estimate = estimate_error(sample.whole(), profile, winner, by, settings, options.seed)
     else:
@@ -93,10 +106,14 @@ def decide(
         contenders=said.contenders,
         baseline=said.baseline,
         picks={name: None if index is None else names[index] for name, index in picks.items()},
-        table=tuple(listed[j] for j in np.lexsort((prior.bits, sample.totals, upper)).tolist()),
+        table=tuple(listed[j] for j in np.lexsort((prior.bits, weighed.totals, upper)).tolist()),
         warnings=ranked([*notes, *table.notes, *cautions.duplicates(names, rows)], options.accept),
         _call=call,
         _digest=digest.hexdigest(),
+        measure=said.measure,
+        scale=table.options.units,
+        by=table.options.by,
+        slices=said.slices,
     )
 
 

@@ -4,12 +4,10 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from occamkit.certify.options import CertifyOptions
-from occamkit.errors import OccamError, check_jobs
-from occamkit.keywords import Cores, Flag, Scheduler
+from occamkit.errors import OccamError
+from occamkit.keywords import Flag
 from occamkit.spelling import option
 from occamkit.theory.rules import RULES, check_rule
-
-_STREAM = "Read the table in pieces.  [default: if very large]"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,21 +17,12 @@ class SelectOptions(CertifyOptions):
     rule: Annotated[str, Flag(f"How to pick: {', '.join(RULES)}.", "NAME")] = "bound"
     baseline: Annotated[str | None, Flag("A candidate that the winner should beat.", "NAME")] = None
     estimate: bool = True
-    stream: Annotated[bool | None, Flag(_STREAM)] = None
-    jobs: Cores = -1
-    scheduler: Scheduler = None
 
     def __post_init__(self) -> None:
         check_rule(self.rule)
         super().__post_init__()
-        check_jobs(self.jobs)
         if self.certify_on is not None and self.prior == "learned":
             raise OccamError(
                 f"Fresh rows need no prior: leave out {option('prior', 'learned')}, or "
                 f"{option('certify_on')}."
-            )
-        if self.scheduler is not None and self.stream is False:
-            raise OccamError(
-                f"{option('scheduler')} works on the pieces of a stream, so leave out "
-                f"{option('stream', False)}."
             )

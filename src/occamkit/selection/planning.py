@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,11 +10,13 @@ import numpy as np
 from occamkit.errors import OccamError
 from occamkit.numerics.inversion import invert_binomial
 from occamkit.records import to_json
+from occamkit.selection.paired_plan import ComparisonPlan, plan_comparison
 from occamkit.spelling import option
 from occamkit.theory.certificates import binomial_bound, budget_nats, check_delta
 from occamkit.theory.priors import parse_count
 
 _LEAST_MARGIN = 1e-4
+_MOST_ROWS = 10**10
 
 
 @dataclass(frozen=True)
@@ -35,25 +37,58 @@ class Plan:
         return {"format": self.format, **to_json(self)}
 
 
-def plan(margin: float, *, error: float = 0.5, tried: float | str = 1, delta: float = 0.05) -> Plan:
+def plan(
+    margin: float | None = None,
+    *,
+    error: float = 0.5,
+    tried: float | str = 1,
+    delta: float = 0.05,
+    rows: int | None = None,
+    differ: float | None = None,
+) -> "Plan | ComparisonPlan":
     """The fewest rows whose certificate lies within ``margin`` of an expected ``error``.
 
-    The expected number of mistakes is rounded up. An error near one half needs the most rows.
+    The expected number of mistakes is rounded up. An error near one half needs the most rows. Given
+    ``rows`` in place of a margin, it finds the margin that they allow.
+
+    With ``differ``, it plans a comparison of two candidates that differ on that share of the rows.
+    If the new one is truly as good, it then passes four times in five.
 
     >>> plan(0.02, error=0.1, tried=100).rows
     2780
     """
     check_delta(delta)
-    if not (isinstance(error, Real) and 0 <= error < 1):
-        raise OccamError(f"The error must be at least 0 and below 1, but is {error!r}.")
-    if not (isinstance(margin, Real) and _LEAST_MARGIN <= margin < 1 - error):
-        raise OccamError(
-            f"The margin must be at least {_LEAST_MARGIN:g} and below {1 - error:g}, but is "
-            f"{margin!r}. For 2 points, write 0.02."
-        )
+    if (margin is None) == (rows is None):
+        raise OccamError(f"Give either {option('margin')} or {option('rows')}.")
+    if rows is not None and not (isinstance(rows, Integral) and 1 <= rows <= _MOST_ROWS):
+        raise OccamError(f"{option('rows')} is a whole number from 1 to 1e10, but is {rows!r}.")
     size = parse_count(tried, option("tried"), 1000)
     if size < 1:
         raise OccamError(f"{option('tried')} must be at least 1, but is {tried}.")
+    if differ is not None:
+        _check_margin(margin, 1)
+        return plan_comparison(margin, rows, differ, size, delta)
+    if not (isinstance(error, Real) and 0 <= error < 1):
+        raise OccamError(f"The error must be at least 0 and below 1, but is {error!r}.")
+    _check_margin(margin, 1 - error)
+    if margin is not None:
+        return _rows_for(margin, error, size, delta)
+    assert rows is not None
+    upper = float(
+        binomial_bound(math.ceil(error * rows * (1 - 1e-14)), rows, math.log2(size), delta)
+    )
+    return Plan(int(rows), upper, upper - error, error, size, delta)
+
+
+def _check_margin(margin: float | None, most: float) -> None:
+    if margin is not None and not (isinstance(margin, Real) and _LEAST_MARGIN <= margin < most):
+        raise OccamError(
+            f"The margin must be at least {_LEAST_MARGIN:g} and below {most:g}, but is {margin!r}. "
+            "For 2 points, write 0.02."
+        )
+
+
+def _rows_for(margin: float, error: float, size: int, delta: float) -> Plan:
     bits, wanted = math.log2(size), error + margin
 
     # With fractional mistakes the bound falls steadily, and Hoeffding's size is surely enough.

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from occamkit.certificate import Certificate
 from occamkit.notes import Note
 from occamkit.records import to_json
+from occamkit.scale import Scale
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +47,27 @@ class Baseline:
 
 
 @dataclass(frozen=True)
+class Measure:
+    """The winner's accuracy, or its score in the scale's units. Each limit has its own delta."""
+
+    name: str
+    observed: float
+    at_least: float
+    at_most: float
+
+
+@dataclass(frozen=True, slots=True)
+class Slice:
+    """The winner's measure in one slice. All the slices' limits on one side hold together."""
+
+    name: str
+    rows: int
+    observed: float
+    at_least: float
+    at_most: float
+
+
+@dataclass(frozen=True)
 class Selection:
     """The winner, its certificate, and how it compares with the other candidates."""
 
@@ -73,6 +95,11 @@ class Selection:
     warnings: tuple[Note, ...]
     _call: str = field(repr=False, compare=False)
     _digest: str = field(repr=False, compare=False)
+    # Results that were pickled before these existed have the defaults.
+    measure: Measure | None = None
+    scale: Scale | None = None
+    by: str | None = None
+    slices: tuple[Slice, ...] = field(default=(), repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The object that ``--json`` prints."""

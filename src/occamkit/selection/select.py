@@ -1,15 +1,15 @@
 """``occamkit.select``: from the user's arguments to the job."""
 
-import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import fields, replace
-from pathlib import Path
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from occamkit.certify.cautions import unused_bits
 from occamkit.certify.fresh import read_fresh
-from occamkit.certify.sample import InMemory, OnDisk
-from occamkit.errors import ReadingWhole, TableError
+from occamkit.certify.options import StreamOptions
+from occamkit.certify.reading import call_of, on_stream
+from occamkit.certify.sample import InMemory
 from occamkit.keywords import from_keywords
 from occamkit.selection.deciding import decide
 from occamkit.selection.options import SelectOptions
@@ -18,9 +18,6 @@ from occamkit.spelling import option
 from occamkit.tables.layout.read import paths_of
 from occamkit.tables.losses.outcomes import read_outcomes
 from occamkit.tables.options import ReadOptions
-from occamkit.tables.stream.plan import CannotStream
-from occamkit.tables.stream.streaming import is_large, streamed
-from occamkit.workers import connected
 
 
 def select(
@@ -30,6 +27,8 @@ def select(
     label: str | None = None,
     id: str | Sequence[str] | None = None,
     cells: str | None = None,
+    scale: str | tuple[float, float] | None = None,
+    by: str | None = None,
     scores: bool = False,
     positive: str | None = None,
     rule: str = "bound",
@@ -78,6 +77,8 @@ def select(
         label: The column of true answers. One named like ``label`` is found without this.
         id: The column, or columns, that name the rows. One like ``id`` is found without this.
         cells: ``"marks"`` (1 is right) or ``"losses"`` (1 is wrong), for a table without labels.
+        scale: The range of graded scores, such as ``"1:5"``.
+        by: The column of tasks or slices, which count equally; ``"task"`` for logs of several.
         scores: The cells are margins, logits or probabilities, for two classes.
         positive: The class that a high score means; by default the later in order.
         rule: How to pick, such as ``bound``, ``orb``, ``mdl`` or ``erm``.
@@ -117,49 +118,17 @@ def select(
     """
     given = locals()
     options, reading = from_keywords(SelectOptions, given), from_keywords(ReadOptions, given)
-    call, paths = _call(table, options, reading), paths_of(table)
-    insist = bool(stream) or scheduler is not None
-    if insist or (stream is None and paths and is_large(paths)):
-        try:
-            return _streamed(paths, labels, options, reading, call)
-        except CannotStream as reason:
-            said = f"The table cannot be streamed, because {reason.wording}."
-            if insist:
-                flag = option("stream", True) if scheduler is None else option("scheduler")
-                raise TableError(f"{said} Leave out {flag} to read it whole.") from None
-            warnings.warn(ReadingWhole(f"{said} Reading it whole instead."), stacklevel=2)
+    how, paths = from_keywords(StreamOptions, given), paths_of(table)
+    call, obstacle = call_of("select", table, options, how, reading), None
+    if certify_on is not None:
+        obstacle = f"{option('certify_on')} compares two whole tables"
+    elif options.prior == "learned":
+        obstacle = f"{option('prior', 'learned')} shuffles the whole table"
+    job = partial(decide, options=options, fresh=None, call=call)
+    if found := on_stream(job, table, labels, reading, how, obstacle):
+        return found
     outcomes = read_outcomes(table, labels, reading)
     if len(paths) == 1 and bits is None and certify_on is None:
         notes = (*outcomes.notes, *unused_bits(paths[0], outcomes.names))
         outcomes = replace(outcomes, notes=notes)
     return decide(outcomes, InMemory.of(outcomes), options, read_fresh(outcomes, options), call)
-
-
-def _streamed(
-    paths: Sequence[Path], labels: Any, options: SelectOptions, reading: ReadOptions, call: str
-) -> Selection:
-    if not paths or labels is not None:
-        raise CannotStream("it, or its labels, are not in a file")
-    if options.certify_on is not None:
-        raise CannotStream(f"{option('certify_on')} compares two whole tables")
-    if options.prior == "learned":
-        raise CannotStream(f"{option('prior', 'learned')} shuffles the whole table")
-    with (
-        connected(options.jobs, options.scheduler) as workers,
-        streamed(paths, reading, workers) as (table, spool),
-    ):
-        return decide(table, OnDisk(spool), options, None, call)
-
-
-def _call(table: Any, *records: SelectOptions | ReadOptions) -> str:
-    """The call, with those of its arguments that are short and not the default."""
-    given = {
-        each.name: value
-        for record in records
-        for each in fields(record)
-        if isinstance(value := getattr(record, each.name), str | int | float | tuple)
-        and value != each.default
-    }
-    paths = [str(path) for path in paths_of(table)]
-    first = repr(paths[0] if len(paths) == 1 else paths) if paths else "..."
-    return f"occamkit.select({', '.join([first, *(f'{k}={v!r}' for k, v in given.items())])})"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from occamkit.errors import TableError, quoted
 from occamkit.keywords import Flag, one_or_more, settle

@@ -1,8 +1,8 @@
 """Bounds on the mean of values in [0,1] that use their spread, by betting against each mean.
 
 A bettor stakes a fixed share ``s`` of their wealth on every unit, at odds that are fair if the mean
-is ``g``. A value ``y`` of weight ``c`` multiplies their wealth by ``1 + s c (y/g - 1)``. If the true
-weighted mean is at most ``g``, the product has an expectation of at most 1: the units are
+is ``g``. A value ``y`` of weight ``c`` multiplies their wealth by ``1 + s c (y/g - 1)``. If the
+true weighted mean is at most ``g``, the product has an expectation of at most 1: the units are
 independent, and a geometric mean is at most the arithmetic one. So by Markov's inequality the
 bettors' mean wealth seldom grows ``exp(nats)``-fold. It falls as ``g`` rises.
 """
@@ -70,9 +70,9 @@ def stakes(size: float, nats: float) -> Floats:
     return floats(1 / (1 + np.exp(-np.linspace(low, high, round((high - low) / _STEP) + 1))))
 
 
-def log_wealth(returns: Floats, shares: Floats, counts: Floats | float = 1.0) -> Floats:
+def log_wealth(returns: Floats, shares: Floats) -> Floats:
     """Each bettor's, along a last axis, from ``c (y/g - 1)`` in each row. It adds up over rows."""
-    return np.stack([(counts * np.log1p(s * returns)).sum(axis=0) for s in shares], axis=-1)
+    return np.stack([np.log1p(s * returns).sum(axis=0) for s in shares], axis=-1)
 
 
 def is_rich(wealth: Floats, nats: float, units: float) -> Bools:

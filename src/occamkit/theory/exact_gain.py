@@ -131,8 +131,8 @@ def least_wins(wins: int, defeats: int, rows: int, nats: float) -> Ints:
     """For each number of rows that differ, the wins that make an outcome as good as this one.
 
     Outcomes are ordered by ``x - z sqrt(d + 1 - x^2/(rows + 2))``, where ``x`` is the lead and
-    ``d`` the rows that differ. That is convex in ``x``, and is held level to the left of its minimum.
-    The set is then widened until one more win, or one defeat less, always stays in it.
+    ``d`` the rows that differ. That is convex in ``x``, and is held level to the left of its
+    minimum. The set is then widened until one more win, or one defeat less, always stays in it.
     """
     z, span = max(-NormalDist().inv_cdf(math.exp(-nats)), 0.0), rows + 2
     lead = max(wins - defeats, -span * math.sqrt((wins + defeats + 1) / (span + z * z)))

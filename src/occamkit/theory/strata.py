@@ -1,7 +1,8 @@
 """An upper bound on a mean over strata, such as tasks, each of which counts equally.
 
 Given the strata's sizes ``n``, their losses are independent, with unknown means ``p``. A unit
-weighs ``c = 1/(strata n)``, and the observed mean is ``s``. For any ``rate``, Chernoff's bound gives
+weighs ``c = 1/(strata n)``, and the observed mean is ``s``. For any ``rate``, Chernoff's bound
+gives
 
     ln Pr[S <= s] <= rate s + sum n ln(1 - p (1 - exp(-rate c)))
 

@@ -41,10 +41,11 @@ class Sheet:
     """A wide table: a row per attempt at an example, and ``columns`` that may be candidates.
 
     ``ids``, ``labels``, ``groups`` and ``slices`` hold a word number per row. ``owners`` names the
-    file of each column, where several were joined. ``certain`` says that the layout itself makes every column a
-    candidate, and ``indexed`` that the ids are only an unnamed index. ``ordered`` says that the
-    attempts at an example are known to be in order. ``headings`` are the columns before any pivot,
-    and ``context`` holds those that it left behind. ``first_rows`` says that a stream has more.
+    file of each column, where several were joined. ``certain`` says that the layout itself makes
+    every column a candidate, and ``indexed`` that the ids are only an unnamed index. ``ordered``
+    says that the attempts at an example are known to be in order. ``headings`` are the columns
+    before any pivot, and ``context`` holds those that it left behind. ``first_rows`` says that a
+    stream has more.
     """
 
     grid: Grid

@@ -37,7 +37,7 @@ def read_inspect(sources: Sequence[Source], wanted: Wanted) -> Log:
     logs = {
         t: _read_task(t, [r for r in runs if r.text("task") == t], wanted.metric) for t in tasks
     }
-    return together(logs, "Inspect")
+    return together(logs, "Inspect", sources)
 
 
 def _read_task(task: str, runs: Sequence[Run], metric: str | None) -> Log:

@@ -112,7 +112,7 @@ def read_lm_eval(sources: Sequence[Source], summaries: Sequence[Source], wanted:
     logs = {
         t: _read_task(t, [r for r in runs if r.task in (t, "")], results, wanted) for t in tasks
     }
-    return together(logs, "lm-eval")
+    return together(logs, "lm-eval", sources)
 
 
 def _read_task(

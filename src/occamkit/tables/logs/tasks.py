@@ -7,6 +7,7 @@ from typing import NamedTuple
 from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.notes import Note
 from occamkit.spelling import option
+from occamkit.tables.formats.source import Source
 from occamkit.tables.logs.attempts import Log
 from occamkit.tables.logs.choices import choose
 
@@ -30,8 +31,8 @@ class Wanted(NamedTuple):
                 return names
             whole = f", or one of the groups {listed(list(groups))}" if groups else ""
             raise TableError(
-                f"{where}: there are {len(names):,} tasks: {listed(names, most=20)}. Choose one with "
-                f"{option('task')}{whole}, or read them all with {option('by', TASK)}."
+                f"{where}: there are {len(names):,} tasks: {listed(names, most=20)}. Choose one "
+                f"with {option('task')}{whole}, or read them all with {option('by', TASK)}."
             )
         if self.task is None or self.task in names or self.task not in groups:
             return [choose("task", self.task, [*names, *(groups if self.task else ())], where)]
@@ -46,7 +47,7 @@ class Wanted(NamedTuple):
         return sorted(tasks)
 
 
-def together(logs: Mapping[str, Log], tool: str) -> Log:
+def together(logs: Mapping[str, Log], tool: str, sources: Sequence[Source]) -> Log:
     """One log of all the tasks, each of which numbers its own examples."""
     (task, first), *others = logs.items()
     if not others:
@@ -62,24 +63,32 @@ def together(logs: Mapping[str, Log], tool: str) -> Log:
             group = prefix + (facts.get(log.group, "") if log.group else f" {id}")
             about[prefix + id] = {**facts, TASK: task} | ({_GROUP: group} if grouped else {})
     candidates = list(dict.fromkeys(name for log in logs.values() for name in log.candidates))
+    # The candidates keep the order of their files, even if one lacks the first task.
+    places = {attempt.candidate: attempt.place for attempt in attempts}
+    candidates.sort(key=lambda name: _file_of(places.get(name, ""), sources))
     # A warning of one kind would otherwise come once for every task.
     notes = {(note.code, note.serious): note for log in logs.values() for note in log.notes}
     for name in candidates:
         if lacking := [task for task, log in logs.items() if not _has_results(log, name)]:
-            notes["", True] = lacks_slices(name, lacking, "task")
+            notes["", True] = lacks_slices(name, lacking)
+            break
     metrics = listed(sorted({log.metric for log in logs.values()}))
     what = f"{tool} logs ({counted(len(logs), 'task')}, metric {metrics})"
     return Log(what, candidates, attempts, list(notes.values()), about, _GROUP if grouped else None)
+
+
+def _file_of(place: str, sources: Sequence[Source]) -> int:
+    return next((n for n, each in enumerate(sources) if place.startswith(each.name)), len(sources))
 
 
 def _has_results(log: Log, candidate: str) -> bool:
     return any(each.candidate == candidate and each.mark is not None for each in log.attempts)
 
 
-def lacks_slices(candidate: str, slices: Sequence[str], what: str) -> Note:
+def lacks_slices(candidate: str, slices: Sequence[str]) -> Note:
     return Note(
         "missing-slices",
-        f"{quoted(candidate)} has no result at all for {counted(len(slices), what)}: "
-        f"{listed(slices, most=3)}. Those rows count against it.",
+        f"{quoted(candidate)} has no result at all in {listed(slices, most=3)}. Those rows count "
+        "against it.",
         serious=True,
     )

@@ -1,0 +1,91 @@
+"""What one candidate gains over another on the same units: the other's loss less its own.
+
+In every claim of a gain, a missing cell counts against the claim: as a mistake of the first
+candidate, and as no mistake of the other.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from occamkit.certify.budget import Budget
+from occamkit.certify.sample import InMemory, Sample
+from occamkit.numerics.arrays import Floats, floats
+from occamkit.theory.betting import Spread, mean_at_least
+from occamkit.theory.exact_gain import least_gain, product_bound
+from occamkit.theory.paired import rows_for_power
+
+_MOST_EXACT = 200  # Of comparisons at once. More get the product, which is quick.
+
+
+@dataclass(frozen=True)
+class Gains:
+    """The gains on each unit, as the spread of ``(1 + gain)/2``. ``exact`` ones are -1, 0 or 1."""
+
+    spread: Spread
+    exact: bool
+
+    @classmethod
+    def of(cls, sample: Sample, first: int, other: int) -> "Gains":
+        blocks = sample.blocks(np.array([first, other]))
+        return cls(reduce(Spread.plus, map(_spread, blocks)), sample.binary)
+
+    @property
+    def method(self) -> str:
+        return "exact" if self.exact else "betting"
+
+    @property
+    def mean(self) -> float:
+        values, counts, weights = self.spread
+        return float(np.average(2 * values - 1, weights=counts * weights))
+
+    def at_least(self, budget: Budget) -> float:
+        return least([self], budget)
+
+    def growth(self, beyond: float, budget: Budget) -> float | None:
+        """About how many times these units would show a gain above ``beyond``, if any would."""
+        values, counts, weights = self.spread
+        square = float(np.average((2 * values - 1 - beyond) ** 2, weights=counts * weights))
+        needed = rows_for_power(self.mean - beyond, square, float(budget.nats), exact=self.exact)
+        return None if needed is None else needed * self.spread.size / float(counts @ weights) ** 2
+
+
+def _spread(pair: InMemory) -> Spread:
+    own, other = pair.losses[:, 0], pair.at_best(1)
+    if not pair.binary:
+        return Spread.of((1 + floats(other) - own) / 2, pair.weights)
+    defeats, wins = np.count_nonzero(own > other), np.count_nonzero(own < other)
+    return Spread(
+        floats([0, 0.5, 1]), floats([defeats, len(own) - wins - defeats, wins]), np.ones(3)
+    )
+
+
+def _outcomes(several: Sequence[Gains]) -> tuple[Floats, Floats, Floats]:
+    defeats, ties, wins = floats([each.spread.counts for each in several]).T
+    return wins, defeats, defeats + ties + wins
+
+
+def least(several: Sequence[Gains], budget: Budget) -> float:
+    """A bound on the least of several true gains. It is one of them, so it has all the budget."""
+    if several[0].exact and len(several) <= _MOST_EXACT:
+        return least_gain(*_outcomes(several), float(budget.nats))
+    return float(_quick(several, float(budget.nats)).min())
+
+
+def each_at_least(several: Sequence[Gains], budget: Budget) -> Floats:
+    """Bounds on all of several gains, which hold together."""
+    return _quick(several, float(budget.among(len(several)).nats))
+
+
+def _quick(several: Sequence[Gains], nats: float) -> Floats:
+    if several[0].exact:
+        return product_bound(*_outcomes(several), nats)
+    return floats([2 * mean_at_least(each.spread, nats) - 1 for each in several])
+
+
+def rows_for(growth: float | None, rows: int) -> int | None:
+    """The rows in all that so much growth comes to. An open question needs at least one more."""
+    return None if growth is None else max(math.ceil(growth * rows), rows + 1)
