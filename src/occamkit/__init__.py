@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from occamkit.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from occamkit.comparison.compare import compare
+    from occamkit.comparison.result import Comparison
     from occamkit.errors import OccamError
     from occamkit.estimators.search import OccamSearch
     from occamkit.estimators.tree import OccamTreeClassifier, load
@@ -20,11 +22,13 @@ if TYPE_CHECKING:
     from occamkit.voting.vote import vote
 
 __all__ = [
+    "Comparison",
     "OccamError",
     "OccamSearch",
     "OccamTreeClassifier",
     "Selection",
     "Vote",
+    "compare",
     "load",
     "plan",
     "select",
@@ -34,6 +38,8 @@ __all__ = [
 
 # Loaded on first use, so that each job pays only for its own dependencies.
 _HOMES = {
+    "compare": "comparison.compare",
+    "Comparison": "comparison.result",
     "OccamError": "errors",
     "OccamSearch": "estimators.search",
     "OccamTreeClassifier": "estimators.tree",

@@ -20,10 +20,16 @@ from occamkit.lab import paper
 PINNED = (ROOT / "tests" / "public.txt").read_text("utf-8").splitlines()
 # Classes that users make themselves. The others come as results.
 MADE = (occamkit.OccamSearch, occamkit.OccamTreeClassifier, lab.Problem)
+GAINED_A_DEFAULT = {("occamkit.plan", "margin")}  # Calls that give it keep working.
 PREDICTIONS = "id,label,a,b\n" + "".join(f"{n},{n % 2},{n % 2},{n % 3 % 2}\n" for n in range(40))
 RUNS = [
     "select t.csv --baseline b",
+    "select t.csv --by label --cells marks",
+    "select t.csv --scale 0:1 --ignore label",
+    "compare t.csv --old b --new a --by label --cells marks --fail-on worse",
+    "compare t.csv --old b --new a --scale 0:1 --ignore label --fail-on worse",
     "plan --margin 0.1",
+    "plan --margin 0.1 --differ 0.1",
     "vote t.csv --on t.csv",
     "fit t.csv --label label --depth 1 --out tree.json",
     "fit t.csv --label label --depth 1 --leaf-noise --out leaves.json",
@@ -55,6 +61,8 @@ def arguments(name, function):
         position = f"{place}:" if each.kind is each.POSITIONAL_OR_KEYWORD else ""
         default = "" if each.default is each.empty else f"={each.default!r}"
         yield f"{name}({position}{'**' * (each.kind is each.VAR_KEYWORD)}{each.name}{default})"
+        if position and (name, each.name) in GAINED_A_DEFAULT:
+            yield f"{name}({position}{each.name})"
 
 
 def python_names():
@@ -73,7 +81,9 @@ def python_names():
                     yield f"{name}.{member}"
                     if inspect.isfunction(value):
                         yield from arguments(f"{name}.{member}", value)
-    yield from (f"occamkit.vote({key})" for key in import_module("occamkit.voting.vote")._READING)
+    for job, home in ("vote", "voting"), ("compare", "comparison"):
+        reading = import_module(f"occamkit.{home}.{job}")._READING
+        yield from (f"occamkit.{job}({key})" for key in reading)
 
 
 def flags(command, path):

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from occamkit.cli import lab
+from occamkit.cli.compare import compare
 from occamkit.cli.demo import demo
 from occamkit.cli.fit import fit
 from occamkit.cli.flags import add_commands
@@ -28,7 +29,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-add_commands(app, select, plan, vote, fit, predict, verify, sql, demo)
+add_commands(app, select, compare, plan, vote, fit, predict, verify, sql, demo)
 app.add_typer(lab.app, name="lab")
 
 

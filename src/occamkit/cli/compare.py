@@ -1,0 +1,75 @@
+"""``occamkit compare``."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import occamkit
+from occamkit.certify.options import StreamOptions
+from occamkit.cli.flags import Json, Page, flags_of, takes
+from occamkit.cli.output import (
+    check_outputs,
+    command_line,
+    reading_aloud,
+    say,
+    screen_width,
+    show,
+    show_json,
+    with_flags,
+)
+from occamkit.comparison.options import CompareOptions
+from occamkit.errors import OccamError
+from occamkit.keywords import Flag
+from occamkit.storage import write_files
+from occamkit.tables.options import ReadOptions
+
+_TABLES = "One table with --old and --new; or the old one's file or log, then the new one's."
+
+
+@takes(flags_of(CompareOptions), [*flags_of(ReadOptions), *flags_of(StreamOptions)])
+def compare(
+    tables: Annotated[list[Path], typer.Argument(metavar="TABLE | OLD NEW", help=_TABLES)],
+    changes: Annotated[Path | None, Flag("Write the rows that changed, as CSV.", "FILE")] = None,
+    markdown: Annotated[Path | None, Flag("Write a summary for a pull request.", "FILE")] = None,
+    html: Page = None,
+    as_json: Json = False,
+    **given: Any,
+) -> None:
+    """Is the new candidate worse than the old one? Exit with status 1 unless it passes."""
+    from occamkit.tables.layout.read import expand
+
+    check_outputs([changes, markdown, html], expand(tables))
+    if changes:
+        if given["stream"] or given["scheduler"]:
+            raise OccamError("A stream keeps no rows, so it does not go with --changes.")
+        given["stream"] = False
+    with reading_aloud() as progress:
+        found = with_flags(occamkit.compare(tables, progress=progress, **given))
+    if as_json:
+        show_json(found.to_dict())
+    else:
+        from occamkit.report.comparison import comparison_screen
+
+        show(comparison_screen(found, screen_width()))
+    files = _files(found, changes, markdown, html)
+    write_files(files)
+    for path in files:
+        say(f"Wrote {path}.")
+    raise typer.Exit(0 if found.passed else 1)
+
+
+def _files(
+    found: "occamkit.Comparison", changes: Path | None, markdown: Path | None, html: Path | None
+) -> dict[Path, str]:
+    from occamkit.report.comparison_markdown import comparison_markdown
+    from occamkit.tables.formats.writing import csv_text
+
+    files = {markdown: comparison_markdown(found)} if markdown else {}
+    if changes:
+        files[changes] = csv_text(found.changes())
+    if html:
+        from occamkit.report.comparison_page import comparison_page
+
+        files[html] = comparison_page(found, command_line())
+    return files

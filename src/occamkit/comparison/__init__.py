@@ -1,0 +1,1 @@
+"""Decide whether a new candidate is worse than an old one."""

@@ -1,0 +1,157 @@
+"""The job itself: from two candidates' losses to a verdict."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from occamkit.certify import cautions
+from occamkit.certify.basis import Basis, Compared, assumptions
+from occamkit.certify.budget import Budget
+from occamkit.certify.gains import Gains, each_at_least, least, rows_for
+from occamkit.certify.sample import InMemory, Sample
+from occamkit.certify.slices import Slices
+from occamkit.comparison.changes import count_changes, list_changes
+from occamkit.comparison.options import CompareOptions
+from occamkit.comparison.result import Comparison, SliceGain
+from occamkit.errors import TableError, quoted
+from occamkit.notes import Note, doubts, ranked
+from occamkit.numerics.arrays import floats
+from occamkit.scale import Scale
+from occamkit.tables.losses.outcomes import Outcomes, TableInfo
+from occamkit.theory.rules import Profile
+
+_FEW_GAPS = 0.05
+
+
+def verdict_of(at_least: float, at_most: float, margin: float) -> str:
+    """The first of these that the limits on a gain certify.
+
+    >>> [verdict_of(low, low + 0.02, 0.01) for low in (0.001, -0.005, -0.015, -0.03)]
+    ['better', 'not-worse', 'undecided', 'worse']
+    """
+    if at_least > 0:
+        return "better"
+    if at_least > -margin:
+        return "not-worse"
+    return "worse" if at_most < 0 else "undecided"
+
+
+def decide(
+    table: TableInfo, sample: Sample, old: int, new: int, options: CompareOptions, call: str
+) -> Comparison:
+    """Gains are losses from -1 to 1 here, and only the result has the scale's units."""
+    scale, budget = table.options.units or Scale(), Budget(options.delta)
+    margin = options.margin_on(scale)
+    fixed, broken, missing = count_changes(sample.by_row(), old, new)
+    if missing == table.rows:
+        _check_shared(table, sample, old, new)
+    slices = Slices.of(table, sample)
+    weighed = slices.balanced if slices else sample
+    # Each claim has the missing cells against it, so the two are not each other's negative.
+    ahead, behind = Gains.of(weighed, new, old), Gains.of(weighed, old, new)
+    at_least, at_most = ahead.at_least(budget), 0.0 - behind.at_least(budget)
+    verdict = verdict_of(at_least * scale.span, at_most, margin)
+    parts = list(slices.each(np.array([old, new]))) if slices else []
+    each = _by_slice(slices, parts, budget, scale, margin) if slices else ()
+    gates, deciding = [ahead], at_least
+    if options.each:
+        gates = [Gains.of(part, 1, 0) for part in parts]
+        deciding = least(gates, budget)
+        shown_worse = any(
+            _is_worse(part, gate, budget, scale, margin)
+            for part, gate in zip(each, gates, strict=True)
+        )
+        verdict = verdict_of(deciding * scale.span, -float(shown_worse), margin)
+    growth = None
+    if verdict == "undecided":
+        to_pass = [gate.growth(-margin / scale.span, budget) for gate in gates]
+        growth = max(filter(None, to_pass)) if all(to_pass) else behind.growth(0.0, budget)
+
+    notes = [note for note in table.notes if note not in table.column_notes]
+    profile = Profile(floats(sample.totals), np.zeros(2), len(sample), table.classes)
+    notes += (*cautions.leakage(table, profile), *(slices.lacking(table) if slices else ()))
+    if verdict == "undecided" and options.fail_on == "worse" and missing:
+        notes += _hidden_by_gaps(table.names[new], sample, old, new)
+    warnings = ranked(notes, options.accept)
+    passing = ("better", "not-worse", "undecided" if options.fail_on == "worse" else "")
+    losses = weighed.totals[[old, new]] / len(sample)
+    return Comparison(
+        reading=table.reading,
+        old=table.names[old],
+        new=table.names[new],
+        rows=table.rows,
+        groups=None if table.groups is None else len(sample),
+        scale=table.options.units,
+        by=table.options.by,
+        each=bool(options.each),
+        margin=margin,
+        fail_on=options.fail_on,
+        delta=float(options.delta),
+        verdict=verdict,
+        passed=verdict in passing and not doubts(warnings),
+        old_score=scale.score(losses[0]),
+        new_score=scale.score(losses[1]),
+        gain=float(losses[0] - losses[1]) * scale.span,
+        gain_at_least=at_least * scale.span,
+        gain_at_most=at_most * scale.span,
+        fixed=fixed,
+        broken=broken,
+        missing=missing,
+        margin_needed=None if verdict in passing[:2] else 0.0 - deciding * scale.span,
+        rows_needed=rows_for(growth, table.rows),
+        slices=each,
+        method=ahead.method,
+        assumes=assumptions(Basis.of(Compared(), table, sample.binary)),
+        warnings=warnings,
+        _call=call,
+        _changes=list_changes(table, old, new, scale) if isinstance(table, Outcomes) else None,
+    )
+
+
+def _by_slice(
+    slices: Slices, parts: list[InMemory], budget: Budget, scale: Scale, margin: float
+) -> tuple[SliceGain, ...]:
+    low = each_at_least([Gains.of(part, 1, 0) for part in parts], budget) * scale.span
+    high = 0.0 - each_at_least([Gains.of(part, 0, 1) for part in parts], budget) * scale.span
+    found = []
+    for n, part in enumerate(parts):
+        old, new = (part.totals / len(part)).tolist()
+        scores = scale.score(old), scale.score(new), (old - new) * scale.span
+        limits = float(low[n]), float(high[n])
+        found.append(
+            SliceGain(
+                slices.names[n], int(slices.rows[n]), *scores, *limits, verdict_of(*limits, margin)
+            )
+        )
+    return tuple(found)
+
+
+def _is_worse(part: SliceGain, gains: Gains, budget: Budget, scale: Scale, margin: float) -> bool:
+    """Shown to be worse, with delta shared among the slices, and not within the margin."""
+    return part.verdict == "worse" and gains.at_least(budget) * scale.span <= -margin
+
+
+def _hidden_by_gaps(name: str, sample: Sample, old: int, new: int) -> Iterator[Note]:
+    """A candidate that crashed cannot be shown to be worse, and must not pass for that."""
+    pairs = sample.blocks(np.array([old, new]))
+    gaps = sum(float(pair.unknown[:, 1].sum()) for pair in pairs if pair.unknown is not None)
+    if gaps >= _FEW_GAPS * len(sample):
+        yield Note(
+            "missing-decides",
+            f"{quoted(name)} has no sure result for {gaps / len(sample):.0%} of the examples, so "
+            "it could be far worse without that being shown. Run it on all of them.",
+            serious=True,
+        )
+
+
+def _check_shared(table: TableInfo, sample: Sample, old: int, new: int) -> None:
+    """A candidate without any result has simply failed. Two that never meet are the wrong pair."""
+    has_results, meet = np.zeros(2, bool), False
+    for pair in sample.by_row().blocks(np.array([old, new])):
+        given = np.asarray(pair.unknown) < 1
+        has_results, meet = has_results | given.any(axis=0), meet or bool(given.all(axis=1).any())
+    if has_results.all() and not meet:
+        raise TableError(
+            f"{table.source}: {quoted(table.names[old])} and {quoted(table.names[new])} share no "
+            "example. Run both on the same ones."
+        )

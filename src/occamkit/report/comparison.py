@@ -1,0 +1,40 @@
+"""A comparison in one screen of plain words, the verdict first."""
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from occamkit.comparison.result import Comparison
+from occamkit.report import comparison_words as words
+from occamkit.report import warnings
+from occamkit.report.words import printable, shortened
+
+_SLICES = 8
+
+
+def comparison_screen(found: Comparison, width: int) -> Group:
+    def show(name: str) -> str:
+        return shortened(name, 40)
+
+    style = "bold green" if found.passed else "bold red"
+    parts: list[RenderableType] = [
+        Text(words.headline(found, show), style=style),
+        Text(),
+        *warnings.above(found.warnings),
+        *(Text(f"{word + ':':11}{said}") for word, said in words.findings(found, show)),
+        Text(),
+    ]
+    if shown := words.worst_slices(found, _SLICES):
+        table = Table(box=None, pad_edge=False, header_style="bold")
+        for n, heading in enumerate(words.SLICE_HEADINGS):
+            table.add_column(heading, justify="right" if n else "left", overflow="fold")
+        for each in shown:
+            table.add_row(Text(shortened(each.name, width - 54)), *words.slice_cells(each, found))
+        parts += [table, Text(words.slices_caption(found, len(shown))), Text()]
+    assumes = f"The limits assume that {'; '.join(found.assumes)}."
+    return Group(
+        *parts,
+        Text(printable(found.reading)),
+        Text(printable(assumes)),
+        *warnings.below(found.warnings),
+    )

@@ -1,0 +1,87 @@
+"""A comparison in sentences, for the screen, the page and Markdown alike.
+
+Each view passes its own ``show``, which makes a user's text safe there.
+"""
+
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+
+from occamkit.comparison.result import Comparison, SliceGain
+from occamkit.errors import counted
+from occamkit.notes import doubts
+from occamkit.report.units import DOWN, UP, Units
+from occamkit.report.words import confidence, standing
+
+SLICE_HEADINGS = ("Slice", "Rows", "Old", "New", "Gain", "At least", "At most")
+
+
+def headline(found: Comparison, show: Callable[[str], str]) -> str:
+    old, new, margin = show(found.old), show(found.new), Units(found.scale).stated(found.margin)
+    every, some = (" in every slice", " in some slice") if found.each else ("", "")
+    near = f"at most {margin} worse than" if found.margin else "better than"
+    said = {
+        "better": f"{new} is better than {old}{every}",
+        "not-worse": f"{new} is not worse than {old} by more than {margin}{every}",
+        "worse": f"{new} is worse than {old}{some}",
+        "undecided": f"undecided. {new} is not shown to be {near} {old}{every}",
+    }[found.verdict]
+    if found.verdict == "undecided" and found.fail_on == "worse":
+        said = f"undecided. {new} is not shown to be worse than {old}, although it may be"
+    if doubts(found.warnings):
+        return f"Failed: a serious warning puts the result in doubt. It would be: {said}."
+    return f"{'Passed' if found.passed else 'Failed'}: {said}."
+
+
+def findings(found: Comparison, show: Callable[[str], str]) -> Iterator[tuple[str, str]]:
+    """Each statement with its standing."""
+    units = Units(found.scale)
+    over = f"over {counted(found.rows, 'row')}"
+    if found.by is not None or found.groups is not None:
+        count, what = (len(found.slices), "slice") if found.slices else (found.groups or 0, "group")
+        over = f"on average over {counted(count, what)}"
+    old = f"{units.score(found.old_score)} for {show(found.old)}"
+    new = f"{units.score(found.new_score)} for {show(found.new)}"
+    gain = f"That is a gain of {units.gain(found.gain)}{units.points}."
+    yield "Observed", f"the {units.noun} is {old} and {new}, {over}. {gain}"
+    low, high = units.gain(found.gain_at_least, DOWN), units.gain(found.gain_at_most, UP)
+    limits = f"at least {low} and at most {high}{units.points}"
+    sure = f"each with {confidence(found.delta)} confidence"
+    yield standing(found.warnings), f"the true gain is {limits}, {sure}."
+    better, worse = ("improved", "worsened") if found.scale else ("fixed", "broken")
+    lacking = f", and {found.missing:,} with a result missing" if found.missing else ""
+    yield "Observed", f"{counted(found.fixed, 'row')} {better}, {found.broken:,} {worse}{lacking}."
+    if found.verdict == "undecided":
+        yield from _ways_out(found, units)
+
+
+def _ways_out(found: Comparison, units: Units) -> Iterator[tuple[str, str]]:
+    span = found.scale.span if found.scale else 1
+    # The margin must lie above the one needed, so this is the next number that can be shown.
+    shown = Decimal(units.number((found.margin_needed or 0) + span * 1e-9, UP))
+    margin = shown.scaleb(0 if found.scale else -2)
+    if margin < span:
+        needed = f"{shown:f}{units.points} (--margin {margin:f})"
+        yield "Margin", f"{needed} would pass, had it been chosen beforehand."
+    if found.rows_needed is None:
+        yield "Estimated", "more rows like these would not settle it."
+    else:
+        yield "Estimated", f"about {found.rows_needed:,} rows like these, in all, would settle it."
+
+
+def worst_slices(found: Comparison, most: int) -> list[SliceGain]:
+    """Those that are shown to be worse, and then those that fell furthest."""
+    return sorted(found.slices, key=lambda each: (each.verdict != "worse", each.gain))[:most]
+
+
+def slice_cells(each: SliceGain, found: Comparison) -> list[str]:
+    """Under ``SLICE_HEADINGS``, after the name."""
+    units = Units(found.scale)
+    limits = units.gain(each.gain_at_least, DOWN), units.gain(each.gain_at_most, UP)
+    scores = units.score(each.old_score), units.score(each.new_score), units.gain(each.gain)
+    return [f"{each.rows:,}", *scores, *limits]
+
+
+def slices_caption(found: Comparison, shown: int) -> str:
+    some = f"The worst {shown:,} of {len(found.slices):,} slices. " * (shown < len(found.slices))
+    gate = " So they are wider than those that the gate needs." if found.each else ""
+    return f"{some}The slices' limits hold together.{gate}"
