@@ -14,11 +14,12 @@ import numpy as np
 from occamkit.certify.budget import Budget
 from occamkit.certify.sample import InMemory, Sample
 from occamkit.numerics.arrays import Floats, floats
-from occamkit.theory.betting import Spread, mean_at_least
+from occamkit.theory.betting import Spread, means_at_least
 from occamkit.theory.exact_gain import least_gain, product_bound
 from occamkit.theory.paired import rows_for_power
 
-_MOST_EXACT = 200  # Of comparisons at once. More get the product, which is quick.
+# The exact bound's work grows with the root of the rows. Past this much, the product stands in.
+_MOST_WORK = 2000
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def _outcomes(several: Sequence[Gains]) -> tuple[Floats, Floats, Floats]:
 
 def least(several: Sequence[Gains], budget: Budget) -> float:
     """A bound on the least of several true gains. It is one of them, so it has all the budget."""
-    if several[0].exact and len(several) <= _MOST_EXACT:
+    if several[0].exact and sum(10 + each.spread.size**0.5 for each in several) <= _MOST_WORK:
         return least_gain(*_outcomes(several), float(budget.nats))
     return float(_quick(several, float(budget.nats)).min())
 
@@ -83,7 +84,7 @@ def each_at_least(several: Sequence[Gains], budget: Budget) -> Floats:
 def _quick(several: Sequence[Gains], nats: float) -> Floats:
     if several[0].exact:
         return product_bound(*_outcomes(several), nats)
-    return floats([2 * mean_at_least(each.spread, nats) - 1 for each in several])
+    return 2 * means_at_least([each.spread for each in several], nats) - 1
 
 
 def rows_for(growth: float | None, rows: int) -> int | None:

@@ -8,6 +8,7 @@ bettors' mean wealth seldom grows ``exp(nats)``-fold. It falls as ``g`` rises.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,8 @@ import numpy as np
 from occamkit.numerics.arrays import Bools, Floats, floats
 from occamkit.numerics.special import log_sum_exp
 
-GRID = 1024
+GRID = 256
+_PRECISION = 1e-3  # As a share of the margin.
 _BOLDEST = 0.97
 _STEP = 0.8  # Between stakes, in log odds.
 _MARGIN_NATS = 1e-9  # Far above the rounding error, so that rounding never passes a test.
@@ -82,10 +84,21 @@ def is_rich(wealth: Floats, nats: float, units: float) -> Bools:
 
 def mean_at_least(spread: Spread, nats: float) -> float:
     """The largest mean that the bettors reject, rounded down. It fails with ``exp(-nats)``."""
-    shares, units = stakes(spread.size, nats)[:, None], float(spread.counts.sum())
-    rejected, kept = 0.0, spread.mean
-    while kept - rejected > 1e-8:
-        middle = (rejected + kept) / 2
-        wealth = np.log1p(shares * spread.weights * (spread.values / middle - 1)) @ spread.counts
-        rejected, kept = (middle, kept) if is_rich(wealth, nats, units) else (rejected, middle)
+    return float(means_at_least([spread], nats)[0])
+
+
+def means_at_least(spreads: Sequence[Spread], nats: float) -> Floats:
+    """The same for each of several samples, all at once. They share the largest one's stakes."""
+    values, counts, weights = map(np.concatenate, zip(*spreads, strict=True))
+    lengths = np.array([len(each.values) for each in spreads])
+    starts, units = lengths.cumsum() - lengths, float(counts.sum())
+    bets = stakes(max(each.size for each in spreads), nats)[:, None] * weights
+    mass = counts * weights
+    observed = np.add.reduceat(mass * values, starts) / np.add.reduceat(mass, starts)
+    rejected, kept = np.zeros(len(spreads)), observed
+    while (kept - rejected > _PRECISION * (observed - rejected) + 1e-12).any():
+        middle = np.maximum((rejected + kept) / 2, 1e-300)
+        earned = np.log1p(bets * (values / middle.repeat(lengths) - 1)) * counts
+        rich = is_rich(np.add.reduceat(earned, starts, axis=1).T, nats, units)
+        rejected, kept = np.where(rich, middle, rejected), np.where(rich, kept, middle)
     return rejected

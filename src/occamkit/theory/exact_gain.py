@@ -85,11 +85,10 @@ class _Outcome:
         self.log_ways = log_choose(rows, self.differ)
         # The chance of too few wins is summed for the first d, and then changes by one term a step.
         self.rises = np.diff(self.need) > 0
-        start = np.arange(max(self.need[0] - 5 * math.sqrt(first) - 20, 0), self.need[0])
-        self.k = np.concatenate([start, self.need[:-1] - 1 + self.rises])
-        self.d = np.concatenate([np.full(len(start), first), self.differ[:-1]])
+        self.first_ways = log_choose(first, np.arange(self.need[0]))
+        self.k, self.d = self.need[:-1] - 1 + self.rises, self.differ[:-1]
         possible = (self.k >= 0) & (self.k <= self.d)
-        self.log_terms = np.where(possible, log_choose(self.d, np.clip(self.k, 0, self.d)), -np.inf)
+        self.step_ways = np.where(possible, log_choose(self.d, np.clip(self.k, 0, self.d)), -np.inf)
 
     def rejects(self, gain: float) -> bool:
         """Each cell takes its most wins with its fewest defeats, which bounds all of its points."""
@@ -100,10 +99,14 @@ class _Outcome:
         win, defeat = np.maximum(win[live], 1e-300), defeat[live]
         differ = np.minimum(win + defeat, 1 - 1e-16)
         share = np.minimum(win / (win + defeat), 1 - 1e-16)
-        terms = _binomial(self.log_terms, self.k, self.d, share)
-        summed = len(self.k) - len(self.rises)
-        steps = terms[:, summed:] * (self.rises - share)
-        too_few = np.hstack([terms[:, :summed].sum(axis=1, keepdims=True), steps]).cumsum(axis=1)
+        first, reach = int(self.differ[0]), 4 * math.sqrt(self.differ[0]) + 20
+        likely = np.arange(
+            max(int(first * share.min(initial=1) - reach), 0),
+            min(int(first * share.max(initial=0) + reach), len(self.first_ways)),
+        )
+        start = _binomial(self.first_ways[likely], floats(likely), first, share)
+        steps = _binomial(self.step_ways, self.k, self.d, share) * (self.rises - share)
+        too_few = np.hstack([start.sum(axis=1, keepdims=True), steps]).cumsum(axis=1)
         # Whatever the sums leave out counts as a good outcome.
         worse = (_binomial(self.log_ways, self.differ, self.rows, differ) * too_few).sum(axis=1)
         return bool((1 - worse <= self.level).all())
