@@ -18,7 +18,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT, mistakes, serious
 
-from occamkit import select
+from occamkit import compare, select
 from occamkit.errors import TableError
 from occamkit.tables.formats.source import Source
 from occamkit.tables.logs import read_logs
@@ -421,7 +421,7 @@ def test_an_archive_bomb_is_never_unpacked(write, size, cause):
 @pytest.mark.parametrize("name", ["repeat.json.gz", "lines.jsonl.gz"])
 def test_promptfoo_repeats_share_an_id(cli, name):
     certificate = cli("select", PROMPTFOO / name, "--json").json["certificate"]
-    assert (certificate["rows"], certificate["method"]) == (12, "kl")
+    assert (certificate["rows"], certificate["method"]) == (12, "betting")
     log = read(PROMPTFOO / name)
     assert len({attempt.id for attempt in log.attempts}) == 12
     assert marks(log, "large") == [mark for mark in LARGE for _ in range(2)]
@@ -687,3 +687,42 @@ def test_promptfoo_prompts_that_remember_earlier_tests(save):
 )
 def test_promptfoo_csv_points_to_its_json(text, cli, write):
     assert cli("select", write(text)).refused("promptfoo", "--output results.json")
+
+
+def exam(tmp_path, lacking=None):
+    """Three tasks with the same doc_ids, in groups that nest."""
+    folder = Path(shutil.copytree(LM_EVAL / "plain", tmp_path / "exam"))
+    for model in WRONG:
+        samples = samples_of(folder, model)
+        for task in {"art", "law"} - {lacking if model == "large" else None}:
+            shutil.copy(samples, samples.with_name(samples.name.replace("sums", task)))
+    groups = {"all": ["words", "sums"], "words": ["art", "law"], "sums": []}
+    edit_results(folder, lambda results: results.update(group_subtasks=groups))
+    return folder
+
+
+def test_logs_of_several_tasks(cli, tmp_path):
+    folder = exam(tmp_path)
+    assert cli("select", folder).refused("--by task", "groups 'all', 'words'")
+    found = select(folder, by="task")
+    assert (found.rows, [each.name for each in found.slices]) == (36, ["art", "law", "sums"])
+    assert (select(folder, task="all").rows, select(folder, task="words", by="task").rows) == (
+        36,
+        24,
+    )
+    assert mistakes(select(folder, task="words"))["toy/small"] == 12
+
+
+@pytest.mark.parametrize("options", [{"by": "task"}, {"task": "all"}])
+def test_a_run_that_lacks_a_task_is_in_doubt_and_keeps_its_place(options, tmp_path):
+    folder = exam(tmp_path, lacking="art")
+    assert doubts(folder, **options).count("missing-slices") == 1
+    found = compare(folder / "toy__large", folder / "toy__small", **options)
+    assert (found.old, found.missing, found.passed) == ("toy/large", 12, False)
+
+
+def test_inspect_logs_of_several_tasks(save):
+    other = inspect_log()
+    other["eval"]["task"] = "other"
+    found = select([save(inspect_log(), "a.json"), save(other, "b.json")], by="task")
+    assert (found.rows, found.candidates, len(found.slices)) == (24, 1, 2)

@@ -14,7 +14,6 @@ from support import most_failures
 from occamkit import OccamError, select, upper_bound
 from occamkit.certify import sample
 from occamkit.errors import ReadingWhole
-from occamkit.selection import comparisons
 from occamkit.tables.formats import source
 from occamkit.tables.stream import parquet, shards, streaming
 
@@ -99,6 +98,7 @@ TABLES = {
     "losses": (marks().cast(pl.Int16), {"cells": "losses"}),
     "verdicts": (marks().with_columns(pl.exclude("id").replace_strict({1: "pass", 0: "✗"})), {}),
     "late partial credit": (with_gaps(scores()), MARKS),
+    "ratings": (scores().with_columns(pl.exclude("id") * 4 + 1), {"scale": "1:5"}),
     "partial losses": (scores(), {"cells": "losses", "bits": [1, 2, 3, 4, 4]}),
     "a total": (
         pl.concat(
@@ -266,15 +266,6 @@ def test_a_file_per_candidate_is_never_taken_for_more_rows(tmp_path, stream):
     ):
         found = rows_read(frames, names)
         assert "cannot be streamed" in found if stream else found == ROWS
-
-
-def test_many_distinct_gains_are_rounded_against_the_winner(tmp_path, monkeypatch):
-    path = save(scores(), tmp_path, "csv")
-    exact = select(path, baseline="c", **MARKS).baseline
-    monkeypatch.setattr(comparisons, "_GRID", 16)
-    rounded = select(path, stream=True, baseline="c", **MARKS).baseline
-    assert exact.gain_at_least - 1 / 16 < rounded.gain_at_least < exact.gain_at_least
-    assert rounded.gain == pytest.approx(exact.gain)
 
 
 @pytest.mark.slow

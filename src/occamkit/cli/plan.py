@@ -43,3 +43,6 @@ def plan(
     differ_on = f"differ on {percent(found.differ)} of the rows"
     print(f"If old and new are truly as good, and {differ_on}, the new one")
     print(f"passes a margin of {points} about four times in five, at {sure} confidence.")
+    if found.tried > 1:
+        share = f"--delta {delta / found.tried:.6g}"
+        print(f"That pays for {large(found.tried)} tries, if you run each with {share}.")

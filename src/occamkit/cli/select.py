@@ -46,6 +46,11 @@ def select(
             f"--require-below is an error rate above 0 and at most 1, but is {require_below:g}. "
             "For 20%, write 0.2."
         )
+    if require_below is not None and given.get("scale") is not None:
+        raise OccamError(
+            "--require-below is about a rate of errors, so it does not go with --scale. To gate on "
+            "ratings, use occamkit compare."
+        )
     inputs = [*tables, *(given.get("certify_on") or ()), *filter(None, [given.get("bits")])]
     files = expand(inputs) if html else []
     check_outputs([html], files)
@@ -70,9 +75,9 @@ def _passes(found: "occamkit.Selection", limit: float) -> bool:
             f"pass --accept {serious[0].code}."
         )
         return False
-    passed = found.certificate.upper < limit
+    passed, where = found.certificate.upper < limit, " on an average row" * bool(found.slices)
     say(
-        f"{'Passed' if passed else 'Failed'}: the certified error, "
+        f"{'Passed' if passed else 'Failed'}: the certified error{where}, "
         f"{percent_up(found.certificate.upper)}, is {'' if passed else 'not '}below "
         f"{limit * 100:.10g}%."
     )

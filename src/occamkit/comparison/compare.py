@@ -102,7 +102,7 @@ def _decide(table: TableInfo, sample: Sample, options: CompareOptions, call: str
             raise TableError(
                 f"{table.source} has {counted(len(table.names), 'candidate')}: "
                 f"{listed(table.names, most=8)}. Name two with {option('old')} and "
-                f"{option('new')}, or the one column to read with {option('candidates')}."
+                f"{option('new')}."
             )
         return decide(table, sample, 0, 1, options, call)
     old, new = (find(n, table.names, table.source, "candidate") for n in (options.old, options.new))

@@ -52,12 +52,14 @@ def decide(
     at_least, at_most = ahead.at_least(budget), 0.0 - behind.at_least(budget)
     verdict = verdict_of(at_least * scale.span, at_most, margin)
     parts = list(slices.each(np.array([old, new]))) if slices else []
-    each = _by_slice(slices, parts, budget, scale, margin) if slices else ()
+    within = [Gains.of(part, 1, 0) for part in parts]
+    # That some slice is worse can show in that slice, or in their mean. The two ways share delta.
+    either = budget.among(2) if options.each else budget
+    each = _by_slice(slices, parts, within, either, scale, margin) if slices else ()
     gates, deciding = [ahead], at_least
     if options.each:
-        gates = [Gains.of(part, 1, 0) for part in parts]
-        deciding = least(gates, budget)
-        shown_worse = any(
+        gates, deciding = within, least(within, budget)
+        shown_worse = (verdict == "worse" and behind.at_least(either) > 0) or any(
             _is_worse(part, gate, budget, scale, margin)
             for part, gate in zip(each, gates, strict=True)
         )
@@ -71,7 +73,7 @@ def decide(
     profile = Profile(floats(sample.totals), np.zeros(2), len(sample), table.classes)
     notes += (*cautions.leakage(table, profile), *(slices.lacking(table) if slices else ()))
     if verdict == "undecided" and options.fail_on == "worse" and missing:
-        notes += _hidden_by_gaps(table.names[new], sample, old, new)
+        notes += _hidden_by_gaps(table, sample, old, new)
     warnings = ranked(notes, options.accept)
     passing = ("better", "not-worse", "undecided" if options.fail_on == "worse" else "")
     losses = weighed.totals[[old, new]] / len(sample)
@@ -109,9 +111,14 @@ def decide(
 
 
 def _by_slice(
-    slices: Slices, parts: list[InMemory], budget: Budget, scale: Scale, margin: float
+    slices: Slices,
+    parts: list[InMemory],
+    gains: list[Gains],
+    budget: Budget,
+    scale: Scale,
+    margin: float,
 ) -> tuple[SliceGain, ...]:
-    low = each_at_least([Gains.of(part, 1, 0) for part in parts], budget) * scale.span
+    low = each_at_least(gains, budget) * scale.span
     high = 0.0 - each_at_least([Gains.of(part, 0, 1) for part in parts], budget) * scale.span
     found = []
     for n, part in enumerate(parts):
@@ -131,15 +138,16 @@ def _is_worse(part: SliceGain, gains: Gains, budget: Budget, scale: Scale, margi
     return part.verdict == "worse" and gains.at_least(budget) * scale.span <= -margin
 
 
-def _hidden_by_gaps(name: str, sample: Sample, old: int, new: int) -> Iterator[Note]:
-    """A candidate that crashed cannot be shown to be worse, and must not pass for that."""
+def _hidden_by_gaps(table: TableInfo, sample: Sample, old: int, new: int) -> Iterator[Note]:
+    """Where a run has crashed, nothing can be shown to be worse. That must not pass the gate."""
     pairs = sample.blocks(np.array([old, new]))
-    gaps = sum(float(pair.unknown[:, 1].sum()) for pair in pairs if pair.unknown is not None)
-    if gaps >= _FEW_GAPS * len(sample):
+    gaps = sum((p.unknown.sum(axis=0) for p in pairs if p.unknown is not None), np.zeros(2))
+    if gaps.sum() >= _FEW_GAPS * len(sample):
+        name = quoted(table.names[(old, new)[int(gaps.argmax())]])
         yield Note(
             "missing-decides",
-            f"{quoted(name)} has no sure result for {gaps / len(sample):.0%} of the examples, so "
-            "it could be far worse without that being shown. Run it on all of them.",
+            f"{name} has no sure result for {gaps.max() / len(sample):.0%} of the examples, which "
+            "could hide a large loss. Run it on all of them.",
             serious=True,
         )
 

@@ -35,7 +35,7 @@ def signs_of_dependence(
     if not (notes and notes[0].serious) and _are_copies(signatures(losses)):
         message = (
             "Many rows are copies of others, far more than chance explains. Keep each example "
-            f"once, or name the examples with {option('id')}."
+            f"once, or give its copies one id, in a column for {option('id')}."
         )
         return [Note("copied-rows", message, serious=True)]
     return notes[:1]
