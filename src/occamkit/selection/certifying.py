@@ -74,7 +74,7 @@ def on_same_rows(
         loss = sample.totals[winner] / len(sample)
         measure = replace(measure, observed=(table.options.units or Scale()).score(loss))
     return Statements(
-        _certificate(certifying, winner, own, basis),
+        _certificate(certifying, winner, own, basis, float(upper[winner])),
         bits,
         upper,
         _contenders(table.names, weighed, prior.to_drop(int(weighed.totals.argmin()), budget)),
@@ -109,9 +109,15 @@ def on_fresh_rows(
     return Statements(certificate, prior.bits, upper, tied, compared, *measure)
 
 
-def _certificate(sample: Sample, column: int, budget: Budget, basis: Basis) -> Certificate:
+def _certificate(
+    sample: Sample, column: int, budget: Budget, basis: Basis, known: float | None = None
+) -> Certificate:
+    """``known`` is the bound, if it was found with all the others. That saves a slow inversion."""
     total, count = sample.totals[column], sample.counts[column]
-    return issue(total, count, budget, bound=bound_for(sample, column), basis=basis)
+    bound = bound_for(sample, column)
+    if known is not None and sample.binary:
+        bound = bound._replace(upper=lambda *_: floats(known))
+    return issue(total, count, budget, bound=bound, basis=basis)
 
 
 def _contenders(names: Sequence[str], sample: Sample, budget: Budget) -> tuple[str, ...]:

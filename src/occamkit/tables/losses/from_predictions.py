@@ -34,9 +34,9 @@ def read_predictions(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Ce
     grid, truth, used = sheet.grid, lexicon.key[sheet.labels], np.unique(sheet.labels)
     wrong = mistakes_in(grid, lexicon.key, sheet.columns, truth)
     # Where a candidate answers with the very list, a label is one answer with several parts.
-    any_of = None
-    if wrong[look_like_lists(grid.words.gather(sheet.labels))].all():
-        any_of = accepted_answers(sheet, options)
+    any_of, is_list = None, look_like_lists(grid.words.gather(sheet.labels))
+    if is_list.any() and wrong[is_list].all():
+        any_of = accepted_answers(sheet, is_list, options)
     if any_of is not None:
         wrong &= ~any_of
         sheet = sheet.remarked("A label that is a list accepts any of its answers.")

@@ -86,7 +86,7 @@ def _holds_only_marks(sheet: Sheet, lexicon: Lexicon, labels: Ints) -> bool:
     is_mark = np.isin(lexicon.value, (0, 1))
     grid, is_label = sheet.grid, np.isin(lexicon.key, lexicon.key[labels])
     bare = not (lexicon.number[labels].all() or is_mark[labels].all())
-    if look_like_lists(grid.words.gather(labels)).any():  # No cell equals such a label.
+    if bare and look_like_lists(grid.words.gather(labels)).any():  # No cell equals such a label.
         bare = False
     marks = is_mark & ~is_label & (lexicon.verdict | bare)
     return bool(

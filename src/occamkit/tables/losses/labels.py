@@ -113,14 +113,13 @@ def merged_labels(labels: pl.Series, key: Ints) -> list[Note]:
 
 
 def look_like_lists(words: pl.Series) -> Bools:
-    return (words.str.starts_with("[") & words.str.ends_with("]")).to_numpy()
+    return words.str.contains(r"(?s)^\[.*\]$").to_numpy()
 
 
-def accepted_answers(sheet: Sheet, options: ReadOptions) -> Bools | None:
+def accepted_answers(sheet: Sheet, is_list: Bools, options: ReadOptions) -> Bools | None:
     """Where labels are lists, the cells that hold one of their row's answers."""
     assert sheet.labels is not None
-    grid, is_list = sheet.grid, look_like_lists(sheet.grid.words)
-    used = np.unique(sheet.labels[is_list[sheet.labels]])
+    grid, used = sheet.grid, np.unique(sheet.labels[is_list])
     pairs = [(word, item) for word in used.tolist() for item in _items(grid.words[word])]
     # A list of flags marks the class by its place, and would accept both 0 and 1.
     if not pairs or (len(pairs) > len(used) and {item for _, item in pairs} <= _FLAGS):
