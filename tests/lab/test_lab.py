@@ -148,8 +148,8 @@ def test_the_three_views_show_one_sample(tmp_path):
 
 def test_an_export_without_its_bits_is_pointed_out(cli, tmp_path):
     table, bits = lab.export("talk", 50, tmp_path)
-    assert "Warning (bits)" in cli("select", table).text
-    assert "Warning (bits)" not in cli("select", table, "--bits", bits).text
+    assert "Serious warning (bits)" in cli("select", table).text
+    assert "(bits)" not in cli("select", table, "--bits", bits).text
 
 
 def test_likely_slips_get_a_hint(cli):

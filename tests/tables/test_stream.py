@@ -290,7 +290,7 @@ def test_memory_does_not_grow_with_the_rows(tmp_path, monkeypatch):
         select(tmp_path / "t.parquet", stream=True, baseline="c", jobs=1)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[2] < 1.2 * peaks[1]
+    assert peaks[2] - peaks[1] < 2**19 * 5 / 16  # Half a bit for each cell of five candidates.
 
 
 def test_a_full_disk_is_reported(tmp_path, monkeypatch):
