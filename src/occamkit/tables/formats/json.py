@@ -22,7 +22,10 @@ from occamkit.tables.formats.source import Source
 from occamkit.tables.grid import Grid, Piece, check_density, check_width, encodable, encode
 from occamkit.tables.options import ReadOptions
 
-_Row: TypeAlias = dict[str, str | int | float | bool | None]
+_Cell: TypeAlias = str | int | float | bool | None
+_Row: TypeAlias = dict[str, _Cell]
+_Record: TypeAlias = tuple[int, tuple[str, ...], Iterable[_Cell]]  # Its line, keys and cells.
+_MOST_FIELDS = 2000
 # Polars is as quick, but its time grows with the square of the number of keys.
 _ROWS = msgspec.json.Decoder(_Row)
 _CELLS = msgspec.json.Encoder()
@@ -55,8 +58,42 @@ class _Batch(NamedTuple):
 
 
 def parse_json_lines(source: str, blocks: Iterator[str]) -> Grid:
-    rows = ((line, _line(text, source, line)) for line, text in numbered_lines(blocks, source))
-    return _grid(source, rows, "line")
+    return _grid(source, _lines(numbered_lines(blocks, source), source), "line")
+
+
+def _lines(lines: Iterator[tuple[int, str]], source: str) -> Iterator[_Record]:
+    """Most lines have the first one's keys. As a struct of those, they need no dict each."""
+    keys: tuple[str, ...] = ()
+    usual = None
+    for line, text in lines:
+        try:
+            if usual:
+                yield line, keys, msgspec.structs.astuple(usual.decode(text))
+                continue
+        except msgspec.DecodeError:
+            pass
+        row = _line(text, source, line)
+        if not keys:
+            keys, usual = tuple(row), _decoder_of(list(row))
+        yield _record(line, row)
+
+
+def _decoder_of(keys: list[str]) -> "msgspec.json.Decoder[Any] | None":
+    if not 0 < len(keys) <= _MOST_FIELDS or re.search(r'["\\\0-\x1f\ud800-\udfff]', "".join(keys)):
+        return None
+    fields = {f"_{n}": key for n, key in enumerate(keys)}
+    row = msgspec.defstruct(
+        "Row",
+        [(name, _Cell) for name in fields],
+        rename=fields,
+        forbid_unknown_fields=True,
+        gc=False,
+    )
+    return msgspec.json.Decoder(row)
+
+
+def _record(line: int, row: _Row) -> _Record:
+    return line, tuple(row), row.values()
 
 
 def parse_json_array(source: str, blocks: Iterator[str]) -> Grid:
@@ -84,12 +121,12 @@ def parse_json_objects(source: Source, options: ReadOptions, one_row: bool) -> G
     if rows is not None:
         return _items(name, rows)
     if one_row or named_as_lines:
-        return _grid(name, [(1, _row(document, name))], "line")
+        return _grid(name, [_record(1, _row(document, name))], "line")
     raise no_table(name)
 
 
 def _items(source: str, items: Iterable[Any]) -> Grid:
-    rows = ((n, _row(item, f"{source}, item {n}")) for n, item in enumerate(items, 1))
+    rows = (_record(n, _row(item, f"{source}, item {n}")) for n, item in enumerate(items, 1))
     return _grid(source, rows, "item")
 
 
@@ -110,7 +147,7 @@ def _row(value: Any, place: str) -> _Row:
     return dict(_flattened(value, place))
 
 
-def _grid(source: str, rows: Iterable[tuple[int, _Row]], unit: str) -> Grid:
+def _grid(source: str, rows: Iterable[_Record], unit: str) -> Grid:
     """A column for every key, in the order in which they first appear."""
     header: dict[str, int] = {}
     batches = list(_batches(rows, header))
@@ -123,18 +160,18 @@ def _grid(source: str, rows: Iterable[tuple[int, _Row]], unit: str) -> Grid:
     return Grid.of(source, [names.cleaned(encodable(key)) for key in header], pieces, unit)
 
 
-def _batches(rows: Iterable[tuple[int, _Row]], header: dict[str, int]) -> Iterator[_Batch]:
+def _batches(rows: Iterable[_Record], header: dict[str, int]) -> Iterator[_Batch]:
     """Adds each key to the header. Cells pass as JSON text, so that Python touches none of them."""
-    keys: list[str] = []
+    keys: tuple[str, ...] = ()
     places = np.empty(0, np.int32)
     lines, columns, cells = [], [], bytearray(b"null\n")
-    for line, row in rows:
-        if list(row) != keys:
-            keys = list(row)
-            places = np.array([header.setdefault(key, len(header)) for key in keys], np.int32)
+    for line, own_keys, values in rows:
+        if own_keys is not keys and own_keys != keys:
+            places = np.array([header.setdefault(key, len(header)) for key in own_keys], np.int32)
+        keys = own_keys
         lines.append(line)
         columns.append(places)
-        cells += _CELLS.encode_lines(row.values())
+        cells += _CELLS.encode_lines(values)
         if len(cells) > _BATCH_BYTES:
             yield _Batch.of(lines, columns, cells)
             lines, columns, cells = [], [], bytearray(b"null\n")
