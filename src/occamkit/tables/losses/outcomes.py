@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from occamkit.errors import TableError, counted, listed, quoted
+from occamkit.errors import TableError, counted, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Floats, Ints, column_counts
-from occamkit.spelling import option
 from occamkit.tables.layout.independence import (
-    MOST_CONTEXT,
     check_hidden_repeats,
     check_repeats_alike,
 )
@@ -24,17 +22,17 @@ from occamkit.tables.layout.repeats import (
     one_group_each,
     one_label_each,
 )
-from occamkit.tables.layout.roles import OWN_ID, PART, Settled, Sheet
+from occamkit.tables.layout.roles import OWN_ID, Settled, Sheet
 from occamkit.tables.lexicon import identities
 from occamkit.tables.losses.candidates import candidate_names
 from occamkit.tables.losses.cells import Answers, Cells
-from occamkit.tables.losses.dependence import signs_of_dependence, training_rows
+from occamkit.tables.losses.context import context_of, split_markers
+from occamkit.tables.losses.dependence import signs_of_dependence
 from occamkit.tables.losses.kinds import read_cells
-from occamkit.tables.names import SPLIT_FLAGS, folded, is_question
+from occamkit.tables.losses.remarks import how_read, left_out_note, missing_note, uneven_note
+from occamkit.tables.names import folded, is_question
 from occamkit.tables.options import ReadOptions
 from occamkit.tables.unlabelled import Skipped
-
-_FEW_REPEATS = 0.02
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,12 +130,12 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         others = sheet.columns[~roles.kept & ~roles.named].tolist()
         check_hidden_repeats(grid, others, sheet.ids is not None and not sheet.indexed)
     groups = _each_example(sheet, sheet.groups, "group", unit, first)
-    clusters, context = [], _context(cells, first)
+    clusters, context = [], context_of(cells, first)
     if sheet.groups is None:
         labels = None if sheet.labels is None else lexicon.key[sheet.labels[first]]
         clusters = signs_of_dependence(result.losses, labels, context)
     ids = None if sheet.ids is None else identities(grid.words.gather(sheet.ids[first]))
-    clusters += _split_markers(cells, ids)
+    clusters += split_markers(cells, ids)
     slices = _each_example(sheet, sheet.slices, "slice", unit, first)
     said, notes = list(grid.remarks), (*cells.notes, *clusters)
     if slices is not None:
@@ -148,6 +146,7 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         said.append(f"The rows form {counted(groups.n_unique(), 'group')}, which count equally.")
     if result.averaged.any():
         said.append("Repeats of an id are averaged.")
+    left_out = tuple(left_out_note(cells))
     return Outcomes(
         source=grid.source,
         names=names,
@@ -158,7 +157,7 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         groups=groups,
         slices=slices,
         own_ids=context.get(OWN_ID, ids) if slices is not None else ids,
-        column_notes=tuple(left_out_note(cells)),
+        column_notes=left_out,
         cells=cells.kind,
         classes=cells.classes,
         left_out=int(roles.counted.sum()),
@@ -175,16 +174,11 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         reading=how_read(grid.source, len(first), len(names), cells.meaning, said),
         notes=(
             *notes,
-            *left_out_note(cells),
-            *_uneven(sheet, names, result),
+            *left_out,
+            *uneven_note(sheet, names, result),
             *missing_note(names, result.gaps, len(first)),
         ),
     )
-
-
-def how_read(source: str, rows: int, candidates: int, meaning: str, remarks: Sequence[str]) -> str:
-    size = f"{counted(rows, 'row')}, {counted(candidates, 'candidate')}"
-    return " ".join([f"Read {source}: {size}; cells are {meaning}.", *remarks])
 
 
 def _settled(cells: Cells) -> Settled:
@@ -221,74 +215,3 @@ def _each_example(
     if (texts == "").any():
         raise TableError(f"{grid.place(int(first[texts.index_of('')]))}: this row has no {what}.")
     return texts
-
-
-def _split_markers(cells: Cells, ids: pl.Series | None) -> list[Note]:
-    """Training rows that show in a column of flags, or in the ids."""
-    sheet, grid = cells.sheet, cells.sheet.grid
-    for j in sheet.columns[~cells.roles.named][:MOST_CONTEXT].tolist():
-        if folded(grid.names[j]) in SPLIT_FLAGS and grid.cells(j).n_unique() == 2:
-            return [training_rows(grid.names[j])]
-    if ids is not None and 0 < ids.str.contains("^train[-_/.]").sum() < len(ids):
-        return [training_rows(sheet.id_name or "id")]
-    return []
-
-
-def _context(cells: Cells, rows: Ints) -> dict[str, pl.Series]:
-    """The columns that describe some rows, apart from those that the user gave to ``ignore``."""
-    sheet, roles, grid = cells.sheet, cells.roles, cells.sheet.grid
-    others = ~roles.kept & ~roles.rivals
-    if not sheet.certain and cells.kind == "predictions":  # Such a column may be no candidate.
-        others[roles.kept] = column_counts(cells.losses.astype(bool, copy=False)) >= 0.9 * grid.rows
-    places = {grid.names[j]: j for j in sheet.columns[others & ~roles.named][::-1].tolist()}
-    places.pop(PART, None)
-    words = {name: grid.column(places[name]) for name in [*reversed(places)][:MOST_CONTEXT]}
-    return {
-        name: grid.words.gather(each[rows]) for name, each in (words | dict(sheet.context)).items()
-    }
-
-
-def left_out_note(cells: Cells) -> list[Note]:
-    sheet, roles = cells.sheet, cells.roles
-
-    def titles(chosen: Bools) -> str:
-        return listed(
-            list(dict.fromkeys(sheet.grid.names[j] for j in sheet.columns[chosen].tolist()))
-        )
-
-    said = []
-    if (roles.dropped & ~roles.named).any():
-        said.append(f"Left out, as not candidates: {titles(roles.dropped & ~roles.named)}.")
-    if roles.counted.any():
-        said.append(f"Left out, but counted among those tried: {titles(roles.counted)}.")
-    return (
-        [Note("left-out", " ".join([*said, f"See {option('candidates')} and {option('ignore')}."]))]
-        if said
-        else []
-    )
-
-
-def _whose(names: Sequence[str], flags: Bools) -> str:
-    return listed([names[j] for j in np.flatnonzero(flags).tolist()], most=3)
-
-
-def _uneven(sheet: Sheet, names: Sequence[str], result: Collapsed) -> list[Note]:
-    if not result.uneven.any():
-        return []
-    said = f"The repeats of {_whose(names, result.uneven)} are uneven, or stop at a pass."
-    if sheet.ordered:
-        return [Note("repeats", f"{said} Only the first attempt counts, since retries are biased.")]
-    ids = sheet.id_name or "id"
-    message = (
-        f"{said} Nothing says which attempt at an id in {quoted(ids)} came first, so the worst "
-        "counts, and the certificate is about distinct ids. If these are retries, number them in a "
-        "column named 'attempt'. If ids recur because some questions are asked more often, pass "
-        f"{option('ignore', ids)}, so that every row counts."
-    )
-    return [Note("repeats", message, serious=result.surplus > _FEW_REPEATS)]
-
-
-def missing_note(names: Sequence[str], gaps: Ints, rows: int) -> list[Note]:
-    cells = counted(int(gaps.sum()), "missing result")
-    message = f"Counted {cells} as mistakes, for {_whose(names, gaps > 0)}."
-    return [Note("missing", message, serious=bool((gaps >= rows).all()))] if gaps.any() else []

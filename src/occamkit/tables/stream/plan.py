@@ -16,7 +16,7 @@ from occamkit.tables.layout.totals import without_totals
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.losses.cells import Cells
 from occamkit.tables.losses.kinds import read_cells
-from occamkit.tables.losses.outcomes import Outcomes, left_out_note, outcomes_of
+from occamkit.tables.losses.outcomes import Outcomes, outcomes_of
 from occamkit.tables.names import is_source
 from occamkit.tables.options import ReadOptions
 
@@ -74,7 +74,7 @@ def make_plan(first: Grid, options: ReadOptions) -> tuple[StreamPlan, FirstRows]
     plain = replace(options, progress=None)  # The plan is sent to the workers.
     plan = StreamPlan(id, label, cells.columns, cells.kind, plain, found.settled)
     unchecked, seen = list(_unchecked(sheet, found, options)), found.dependence
-    notes = (*cells.class_notes, *seen, *left_out_note(cells), *([] if seen else unchecked))
+    notes = (*cells.class_notes, *seen, *found.column_notes, *([] if seen else unchecked))
     return plan, FirstRows(cells, found, notes)
 
 

@@ -21,7 +21,8 @@ from occamkit.tables.layout.read import skipped_files, table_files
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.losses.from_predictions import predictions_of
 from occamkit.tables.losses.labels import look_like_lists, merged_labels, skipped_notes
-from occamkit.tables.losses.outcomes import TableInfo, how_read, missing_note
+from occamkit.tables.losses.outcomes import TableInfo
+from occamkit.tables.losses.remarks import how_read, missing_note
 from occamkit.tables.options import LOG_OPTIONS, ReadOptions
 from occamkit.tables.stream.plan import REPEATS, CannotStream, FirstRows, StreamPlan, make_plan
 from occamkit.tables.stream.shards import ParquetFiles, TextFiles, tally_shard
