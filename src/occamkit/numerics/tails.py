@@ -9,6 +9,7 @@ from occamkit.numerics.arrays import Floats, flat_floats, floats
 from occamkit.numerics.special import log_beta_front
 
 _CONVERGED = 2e-15
+_FEW_TERMS = 50_000
 _UNDERFLOW = -750.0
 
 
@@ -25,21 +26,36 @@ def beta_tail(a: ArrayLike, b: ArrayLike, x: ArrayLike, y: ArrayLike) -> BetaTai
     front = log_beta_front(a, b, x, y)
     log_mass, slope = np.zeros_like(front), np.zeros_like(front)
 
-    # The fraction converges fast below the mean. Above it, take one less the other tail.
+    # It converges fast below the mean. Above it, take one less the other tail.
     low = a * y >= b * x
-    slope[low] = _fraction(a[low], b[low], x[low], y[low])
+    slope[low] = _front_over_tail(a[low], b[low], x[low], y[low])
     log_mass[low] = front[low] - np.log(slope[low])
 
     high = ~low & (front > _UNDERFLOW)
-    density = np.exp(front[high])
-    other = density / _fraction(b[high], a[high], y[high], x[high])
-    log_mass[high] = np.log1p(-other)
-    slope[high] = density / (1 - other)
+    if high.any():
+        density = np.exp(front[high])
+        other = density / _front_over_tail(b[high], a[high], y[high], x[high])
+        log_mass[high] = np.log1p(-other)
+        slope[high] = density / (1 - other)
     return BetaTail(log_mass.reshape(shape), slope.reshape(shape))
 
 
+def _front_over_tail(a: Floats, b: Floats, x: Floats, y: Floats) -> Floats:
+    """``x^a y^b / (B(a,b) I)``, below the mean.
+
+    For a whole ``b``, the tail is a sum of binomial terms, and those past ``terms`` are below
+    1e-18 of it. A few such sums take far fewer calls of NumPy than the fraction does.
+    """
+    terms = int(9.5 * np.sqrt(np.minimum(a, b).max(initial=0))) + 45
+    if terms * len(a) > _FEW_TERMS or (b % 1).any():
+        return _fraction(a, b, x, y)
+    j = np.arange(1, terms)
+    ratios = np.maximum(b[:, None] - j, 0) / (a[:, None] + j) * (x / y)[:, None]
+    return floats(a * y / (1 + ratios.cumprod(axis=1).sum(axis=1)))
+
+
 def _fraction(a: Floats, b: Floats, x: Floats, y: Floats) -> Floats:
-    """``x^a y^b / (B(a,b) I)``: the even part of the tail's continued fraction, by Lentz's method.
+    """The same by the even part of the tail's continued fraction, with Lentz's method.
 
     In this form ``x`` meets 1 only through ``y``, so it stays accurate when ``x`` is near 1.
     """
