@@ -10,6 +10,7 @@ from occamkit.numerics.special import log_beta_front
 
 _CONVERGED = 2e-15
 _FEW_TERMS = 50_000
+_LONGEST_SUM = 1000  # Or the memory that a bound takes would grow with the rows.
 _UNDERFLOW = -750.0
 
 
@@ -47,7 +48,7 @@ def _front_over_tail(a: Floats, b: Floats, x: Floats, y: Floats) -> Floats:
     1e-18 of it. A few such sums take far fewer calls of NumPy than the fraction does.
     """
     terms = int(9.5 * np.sqrt(np.minimum(a, b).max(initial=0))) + 45
-    if terms * len(a) > _FEW_TERMS or (b % 1).any():
+    if terms > min(_LONGEST_SUM, _FEW_TERMS / max(len(a), 1)) or (b % 1).any():
         return _fraction(a, b, x, y)
     j = np.arange(1, terms)
     ratios = np.maximum(b[:, None] - j, 0) / (a[:, None] + j) * (x / y)[:, None]
