@@ -77,7 +77,7 @@ def log_wealth(returns: Floats, shares: Floats) -> Floats:
     return np.stack([np.log1p(s * returns).sum(axis=0) for s in shares], axis=-1)
 
 
-def is_rich(wealth: Floats, nats: float, units: float) -> Bools:
+def is_rich(wealth: Floats, nats: Floats | float, units: float) -> Bools:
     mean = log_sum_exp(wealth) - math.log(wealth.shape[-1])
     return np.asarray(mean >= nats + _MARGIN_NATS + units * 1e-13)
 

@@ -22,15 +22,17 @@ def budget_nats(bits: ArrayLike, delta: float) -> Floats:
     return floats(bits) * LN2 - math.log(delta)
 
 
-def binomial_bound(mistakes: ArrayLike, rows: int, bits: ArrayLike, delta: float) -> Floats:
+def binomial_bound(mistakes: ArrayLike, rows: ArrayLike, bits: ArrayLike, delta: float) -> Floats:
     """The largest ``p`` with ``Pr[Bin(rows, p) <= mistakes] >= delta 2^-bits``. For 0/1 losses."""
+    if np.ndim(rows):
+        return invert_binomial(mistakes, rows, budget_nats(bits, delta))
     shape, (mistakes, nats) = flat_floats(mistakes, budget_nats(bits, delta))
     # Wide tables repeat the same few pairs.
     pairs, position = np.unique(mistakes + 1j * np.minimum(nats, 1e300), return_inverse=True)
     return invert_binomial(pairs.real, rows, pairs.imag)[position].reshape(shape)
 
 
-def kl_bound(mistakes: ArrayLike, rows: int, bits: ArrayLike, delta: float) -> Floats:
+def kl_bound(mistakes: ArrayLike, rows: ArrayLike, bits: ArrayLike, delta: float) -> Floats:
     """The largest ``p`` with ``rows kl(error, p) <= -ln(delta 2^-bits)``. For losses in [0,1]."""
     return invert_kl(mistakes, rows, budget_nats(bits, delta))
 

@@ -14,45 +14,73 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from occamkit.numerics.arrays import Floats, Ints, floats
+from occamkit.numerics.arrays import Floats, Ints, flat_floats, floats
 from occamkit.numerics.inversion import SAFETY
 
 _POINTS, _ZOOMS = 17, 5
+# The candidates, as quantiles of their means, whose best rates and prices then serve all.
+_ANCHORS = floats([0, 0.02, 0.1, 0.3, 0.6, 0.9, 1])
 
 
-def strata_bound(mean: float, sizes: Ints, nats: float) -> float:
-    """The largest true mean that is plausible at ``exp(-nats)``. For losses anywhere in [0,1]."""
-    size, times = np.unique(sizes, return_counts=True)
+def strata_bound(means: ArrayLike, sizes: Ints, nats: ArrayLike) -> Floats:
+    """The largest true means that are plausible at ``exp(-nats)``. For losses anywhere in [0,1].
+
+    ``sizes`` may have a row for each mean. An empty stratum adds nothing to the observed mean, and
+    all that it can to the bound.
+    """
+    shape, (means, nats) = flat_floats(means, nats)
+    sizes = np.atleast_2d(sizes)
+    filled = np.broadcast_to((sizes > 0).mean(axis=1), means.shape)
+    weight, share = 1 / (sizes.shape[1] * np.maximum(sizes, 1)), (sizes > 0) / sizes.shape[1]
+    order = np.flatnonzero(filled)[np.argsort(means[filled > 0], kind="stable")]
+    upper = floats(filled)
+    for j in np.unique(
+        order[np.rint(_ANCHORS * (len(order) - 1)).astype(int)] if len(order) else order
+    ):
+        rate, price = _best_pair(means[j], sizes[j % len(sizes)], nats[j])
+        dual = (_lagrangian(rate, price, weight) * share).sum(axis=1)
+        upper = np.minimum(upper, (rate * means + dual + nats) / price)
+    return floats(np.minimum((upper + (1 - filled)) * SAFETY + 1e-12, 1.0).reshape(shape))
+
+
+def _lagrangian(rate: Floats, price: Floats, weight: Floats) -> Floats:
+    """Each stratum's part of it at its largest, times the number of strata."""
+    loss = np.minimum(-np.expm1(-rate * weight), 1 - 1e-12)  # Less is safe.
+    p = np.clip(1 / loss - 1 / (price * weight), 0, 1)
+    return floats(np.log1p(-p * loss) / weight + price * p)
+
+
+def _best_pair(mean: float, sizes: Ints, nats: float) -> tuple[Floats, Floats]:
+    size, times = np.unique(sizes[sizes > 0], return_counts=True)
     weight, share = 1 / (len(sizes) * size), times / len(sizes)
 
     def at(rate: Floats, price: Floats) -> Floats:
-        loss = np.minimum(-np.expm1(-rate[..., None] * weight), 1 - 1e-12)  # Less is safe.
-        p = np.clip(1 / loss - 1 / (price[..., None] * weight), 0, 1)
-        dual = (np.log1p(-p * loss) / weight + price[..., None] * p) @ share
+        dual = _lagrangian(rate[..., None], price[..., None], weight) @ share
         return floats((rate * mean + dual + nats) / price)
 
-    def at_best_price(log_rates: Floats) -> Floats:
+    def best_prices(log_rates: Floats) -> tuple[Floats, Floats]:
         """The price lies between those that make every ``p`` 0, and every ``p`` 1."""
-        rates, most = np.exp(log_rates[0]), weight.max()
+        rates, most = np.exp(log_rates), weight.max()
         tilt = np.minimum(rates * most, 25)
         low, high = np.log(-np.expm1(-rates * most) / most), np.log(np.expm1(tilt) / weight.min())
         high = np.where(tilt < 25, np.log(np.expm1(tilt) / most), high)
-        return _least(lambda prices: at(rates[:, None], np.exp(prices)), low, high)[None]
+        return _least(lambda prices: at(rates[:, None], np.exp(prices)), low, high)
 
     # Beyond this rate, even the lightest mistake has all the effect that it can have.
     low, high = np.array([math.log(0.01)]), np.array([math.log(25 / weight.min())])
-    return min(float(_least(at_best_price, low, high)[0]) * SAFETY + 1e-12, 1.0)
+    _, log_rate = _least(lambda log_rates: best_prices(log_rates[0])[0][None], low, high)
+    return np.exp(log_rate), np.exp(best_prices(log_rate)[1])
 
 
-def _least(function: Callable[[Floats], Floats], low: Floats, high: Floats) -> Floats:
-    """For each pair of limits, nearly the least value of a function with one valley there."""
+def _least(
+    function: Callable[[Floats], Floats], low: Floats, high: Floats
+) -> tuple[Floats, Floats]:
+    """For each pair of limits, nearly the least value of a function with one valley, and where."""
     for _ in range(_ZOOMS):
         points = np.linspace(low, high, _POINTS, axis=-1)
-        values = function(points)
-        best, step = (
-            points[np.arange(len(low)), values.argmin(axis=-1)],
-            (high - low) / (_POINTS - 1),
-        )
+        values, step = function(points), (high - low) / (_POINTS - 1)
+        best = points[np.arange(len(low)), values.argmin(axis=-1)]
         low, high = best - step, best + step
-    return floats(values.min(axis=-1))
+    return floats(values.min(axis=-1)), best
