@@ -1,7 +1,10 @@
 """What the user can say about a table, where it cannot be told from the table itself."""
 
+import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 from occamkit.errors import TableError, quoted
@@ -12,11 +15,13 @@ from occamkit.spelling import option
 # The options that say how a file is written, and those that only evaluation logs have.
 FILE_OPTIONS = ("encoding", "delimiter", "decimal", "header_line", "sheet")
 LOG_OPTIONS = ("task", "metric", "filter")
-MEAN_OPTIONS = ("by", "scale")  # They say what is averaged, for select and compare.
+MEAN_OPTIONS = ("by", "scale", "cost")  # They say what is averaged, which a vote has no use for.
 
 _Text = str | None
 _Names = Sequence[str]
 _ID = "The column that names the rows, if not 'id'; or several together."
+_COST = "Money or time; the cheapest that qualifies wins."
+_FILE_NAME = re.compile(r"(?i)\.(?:[ct]sv|txt|jsonl?|parquet|xlsx?|gz)$")
 _FILES = "Whether several files hold more rows, or more candidates."
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 
@@ -31,8 +36,11 @@ class ReadOptions:
     group: Annotated[_Text, Flag("Rows that share its value are not independent.", "COL")] = None
     by: Annotated[_Text, Flag("Tasks or slices, which count equally; task for logs.", "COL")] = None
     scale: Annotated[Any, Flag("The cells are graded scores, such as 1:5.", "LOW:HIGH", str)] = None
+    cost: Annotated[Any, Flag(_COST, "FILE|COL", str)] = None
     scores: Annotated[bool, Flag("The cells are margins, logits or probabilities.")] = False
-    positive: Annotated[_Text, Flag("The class that a high score means.", "CLASS")] = None
+    positive: Annotated[_Text, Flag("The class to find, or that a high score means.", "CLASS")] = (
+        None
+    )
     ignore: Annotated[_Names, Flag("Leave out these columns.", "COL", list[str])] = ()
     candidates: Annotated[_Names, Flag("Choose among only these.", "COL", list[str])] = ()
     transpose: Annotated[bool, Flag("The candidates are the rows.")] = False
@@ -86,6 +94,23 @@ class ReadOptions:
             raise TableError(
                 f"{option('delimiter')} is one character, or tab, but is {quoted(mark)}."
             )
+
+    def check_positive(self, by_class: bool = False) -> None:
+        """``by_class`` says that the job has a measure about one class."""
+        if self.positive is not None and not (self.scores or by_class):
+            raise TableError(
+                f"{option('positive')} goes with {option('scores', True)}, or with a measure "
+                "about one class, such as recall."
+            )
+
+    @property
+    def cost_column(self) -> str | None:
+        """A cost that is no file, and has no file's ending, names a column."""
+        if not isinstance(self.cost, str | os.PathLike):
+            return None
+        path = Path(self.cost)
+        is_file = _FILE_NAME.search(path.name) or (path.exists() and not path.is_dir())
+        return None if is_file else str(self.cost)
 
     @property
     def units(self) -> Scale | None:

@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 
 from occamkit.errors import TableError, quoted
-from occamkit.numerics.arrays import Ints
+from occamkit.numerics.arrays import Floats, Ints
 from occamkit.spelling import option
 from occamkit.tables import names
+from occamkit.tables.costs import amounts
 from occamkit.tables.grid import distinct, encodable
 from occamkit.tables.layout.independence import MOST_CONTEXT
 from occamkit.tables.layout.matching import check_same_examples
@@ -85,12 +86,25 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
         owners=[owner for owner, sheet in zip(owners, sheets, strict=True) for _ in sheet.columns],
         certain=all(sheet.certain for sheet in sheets),
         headings=[name for sheet in sheets for name in sheet.headings],
+        costs=None
+        if options.cost_column is None
+        else np.concatenate([_costs(sheet, options) for sheet in sheets]),
         notes=(*doubts, *(note for sheet in sheets for note in sheet.notes)),
     )
     if any(with_ids):
         return wide.remarked("The files are joined by id.")
     message = "The files have no ids, so their rows were matched by position."
     return replace(wide, ids=None).noted("by-position", message)
+
+
+def _costs(sheet: Sheet, options: ReadOptions) -> Floats:
+    """Those of a long table's candidates, or else the file's own for each of its columns."""
+    if sheet.costs is not None:
+        return sheet.costs[sheet.columns]
+    if sheet.cost is None:
+        return np.full(len(sheet.columns), np.nan)
+    each = amounts(sheet.grid, np.array([sheet.cost]), options.decimal)
+    return np.full(len(sheet.columns), each.mean())
 
 
 def _has_no_repeats(sheet: Sheet) -> bool:

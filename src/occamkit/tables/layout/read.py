@@ -137,21 +137,24 @@ def expand(paths: Sequence[Path]) -> list[Path]:
 
 
 def _for_file(options: ReadOptions, grid: Grid, grids: Sequence[Grid]) -> ReadOptions:
-    """The labels and the groups need be in only one of several files."""
+    """The labels and the groups need be in only one of several files, which then has no costs."""
 
     def if_here(name: str | None) -> str | None:
         elsewhere = name and any(names.matches(name, other.names) for other in grids)
         return None if name and elsewhere and not names.matches(name, grid.names) else name
 
-    return replace(options, label=if_here(options.label), group=if_here(options.group))
+    label, group, cost = map(if_here, (options.label, options.group, options.cost_column))
+    return replace(options, label=label, group=group, cost=cost)
 
 
 def sheet_of(grid: Grid, labels: Any, options: ReadOptions) -> Sheet:
     headings = grid.names if options.transpose else ()
+    costs = None
     if options.transpose:
-        grid, options = reshape.transposed(grid, options.ignore), replace(options, id=None)
+        grid, costs = reshape.transposed(grid, options)
+        options = replace(options, id=None, cost=None)
     sheet = assign_roles(grid, options, labelled=labels is not None)
-    sheet = replace(sheet, headings=[*headings, *sheet.headings])
+    sheet = replace(sheet, headings=[*headings, *sheet.headings], costs=costs)
     if labels is not None:
         given = plain(series_of(labels, "labels"))
         if len(given) != sheet.grid.rows:

@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 
 from occamkit.errors import TableError, listed, quoted
-from occamkit.numerics.arrays import Ints
+from occamkit.numerics.arrays import Floats, Ints
 from occamkit.spelling import option
 from occamkit.tables import names
+from occamkit.tables.costs import amounts, mean_by
 from occamkit.tables.grid import Grid, Piece, check_density, check_width, distinct, narrowed
 from occamkit.tables.layout.independence import MOST_CONTEXT, check_repeats_alike
 from occamkit.tables.layout.repeats import number_ids, one_group_each, one_label_each
@@ -84,8 +85,11 @@ def pivot(source: str, header: Sequence[str], records: LongCells, options: ReadO
 _ABOUT_CANDIDATES = names.TOTALS | {"temperature", "rank", "params", "parameters", "size", "notes"}
 
 
-def transposed(grid: Grid, ignore: Sequence[str]) -> Grid:
-    """The first column that holds anything names the candidates, and the header the examples."""
+def transposed(grid: Grid, options: ReadOptions) -> tuple[Grid, Floats | None]:
+    """The first column that holds anything names the candidates, and the header the examples.
+
+    With the new grid comes the cost of each of its columns, if the old one has those.
+    """
     spread, words = distinct(pl.concat([grid.words, pl.Series(grid.names, dtype=pl.String)]))
     table = grid.lookup(spread[: len(grid.words)], grid.all_columns)
     filled = grid.count((grid.words.str.strip_chars() != "").to_numpy(), grid.all_columns) > 0
@@ -94,7 +98,11 @@ def transposed(grid: Grid, ignore: Sequence[str]) -> Grid:
         grid.names[min(first + 1, len(filled) - 1)], names.CANDIDATES
     ):
         first += 1  # An unnamed index comes before the names.
-    ignored = set(names.places(ignore, grid.names))
+    ignored, costs = set(names.places(options.ignore, grid.names)), None
+    if options.cost_column is not None:
+        cost = names.find(options.cost_column, grid.names, grid.source)
+        costs = np.append(np.nan, amounts(grid, np.array([cost]), options.decimal))
+        ignored.add(cost)
     others = [
         j
         for j in range(first + 1, len(filled))
@@ -116,7 +124,7 @@ def transposed(grid: Grid, ignore: Sequence[str]) -> Grid:
         return grid.place(column - 1, line)
 
     turned = Grid.of(grid.source, header, [Piece(codes, words, kept)])
-    return replace(turned, remarks=grid.remarks, locate=locate)
+    return replace(turned, remarks=grid.remarks, locate=locate), costs
 
 
 def widened(sheet: Sheet, options: ReadOptions) -> Sheet:
@@ -154,6 +162,9 @@ def widened(sheet: Sheet, options: ReadOptions) -> Sheet:
         sheet.slices,
     )
     wide = pivot(grid.source, spellings.to_list(), records, options)
+    if sheet.cost is not None:
+        each = amounts(grid, np.array([sheet.cost]), options.decimal)[:, 0]
+        wide = replace(wide, costs=mean_by(column, each))
     remark = f"It is a long table, with a {quoted(grid.names[value])} per {quoted(grid.names[by])}."
     wide = replace(wide, grid=replace(wide.grid, remarks=(*grid.remarks, remark)))
     return replace(
@@ -181,6 +192,12 @@ def _long_columns(sheet: Sheet, options: ReadOptions) -> tuple[int, int] | None:
         )
     for by in header.like(names.CANDIDATES):
         cells = grid.cells(by)
+        if (
+            options.scores
+            and sheet.ids is None
+            and not cells.cast(pl.Float64, strict=False).has_nulls()
+        ):
+            continue  # These are one model's scores.
         count = cells.n_unique()
         if sheet.ids is None:
             if (

@@ -11,7 +11,7 @@ import polars as pl
 from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.keywords import one_or_more
 from occamkit.notes import Note
-from occamkit.numerics.arrays import Bools, Ints
+from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.formats.excel import check_calculated
@@ -29,11 +29,13 @@ class Settled(NamedTuple):
     """What earlier rows have decided, so that later ones are read alike.
 
     Only words that are spelled like missing values need be among the ``classes``, unless the job
-    uses the candidates' answers. Later rows may lack columns that the options name.
+    uses the candidates' answers. ``named`` are all the classes, where they are few. Later rows may
+    lack some of them, and columns that the options name.
     """
 
     classes: Sequence[str] = ()
     probabilities: bool | None = None
+    named: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Sheet:
     every column a candidate, and ``indexed`` that the ids are only an unnamed index. ``ordered``
     says that the attempts at an example are known to be in order. ``headings`` are the columns
     before any pivot, and ``context`` holds those that it left behind. ``first_rows`` says that a
-    stream has more.
+    stream has more. ``cost`` is the column of costs, until ``costs`` has each column's mean.
     """
 
     grid: Grid
@@ -66,6 +68,8 @@ class Sheet:
     notes: tuple[Note, ...] = ()
     settled: Settled | None = None
     first_rows: bool = False
+    cost: int | None = None
+    costs: Floats | None = None
 
     def keep_rows(self, keep: Bools) -> "Sheet":
         columns = {name: getattr(self, name) for name in ("ids", "labels", "groups", "slices")}
@@ -126,6 +130,12 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
     grid, columns, index = name_columns(grid)
     header = Header(grid, columns, options.ignore)
     group, label, by = map(header.take, (options.group, options.label, options.by))
+    cost = None
+    if options.cost_column is not None:
+        cost = names.find(
+            options.cost_column, grid.names, grid.source, "column, and there is no file,"
+        )
+        header.free.pop(cost, None)
     id, *more_ids = [
         header.take(n) for n in names.split_names(one_or_more(options.id), grid.names)
     ] or [None]
@@ -187,6 +197,7 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
         id_name=None if id is None else grid.names[id],
         headings=grid.names,
         notes=notes,
+        cost=cost,
     )
 
 

@@ -11,7 +11,6 @@ from occamkit.errors import TableError, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.spelling import option
-from occamkit.tables.grid import Grid
 from occamkit.tables.layout.roles import Settled, Sheet
 from occamkit.tables.lexicon import Lexicon, identities
 from occamkit.tables.losses.candidates import ColumnRoles
@@ -28,7 +27,7 @@ class Answers(NamedTuple):
     ``labels`` and ``predictions`` are as ``class_numbers`` gives them.
 
     With real ``scores``, one above zero predicts the second class. ``probabilities`` says that they
-    were given as its probability.
+    were given as its probability, and ``given`` holds them as they were.
     """
 
     classes: Sequence[str]
@@ -36,6 +35,7 @@ class Answers(NamedTuple):
     predictions: Ints
     scores: Floats | None = None
     probabilities: bool = False
+    given: Floats | None = None
 
     @property
     def margins(self) -> Floats | None:
@@ -52,22 +52,32 @@ def class_numbers(words: pl.Series, classes: Sequence[str], options: ReadOptions
     return number[lexicon.key[len(classes) :]]
 
 
-def classes_of(grid: Grid, lexicon: Lexicon, labels: Ints, exact: bool) -> list[str]:
-    """In order of value where labels have one, as 0 and 1 or no and yes do, else of spelling."""
-    words = labels[np.unique(lexicon.key[labels], return_index=True)[1]]
-    if np.isfinite(lexicon.value[words]).all():
-        words = words[np.argsort(lexicon.value[words], kind="stable")]
-    texts = grid.words.gather(words)
-    return (texts.str.strip_chars() if exact else identities(texts)).to_list()
+def classes_of(
+    words: pl.Series, lexicon: Lexicon, labels: Ints, exact: bool
+) -> tuple[list[str], Ints]:
+    """The classes, and a word for each.
+
+    They are in order of value where labels have one, as 0 and 1 or no and yes do, else of spelling.
+    """
+    own = labels[np.unique(lexicon.key[labels], return_index=True)[1]]
+    if np.isfinite(lexicon.value[own]).all():
+        own = own[np.argsort(lexicon.value[own], kind="stable")]
+    texts = words.gather(own)
+    return (texts.str.strip_chars() if exact else identities(texts)).to_list(), own
 
 
 def read_answers(sheet: Sheet, lexicon: Lexicon, columns: Ints, options: ReadOptions) -> Answers:
     assert sheet.labels is not None
     grid, labels, settled = sheet.grid, sheet.labels, sheet.settled or Settled()
-    classes = list(settled.classes) or classes_of(grid, lexicon, labels, options.exact_labels)
+    classes = (
+        list(settled.classes) or classes_of(grid.words, lexicon, labels, options.exact_labels)[0]
+    )
     if not options.scores:
         number = class_numbers(grid.words, classes, options)
         return Answers(classes, number[labels], grid.lookup(number, columns))
+    if len(classes) == 1 and options.positive is not None:  # No row need be positive.
+        named = pl.Series([str(options.positive)])
+        classes += named.filter(class_numbers(named, classes, options) != 0).to_list()
     if len(classes) != 2:
         raise TableError(f"Scores need two classes, but {grid.source} has {len(classes):,}.")
     if options.positive is not None and not settled.classes:
@@ -99,8 +109,9 @@ def read_answers(sheet: Sheet, lexicon: Lexicon, columns: Ints, options: ReadOpt
             f"{grid.source} has scores outside [0,1], where probabilities were learned."
         )
     scores = as_scores(values, probabilities)
-    number = class_numbers(grid.words.gather(labels), classes, options)
-    return Answers(classes, number, (scores > 0).astype(np.int32), scores, probabilities)
+    used, place = np.unique(labels, return_inverse=True)
+    number = class_numbers(grid.words.gather(used), classes, options)[place]
+    return Answers(classes, number, (scores > 0).astype(np.int32), scores, probabilities, values)
 
 
 def like_probabilities(values: Floats) -> Bools:

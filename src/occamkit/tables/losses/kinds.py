@@ -40,11 +40,6 @@ def read_cells(sheet: Sheet, options: ReadOptions, answers: bool = False) -> Cel
 
 def _by_kind(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
     grid = sheet.grid
-    if options.positive is not None and not options.scores:
-        raise TableError(
-            f"{option('positive')} says what a high score means, and goes with "
-            f"{option('scores', True)}."
-        )
     if options.scores:
         return read_scores(sheet, lexicon, options)
     if sheet.labels is None:

@@ -9,7 +9,9 @@ import polars as pl
 
 from occamkit.errors import TableError, counted, quoted
 from occamkit.notes import Note
-from occamkit.numerics.arrays import Bools, Floats, Ints, column_counts
+from occamkit.numerics.arrays import Bools, Floats, Ints, column_counts, floats
+from occamkit.spelling import option
+from occamkit.tables.costs import amounts
 from occamkit.tables.layout.independence import (
     check_hidden_repeats,
     check_repeats_alike,
@@ -30,6 +32,7 @@ from occamkit.tables.losses.context import context_of, split_markers
 from occamkit.tables.losses.dependence import signs_of_dependence
 from occamkit.tables.losses.kinds import read_cells
 from occamkit.tables.losses.remarks import how_read, left_out_note, missing_note, uneven_note
+from occamkit.tables.losses.said import ONLY_MARKS, MaybeSaid, said_in
 from occamkit.tables.names import folded, is_question
 from occamkit.tables.options import ReadOptions
 from occamkit.tables.unlabelled import Skipped
@@ -42,7 +45,7 @@ class TableInfo:
     ``left_out`` counts further candidates that were tried, and ``places`` is each kept one's place
     among them all. ``skipped`` are the rows without a label, and ``has_gaps`` says that results
     are missing. ``reading`` says in words how the table was read. ``column_notes`` are those of the
-    ``notes`` that only say which columns were left out.
+    ``notes`` that only say which columns were left out. ``costs`` are from a column of the table.
     """
 
     source: str
@@ -61,7 +64,9 @@ class TableInfo:
     reading: str
     notes: tuple[Note, ...] = ()
     column_notes: tuple[Note, ...] = ()
+    costs: Floats | None = None
     answers: Answers | None = None
+    said: MaybeSaid = ONLY_MARKS
 
     @property
     def unit(self) -> str:
@@ -137,15 +142,16 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
     ids = None if sheet.ids is None else identities(grid.words.gather(sheet.ids[first]))
     clusters += split_markers(cells, ids)
     slices = _each_example(sheet, sheet.slices, "slice", unit, first)
-    said, notes = list(grid.remarks), (*cells.notes, *clusters)
+    said = said_in(cells, len(first) < grid.rows, options)
+    remarks, notes = list(grid.remarks), (*cells.notes, *clusters)
     if slices is not None:
-        said.append(
+        remarks.append(
             f"The rows fall into {counted(slices.n_unique(), 'slice')} by {quoted(options.by)}."
         )
     if groups is not None:
-        said.append(f"The rows form {counted(groups.n_unique(), 'group')}, which count equally.")
+        remarks.append(f"The rows form {counted(groups.n_unique(), 'group')}, which count equally.")
     if result.averaged.any():
-        said.append("Repeats of an id are averaged.")
+        remarks.append("Repeats of an id are averaged.")
     left_out = tuple(left_out_note(cells))
     return Outcomes(
         source=grid.source,
@@ -163,7 +169,9 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         left_out=int(roles.counted.sum()),
         places=np.flatnonzero(roles.kept[~roles.dropped]),
         answers=answers,
-        settled=_settled(cells),
+        said=said,
+        costs=_costs(sheet, columns, names, options),
+        settled=_settled(cells)._replace(named=() if isinstance(said, str) else said.classes),
         skipped=cells.skipped,
         has_gaps=missing is not None,
         questions={
@@ -171,7 +179,7 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         },
         dependence=tuple(clusters),
         options=options,
-        reading=how_read(grid.source, len(first), len(names), cells.meaning, said),
+        reading=how_read(grid.source, len(first), len(names), cells.meaning, remarks),
         notes=(
             *notes,
             *left_out,
@@ -179,6 +187,24 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
             *missing_note(names, result.gaps, len(first)),
         ),
     )
+
+
+def _costs(
+    sheet: Sheet, columns: Ints, names: Sequence[str], options: ReadOptions
+) -> Floats | None:
+    if options.cost_column is None:
+        return None
+    if sheet.cost is not None and len(columns) == 1:
+        return floats(amounts(sheet.grid, np.array([sheet.cost]), options.decimal).mean(axis=0))
+    if sheet.costs is None:
+        raise TableError(
+            f"{sheet.grid.source}: {quoted(options.cost_column)} does not say what each candidate "
+            f"costs. Use a long table, or give {option('cost')} a file with their names and costs."
+        )
+    if np.isnan(costs := sheet.costs[columns]).any():
+        name = names[int(np.isnan(costs).argmax())]
+        raise TableError(f"{sheet.grid.source}: the cost of {quoted(name)} is missing.")
+    return costs
 
 
 def _settled(cells: Cells) -> Settled:

@@ -20,7 +20,7 @@ def tally_columns(rows: Rows, plan: StreamPlan) -> Tally | None:
     """None where their words could give another result, or where a cell is at fault."""
     kinds, columns = rows.schema.dtypes(), plan.columns.tolist()
     kept, truth = np.ones(len(rows), bool), None
-    if plan.options.missing or plan.options.units:
+    if plan.options.missing or plan.options.units or plan.answers:
         return None
     if plan.label is not None:
         families = {_family(kinds[j]) for j in [plan.label, *columns]}

@@ -68,7 +68,7 @@ class Rows:
         """Their sizes depend on the table alone, so that the workers never change a result."""
         kinds = self.schema.dtypes()
         exact = plan.label is not None or all(is_whole(kinds[j]) for j in plan.columns)
-        return self.split(_BITS // len(plan.columns) // (1 if exact else 32))
+        return self.split(_BITS // len(plan.columns) // (1 if exact and not plan.answers else 32))
 
     def ids(self, plan: StreamPlan) -> pl.Series | None:
         return None if plan.id is None else self.read([plan.id]).to_series().alias("")

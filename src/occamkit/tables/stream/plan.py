@@ -37,6 +37,7 @@ class StreamPlan:
     cells: str
     options: ReadOptions
     settled: Settled
+    answers: bool = False  # What each candidate said is kept too.
     whole_ids: bool = False  # The ids are stored as integers in every file.
 
     def without_totals(self, grid: Grid, top: bool, bottom: bool) -> tuple[Grid, tuple[Note, ...]]:

@@ -34,7 +34,10 @@ class Spool:
         if not block.rows:
             return
         with _disk_faults():
-            for array in np.array([block.rows, block.unknown is not None]), *block[1:]:
+            for array in (
+                np.array([block.rows, *(each is not None for each in block[1:])]),
+                *block[1:],
+            ):
                 if array is not None:
                     np.save(self._file, array)
             self._file.flush()
@@ -49,8 +52,9 @@ class Spool:
     def __iter__(self) -> Iterator[Block]:
         self._file.seek(0)
         for _ in range(self._blocks):
-            rows, has_gaps = np.load(self._file).tolist()
-            yield Block(rows, np.load(self._file), np.load(self._file) if has_gaps else None)
+            rows, *present = np.load(self._file).tolist()
+            arrays: list[Any] = [np.load(self._file) if here else None for here in present]
+            yield Block(rows, *arrays)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -23,7 +24,9 @@ from occamkit.tables.losses.from_predictions import predictions_of
 from occamkit.tables.losses.labels import look_like_lists, merged_labels, skipped_notes
 from occamkit.tables.losses.outcomes import TableInfo
 from occamkit.tables.losses.remarks import how_read, missing_note
+from occamkit.tables.losses.said import ONLY_MARKS, MaybeSaid
 from occamkit.tables.options import LOG_OPTIONS, ReadOptions
+from occamkit.tables.stream.answers import Vocabulary
 from occamkit.tables.stream.plan import REPEATS, CannotStream, FirstRows, StreamPlan, make_plan
 from occamkit.tables.stream.shards import ParquetFiles, TextFiles, tally_shard
 from occamkit.tables.stream.spool import Spool, spooling
@@ -48,9 +51,11 @@ def is_large(paths: Sequence[Path]) -> bool:
 
 @contextmanager
 def streamed(
-    paths: Sequence[Path], options: ReadOptions, jobs: Jobs
+    paths: Sequence[Path], options: ReadOptions, jobs: Jobs, answers: bool = False
 ) -> Iterator[tuple[TableInfo, Spool]]:
-    """Read a table in pieces. Its losses stay on disk until the block ends."""
+    """Read a table in pieces. Its losses and any ``answers`` stay on disk until the block ends."""
+    if options.cost_column is not None:
+        raise CannotStream("its costs are in a column, and not in a file of their own")
     for flag in "group", "by", "scores", "transpose", "long", *LOG_OPTIONS:
         if getattr(options, flag):
             raise CannotStream(f"{option(flag)} needs the whole table at once")
@@ -69,6 +74,7 @@ def streamed(
                 )
             parts.check_splits(names)
         plan, first = make_plan(grid, options)
+        plan = replace(plan, answers=answers)
         spool = stack.enter_context(spooling(len(plan.columns)))
         total = _Total(spool, guessing=not options.missing)
         reuse_memory()
@@ -101,6 +107,7 @@ class _Total:
         self._guessing = guessing
         self.spool, self.skipped, self.first_skipped = spool, 0, ""
         self.labels: dict[str, None] = {}
+        self.vocabulary = Vocabulary()
         self.odd_labels: set[str] = set()
         self._odd_answers: set[str] = set()
         self._ids: list[NDArray[np.uint64]] = []
@@ -111,7 +118,7 @@ class _Total:
         both = self._odd_answers.intersection(map(str.lower, self.odd_labels))
         if both and self._guessing:
             raise late_class(min(both))
-        self.spool.append(tally.block)
+        self.spool.append(self.vocabulary.renumbered(tally))
         self.skipped += tally.skipped
         self.first_skipped = self.first_skipped or tally.first_skipped
         if len(self.labels) < MOST_LABELS:
@@ -135,6 +142,7 @@ def _info(
 ) -> TableInfo:
     spool, cells, found = total.spool, first.cells, first.outcomes
     classes, meaning, notes = 2, cells.meaning, [*notes, *first.notes]
+    said: MaybeSaid = ONLY_MARKS if plan.label is None else "a stream keeps only the mistakes"
     if plan.label is not None:
         labels = pl.Series(list(total.labels), dtype=pl.String)
         if look_like_lists(labels).any():
@@ -143,6 +151,8 @@ def _info(
         classes = len(np.unique(keys))
         meaning = predictions_of(cells.sheet.label_name, classes)
         notes += merged_labels(labels, keys)
+        if plan.answers:
+            said = total.vocabulary.said(spool, list(total.labels), plan.options)
     # If the first rows lack a class, its predictions only looked like strangers.
     sure = [note for note in cells.stranger_notes if note.serious or meaning == cells.meaning]
     notes += (note.prefixed(f"In the first {found.rows:,} rows: ") for note in sure)
@@ -160,6 +170,7 @@ def _info(
         skipped=skipped,
         has_gaps=bool(spool.gaps.any()),
         streamed=True,
+        said=said,
         options=plan.options,
         column_notes=found.column_notes,
         reading=how_read(source, spool.rows, len(found.names), meaning, remarks),

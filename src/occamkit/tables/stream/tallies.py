@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from occamkit.errors import quoted
 from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.tables.formats.in_memory import plain
-from occamkit.tables.grid import Grid
+from occamkit.tables.grid import Grid, distinct, narrowed
 from occamkit.tables.layout.repeats import no_id
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon, identities
@@ -27,11 +27,13 @@ class Block(NamedTuple):
     """The losses on some consecutive rows.
 
     A row per candidate. Flags take a bit each, in 64-bit words; partial credit takes floats.
+    ``said`` has a row per example: its label, then each answer, as numbers of words.
     """
 
     rows: int
     losses: NDArray[Any]
     unknown: NDArray[np.uint64] | None
+    said: Ints | None = None
 
     @classmethod
     def of_columns(
@@ -76,6 +78,7 @@ class Tally:
     """What a worker found in one shard: its losses, and what the shards must agree on.
 
     ``labels`` are the distinct ones. ``skipped`` rows had none; ``first_skipped`` is a place.
+    ``words`` are those that the block's ``said`` numbers, with a null for a missing cell.
     """
 
     block: Block
@@ -86,6 +89,7 @@ class Tally:
     # Words such as NA that were taken as missing, among the labels and in labelled rows.
     odd_labels: frozenset[str] = frozenset()
     odd_answers: frozenset[str] = frozenset()
+    words: Sequence[str | None] = ()
 
 
 def late_class(word: str) -> CannotStream:
@@ -114,7 +118,7 @@ def tally_grid(grid: Grid, plan: StreamPlan, ids: pl.Series | None = None) -> Ta
     options, columns = plan.options, plan.columns
     lexicon = Lexicon.of(grid.words, options.decimal, options.exact_labels)
     losses: Bools | Floats
-    odd = []
+    odd = [frozenset[str]()] * 2
     if plan.label is None:
         missing, kept, labels = lexicon.missing, np.ones(grid.rows, bool), []
         losses = mark_losses(Sheet(grid, columns), lexicon, columns, options)
@@ -133,7 +137,24 @@ def tally_grid(grid: Grid, plan: StreamPlan, ids: pl.Series | None = None) -> Ta
     stored = packed(losses.T.astype(bool)) if losses.dtype == bool else losses.T.copy()
     keys = None if ids is None else id_keys(ids, kept, plan, grid.place)
     skipped, place = skipping(kept, grid.place)
-    return Tally(Block(len(losses), stored, unknown), keys, labels, skipped, place, *odd)
+    said, spelled = _said(grid, plan, missing, kept)
+    block = Block(len(losses), stored, unknown, said)
+    return Tally(block, keys, labels, skipped, place, odd[0], odd[1], spelled)
+
+
+def _said(
+    grid: Grid, plan: StreamPlan, missing: Bools, kept: Bools
+) -> tuple[Ints | None, list[str | None]]:
+    if not plan.answers or plan.label is None:
+        return None, []
+    columns = np.array([plan.label, *plan.columns])
+    number, words = distinct(grid.words)
+    codes = grid.lookup(
+        narrowed(np.where(missing, 0, number + np.int64(1)), len(words) + 1), columns
+    )
+    codes, used = codes[kept], np.zeros(len(words) + 1, bool)
+    used[0] = used[codes] = True
+    return narrowed(used.cumsum() - 1, int(used.sum()))[codes], [None, *words.filter(used[1:])]
 
 
 def _distinct(words: pl.Series, used: Ints) -> list[str]:
@@ -158,7 +179,7 @@ def _odd_words(
     grid: Grid, odd: Bools, labels: Ints, kept: Bools, columns: Ints
 ) -> list[frozenset[str]]:
     if not odd.any():
-        return []
+        return [frozenset()] * 2
     answers = grid.lookup(np.where(odd, np.arange(len(odd), dtype=np.int32) + 1, 0), columns)[kept]
     used = labels[odd[labels]], answers[answers > 0] - 1
     return [frozenset(word.strip() for word in _distinct(grid.words, each)) for each in used]

@@ -1,0 +1,48 @@
+"""What the candidates of a streamed table said. Each shard numbers its words in its own way."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from occamkit.numerics.arrays import Ints
+from occamkit.tables.grid import narrowed
+from occamkit.tables.lexicon import Lexicon
+from occamkit.tables.losses.cells import Answers
+from occamkit.tables.losses.said import MOST_CLASSES, TOO_MANY, MaybeSaid, Said, numbered
+from occamkit.tables.options import ReadOptions
+from occamkit.tables.stream.plan import CannotStream
+from occamkit.tables.stream.spool import Spool
+from occamkit.tables.stream.tallies import MOST_LABELS, Block, Tally
+
+
+class Vocabulary:
+    """One number for each word of all the shards so far. Zero is a missing cell."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str | None, int] = {None: 0}
+
+    def renumbered(self, tally: Tally) -> Block:
+        if tally.block.said is None:
+            return tally.block
+        numbers = [self._numbers.setdefault(word, len(self._numbers)) for word in tally.words]
+        if len(self._numbers) > MOST_LABELS:
+            raise CannotStream(f"it has more than {MOST_LABELS:,} different answers")
+        shared = narrowed(np.array(numbers), len(self._numbers))
+        return tally.block._replace(said=shared[tally.block.said])
+
+    def said(self, spool: Spool, labels: Sequence[str], options: ReadOptions) -> MaybeSaid:
+        words = pl.Series(list(self._numbers), dtype=pl.String)
+        missing, words = words.is_null().to_numpy(), words.fill_null("")
+        lexicon = Lexicon.of(words, options.decimal, options.exact_labels)
+        used = np.array([self._numbers[label] for label in labels], np.intp)
+        if len(np.unique(lexicon.key[used])) > MOST_CLASSES:
+            return TOO_MANY
+        classes, number = numbered(words, lexicon, used, missing, (), options)
+
+        def blocks(columns: Ints) -> Iterator[Answers]:
+            for block in spool:
+                assert block.said is not None
+                yield Answers(classes, number[block.said[:, 0]], number[block.said[:, columns + 1]])
+
+        return Said(classes, blocks)
