@@ -9,9 +9,9 @@ import numpy as np
 
 from occamkit.certify.prior import CandidatePrior
 from occamkit.certify.sample import Sample
-from occamkit.errors import OccamError, listed, quoted
+from occamkit.errors import OccamError, counted, listed, quoted
 from occamkit.notes import Note
-from occamkit.numerics.arrays import Floats, column_totals, floats
+from occamkit.numerics.arrays import Floats, Ints, column_totals, floats
 from occamkit.spelling import option
 from occamkit.tables.bits import read_bits
 from occamkit.tables.losses.outcomes import TableInfo
@@ -178,4 +178,19 @@ def constant(table: TableInfo, sample: Sample, winner: int) -> Iterator[Note]:
             f"{quoted(table.names[winner])} has the same mark in every row. If it is a setting or "
             f"a weight, and no candidate, remove it or give it to {option('ignore')}.",
             serious=True,
+        )
+
+
+def never_predicts(table: TableInfo, column: int, matrix: Ints | None) -> Iterator[Note]:
+    """Where a class is rare, a candidate that ignores it can still have a high accuracy."""
+    if matrix is None or isinstance(table.said, str):
+        return
+    rows, answers = matrix.sum(axis=1), matrix.sum(axis=0)[:-1]
+    if len(ignored := np.flatnonzero((rows > 0) & (answers == 0))):
+        classes = listed([table.said.classes[k] for k in ignored.tolist()], most=3)
+        yield Note(
+            "never-predicts",
+            f"{quoted(table.names[column])} never predicts {classes}, the true class of "
+            f"{counted(int(rows[ignored].sum()), 'row')}. If those rows matter, use "
+            f"{option('measure', 'balanced-accuracy')}, or look at their recall.",
         )

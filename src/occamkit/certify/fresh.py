@@ -1,7 +1,7 @@
 """Rows that played no part in choosing the winner."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -41,7 +41,7 @@ def read_fresh(old: Outcomes, options: CertifyOptions) -> FreshRows | None:
     fresh = read_outcomes(
         options.certify_on,
         options.certify_labels,
-        old.options,
+        replace(old.options, cost=None),
         answers=old.answers is not None,
         settled=old.settled,
     )

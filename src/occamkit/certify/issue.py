@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from occamkit.certificate import Certificate
 from occamkit.certify.basis import Basis, assumptions
 from occamkit.certify.budget import Budget
-from occamkit.numerics.arrays import Floats, floats
+from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.theory.certificates import binomial_bound, kl_bound
 
 
@@ -17,14 +17,14 @@ class Bound(NamedTuple):
     """A theorem: from the total loss on so many units, and a budget, to a limit on the true one."""
 
     name: str
-    upper: Callable[[ArrayLike, int, Budget], Floats]
+    upper: Callable[[ArrayLike, int | Ints, Budget], Floats]
 
 
-def _binomial(totals: ArrayLike, count: int, budget: Budget) -> Floats:
+def _binomial(totals: ArrayLike, count: int | Ints, budget: Budget) -> Floats:
     return binomial_bound(totals, count, budget.bits, budget.delta)
 
 
-def _kl(totals: ArrayLike, count: int, budget: Budget) -> Floats:
+def _kl(totals: ArrayLike, count: int | Ints, budget: Budget) -> Floats:
     # Each addition may have rounded down by one part in 2^53.
     totals = np.minimum(floats(totals) * (1 + count / 2**52), count)
     return kl_bound(totals, count, budget.bits, budget.delta)

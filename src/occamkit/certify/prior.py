@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from occamkit.certify.basis import Basis, Listed
 from occamkit.certify.budget import Budget
@@ -21,15 +21,22 @@ class CandidatePrior:
     """The bits of each candidate in a table, out of all that were ``tried``.
 
     ``kind`` is uniform, learned, order or bits. A learned prior picks with the uniform bits.
+    ``cuts`` are the bits of each one's threshold, where those were tuned. ``bits`` include them.
     """
 
     name: str
     kind: str
     bits: Floats
     tried: int
+    cuts: Floats | None = None
 
-    def to_beat_baseline(self, winner: int, budget: Budget) -> Budget:
+    def with_cuts(self, cuts: Floats) -> "CandidatePrior":
+        return replace(self, bits=self.bits + cuts, cuts=cuts)
+
+    def to_beat_baseline(self, winner: int, baseline: int, budget: Budget) -> Budget:
         """For testing the winner against one candidate that was named beforehand."""
+        if self.cuts is not None:
+            return budget.plus(float(self.bits[winner] + self.cuts[baseline]))
         if self.kind in ("uniform", "learned"):
             return budget.among(self.tried - 1)
         return budget.plus(float(self.bits[winner]))
@@ -40,10 +47,15 @@ class CandidatePrior:
         In a fixed table that is one fixed candidate. In a table that may have been chosen by its
         scores it is not, and every ordered pair must be paid for.
         """
-        if self.kind == "bits":
-            return budget.plus(self.bits + float(self.bits[leader]))
-        firsts = self.tried if self.tried > len(self.bits) else 1
-        return budget.among(firsts * max(self.tried - 1, 1))
+        if self.kind == "bits" or self.cuts is not None or self.tried > len(self.bits):
+            return self.to_rank(leader, budget)
+        return budget.among(self.tried - 1)
+
+    def to_rank(self, first: int, budget: Budget) -> Budget:
+        """For testing one candidate against each, when every ordered pair is paid for."""
+        if self.kind == "bits" or self.cuts is not None:
+            return budget.plus(self.bits + float(self.bits[first]))
+        return budget.among(self.tried * max(self.tried - 1, 1))
 
     def basis(self, table: TableInfo, binary: bool = True, baseline: bool = False) -> Basis:
         """For a certificate on the very rows that pick."""

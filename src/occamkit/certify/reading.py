@@ -26,10 +26,12 @@ def on_stream(
     reading: ReadOptions,
     how: StreamOptions,
     obstacle: str | None,
+    answers: bool = False,
 ) -> _Result | None:
     """The job's result, or None if the table is to be read whole.
 
-    ``obstacle`` is the job's own reason why it cannot work on a stream, if it has one.
+    ``obstacle`` is the job's own reason why it cannot work on a stream, if it has one. ``answers``
+    asks for what each candidate said.
     """
     paths, insist = paths_of(table), bool(how.stream) or how.scheduler is not None
     if not (insist or (how.stream is None and paths and is_large(paths))):
@@ -41,7 +43,7 @@ def on_stream(
             raise CannotStream(obstacle)
         with (
             connected(how.jobs, how.scheduler) as workers,
-            streamed(paths, reading, workers) as (info, spool),
+            streamed(paths, reading, workers, answers) as (info, spool),
         ):
             return job(info, OnDisk(spool))
     except CannotStream as reason:

@@ -30,11 +30,6 @@ class Sample(Protocol):
     def totals(self) -> NDArray[Any]:
         """Each candidate's total loss."""
 
-    @property
-    def counts(self) -> Ints:
-        """How many units count for each candidate."""
-        return np.full(len(self.totals), len(self))
-
     def blocks(self, columns: Ints | None = None) -> Iterator["InMemory"]:
         """All the units, as many at a time as fit in memory; with only some candidates if given."""
 
@@ -79,17 +74,23 @@ class InMemory(Sample):
     def of(cls, outcomes: Outcomes) -> "InMemory":
         if outcomes.groups is None:
             return cls(outcomes.losses, outcomes.unknown, outcomes.ids)
-        group, keys = distinct(outcomes.groups)
+        return cls(outcomes.losses, outcomes.unknown, None).grouped(outcomes.groups)
+
+    def grouped(self, groups: pl.Series) -> "InMemory":
+        """These rows as their groups' means."""
+        group, keys = distinct(groups)
         order, sizes = np.argsort(group, kind="stable"), np.bincount(group)
 
         def means(values: Bools | Floats) -> Floats:
             starts = np.cumsum(sizes) - sizes
             return floats(np.add.reduceat(values[order], starts, dtype=np.float64) / sizes[:, None])
 
-        unknown = None if outcomes.unknown is None else means(outcomes.unknown)
-        return cls(
-            means(outcomes.losses), unknown, keys, cls(outcomes.losses, outcomes.unknown, None)
-        )
+        unknown = None if self.unknown is None else means(self.unknown)
+        return InMemory(means(self.losses), unknown, keys, self)
+
+    def weighted(self, weights: Floats) -> "InMemory":
+        unknown = None if self.unknown is None else floats(self.unknown)
+        return InMemory(floats(self.losses), unknown, None, weights=weights)
 
     def __len__(self) -> int:
         return len(self.losses)

@@ -10,21 +10,30 @@ import polars as pl
 from occamkit.certify.sample import InMemory, Sample
 from occamkit.errors import TableError, quoted
 from occamkit.notes import Note
-from occamkit.numerics.arrays import Ints, floats
+from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.spelling import option
 from occamkit.tables.grid import distinct
 from occamkit.tables.logs.tasks import lacks_slices
 from occamkit.tables.losses.outcomes import TableInfo
 
 
+def evening(sizes: Ints) -> Floats:
+    """The weight of a unit in each stratum, at most 1, that makes the strata count equally."""
+    return floats(sizes[sizes > 0].min() / np.maximum(sizes, 1))
+
+
 @dataclass(frozen=True)
 class Slices:
-    """A sample's units by slice. ``place`` is each unit's slice, and ``rows`` each slice's rows."""
+    """A sample's units by slice. ``place`` is each unit's slice, and ``rows`` each slice's rows.
+
+    With each unit's class in ``classes``, those count equally too, within each slice.
+    """
 
     names: Sequence[str]
     place: Ints
     rows: Ints
     sample: InMemory
+    classes: Ints | None = None
 
     @classmethod
     def of(cls, table: TableInfo, sample: Sample) -> "Slices | None":
@@ -53,19 +62,21 @@ class Slices:
     @cached_property
     def balanced(self) -> InMemory:
         """The sample, weighted so that its mean is the mean over the slices."""
-        losses, unknown = self.sample.losses, self.sample.unknown
-        weights = floats(self.sizes.min() / self.sizes[self.place])
-        return InMemory(
-            floats(losses), None if unknown is None else floats(unknown), None, weights=weights
-        )
+        strata = self.place
+        if self.classes is not None:
+            strata = strata * (int(self.classes.max()) + 1) + self.classes
+        return self.sample.weighted(evening(np.bincount(strata))[strata])
 
     def each(self, columns: Ints) -> Iterator[InMemory]:
         """Each slice's own sample of some candidates."""
         some = next(self.sample.blocks(columns))
         for units in np.split(np.argsort(self.place, kind="stable"), self.sizes.cumsum()[:-1]):
-            yield InMemory(
+            part = InMemory(
                 some.losses[units], None if some.unknown is None else some.unknown[units], None
             )
+            if self.classes is not None:
+                part = part.weighted(evening(np.bincount(self.classes[units]))[self.classes[units]])
+            yield part
 
     def lacking(self, table: TableInfo) -> Iterator[Note]:
         """A warning if a candidate has no result in some slice."""

@@ -71,7 +71,9 @@ def vote(
         raise OccamError(
             "A vote learns its own weights on single rows: no learned prior, no groups."
         )
-    outcomes = read_outcomes(table, labels, ReadOptions(**reading), answers=True)
+    read = ReadOptions(**reading)
+    read.check_positive()
+    outcomes = read_outcomes(table, labels, read, answers=True)
     answers, pricing = outcomes.answers, prior_of_table(outcomes, options)
     assert answers is not None
     classes, settings = outcomes.classes, options.settings(outcomes.classes)

@@ -1,0 +1,129 @@
+"""A table under any measure: what each candidate scores, and on which rows."""
+
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from occamkit.certify.class_rows import ClassRows
+from occamkit.certify.confusion import Confusion, class_named, classes_in
+from occamkit.certify.means import spreads
+from occamkit.certify.measures import Measure
+from occamkit.certify.sample import Sample
+from occamkit.certify.shares import Shares
+from occamkit.certify.slices import Slices
+from occamkit.errors import OccamError
+from occamkit.numerics.arrays import Bools, Ints, column_totals, floats
+from occamkit.spelling import option
+from occamkit.tables.losses.outcomes import TableInfo
+from occamkit.theory.betting import Spread
+
+
+class Counted(NamedTuple):
+    """The units that count for a measure, if they are the same for every candidate.
+
+    ``kept`` flags their rows in a table in memory, unless all count.
+    """
+
+    sample: Sample
+    slices: Slices | None
+    kept: Bools | None = None
+
+    @property
+    def weighed(self) -> Sample:
+        """The sample whose mean loss is the measure's."""
+        return self.slices.balanced if self.slices else self.sample
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """``positive`` is the class that the measures about one class are about."""
+
+    table: TableInfo
+    sample: Sample
+    slices: Slices | None
+    positive: str | None
+    _counted: dict[Measure, Counted | None] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, table: TableInfo, sample: Sample, positive: str | None) -> "Gauge":
+        return cls(table, sample, Slices.of(table, sample), positive)
+
+    def shares(self, measure: Measure, at_best: bool = False) -> Shares:
+        """``at_best`` takes every missing answer for a right one."""
+        if not measure.by_class or self.table.groups is not None:
+            counted = self.counted(measure)
+            if counted is not None:
+                return _of_units(counted, at_best)
+        return self._of_classes(measure, at_best)
+
+    def counted(self, measure: Measure) -> Counted | None:
+        """None if the measure is no mean over rows, or if a class has no rows in some slice."""
+        if not measure.by_class:
+            return Counted(self.sample, self.slices)
+        if measure not in self._counted:
+            self._counted[measure] = self._class_rows(measure)
+        return self._counted[measure]
+
+    def place_of_positive(self, measure: Measure) -> int:
+        said = classes_in(self.table, measure)
+        if self.positive in said.classes:
+            return said.classes.index(self.positive)
+        return 0 if self.positive is None else class_named(self.positive, self.table, said)
+
+    def _of_classes(self, measure: Measure, at_best: bool = False) -> Shares:
+        positive = self.place_of_positive(measure)
+        return Shares.of_classes(self._confusion, measure, positive, at_best)
+
+    @cached_property
+    def _confusion(self) -> Confusion:
+        assert not isinstance(self.table.said, str)
+        place = None if self.slices is None else self.slices.place
+        return Confusion.of(self.table, self.table.said, place)
+
+    def _class_rows(self, measure: Measure) -> Counted | None:
+        table, said = self.table, classes_in(self.table, measure)
+        if table.groups is not None and (self.slices or not measure.is_monotone):
+            raise OccamError(
+                f"There is no certificate for {measure.name}{' by slice' * measure.is_monotone} "
+                "on groups: its proof needs the classes, or the answers, to divide the independent "
+                f"units, and a group may span several. With {option('group')}, and without "
+                f"{option('by')}, use accuracy, recall or specificity."
+            )
+        if not (measure.is_mean and self._of_classes(measure).counts.all()):
+            return None
+        sizes, positive = self._confusion.rows.sum(axis=(0, 2)), self.place_of_positive(measure)
+        rows = ClassRows(said, measure, positive, sizes, len(table.names))
+        if table.streamed:
+            return Counted(rows, None)
+        (answers,) = said.blocks(np.arange(len(table.names)))
+        kept, sample = rows.counted[answers.labels], rows.unweighted(answers)
+        if table.groups is not None:
+            return Counted(sample.grouped(table.groups.filter(kept)), None, kept)
+        if self.slices is None:
+            return Counted(sample if rows.binary else rows.whole(), None, kept)
+        place, classes = self.slices.place[kept], answers.labels if measure.each_class else None
+        slices = Slices(self.slices.names, place, np.bincount(place), sample, classes)
+        return Counted(sample, slices, kept)
+
+
+def _of_units(counted: Counted, at_best: bool) -> Shares:
+    sample, slices, _ = counted
+    graded = None if sample.binary else partial(_spreads, counted)
+    if slices is None:
+        lost = sample.totals
+        if at_best:
+            lost = np.sum([column_totals(b.at_best(slice(None))) for b in sample.blocks()], axis=0)
+        return Shares(floats(lost)[None, None], np.full((1, 1, 1), len(sample)), False, graded)
+    losses = slices.sample.at_best(slice(None)) if at_best else slices.sample.losses
+    order, starts = np.argsort(slices.place, kind="stable"), slices.sizes.cumsum() - slices.sizes
+    lost = np.add.reduceat(losses[order], starts, dtype=np.float64)
+    return Shares(lost[:, None], slices.sizes[:, None, None], False, graded)
+
+
+def _spreads(counted: Counted, columns: Ints, within: Ints | None) -> list[Spread]:
+    if within is None or counted.slices is None:
+        return spreads(counted.weighed, columns)
+    losses, place = counted.slices.sample.losses, counted.slices.place
+    return [Spread.of(floats(losses[place == t, j])) for j, t in zip(columns, within, strict=True)]

@@ -1,0 +1,85 @@
+"""The measures. Each is a share: of the rows that count, those that a candidate gets right.
+
+With one class as the positive one, a row falls into one of eight cells, by whether it is of that
+class and by the answer: that class, another class, a *stray* answer that is no class, or a *blank*.
+A blank is a mistake in every measure.
+"""
+
+from dataclasses import dataclass
+
+from occamkit.errors import OccamError, quoted
+
+FOUND, MISSED, STRAY_ON_POSITIVE, BLANK_ON_POSITIVE = POSITIVE_ROWS = range(4)
+FALSE_ALARM, CLEARED, STRAY_ON_NEGATIVE, BLANK_ON_NEGATIVE = NEGATIVE_ROWS = range(4, 8)
+_UNFOUND = (MISSED, STRAY_ON_POSITIVE, BLANK_ON_POSITIVE)
+_UNCLEARED = (FALSE_ALARM, STRAY_ON_NEGATIVE, BLANK_ON_NEGATIVE)
+_ALARMS = (FALSE_ALARM, BLANK_ON_NEGATIVE)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """The cells that are ``hits`` and ``misses``. Rows in the other cells do not count.
+
+    ``noun`` is its name in a sentence. ``each_class`` takes the mean with every class as the
+    positive one in turn. With ``f1``, the share is ``J`` and the measure ``2J/(1 + J)``.
+    """
+
+    name: str
+    noun: str
+    hits: tuple[int, ...]
+    misses: tuple[int, ...]
+    each_class: bool = False
+    f1: bool = False
+
+    @property
+    def by_class(self) -> bool:
+        """Whether it needs the answers, and not only whether they were right."""
+        return self.name != "accuracy"
+
+    @property
+    def of_one_class(self) -> bool:
+        return self.by_class and not self.each_class
+
+    @property
+    def is_mean(self) -> bool:
+        """Whether the labels alone say which rows count, which are then the same for all."""
+        cells = {*self.hits, *self.misses}
+        return cells in ({*POSITIVE_ROWS}, {*NEGATIVE_ROWS}, {*POSITIVE_ROWS, *NEGATIVE_ROWS})
+
+    @property
+    def is_monotone(self) -> bool:
+        """Whether it moves only one way as a threshold rises."""
+        return self.of_one_class and self.is_mean
+
+
+MEASURES = {
+    each.name: each
+    for each in (
+        Measure("accuracy", "accuracy", (FOUND, CLEARED), _UNFOUND + _UNCLEARED),
+        Measure("recall", "recall", (FOUND,), _UNFOUND),
+        Measure("precision", "precision", (FOUND,), _ALARMS),
+        Measure("specificity", "specificity", (CLEARED,), _UNCLEARED),
+        Measure("npv", "NPV", (CLEARED,), (MISSED, BLANK_ON_POSITIVE)),
+        Measure("f1", "F1", (FOUND,), _UNFOUND + _ALARMS, f1=True),
+        Measure("balanced-accuracy", "balanced accuracy", (FOUND,), _UNFOUND, each_class=True),
+        Measure("macro-f1", "macro-F1", (FOUND,), _UNFOUND + _ALARMS, each_class=True, f1=True),
+    )
+}
+ACCURACY = MEASURES["accuracy"]
+_OTHER_NAMES = {
+    "score": "accuracy",
+    "sensitivity": "recall",
+    "ppv": "precision",
+    "f1-macro": "macro-f1",
+}
+
+
+def spelled(name: object) -> str:
+    return "-".join(str(name).lower().replace("_", " ").split())
+
+
+def measure_named(name: object) -> Measure:
+    """By its own name, or by another that people or scikit-learn have for it."""
+    if (key := _OTHER_NAMES.get(spelled(name), spelled(name))) not in MEASURES:
+        raise OccamError(f"Unknown measure {quoted(name)}. Choose from {', '.join(MEASURES)}.")
+    return MEASURES[key]
