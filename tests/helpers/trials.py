@@ -3,12 +3,15 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from occamkit import select
 from occamkit.certify.sample import InMemory
 from occamkit.selection.deciding import decide
 from occamkit.selection.options import SelectOptions
-from occamkit.tables.losses.outcomes import read_outcomes
+from occamkit.tables.losses.cells import Answers
+from occamkit.tables.losses.outcomes import Outcomes, read_outcomes
+from occamkit.tables.losses.said import Said
 from occamkit.tables.options import ReadOptions
 
 _FIRST = {}
@@ -26,3 +29,29 @@ def select_losses(table, **options):
     found = select(table, cells="losses", estimate=False, **options)
     assert select_losses(table, **options).to_dict() == found.to_dict()
     return found
+
+
+def select_answers(labels, cells, slices=None, **options):
+    """The same for an array of classes, numbered from 0, or of probabilities of the class 1."""
+    scores = cells.dtype.kind == "f"
+    classes = [str(k) for k in range(max(labels.max(), 1) + 1)]
+    answers = Answers(classes, labels, cells)
+    if scores:
+        answers = Answers(classes, labels, (cells > 0.5).astype(int), None, True, cells)
+    outcomes = Outcomes(
+        source="trial",
+        names=[str(j) for j in range(cells.shape[1])],
+        rows=len(labels),
+        slices=None if slices is None else pl.Series(slices).cast(pl.String),
+        cells="scores" if scores else "predictions",
+        classes=len(classes),
+        places=np.arange(cells.shape[1]),
+        options=ReadOptions(positive="1"),
+        reading="",
+        answers=answers if scores else None,
+        said=Said.of(answers),
+        losses=answers.predictions != labels[:, None],
+    )
+    return decide(
+        outcomes, InMemory.of(outcomes), SelectOptions(estimate=False, **options), None, ""
+    )

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from occamkit.certify.gauge import Counted
 from occamkit.certify.sample import InMemory, Sample
 from occamkit.numerics.arrays import Bools, floats
 from occamkit.scale import Scale
@@ -25,9 +26,12 @@ def count_changes(rows: Sample, old: int, new: int) -> list[int]:
     return [int(n) for n in np.sum([[*map(np.count_nonzero, _kinds(p))] for p in pairs], axis=0)]
 
 
-def list_changes(table: Outcomes, old: int, new: int, scale: Scale) -> pl.DataFrame:
+def list_changes(table: Outcomes, counted: Counted, old: int, new: int) -> pl.DataFrame:
     """The broken rows first, since those are what a reviewer looks for."""
-    pair = next(InMemory(table.losses, table.unknown, None).blocks(np.array([old, new])))
+    pair, scale = (
+        next(counted.sample.by_row().blocks(np.array([old, new]))),
+        table.options.units or Scale(),
+    )
     fixed, broken, missing = _kinds(pair)
     absent = np.zeros_like(pair.losses, bool) if pair.unknown is None else pair.unknown == 1
     kinds = {"broken": broken, "missing": missing & ~absent.all(axis=1), "fixed": fixed}
@@ -35,6 +39,7 @@ def list_changes(table: Outcomes, old: int, new: int, scale: Scale) -> pl.DataFr
     at = np.concatenate(rows)
     about = {"id": table.own_ids, "slice": table.slices, "group": table.groups, **table.questions}
     scores = np.where(absent[at], np.nan, scale.best + pair.losses[at] * (scale.worst - scale.best))
+    at = at if counted.kept is None else np.flatnonzero(counted.kept)[at]
     return pl.DataFrame(
         {
             **({"row": at + 1} if table.ids is None else {}),

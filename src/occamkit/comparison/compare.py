@@ -21,7 +21,7 @@ from occamkit.tables.losses.outcomes import TableInfo, read_outcomes
 from occamkit.tables.names import find
 from occamkit.tables.options import ReadOptions
 
-_READING = {each.name for each in fields(ReadOptions)}
+_READING = {each.name for each in fields(ReadOptions)} - {"cost"}
 
 
 def compare(
@@ -30,6 +30,7 @@ def compare(
     *,
     old: str | None = None,
     new: str | None = None,
+    measure: str = "accuracy",
     margin: float | None = None,
     each: bool = False,
     fail_on: str = "unproved",
@@ -46,6 +47,7 @@ def compare(
         table: Anything that :func:`occamkit.select` reads, or the old one's file and the new one's.
         labels: The true answers, where the table does not hold them; or the new one's file.
         old, new: The candidates' names. Two files with one candidate each need none.
+        measure: ``accuracy``, ``recall``, ``specificity`` or ``balanced-accuracy``.
         margin: How much worse the new one may be. The default is 0.01, or 1% of the ``scale``.
         each: With ``by``, it must pass in every slice.
         fail_on: ``"unproved"`` passes only what is certified. ``"worse"`` passes undecided too.
@@ -74,7 +76,9 @@ def compare(
     obstacle = "each of its files is a candidate" if apart else None
     if apart and not (how.stream or how.scheduler):
         how = replace(how, stream=False)
-    if (found := on_stream(job, table, labels, read, how, obstacle)) is not None:
+    if (
+        found := on_stream(job, table, labels, read, how, obstacle, options.goal.by_class)
+    ) is not None:
         return found
     outcomes = read_outcomes(table, labels, read, apart=apart)
     return job(outcomes, InMemory.of(outcomes))
@@ -83,6 +87,7 @@ def compare(
 def _check(table: Any, options: CompareOptions, read: ReadOptions) -> None:
     """What can be refused before any reading."""
     options.margin_on(read.units or Scale())
+    read.check_positive(options.goal.of_one_class)
     if options.each and read.by is None:
         raise OccamError(f"{option('each')} is about slices, so it needs {option('by')}.")
     paths = paths_of(table)

@@ -7,7 +7,10 @@ import numpy as np
 from occamkit.certify import cautions
 from occamkit.certify.basis import Basis, Compared, assumptions
 from occamkit.certify.budget import Budget
+from occamkit.certify.confusion import matrix_of, positive_class
 from occamkit.certify.gains import Gains, each_at_least, least, rows_for
+from occamkit.certify.gauge import Gauge
+from occamkit.certify.measures import FOUND, Measure
 from occamkit.certify.sample import InMemory, Sample
 from occamkit.certify.slices import Slices
 from occamkit.comparison.changes import count_changes, list_changes
@@ -42,11 +45,14 @@ def decide(
     """Gains are losses from -1 to 1 here, and only the result has the scale's units."""
     scale, budget = table.options.units or Scale(), Budget(options.delta)
     margin = options.margin_on(scale)
+    goal, every_row = options.goal, sample
+    gauge = Gauge.of(table, sample, positive_class(table, goal) if goal.of_one_class else None)
+    if (counted := gauge.counted(goal)) is None:
+        raise _no_rows(gauge, goal)
+    sample, slices, weighed = counted.sample, counted.slices, counted.weighed
     fixed, broken, missing = count_changes(sample.by_row(), old, new)
-    if missing == table.rows:
+    if missing == len(sample.by_row()):
         _check_shared(table, sample, old, new)
-    slices = Slices.of(table, sample)
-    weighed = slices.balanced if slices else sample
     # Each claim has the missing cells against it, so the two are not each other's negative.
     ahead, behind = Gains.of(weighed, new, old), Gains.of(weighed, old, new)
     at_least, at_most = ahead.at_least(budget), 0.0 - behind.at_least(budget)
@@ -70,7 +76,8 @@ def decide(
         growth = max(filter(None, to_pass)) if all(to_pass) else behind.growth(0.0, budget)
 
     notes = [note for note in table.notes if note not in table.column_notes]
-    profile = Profile(floats(sample.totals), np.zeros(2), len(sample), table.classes)
+    profile = Profile(floats(every_row.totals), np.zeros(2), len(every_row), table.classes)
+    notes += cautions.never_predicts(table, new, matrix_of(table, new))
     notes += (*cautions.leakage(table, profile), *(slices.lacking(table) if slices else ()))
     if verdict == "undecided" and options.fail_on == "worse" and missing:
         notes += _hidden_by_gaps(table, sample, old, new)
@@ -82,7 +89,9 @@ def decide(
         old=table.names[old],
         new=table.names[new],
         rows=table.rows,
-        groups=None if table.groups is None else len(sample),
+        groups=None if table.groups is None else len(every_row),
+        measure="score" if table.options.units else goal.name,
+        positive=gauge.positive,
         scale=table.options.units,
         by=table.options.by,
         each=bool(options.each),
@@ -103,10 +112,19 @@ def decide(
         rows_needed=rows_for(growth, table.rows),
         slices=each,
         method=ahead.method,
-        assumes=assumptions(Basis.of(Compared(), table, sample.binary)),
+        assumes=assumptions(Basis.of(Compared(), table, every_row.binary)),
         warnings=warnings,
         _call=call,
-        _changes=list_changes(table, old, new, scale) if isinstance(table, Outcomes) else None,
+        _changes=list_changes(table, counted, old, new) if isinstance(table, Outcomes) else None,
+    )
+
+
+def _no_rows(gauge: Gauge, measure: Measure) -> TableError:
+    which = "some class" if measure.each_class else f"the class {quoted(gauge.positive)}"
+    which = which if FOUND in measure.hits else f"any class but {quoted(gauge.positive)}"
+    return TableError(
+        f"{gauge.table.source}: nothing can be certified about {measure.noun}, because "
+        f"{'some slice has no row' if gauge.slices else 'no row is'} of {which}."
     )
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Annotated
 
+from occamkit.certify.measures import MEASURES, Measure, measure_named
 from occamkit.errors import OccamError, quoted
 from occamkit.keywords import Accept, Delta, Flag, one_or_more, settle
 from occamkit.scale import Scale
@@ -11,6 +12,7 @@ from occamkit.spelling import option
 from occamkit.theory.certificates import check_delta
 
 _MARGIN = "How much worse still passes.  [default: 0.01, or 1% of the scale]"
+_MEANS = ", ".join(name for name, each in MEASURES.items() if each.is_mean)
 _FAIL_ON = "unproved, or worse to pass whatever is not shown to be worse."
 
 
@@ -20,6 +22,7 @@ class CompareOptions:
 
     old: Annotated[str | None, Flag("The candidate that you have.", "NAME")] = None
     new: Annotated[str | None, Flag("The one that would replace it.", "NAME")] = None
+    measure: Annotated[str, Flag(f"What to compare: {_MEANS}.", "NAME")] = "accuracy"
     margin: Annotated[float | None, Flag(_MARGIN, "AMOUNT")] = None
     each: Annotated[bool, Flag("It must pass in every slice.")] = False
     fail_on: Annotated[str, Flag(_FAIL_ON, "WHEN")] = "unproved"
@@ -37,6 +40,16 @@ class CompareOptions:
             raise OccamError(
                 f"{option('fail_on')} is unproved or worse, but is {quoted(self.fail_on)}."
             )
+        if not self.goal.is_mean:
+            raise OccamError(
+                f"compare needs a measure that is a mean over the same rows for both candidates, "
+                f"and {self.goal.name} is not. Use one of {_MEANS}; or occamkit select, with "
+                f"{option('baseline')} or {option('require')}."
+            )
+
+    @property
+    def goal(self) -> Measure:
+        return measure_named(self.measure)
 
     def margin_on(self, scale: Scale) -> float:
         """The margin in the scale's units."""

@@ -30,9 +30,9 @@ class SliceGain:
 class Comparison:
     """Whether a new candidate is better than an old one, not worse, worse, or none is shown.
 
-    Scores, gains and margins are shares of the rows, or in the units of the ``scale``. A positive
-    gain is good. With slices they are means over those, and under ``each`` the verdict is about
-    every slice. ``margin_needed`` is the margin above which it would be ``not-worse``.
+    Scores, gains and margins are in the ``measure``, as shares or in the units of the ``scale``.
+    A positive gain is good. With slices they are means over those, and under ``each`` the verdict
+    is about every slice. Above the margin ``margin_needed``, it would be ``not-worse``.
     """
 
     format: ClassVar[str] = "occamkit.comparison/1"
@@ -42,6 +42,8 @@ class Comparison:
     new: str
     rows: int
     groups: int | None
+    measure: str
+    positive: str | None
     scale: Scale | None
     by: str | None
     each: bool

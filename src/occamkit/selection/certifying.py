@@ -1,7 +1,8 @@
 """The certified statements about a winner: on the rows that picked it, or on fresh ones."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,116 +11,156 @@ from occamkit.certificate import Certificate
 from occamkit.certify.basis import Basis
 from occamkit.certify.budget import Budget
 from occamkit.certify.fresh import FreshRows
+from occamkit.certify.gauge import Gauge
 from occamkit.certify.issue import issue
 from occamkit.certify.means import bound_for, upper_bounds
-from occamkit.certify.options import CertifyOptions
 from occamkit.certify.prior import CandidatePrior
+from occamkit.certify.requirements import Exam, Requirement
+from occamkit.certify.rivals import ranks_in, rivals_in
 from occamkit.certify.sample import InMemory, Sample
-from occamkit.certify.slices import Slices
-from occamkit.numerics.arrays import Floats, floats
-from occamkit.scale import Scale
+from occamkit.certify.shares import MOST_BETS
+from occamkit.errors import OccamError
+from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.selection.comparisons import against_baseline, contenders
-from occamkit.selection.measuring import measured
-from occamkit.selection.result import Baseline, Measure, Slice
-from occamkit.tables.losses.outcomes import TableInfo
+from occamkit.selection.measuring import Limits, in_slices, requirements_of
+from occamkit.selection.options import SelectOptions
+from occamkit.selection.result import Baseline, Requirements, Slice
+from occamkit.spelling import option
 from occamkit.theory.learned import SET_ASIDE, learned_bits
+
+_LEADERS = 12  # So many get the slower and tighter bound, unless all are to be listed.
 
 
 class Statements(NamedTuple):
-    """All that ``select`` certifies.
+    """All that ``select`` certifies. The arrays have an entry per candidate; NaN is no bound.
 
-    ``bits`` and ``upper`` have an entry per candidate. An ``upper`` of NaN is no certificate.
+    ``upper`` is about the error, and ``limits`` about the measure. ``own`` are the winner's.
     """
 
     certificate: Certificate
     bits: Floats
     upper: Floats
+    limits: Limits
+    own: Limits
+    slices: tuple[Slice, ...]
+    ranks: Ints | None
     contenders: tuple[str, ...] | None
     baseline: Baseline | None
-    measure: Measure
-    slices: tuple[Slice, ...]
+    requirements: Requirements | None = None
 
 
-def on_same_rows(
-    table: TableInfo,
-    sample: Sample,
-    slices: Slices | None,
-    prior: CandidatePrior,
-    upper: Floats,
-    winner: int,
-    baseline: int | None,
-    options: CertifyOptions,
-) -> Statements:
-    """What the rows that picked the winner can certify about it.
+@dataclass(frozen=True)
+class SameRows:
+    """The rows that pick, as they also certify. A learned prior sets some of them aside."""
 
-    ``upper`` holds the bounds that picked, which for 0/1 losses are also those that certify.
-    """
-    budget, bits, certifying = Budget(options.delta), prior.bits, sample
-    if prior.kind == "learned":
-        aside, certifying = sample.whole().split(SET_ASIDE, options.seed)
-        bits = learned_bits(floats(aside.totals))
-    if certifying is not sample or slices or not sample.binary:
-        upper = upper_bounds(certifying, budget.plus(bits))
-    compared, weighed, own = (
-        None,
-        slices.balanced if slices else sample,
-        budget.plus(bits).of(winner),
-    )
-    if baseline is not None:
-        paired, name = prior.to_beat_baseline(winner, budget), table.names[baseline]
-        compared = against_baseline(weighed, winner, baseline, name, paired, table.rows)
-    basis = prior.basis(table, sample.binary, baseline is not None)
-    measure, each = measured(certifying, slices, winner, own, table.options.units)
-    if certifying is not sample:  # What was observed is on all the rows.
-        loss = sample.totals[winner] / len(sample)
-        measure = replace(measure, observed=(table.options.units or Scale()).score(loss))
-    return Statements(
-        _certificate(certifying, winner, own, basis, float(upper[winner])),
-        bits,
-        upper,
-        _contenders(table.names, weighed, prior.to_drop(int(weighed.totals.argmin()), budget)),
-        compared,
-        measure,
-        each,
-    )
+    gauge: Gauge
+    prior: CandidatePrior
+    options: SelectOptions
+
+    @cached_property
+    def _certifying(self) -> tuple[Gauge, Budget]:
+        budget = Budget(self.options.delta)
+        if self.prior.kind != "learned":
+            return self.gauge, budget.plus(self.prior.bits)
+        if self.gauge.slices:
+            raise OccamError(
+                f"The learned prior sets rows aside, which could empty a slice. Leave out "
+                f"{option('by')} or {option('prior', 'learned')}."
+            )
+        aside, rest = self.gauge.sample.whole().split(SET_ASIDE, self.options.seed)
+        return replace(self.gauge, sample=rest), budget.plus(learned_bits(floats(aside.totals)))
+
+    def exam(self, wanted: Sequence[Requirement]) -> Exam | None:
+        gauge, each = self._certifying
+        shares = [gauge.shares(one.measure) for one in wanted]
+        return Exam.of(wanted, shares, [each] * len(wanted)) if wanted else None
+
+    def statements(self, winner: int, baseline: int | None, picked: Floats) -> Statements:
+        """``picked`` holds the bounds that picked. Often those certify too, which saves time."""
+        (gauge, each), options, goal = self._certifying, self.options, self.options.goal
+        plain = not (gauge.slices or goal.by_class)
+        same = plain and gauge is self.gauge and gauge.sample.binary and self.prior.cuts is None
+        upper = picked.copy() if same else upper_bounds(gauge.sample, each)
+        basis = self.prior.basis(gauge.table, gauge.sample.binary, baseline is not None)
+        certificate = _certificate(gauge.sample, winner, each.of(winner), basis, upper[winner])
+        upper[winner] = certificate.upper
+
+        shares, observed = gauge.shares(goal), self.gauge.shares(goal).observed
+        leaders = np.argsort(picked, kind="stable")[: MOST_BETS if options.all else _LEADERS]
+        bets = np.union1d(leaders, [winner])
+        lower = shares.lower(each, bets if options.all else np.array([winner]))
+        limits = Limits(observed, lower, upper if plain else shares.upper(each, bets))
+
+        budget, table = Budget(options.delta), gauge.table
+        rivals, compared, ranks = (
+            rivals_in(self.gauge, goal, budget.plus(self.prior.bits)),
+            None,
+            None,
+        )
+        if baseline is not None:
+            paired = self.prior.to_beat_baseline(winner, baseline, budget)
+            compared = against_baseline(table, rivals, winner, baseline, paired)
+        if options.all:
+            pairs = partial(self.prior.to_rank, budget=budget)
+            ranks = ranks_in(self.gauge, goal, budget.plus(self.prior.bits), pairs)
+        return Statements(
+            certificate,
+            floats(each.bits),
+            upper,
+            limits,
+            Limits(*(values[[winner]] for values in limits)),
+            in_slices(gauge, goal, winner, each.of(winner)),
+            ranks,
+            contenders(table, rivals, observed, partial(self.prior.to_drop, budget=budget)),
+            compared,
+        )
 
 
 def on_fresh_rows(
-    names: Sequence[str],
-    fresh: FreshRows,
-    prior: CandidatePrior,
-    winner: int,
-    baseline: int | None,
-    budget: Budget,
+    first: SameRows, fresh: FreshRows, winner: int, baseline: int | None
 ) -> Statements:
     """The first table may have shaped its candidates in any way, so it certifies nothing here."""
-    table, column = fresh.outcomes, fresh.column(names[winner], "winner")
-    sample = InMemory.of(table)
-    certificate = _certificate(sample, column, budget, fresh.basis)
+    options, goal, names = first.options, first.options.goal, first.gauge.table.names
+    table, budget = fresh.outcomes, Budget(options.delta)
+    gauge = Gauge.of(table, InMemory.of(table), first.gauge.positive)
+    column = fresh.column(names[winner], "winner")
+    certificate = _certificate(gauge.sample, column, budget, fresh.basis)
     upper = np.where(np.arange(len(names)) == winner, certificate.upper, np.nan)
-    compared = tied = None
-    slices = Slices.of(table, sample)
-    weighed = slices.balanced if slices else sample
+
+    shares, only, each = gauge.shares(goal), np.zeros(1, np.intp), budget.among(len(table.names))
+    alone = shares.of(np.array([column]))
+    own = Limits(alone.observed, alone.lower(budget, only), alone.upper(budget, only))
+    limits = Limits(first.gauge.shares(goal).observed, upper * np.nan, upper * np.nan)
+    rivals, compared, tied, ranks = rivals_in(gauge, goal, each), None, None, None
     if baseline is not None:
         other = fresh.column(names[baseline], "baseline")
-        compared = against_baseline(weighed, column, other, names[baseline], budget, table.rows)
+        compared = against_baseline(table, rivals, column, other, budget)
     if set(table.names) == set(names):
-        tied = _contenders(table.names, weighed, budget.among(len(names) - 1))
-    measure = measured(sample, slices, column, budget, table.options.units)
-    return Statements(certificate, prior.bits, upper, tied, compared, *measure)
+        tied = contenders(table, rivals, shares.observed, lambda _: budget.among(len(names) - 1))
+    if options.all:
+        places = np.array([fresh.column(name, "candidate") for name in names])
+        if tied is None:
+            raise OccamError(f"{table.source} has more candidates than {option('all')} can rank.")
+        bets = places[np.argsort(shares.observed[places])[:MOST_BETS]]
+        every = shares.observed, shares.lower(each, bets), shares.upper(each, bets)
+        limits = Limits(*(values[places] for values in every))
+        ranks = ranks_in(gauge, goal, each, lambda _: each.among(len(names) - 1))[places]
+    met = None
+    if wanted := options.requirements(table.options.units):
+        tested = [gauge.shares(one.measure).of(np.array([column])) for one in wanted]
+        exam = Exam.of(wanted, tested, [budget] * len(wanted))
+        met = requirements_of(gauge, wanted, exam, 0, [names[winner]] * int(exam.qualified[0]))
+    slices = in_slices(gauge, goal, column, budget)
+    return Statements(
+        certificate, first.prior.bits, upper, limits, own, slices, ranks, tied, compared, met
+    )
 
 
 def _certificate(
     sample: Sample, column: int, budget: Budget, basis: Basis, known: float | None = None
 ) -> Certificate:
     """``known`` is the bound, if it was found with all the others. That saves a slow inversion."""
-    total, count = sample.totals[column], sample.counts[column]
     bound = bound_for(sample, column)
     if known is not None and sample.binary:
         bound = bound._replace(upper=lambda *_: floats(known))
-    return issue(total, count, budget, bound=bound, basis=basis)
-
-
-def _contenders(names: Sequence[str], sample: Sample, budget: Budget) -> tuple[str, ...]:
-    kept = np.flatnonzero(contenders(sample, budget))
-    return tuple(names[j] for j in kept[np.argsort(sample.totals[kept], kind="stable")].tolist())
+    return issue(sample.totals[column], len(sample), budget, bound=bound, basis=basis)

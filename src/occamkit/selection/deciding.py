@@ -1,92 +1,96 @@
-"""The job itself: outcomes, then a profile, then each rule's pick, then the certificate."""
+"""The job itself: from a table's losses to a pick, and from the pick to what is certified."""
 
 import hashlib
-import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from occamkit.certify import cautions
 from occamkit.certify.budget import Budget
+from occamkit.certify.confusion import classes_in, matrix_of, positive_class
 from occamkit.certify.fresh import FreshRows
+from occamkit.certify.gauge import Gauge
 from occamkit.certify.means import by_totals
 from occamkit.certify.prior import prior_of_table
-from occamkit.certify.sample import Sample
-from occamkit.certify.slices import Slices
-from occamkit.errors import OccamError
-from occamkit.notes import ranked
-from occamkit.numerics.arrays import Floats, floats
-from occamkit.selection.certifying import on_fresh_rows, on_same_rows
+from occamkit.certify.sample import InMemory, Sample
+from occamkit.notes import Note, doubts, ranked
+from occamkit.numerics.arrays import Floats, Ints, floats
+from occamkit.selection.certifying import SameRows, Statements, on_fresh_rows
+from occamkit.selection.classes import by_class
 from occamkit.selection.estimate import estimate_error
+from occamkit.selection.measuring import known, requirements_of
 from occamkit.selection.options import SelectOptions
-from occamkit.selection.result import Candidate, Selection, Winner
-from occamkit.spelling import option
+from occamkit.selection.picking import Picks, by_measure, by_rules, in_order
+from occamkit.selection.result import Candidate, Measure, Selection, Winner
+from occamkit.selection.tuning import cut_at, tune
+from occamkit.tables.costs import read_costs
 from occamkit.tables.losses.outcomes import TableInfo
 from occamkit.tables.names import find
-from occamkit.theory.bayes import normalised, posterior
-from occamkit.theory.likelihood import chance_error
-from occamkit.theory.logistic import evidence
-from occamkit.theory.rules import LIKELIHOOD_RULES, RULES, Profile, Settings, least, pick
+from occamkit.theory.rules import Profile
 
 
 def decide(
     table: TableInfo, sample: Sample, options: SelectOptions, fresh: FreshRows | None, call: str
 ) -> Selection:
     """Pick the winner and certify it. ``call`` says how to repeat this, for the notebook view."""
-    names, rule, budget = table.names, options.rule, Budget(options.delta)
-    baseline = None
+    names, scale, goal = table.names, table.options.units, options.goal
+    baseline, costs = None, table.costs
     if options.baseline is not None:
         baseline = find(str(options.baseline), names, table.source, "candidate")
-    prior, settings = prior_of_table(table, options), options.settings(table.classes)
-    slices = Slices.of(table, sample)
-    if slices and prior.kind == "learned":
-        raise OccamError(
-            f"The learned prior sets rows aside, which could empty a slice. Leave out "
-            f"{option('by')} or {option('prior', 'learned')}."
-        )
-    weighed = slices.balanced if slices else sample
-    profile = Profile(floats(weighed.totals), prior.bits, len(sample), table.classes)
-    upper = by_totals(weighed, budget.plus(prior.bits))
-    picks = _picks(profile, settings, upper, weighed.binary)
-    weights = None if picks["smp"] is None else posterior(profile, settings)
-    margins = table.answers.margins if table.answers and weighed.binary else None
-    if margins is not None:
-        fit, naming = evidence(margins, settings.noise), options.penalty * prior.bits
-        picks["map"] = int(least(naming - fit.log2_peak, profile))
-        picks["smp"] = int(least(naming - fit.log2_marginal, profile))
-        weights = normalised(naming - fit.log2_marginal)
-    winner = picks[rule]
-    if winner is None:
-        cause = (
-            "no candidate beats chance" if weighed.binary else "it needs a plain count of mistakes"
-        )
-        raise OccamError(
-            f"The rule {rule} does not apply, because {cause}. Use {option('rule', 'bound')}."
-        )
+    if costs is None and table.options.cost is not None:
+        costs = read_costs(names, table.options)
+    prior, wanted = prior_of_table(table, options), options.requirements(scale)
+    gauge, each = (
+        Gauge.of(table, sample, _positive(table, options)),
+        Budget(options.delta, prior.bits),
+    )
 
-    notes = [*cautions.fooled(names, picks, profile, upper), *cautions.leakage(table, profile)]
-    notes += cautions.decided_by_gaps(table, sample, winner)
-    notes += cautions.constant(table, sample, winner)
-    notes += slices.lacking(table) if slices else ()
-    estimate = None
+    tuned = tune(gauge, each, wanted, options) if options.tune_threshold else None
+    if tuned is not None:
+        table = cut_at(table, names, tuned.thresholds)
+        gauge = Gauge.of(table, sample := InMemory.of(table), gauge.positive)
+        fresh = fresh and replace(fresh, outcomes=cut_at(fresh.outcomes, names, tuned.thresholds))
+    rows = SameRows(gauge, prior.with_cuts(tuned.bits) if tuned else prior, options)
+    weighed = gauge.slices.balanced if gauge.slices else sample
+    profile = Profile(floats(weighed.totals), prior.bits, len(sample), table.classes)
+    exam = tuned.exam if tuned else rows.exam(wanted)
+    if tuned or goal.by_class:
+        merit = tuned.merit if tuned else gauge.shares(goal).upper(each)
+    else:
+        merit = by_totals(weighed, each)
+    if options.by_mistakes:
+        picks = by_rules(table, weighed, profile, merit, options)
+    else:
+        losses = {"bound": merit, "erm": gauge.shares(goal).observed}
+        picks = by_measure(losses, profile, exam, costs, options.rule)
+
+    winner, matrix = picks.winner, matrix_of(table, picks.winner)
+    notes, estimate = [*_cautions(gauge, options, picks, profile, merit, matrix)], None
     if fresh is None:
-        said = on_same_rows(table, sample, slices, prior, upper, winner, baseline, options)
+        said = rows.statements(winner, baseline, merit)
         notes += cautions.sorted_by_score(prior, profile)
         # Luck among candidates that are not in the table cannot be resampled.
-        whole = prior.tried == len(names) + table.left_out
-        if options.estimate and whole and not (table.streamed or slices):
-            by = rule if sample.binary or rule != "bound" else "orb"
-            estimate = estimate_error(sample.whole(), profile, winner, by, settings, options.seed)
+        if prior.tried == len(names) + table.left_out:
+            estimate = _estimate(gauge, options, profile, winner)
     else:
-        said = on_fresh_rows(names, fresh, prior, winner, baseline, budget)
+        said = on_fresh_rows(rows, fresh, winner, baseline)
         estimate, notes = said.certificate.error, [*notes, *fresh.notes]
+    notes += (*table.notes, *cautions.duplicates(names, sample.by_row()))
+    warnings, required = ranked(notes, options.accept), said.requirements
+    if exam is not None and required is None:
+        order = in_order(losses[options.rule], profile, costs)
+        qualified = [names[j] for j in order[exam.qualified[order]].tolist()]
+        required = requirements_of(gauge, wanted, exam, winner, qualified)
+    if required and doubts(warnings):
+        required = replace(required, met=False)
 
-    rows = sample.by_row()
-    shares = [None] * len(names) if weights is None else weights.tolist()
-    bounds = [None if math.isnan(bound) else bound for bound in said.upper.tolist()]
-    columns = (rows.totals, sample.totals / sample.counts, said.bits)
-    listed = list(map(Candidate, names, *(column.tolist() for column in columns), bounds, shares))
+    listed = _listed(gauge, said, picks.weights, costs, tuned and tuned.thresholds)
     best, digest = listed[winner], hashlib.sha256("\0".join(names).encode())
-    digest.update(rows.fingerprint())
+    digest.update(sample.by_row().fingerprint())
+    own: list[Any] = [values[0] for values in said.own.stated(scale)]
+    guess, confusion = by_class(gauge, goal, matrix)
     return Selection(
         reading=(fresh or table).reading,
         rows=table.rows,
@@ -95,7 +99,7 @@ def decide(
         candidates=len(names),
         tried=prior.tried,
         cells=table.cells,
-        rule=rule,
+        rule=options.rule,
         prior=prior.name,
         noise=options.noise,
         penalty=float(options.penalty),
@@ -105,28 +109,75 @@ def decide(
         estimate=estimate,
         contenders=said.contenders,
         baseline=said.baseline,
-        picks={name: None if index is None else names[index] for name, index in picks.items()},
-        table=tuple(listed[j] for j in np.lexsort((prior.bits, weighed.totals, upper)).tolist()),
-        warnings=ranked([*notes, *table.notes, *cautions.duplicates(names, rows)], options.accept),
+        picks={rule: None if j is None else names[j] for rule, j in picks.by_rule.items()},
+        table=tuple(listed[j] for j in np.lexsort((prior.bits, weighed.totals, merit)).tolist()),
+        warnings=warnings,
         _call=call,
         _digest=digest.hexdigest(),
-        measure=said.measure,
-        scale=table.options.units,
+        measure=Measure("score" if scale else goal.name, *own),
+        scale=scale,
         by=table.options.by,
         slices=said.slices,
+        positive=gauge.positive,
+        requirements=required,
+        threshold=best.threshold,
+        guess=guess,
+        confusion=confusion,
     )
 
 
-def _picks(
-    profile: Profile, settings: Settings, upper: Floats, binary: bool
-) -> dict[str, int | None]:
-    """Each rule's pick, or None where the rule does not apply."""
-    beats_chance = profile.mistakes.min() / profile.rows < chance_error(profile.classes)
-    modelled = binary and (beats_chance or settings.noise.ceiling == 1)
-    picks: dict[str, int | None] = {"bound": int(least(upper, profile))}
-    for rule in RULES:
-        if rule in LIKELIHOOD_RULES and not modelled:
-            picks[rule] = None
-        elif rule not in picks:
-            picks[rule] = int(pick(rule, profile, settings))
-    return picks
+def _positive(table: TableInfo, options: SelectOptions) -> str | None:
+    measures = options.by_class(table.options.units)
+    if of_one := [each for each in measures if each.of_one_class]:
+        return positive_class(table, of_one[0])
+    if measures:
+        classes_in(table, measures[0])
+    return table.answers.classes[1] if table.answers and table.cells == "scores" else None
+
+
+def _cautions(
+    gauge: Gauge,
+    options: SelectOptions,
+    picks: Picks,
+    profile: Profile,
+    upper: Floats,
+    matrix: Ints | None,
+) -> Iterator[Note]:
+    table, counted = gauge.table, gauge.counted(options.goal)
+    yield from cautions.fooled(table.names, picks.by_rule, profile, upper)
+    yield from cautions.leakage(table, profile)
+    yield from cautions.decided_by_gaps(table, (counted or gauge).sample, picks.winner)
+    yield from cautions.constant(table, gauge.sample, picks.winner)
+    yield from gauge.slices.lacking(table) if gauge.slices else ()
+    yield from cautions.never_predicts(table, picks.winner, matrix)
+
+
+def _estimate(gauge: Gauge, options: SelectOptions, profile: Profile, winner: int) -> float | None:
+    sample, table = gauge.sample, gauge.table
+    if not (options.estimate and options.by_mistakes) or table.streamed or gauge.slices:
+        return None
+    rule = options.rule if sample.binary or options.rule != "bound" else "orb"
+    settings = options.settings(table.classes)
+    return estimate_error(sample.whole(), profile, winner, rule, settings, options.seed)
+
+
+def _listed(
+    gauge: Gauge,
+    said: Statements,
+    weights: Floats | None,
+    costs: Floats | None,
+    thresholds: Floats | None,
+) -> list[Candidate]:
+    """In the order of the table's columns."""
+    table, sample, blank = gauge.table, gauge.sample, [None] * len(gauge.table.names)
+    columns: list[Any] = [
+        sample.by_row().totals.tolist(),
+        (sample.totals / len(sample)).tolist(),
+        said.bits.tolist(),
+        known(said.upper),
+        blank if weights is None else weights.tolist(),
+        *said.limits.stated(table.options.units),
+        blank if said.ranks is None else map(tuple, said.ranks.tolist()),
+        *(blank if values is None else values.tolist() for values in (costs, thresholds)),
+    ]
+    return list(map(Candidate, table.names, *columns))

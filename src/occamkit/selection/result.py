@@ -21,7 +21,11 @@ class Winner:
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    """A row of the ranked table. All the ``upper`` bounds that are given hold together."""
+    """A row of the ranked table.
+
+    ``observed``, ``at_least`` and ``at_most`` are about the measure, and ``upper`` about the error.
+    Each of those limits holds for all the rows together, as do the best and the worst of ``ranks``.
+    """
 
     name: str
     mistakes: float
@@ -29,11 +33,22 @@ class Candidate:
     bits: float
     upper: float | None
     posterior: float | None
+    observed: float | None = None
+    at_least: float | None = None
+    at_most: float | None = None
+    ranks: tuple[int, int] | None = None
+    cost: float | None = None
+    threshold: float | None = None
+
+    def __getattr__(self, name: str) -> None:
+        """A row that was pickled before a field existed has None there."""
+        if name not in self.__dataclass_fields__:
+            raise AttributeError(name)
 
 
 @dataclass(frozen=True)
 class Baseline:
-    """The winner against a baseline. A gain is the baseline's error less the winner's.
+    """The winner against a baseline. A gain is in the measure, and good where it is positive.
 
     ``better`` and ``gain_at_least`` are certified, ``gain`` is observed, and ``rows_needed`` is an
     optimistic estimate of the rows in all that would settle an open question.
@@ -48,10 +63,13 @@ class Baseline:
 
 @dataclass(frozen=True)
 class Measure:
-    """The winner's accuracy, or its score in the scale's units. Each limit has its own delta."""
+    """The winner's result, in the scale's units if there is one. Each limit has its own delta.
+
+    Nothing is ``observed`` where no row counts.
+    """
 
     name: str
-    observed: float
+    observed: float | None
     at_least: float
     at_most: float
 
@@ -62,9 +80,57 @@ class Slice:
 
     name: str
     rows: int
-    observed: float
+    observed: float | None
     at_least: float
     at_most: float
+
+
+@dataclass(frozen=True)
+class Check:
+    """The winner against one requirement. ``bound`` is its certified limit, with its own delta.
+
+    If the requirement is about every slice, the figures are those of the worst ``slice``.
+    """
+
+    requirement: str
+    observed: float | None
+    bound: float
+    met: bool
+    slice: str | None
+
+
+@dataclass(frozen=True)
+class Requirements:
+    """The candidates that are certified to meet every requirement, the winner first.
+
+    If there are none, the winner is the one that came nearest, and ``rows_needed`` estimates the
+    rows in all that would qualify it. They are not ``met`` while a serious warning stands.
+    """
+
+    met: bool
+    qualified: tuple[str, ...]
+    checks: tuple[Check, ...]
+    rows_needed: int | None
+
+
+@dataclass(frozen=True)
+class Guess:
+    """What always giving the commonest ``answer`` scores on these rows, also in the measure."""
+
+    answer: str
+    accuracy: float
+    observed: float | None
+
+
+@dataclass(frozen=True)
+class ConfusionMatrix:
+    """The winner's answers. ``counts`` has a row per true class, and a column per answer.
+
+    The last column is for answers that are missing, or are no class.
+    """
+
+    classes: tuple[str, ...]
+    counts: tuple[tuple[int, ...], ...]
 
 
 @dataclass(frozen=True)
@@ -100,6 +166,11 @@ class Selection:
     scale: Scale | None = None
     by: str | None = None
     slices: tuple[Slice, ...] = field(default=(), repr=False)
+    positive: str | None = None
+    requirements: Requirements | None = None
+    threshold: float | None = None
+    guess: Guess | None = None
+    confusion: ConfusionMatrix | None = field(default=None, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The object that ``--json`` prints."""

@@ -31,6 +31,12 @@ def select(
     by: str | None = None,
     scores: bool = False,
     positive: str | None = None,
+    measure: str = "accuracy",
+    require: str | Sequence[str] | None = None,
+    require_each: str | Sequence[str] | bool | None = None,
+    cost: Any = None,
+    tune_threshold: bool = False,
+    all: bool = False,
     rule: str = "bound",
     penalty: float = 1.0,
     prior: str = "uniform",
@@ -80,7 +86,14 @@ def select(
         scale: The range of graded scores, such as ``"1:5"``.
         by: The column of tasks or slices, which count equally; ``"task"`` for logs of several.
         scores: The cells are margins, logits or probabilities, for two classes.
-        positive: The class that a high score means; by default the later in order.
+        positive: The class that a measure is about, and that a high score means.
+        measure: What to pick by, such as ``recall``, ``precision``, ``f1`` or ``macro-f1``.
+        require: What a winner must be certified to meet, such as ``"recall>=0.9"``.
+        require_each: What it must meet in every slice; or True, for all of ``require``.
+        cost: A file, a column, a mapping from names, or numbers for each candidate or each cell.
+            The cheapest candidate that meets the requirements wins.
+        tune_threshold: Choose each candidate's cut on its ``scores``.
+        all: Also find each candidate's range of ranks.
         rule: How to pick, such as ``bound``, ``orb``, ``mdl`` or ``erm``.
         penalty: Multiplies the bits in the Bayesian and MDL rules.
         prior: ``uniform``, ``learned``, ``rissanen``, ``dyadic`` or ``power:D``.
@@ -118,6 +131,7 @@ def select(
     """
     given = locals()
     options, reading = from_keywords(SelectOptions, given), from_keywords(ReadOptions, given)
+    options.check_with(reading)
     how, paths = from_keywords(StreamOptions, given), paths_of(table)
     call, obstacle = call_of("select", table, options, how, reading), None
     if certify_on is not None:
@@ -125,7 +139,8 @@ def select(
     elif options.prior == "learned":
         obstacle = f"{option('prior', 'learned')} shuffles the whole table"
     job = partial(decide, options=options, fresh=None, call=call)
-    if found := on_stream(job, table, labels, reading, how, obstacle):
+    answers = bool(options.by_class(reading.units))
+    if found := on_stream(job, table, labels, reading, how, obstacle, answers):
         return found
     outcomes = read_outcomes(table, labels, reading)
     if len(paths) == 1 and bits is None and certify_on is None:
