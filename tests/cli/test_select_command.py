@@ -16,7 +16,7 @@ def test_json_has_the_promised_keys(cli, write):
     assert found["winner"] == {"name": "a", "mistakes": 1, "error": 0.25, "bits": 1.0}
     assert set(found["certificate"]) >= {"upper", "delta", "method", "rows", "assumes"}
     assert set(found["picks"]) >= {"bound", "orb", "mdl", "map", "smp", "erm"}
-    assert set(found["table"][0]) == {"name", "mistakes", "error", "bits", "upper", "posterior"}
+    assert set(found["table"][0]) >= {"name", "mistakes", "error", "bits", "upper", "posterior"}
     assert sum(row["posterior"] for row in found["table"]) == pytest.approx(1)
 
 
@@ -34,7 +34,10 @@ def test_pass_and_fail_are_marks_without_a_flag(cli, write):
 def test_the_screen_rounds_the_bound_up(cli, write):
     upper = cli("select", write(GOOD), "--json").json["certificate"]["upper"]
     assert 0.80587 < upper < 0.80588
-    assert "at most 80.59% with 95% confidence" in cli("select", "table.csv").text
+    assert (
+        "at least 19.41% (error at most 80.59%), with 95% confidence"
+        in cli("select", "table.csv").text
+    )
     # One row without a mistake gives just over 1 - delta.
     assert "at most 95.01%" in cli("select", write("a\npass\n")).text
 

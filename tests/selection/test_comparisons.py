@@ -131,9 +131,9 @@ def test_groups_count_equally_and_are_the_units(cli, write):
     assert found["winner"] == {"name": "a", "mistakes": 2, "error": pytest.approx(1 / 3), "bits": 1}
     assert found["certificate"]["upper"] == pytest.approx(kl_bound(2 / 3, 2, 1, 0.05), abs=0.02)
     text = cli("select", table, "--cells", "losses", "--group", "repo").text
-    assert "true error on an average group" in text
+    assert "true accuracy on an average group" in text
     assert "the groups are independent" in text
-    assert "on an average group, none of the 2" in text
+    assert "on an average group, any of the 2" in text
     assert "needs at least 10 groups" in text
 
 

@@ -14,7 +14,7 @@ from occamkit.cli.flags import add_commands
 from occamkit.cli.model import predict, sql, verify
 from occamkit.cli.output import say
 from occamkit.cli.plan import plan
-from occamkit.cli.select import select
+from occamkit.cli.select import select, with_bare_flags
 from occamkit.cli.streams import guarded
 from occamkit.cli.vote import vote
 from occamkit.errors import OccamError
@@ -66,7 +66,7 @@ def main() -> None:
 
 def _run() -> int | str | None:
     try:
-        app(prog_name="occamkit")
+        app(with_bare_flags(sys.argv[1:]), prog_name="occamkit")
     except SystemExit as stop:
         return stop.code
     except OccamError as error:

@@ -27,7 +27,9 @@ from occamkit.tables.options import ReadOptions
 _TABLES = "One table with --old and --new; or the old one's file or log, then the new one's."
 
 
-@takes(flags_of(CompareOptions), [*flags_of(ReadOptions), *flags_of(StreamOptions)])
+@takes(
+    flags_of(CompareOptions), [*flags_of(ReadOptions, without=["cost"]), *flags_of(StreamOptions)]
+)
 def compare(
     tables: Annotated[list[Path], typer.Argument(metavar="TABLE | OLD NEW", help=_TABLES)],
     changes: Annotated[Path | None, Flag("Write the rows that changed, as CSV.", "FILE")] = None,

@@ -1,6 +1,7 @@
 """``occamkit select``."""
 
 import hashlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -23,7 +24,7 @@ from occamkit.errors import OccamError
 from occamkit.keywords import Flag
 from occamkit.notes import doubts
 from occamkit.report.words import percent_up
-from occamkit.selection.options import SelectOptions
+from occamkit.selection.options import ALL_REQUIRED, SelectOptions
 from occamkit.storage import write_files
 from occamkit.tables.options import ReadOptions
 
@@ -34,11 +35,13 @@ _REQUIRE = "Exit with status 1 unless the certified error is below this."
 def select(
     tables: Tables,
     html: Page = None,
+    markdown: Annotated[Path | None, Flag("Write the table of --all as Markdown.", "FILE")] = None,
+    explain: Annotated[bool, Flag("Always show the bits, and each rule's pick.")] = False,
     require_below: Annotated[float | None, Flag(_REQUIRE, "ERROR")] = None,
     as_json: Json = False,
     **given: Any,
 ) -> None:
-    """Pick a candidate from a table and certify its true error."""
+    """Pick a candidate from a table and certify its true accuracy, recall or other measure."""
     from occamkit.tables.layout.read import expand
 
     if require_below is not None and not 0 < require_below <= 1:
@@ -52,20 +55,36 @@ def select(
             "ratings, use occamkit compare."
         )
     inputs = [*tables, *(given.get("certify_on") or ()), *filter(None, [given.get("bits")])]
-    files = expand(inputs) if html else []
-    check_outputs([html], files)
+    inputs += [path for path in [Path(given.get("cost") or "")] if path.is_file()]
+    files = expand(inputs) if html or markdown else []
+    check_outputs([html, markdown], files)
+    given["all"] = given.get("all") or markdown is not None
     with reading_aloud() as progress:
         found = with_flags(occamkit.select(tables, progress=progress, **given))
+    written = {markdown: _markdown(found)} if markdown else {}
     if html:
-        _write_page(html, found, [path for path in files if path.is_file()])
+        written[html] = _page(found, [path for path in files if path.is_file()], explain)
+    write_files(written)
+    for path in written:
+        say(f"Wrote {path}.")
     if as_json:
         show_json(found.to_dict())
     else:
         from occamkit.report.selection import selection_screen
 
-        show(selection_screen(found, screen_width()))
-    if require_below is not None:
-        raise typer.Exit(0 if _passes(found, require_below) else 1)
+        show(selection_screen(found, screen_width(), explain))
+    passed = require_below is None or _passes(found, require_below)
+    raise typer.Exit(0 if passed and (found.requirements is None or found.requirements.met) else 1)
+
+
+def with_bare_flags(arguments: Sequence[str]) -> list[str]:
+    """``--require-each`` may stand without a requirement, which Typer cannot express."""
+    return [
+        f"{word}={ALL_REQUIRED}"
+        if word == "--require-each" and not {*following} & {*"<>≤≥"}
+        else word
+        for word, following in zip(arguments, [*arguments[1:], ""], strict=False)
+    ]
 
 
 def _passes(found: "occamkit.Selection", limit: float) -> bool:
@@ -86,12 +105,17 @@ def _passes(found: "occamkit.Selection", limit: float) -> bool:
     return passed
 
 
-def _write_page(page: Path, found: "occamkit.Selection", files: list[Path]) -> None:
+def _markdown(found: "occamkit.Selection") -> str:
+    from occamkit.report.selection_markdown import selection_markdown
+
+    return selection_markdown(found)
+
+
+def _page(found: "occamkit.Selection", files: list[Path], explain: bool) -> str:
     from occamkit.report.selection_page import selection_page
 
     hashes = {}
     for path in files:
         with path.open("rb") as file:
             hashes[str(path)] = hashlib.file_digest(file, "sha256").hexdigest()
-    write_files({page: selection_page(found, command_line(), hashes)})
-    say(f"Wrote {page}.")
+    return selection_page(found, command_line(), hashes, explain)

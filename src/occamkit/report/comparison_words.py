@@ -6,6 +6,7 @@ Each view passes its own ``show``, which makes a user's text safe there.
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 
+from occamkit.certify.measures import measure_named
 from occamkit.comparison.result import Comparison, SliceGain
 from occamkit.errors import counted
 from occamkit.notes import doubts
@@ -27,6 +28,8 @@ def headline(found: Comparison, show: Callable[[str], str]) -> str:
     }[found.verdict]
     if found.verdict == "undecided" and found.fail_on == "worse":
         said = f"undecided. {new} is not shown to be worse than {old}, although it may be"
+    if (measure := measure_named(found.measure)).by_class:
+        said += f", by {measure.noun}"
     if doubts(found.warnings):
         return f"Failed: a serious warning puts the result in doubt. It would be: {said}."
     return f"{'Passed' if found.passed else 'Failed'}: {said}."
@@ -34,7 +37,7 @@ def headline(found: Comparison, show: Callable[[str], str]) -> str:
 
 def findings(found: Comparison, show: Callable[[str], str]) -> Iterator[tuple[str, str]]:
     """Each statement with its standing."""
-    units = Units(found.scale)
+    units = Units(found.scale, found.measure, found.positive)
     over = f"over {counted(found.rows, 'row')}"
     if found.by is not None or found.groups is not None:
         count, what = (len(found.slices), "slice") if found.slices else (found.groups or 0, "group")
@@ -42,14 +45,18 @@ def findings(found: Comparison, show: Callable[[str], str]) -> Iterator[tuple[st
     old = f"{units.score(found.old_score)} for {show(found.old)}"
     new = f"{units.score(found.new_score)} for {show(found.new)}"
     gain = f"That is a gain of {units.gain(found.gain)}{units.points}."
-    yield "Observed", f"the {units.noun} is {old} and {new}, {over}. {gain}"
+    yield "Observed", f"the {units.subject(show)} is {old} and {new}, {over}. {gain}"
     low, high = units.gain(found.gain_at_least, DOWN), units.gain(found.gain_at_most, UP)
     limits = f"at least {low} and at most {high}{units.points}"
     sure = f"each with {confidence(found.delta)} confidence"
     yield standing(found.warnings), f"the true gain is {limits}, {sure}."
     better, worse = ("improved", "worsened") if found.scale else ("fixed", "broken")
     lacking = f", and {found.missing:,} with a result missing" if found.missing else ""
-    yield "Observed", f"{counted(found.fixed, 'row')} {better}, {found.broken:,} {worse}{lacking}."
+    among = "of the rows that count for it, " * measure_named(found.measure).of_one_class
+    yield (
+        "Observed",
+        f"{among}{counted(found.fixed, 'row')} {better}, {found.broken:,} {worse}{lacking}.",
+    )
     if found.verdict == "undecided":
         yield from _ways_out(found, units)
 

@@ -1,66 +1,89 @@
-"""A selection in one screen of plain words."""
+"""A selection in one screen of plain words, the verdict first."""
 
+from collections.abc import Collection
+
+from rich.cells import cell_len, set_cell_size
 from rich.console import Group, RenderableType
-from rich.table import Table
 from rich.text import Text
 
-from occamkit.report import verdict, warnings
-from occamkit.report.words import count, printable, shortened, standing
-from occamkit.selection.result import Candidate, Selection
+from occamkit.report import leaderboard, verdict, warnings
+from occamkit.report.leaderboard import Board
+from occamkit.report.words import printable, shortened
+from occamkit.selection.result import Selection
 
 _LEADERS = 5
 _SLICES = 8
-_NUMBERS_WIDTH = 39
 
 
-def selection_screen(found: Selection, width: int) -> Group:
+def selection_screen(found: Selection, width: int, explain: bool = False) -> Group:
+    """``explain`` shows the bits and the rules even where they make no difference."""
     assumes = f"{verdict.own_delta(found)} They assume that {'; '.join(found.certificate.assumes)}."
-    shown = verdict.leaders(found, _LEADERS if found.baseline is None else _LEADERS - 2)
-    unseen = len(set(found.contenders or ()) - {row.name for row in shown})
     parts: list[RenderableType] = [
-        Text(printable(found.reading)),
-        Text(),
         *warnings.above(found.warnings),
-        Text.assemble("Winner:    ", (printable(found.winner.name), "bold green")),
-        Text(f"{standing(found.warnings) + ':':11}{verdict.bound_sentence(found)}", style="bold"),
-        *(Text(f"{word + ':':11}{said}") for word, said in verdict.findings(found)),
+        *_headline(found),
+        *(Text(f"{word + ':':11}{said}") for word, said in verdict.findings(found, _short)),
         Text(),
-        _leaders(found, shown, width),
-        Text(f"* --json lists {unseen:,} more. " * bool(unseen) + verdict.picks_sentence(found)),
-        Text(),
+        *_leaders(found, width, explain),
         *_slices(found, width),
+        Text(printable(found.reading)),
         Text(printable(assumes)),
     ]
     return Group(*parts, *warnings.below(found.warnings))
 
 
-def _leaders(found: Selection, shown: list[Candidate], width: int) -> Table:
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    skip = int(found.scale is not None)  # Ratings have no count of mistakes.
-    table.add_column("  Leaders", overflow="fold")
-    for heading in ("Mistakes", "Observed", verdict.side_of(found).capitalize(), "Bits")[skip:]:
-        table.add_column(heading, justify="right", no_wrap=True)
-    contenders = set(found.contenders or ())
-    for row in shown:
-        name = ("* " if row.name in contenders else "  ") + shortened(
-            row.name, width - _NUMBERS_WIDTH
-        )
-        cells = (
-            count(row.mistakes),
-            verdict.observed_of(found, row.error),
-            verdict.limit_of(found, row.upper),
-        )
-        table.add_row(Text(name), *cells[skip:], f"{row.bits:.1f}")
-    return table
+def _headline(found: Selection) -> list[Text]:
+    if found.requirements is None:
+        return [Text.assemble("Winner:    ", (printable(found.winner.name), "bold green"))]
+    style = "bold green" if found.requirements.met else "bold red"
+    return [Text(verdict.headline(found, printable), style=style), Text()]
+
+
+def _short(name: str) -> str:
+    return shortened(name, 40)
+
+
+def _leaders(found: Selection, width: int, explain: bool) -> list[RenderableType]:
+    shown = leaderboard.leaders(found, _LEADERS if found.baseline is None else _LEADERS - 2)
+    board = leaderboard.board(found, shown, leaderboard.is_ranked(found), explain)
+    starred = set(found.contenders or ())
+    if found.requirements is not None or len(starred) == found.candidates:
+        starred = set()
+    said = ["* may be the truly best."] if starred else []
+    if len(shown) < found.candidates:
+        said.append(f"--all lists all {found.candidates:,}.")
+    said.append(leaderboard.caption(found, explain))
+    if explain or found.rule != "bound" or verdict.rules_differ(found):
+        said.append(verdict.picks_sentence(found, _short))
+    below = " ".join(filter(None, said))
+    return [*_lines(board, width, starred), *([Text(below)] if below else []), Text()]
 
 
 def _slices(found: Selection, width: int) -> list[RenderableType]:
     if not found.slices:
         return []
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    for n, heading in enumerate(verdict.slice_headings(found)):
-        table.add_column(heading, justify="right" if n else "left", overflow="fold")
-    for name, *cells in verdict.worst_slices(found, _SLICES):
-        table.add_row(Text(shortened(name, width - _NUMBERS_WIDTH)), *cells)
+    board = leaderboard.slice_board(found, leaderboard.worst_slices(found, _SLICES))
     more = f" --json and --html list all {len(found.slices):,}." * (len(found.slices) > _SLICES)
-    return [table, Text(f"The slices' limits hold together.{more}"), Text()]
+    return [*_lines(board, width), Text(f"The slices' limits hold together.{more}"), Text()]
+
+
+def _lines(board: Board, width: int, starred: Collection[str] = ()) -> list[Text]:
+    """Laid out here, since Rich takes seconds over a table of some thousand rows."""
+    rows = [board.headings, *board.rows]
+    sizes = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)][1:]
+    stars = [
+        "* " if n and row[0] in starred else "  " * bool(starred) for n, row in enumerate(rows)
+    ]
+    room = width - sum(sizes) - len(stars[0])
+    names = [star + _fitted(row[0], room) for star, row in zip(stars, rows, strict=True)]
+    longest = max(map(cell_len, names))
+    lines = [
+        (set_cell_size(name, longest) + "".join(map(str.rjust, row[1:], sizes))).rstrip()
+        for name, row in zip(names, rows, strict=True)
+    ]
+    return [Text(lines[0], style="bold"), Text("\n".join(lines[1:]))]
+
+
+def _fitted(name: str, room: int) -> str:
+    """Some characters take two cells of the screen."""
+    short = shortened(name, room)
+    return short if cell_len(short) <= max(room, 12) else shortened(name, room // 2)

@@ -1,78 +1,87 @@
 """A selection as one offline page, or as a notebook's view of it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from markupsafe import Markup
 
-from occamkit.report import verdict, words
-from occamkit.report.figures import COLOURS, GREY, drawing, figure_bytes, inline_svg
+from occamkit.report import leaderboard, verdict, words
 from occamkit.report.pages import render
-from occamkit.selection.result import Candidate, Selection
+from occamkit.report.selection_charts import cost_chart, profile_chart, required_level
+from occamkit.selection.result import Candidate, ConfusionMatrix, Selection, Slice
 from occamkit.version import __version__
 
 _LEADERS = 12
-_BINS = 60
+_MOST_ROWS = 2000
+_MOST_CLASSES = 20
 
 
-def selection_page(found: Selection, command: str, hashes: Mapping[str, str]) -> str:
+def selection_page(
+    found: Selection, command: str, hashes: Mapping[str, str], explain: bool = False
+) -> str:
     """The page that ``--html`` writes.
 
     ``hashes`` gives the SHA-256 of each input file.
     """
-    return render("selection.html", **_values(found, command, hashes))
+    return render("selection.html", **_values(found, command, hashes, explain))
 
 
 def selection_view(found: Selection) -> str:
-    return render("selection_view.html", **_values(found, found._call, {}))
+    return render("selection_view.html", **_values(found, found._call, {}, False))
 
 
-def _values(found: Selection, command: str, hashes: Mapping[str, str]) -> dict[str, Any]:
-    leaders = verdict.leaders(found, _LEADERS)
+def _values(
+    found: Selection, command: str, hashes: Mapping[str, str], explain: bool
+) -> dict[str, Any]:
+    leaders = leaderboard.leaders(found, _LEADERS)[:_MOST_ROWS]
+    slices, level = leaderboard.worst_slices(found, _MOST_ROWS), required_level(found)
+    contenders = set(found.contenders or ())
     return {
         "found": found,
         "verdict": verdict,
         "words": words,
+        "show": lambda name: words.shortened(name, 120),
         "leaders": leaders,
-        "contenders": set(found.contenders or ()),
-        "scale": max(max(row.upper or 0, row.error) for row in leaders) or 1.0,
-        "chart": _profile_chart(found),
+        "board": leaderboard.board(found, leaders, both_limits=True, bits=explain),
+        "caption": leaderboard.caption(found, explain),
+        "place": _axis(leaders, level),
+        "level": level,
+        "starred": contenders
+        if len(contenders) < found.candidates and not found.requirements
+        else (),
+        "slices": slices,
+        "slice_board": leaderboard.slice_board(found, slices),
+        "place_slice": _axis(slices, level),
+        "confusion": found.confusion and _confusion(found.confusion),
+        "cost_chart": found.table[0].cost is not None and cost_chart(found),
+        "rules": explain or found.rule != "bound" or verdict.rules_differ(found),
+        "bits_chart": leaderboard.bits_differ(found) and profile_chart(found),
         "command": command,
         "hashes": hashes or {"the candidates' names and losses": found._digest},
         "version": __version__,
     }
 
 
-def _profile_chart(found: Selection) -> Markup:
-    points = np.array([(row.bits, _height(found, row)) for row in found.table])
-    # Points that would overlap are drawn once, so ten thousand candidates make a small page.
-    cells = np.rint((points - points.min(axis=0)) / (np.ptp(points, axis=0) + 1e-12) * _BINS)
-    points = points[np.unique(cells, axis=0, return_index=True)[1]]
-    by_name = {row.name: row for row in verdict.leaders(found, 0)}
-    what = "Mean score" if found.scale else "Mistakes"
-    title = f"{what} against bits"
-    with drawing(height=3.8) as (figure, axes):
-        axes.plot(*points.T, "o", color=GREY, alpha=0.45, markersize=4, label="candidates")
-        picked = [(name, rules) for name, rules in verdict.rules_by_pick(found).items() if name]
-        for (name, rules), colour, marker in zip(picked, COLOURS, "oDs^vP", strict=False):
-            row, label = by_name[name], f"{', '.join(rules)}:\n{words.shortened(name, 28)}"
-            axes.plot(
-                row.bits,
-                _height(found, row),
-                marker,
-                color=colour,
-                mfc="none",
-                ms=11,
-                mew=2,
-                label=label,
-            )
-        if np.ptp(points[:, 0]) < 0.01:
-            axes.set_xlim(points[0, 0] - 1, points[0, 0] + 1)
-        axes.set(title=title, xlabel="Bits: the cost of having been picked", ylabel=what)
-        figure.legend(loc="outside right center")
-        return inline_svg(figure_bytes(figure, "svg"), found._digest[:8], title)
+def _axis(rows: Sequence[Candidate | Slice], level: float | None) -> Callable[[float], str]:
+    """Where a value lies on the axis that the rows' intervals share, in percent of its width."""
+    values = [level, *(x for row in rows for x in (row.observed, row.at_least, row.at_most))]
+    known = [x for x in values if x is not None] or [0.0]
+    low, span = min(known), max(known) - min(known) or 1.0
+    return lambda value: f"{4 + 92 * (value - low) / span:.2f}"
 
 
-def _height(found: Selection, row: Candidate) -> float:
-    return found.scale.score(row.error) if found.scale else row.mistakes
+def _confusion(matrix: ConfusionMatrix) -> dict[str, Any]:
+    """Of many classes, only those with the most mistakes. The rest are among the other answers."""
+    counts = np.array(matrix.counts)
+    rows = counts.sum(axis=1)
+    worst = np.sort(np.argsort(counts.diagonal() - rows, kind="stable")[:_MOST_CLASSES])
+    shown = counts[np.ix_(worst, worst)]
+    if (other := rows[worst] - shown.sum(axis=1)).any():
+        shown = np.column_stack([shown, other])
+    return {
+        "classes": [matrix.classes[k] for k in worst.tolist()],
+        "counts": shown.tolist(),
+        "shades": (0.55 * np.sqrt(shown / np.maximum(rows[worst, None], 1))).round(2).tolist(),
+        "other": bool(other.any()),
+        "partial": len(worst) < len(rows),
+    }

@@ -1,136 +1,212 @@
-"""A selection in sentences, for the screen and the page alike."""
+"""A selection in sentences, for the screen, the page and Markdown alike.
 
-from collections.abc import Iterator
+Each view passes its own ``show``, which makes a user's text safe there.
+"""
 
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+from occamkit.certify.measures import measure_named
+from occamkit.certify.requirements import Requirement
 from occamkit.errors import counted
 from occamkit.notes import doubts
 from occamkit.report.units import DOWN, UP, Units
-from occamkit.report.words import (
-    confidence,
-    count,
-    percent,
-    percent_up,
-    shortened,
-    standing,
-)
+from occamkit.report.words import amount, confidence, count, percent, percent_up, standing
+from occamkit.scale import Scale
 from occamkit.selection.estimate import FEWEST_UNITS
-from occamkit.selection.result import Baseline, Candidate, Selection
+from occamkit.selection.result import Baseline, Measure, Requirements, Selection
+
+Show: TypeAlias = Callable[[str], str]
+Findings: TypeAlias = Iterator[tuple[str, str]]
 
 
-def bound_sentence(found: Selection) -> str:
-    """About the mean over slices if there are any, else about an average row or group."""
-    if found.measure is None or not found.slices:
-        return _average(found)
-    units, measure = Units(found.scale), found.measure
-    return (
-        f"its true {units.noun}, on average over {counted(len(found.slices), 'slice')}, is "
-        f"{units.side} {units.worst(measure.at_least, measure.at_most)} with "
-        f"{confidence(found.certificate.delta)} confidence."
+def measure_of(found: Selection) -> Measure:
+    """A result that was pickled without one has its certificate."""
+    return found.measure or Measure(
+        "accuracy", 1 - found.winner.error, 1 - found.certificate.upper, 1
     )
 
 
-def _average(found: Selection) -> str:
-    certificate, units = found.certificate, Units(found.scale)
-    what = "true mean score" if found.scale else "true error"
-    if certificate.unit == "group" or found.slices:
-        what += f" on an average {certificate.unit}"
-    if certificate.upper >= 1:
-        size, worst = (
-            counted(certificate.rows, certificate.unit),
-            units.of_loss(1) if found.scale else "100%",
+def units_of(found: Selection) -> Units:
+    return Units(found.scale, measure_of(found).name, found.positive)
+
+
+def has_winner(found: Selection) -> bool:
+    """If no candidate qualifies, the result is about the one that came nearest."""
+    return found.requirements is None or bool(found.requirements.qualified)
+
+
+def headline(found: Selection, show: Show) -> str:
+    winner, required = show(found.winner.name), found.requirements
+    if required is None:
+        return f"The winner is {winner}."
+    wanted = " and ".join(
+        check.requirement + " in every slice" * (check.slice is not None)
+        for check in required.checks
+    )
+    if not required.qualified:
+        if found.certificate.fresh:
+            return f"Failed: the fresh rows do not certify that {winner} meets {wanted}."
+        return f"Failed: no candidate is certified to meet {wanted}. The nearest is {winner}."
+    said = f"{winner} is certified to meet {wanted}."
+    if len(required.qualified) > 1:
+        best = "best" if found.table[0].cost is None else "cheapest"
+        said += f" It is the {best} of the {len(required.qualified):,} that are."
+    if not required.met:
+        return (
+            f"Failed: a serious warning puts the result in doubt. Without it, {winner} would pass."
         )
-        return f"nothing. Its {what} could be {worst}, for all that {size} can show."
-    limit = f"{side_of(found)} {limit_of(found, certificate.upper)}"
-    return f"its {what} is {limit} with {confidence(certificate.delta)} confidence."
+    return f"Passed: {said}"
 
 
-def observed_of(found: Selection, loss: float) -> str:
-    """A loss as an error, or as a score where there is a scale."""
-    return Units(found.scale).of_loss(loss) if found.scale else percent(loss)
-
-
-def limit_of(found: Selection, upper: float | None) -> str:
-    if upper is None:
-        return ""
-    return Units(found.scale).limit(upper) if found.scale else percent_up(upper)
-
-
-def side_of(found: Selection) -> str:
-    return Units(found.scale).side if found.scale else "at most"
-
-
-def worst_slices(found: Selection, most: int) -> list[tuple[str, str, str, str]]:
-    """The name, rows, observed measure and limit of each."""
-    units = Units(found.scale)
-    worst = sorted(found.slices, key=lambda each: each.observed, reverse=not units.rising)[:most]
-    return [
-        (s.name, f"{s.rows:,}", units.score(s.observed), units.worst(s.at_least, s.at_most))
-        for s in worst
-    ]
-
-
-def slice_headings(found: Selection) -> tuple[str, str, str, str]:
-    units = Units(found.scale)
-    return "Slices, worst first", "Rows", units.noun.capitalize(), units.side.capitalize()
-
-
-def findings(found: Selection) -> Iterator[tuple[str, str]]:
-    """Every statement after the bound, each with its standing: certified, estimated or observed."""
-    winner, certificate = found.winner, found.certificate
-    if found.measure is not None and found.slices:
-        units, which = Units(found.scale), " of the fresh rows" if certificate.fresh else ""
+def findings(found: Selection, show: Show) -> Findings:
+    """Every statement, each with its standing, such as certified, estimated or observed."""
+    if found.threshold is not None:
         yield (
-            "Observed",
-            f"{units.score(found.measure.observed)} on average over the slices{which}.",
+            "Threshold",
+            f"answer '{show(found.positive or '')}' for a score of {found.threshold:.12g} or more.",
         )
-        yield standing(found.warnings), _average(found)
-    observed = (
-        f"{percent(winner.error)}, or {count(winner.mistakes)} of {counted(found.rows, 'row')}"
-    )
+    if found.requirements is not None:
+        yield from _requirements(found, found.requirements, show)
+    yield from _measured(found, show)
+    yield from _estimated(found)
+    if found.guess is not None:
+        yield "Guessing", _guess(found, show)
+    if found.table[0].cost is not None:
+        yield "Cost", _cost(found, show)
+    if found.contenders is not None and found.candidates > 1 and found.requirements is None:
+        yield _contenders(found, found.contenders, show)
+    if found.baseline is not None:
+        yield from _baseline(found, found.baseline, show)
+
+
+def _requirements(found: Selection, required: Requirements, show: Show) -> Findings:
+    for check in required.checks:
+        wanted = Requirement.parse(check.requirement, found.scale)
+        units, rising = Units(found.scale), wanted.units.best > wanted.units.worst
+        name = check.requirement.split(">" if rising else "<")[0]
+        name = wanted.measure.noun if name == wanted.measure.name else name
+        side, outward = ("at least", DOWN) if rising else ("at most", UP)
+        target = f"{wanted.target:.10g}" if found.scale else f"{wanted.target * 100:.10g}%"
+        every = "" if check.slice is None else " in every slice"
+        claim = f"its true {name} is {side} {target}{every or _over_slices(found)}"
+        where = "" if check.slice is None else f" in the slice {show(check.slice)}"
+        seen = f"{units.score(check.observed)} was observed{where}"
+        if check.met:
+            if every or found.threshold is not None or name != units_of(found).noun:
+                yield standing(found.warnings), f"{claim}; {seen}."
+        elif check.observed is None:
+            yield "Not shown", f"that {claim}; no row counts for it{where}."
+        else:
+            yield (
+                "Not shown",
+                f"that {claim}; {seen}, which certifies {units.score(check.bound, outward)}.",
+            )
+    if required.rows_needed is not None:
+        yield "Estimated", f"about {required.rows_needed:,} rows like these, in all, would show it."
+    elif not required.qualified:
+        yield "Estimated", "more rows like these would not help."
+
+
+def _over_slices(found: Selection) -> str:
+    return f" on average over {counted(len(found.slices), 'slice')}" if found.slices else ""
+
+
+def _measured(found: Selection, show: Show) -> Findings:
+    units, measure, certificate = units_of(found), measure_of(found), found.certificate
+    plain = not (found.slices or measure_named(measure.name).by_class)
+    scope = _over_slices(found) or " on an average group" * (certificate.unit == "group")
+    what, worst = f"true {units.subject(show)}{scope}", (found.scale or Scale()).worst
+    if worst in (measure.at_least, measure.at_most):
+        why = f"for all that {counted(certificate.rows, certificate.unit)} can show"
+        why = "as no row counts for it" if measure.observed is None else why
+        yield standing(found.warnings), f"nothing. Its {what} could be {units.score(worst)}, {why}."
+    else:
+        limit = f"{units.side} {units.worst(measure.at_least, measure.at_most)}"
+        if plain and not found.scale:
+            limit += f" (error at most {percent_up(certificate.upper)})"
+        sure = f"with {confidence(certificate.delta)} confidence"
+        yield standing(found.warnings), f"its {what} is {limit}, {sure}."
+    if plain:
+        yield "Observed", _observed(found, units)
+    elif measure.observed is not None:
+        fresh = " on the fresh rows" * certificate.fresh
+        yield "Observed", f"{units.score(measure.observed)}{scope}{fresh}."
+    if found.slices and not measure_named(measure.name).by_class:
+        limit = f"{units.side} {units.limit(certificate.upper)}"
+        yield standing(found.warnings), f"on an average {certificate.unit}, it is {limit}."
+
+
+def _observed(found: Selection, units: Units) -> str:
+    winner, certificate = found.winner, found.certificate
+    mistakes = f"{count(winner.mistakes)} {'mistake' if winner.mistakes == 1 else 'mistakes'}"
+    said = f"{units.of_loss(winner.error)}, with {mistakes} in {counted(found.rows, 'row')}"
     if found.groups is not None or found.scale:
         size = counted(found.groups or found.rows, certificate.unit)
-        observed = f"{observed_of(found, winner.error)} on average over {size}"
-    fresh = certificate.fresh
-    if fresh or certificate.rows != (found.groups or found.rows):
-        which = counted(
-            certificate.rows, f"fresh {certificate.unit}" if fresh else certificate.unit
-        )
-        observed += f"; {observed_of(found, certificate.error)} on the {which} that certify"
-    yield "Observed", f"{observed}."
-    if found.estimate is not None:
+        said = f"{units.of_loss(winner.error)} on average over {size}"
+    if certificate.fresh or certificate.rows != (found.groups or found.rows):
+        which = counted(certificate.rows, "fresh " * certificate.fresh + certificate.unit)
+        said += f"; {units.of_loss(certificate.error)} on the {which} that certify"
+    return f"{said}."
+
+
+def _estimated(found: Selection) -> Findings:
+    if found.streamed:
+        yield "Unchecked", "whether a stream's later rows are copies, or come in clusters."
+    elif found.estimate is not None and not found.certificate.fresh:
         yield (
             "Estimated",
-            f"{observed_of(found, found.estimate)}, without the luck of being picked.",
+            f"{units_of(found).of_loss(found.estimate)}, without the luck of being picked.",
         )
-    elif found.streamed:
-        yield "Estimated", "nothing; a streamed table cannot be resampled."
-        yield "Unchecked", "whether its later rows are copies, or come in clusters."
     elif (found.groups or found.rows) < FEWEST_UNITS:
-        yield "Estimated", f"nothing; that needs at least {FEWEST_UNITS} {certificate.unit}s."
-    if found.contenders is not None and found.candidates > 1:
-        yield standing(found.warnings), _scope(found) + _contenders(found, found.contenders)
-    if found.baseline is not None:
-        yield from _baseline(found, found.baseline)
+        yield "Estimated", f"nothing; that needs at least {FEWEST_UNITS} {found.certificate.unit}s."
+
+
+def _guess(found: Selection, show: Show) -> str:
+    assert found.guess is not None
+    units, guess = units_of(found), found.guess
+    said = (
+        f"always answering '{show(guess.answer)}' is right on {percent(guess.accuracy)} of the rows"
+    )
+    if measure_named(units.measure).by_class and guess.observed is not None:
+        said += f", and its {units.noun} is {units.score(guess.observed)}"
+    return f"{said}."
+
+
+def _cost(found: Selection, show: Show) -> str:
+    costs = {row.name: row.cost or 0.0 for row in found.table}
+    said = f"{amount(costs[found.winner.name])}, which is observed and not certified."
+    if found.requirements is not None or not found.contenders:
+        return said
+    cheapest = min(found.contenders, key=costs.__getitem__)
+    if costs[cheapest] < costs[found.winner.name]:
+        said += (
+            f" The cheapest that may be as good is {show(cheapest)}, at {amount(costs[cheapest])}."
+        )
+    return f"{said} To pick by cost, add a requirement."
 
 
 def _scope(found: Selection) -> str:
+    measure = measure_named(measure_of(found).name)
+    by = f"by {measure.noun}, " * measure.by_class
     if found.slices:
-        return "on average over the slices, "
-    return "" if found.groups is None else "on an average group, "
+        return f"{by}on average over the slices, "
+    return by if found.groups is None else f"{by}on an average group, "
 
 
-def _contenders(found: Selection, contenders: tuple[str, ...]) -> str:
-    if contenders == (found.winner.name,):
-        return f"it is truly the best of the {found.candidates:,}."
+def _contenders(found: Selection, contenders: tuple[str, ...], show: Show) -> tuple[str, str]:
     if len(contenders) == found.candidates:
-        return f"none of the {found.candidates:,} can be ruled out as the truly best."
-    if len(contenders) == 1:
-        return f"the truly best is another candidate, {shortened(contenders[0], 40)} (*)."
-    return f"the truly best is one of {len(contenders):,} contenders (*)."
+        return "Unsettled", f"{_scope(found)}any of the {found.candidates:,} may be the truly best."
+    said = f"the truly best is one of {len(contenders):,} contenders"
+    if contenders == (found.winner.name,):
+        said = f"it is truly the best of the {found.candidates:,}"
+    elif len(contenders) == 1:
+        said = f"the truly best is another candidate, {show(contenders[0])}"
+    return standing(found.warnings), f"{_scope(found)}{said}."
 
 
-def _baseline(found: Selection, baseline: Baseline) -> Iterator[tuple[str, str]]:
-    name, certified = shortened(baseline.name, 30), standing(found.warnings)
+def _baseline(found: Selection, baseline: Baseline, show: Show) -> Findings:
+    name, certified = show(baseline.name), standing(found.warnings)
     if baseline.name == found.winner.name:
         yield (
             "Observed",
@@ -142,31 +218,18 @@ def _baseline(found: Selection, baseline: Baseline) -> Iterator[tuple[str, str]]
     if baseline.better:
         by = f", by at least {units.amount(baseline.gain_at_least * span, DOWN)}"
         yield certified, f"{_scope(found)}it beats {name}{by}."
-    else:
-        behind = units.amount(abs(baseline.gain_at_least) * span, UP)
-        yield "Unsettled", f"it is not shown to beat {name}."
-        yield certified, f"{_scope(found)}it is at most {behind} worse than that baseline."
-        if baseline.rows_needed is not None:
-            yield (
-                "Estimated",
-                f"settling it would take {baseline.rows_needed:,} rows in all, or more.",
-            )
+        return
+    behind = units.amount(abs(baseline.gain_at_least) * span, UP)
+    yield "Unsettled", f"it is not shown to beat {name}."
+    yield certified, f"{_scope(found)}it is at most {behind} worse than that baseline."
+    if baseline.rows_needed is not None:
+        yield "Estimated", f"settling it would take {baseline.rows_needed:,} rows in all, or more."
 
 
 def own_delta(found: Selection) -> str:
     risk = f"{found.certificate.delta * 100:.10g}%"
     which = "line in doubt would have" if doubts(found.warnings) else "certified line has"
     return f"Each {which} its own risk of being wrong, at most {risk}."
-
-
-def leaders(found: Selection, most: int) -> list[Candidate]:
-    """The best few, then the baseline, the first contender, and each rule's pick."""
-    wanted = {
-        *found.picks.values(),
-        found.baseline and found.baseline.name,
-        *(found.contenders or ())[:1],
-    }
-    return [*found.table[:most], *(row for row in found.table[most:] if row.name in wanted)]
 
 
 def rules_by_pick(found: Selection) -> dict[str | None, list[str]]:
@@ -176,17 +239,22 @@ def rules_by_pick(found: Selection) -> dict[str | None, list[str]]:
     return rules
 
 
-def picks_sentence(found: Selection) -> str:
+def rules_differ(found: Selection) -> bool:
+    """Whether the paper's rules disagree. Under a measure, only two plain ones apply."""
+    return found.picks["orb"] is not None and len({*found.picks.values()} - {None}) > 1
+
+
+def picks_sentence(found: Selection, show: Show) -> str:
     groups = rules_by_pick(found)
     if len(groups) == 1:
-        return f"All {len(found.picks)} rules pick the winner."
+        return f"All {len(found.picks)} rules for picking agree on the winner."
     clauses = []
     for name, rules in groups.items():
         one = len(rules) == 1
         if name is None:
             verdict = "does not apply" if one else "do not apply"
         else:
-            whom = "the winner" if name == found.winner.name else shortened(name, 60)
+            whom = "the winner" if name == found.winner.name else show(name)
             verdict = f"{'picks' if one else 'pick'} {whom}"
         clauses.append(f"{', '.join(rules)} {verdict}")
     return f"Rules: {'; '.join(clauses)}."

@@ -77,6 +77,15 @@ def count(value: float) -> str:
     return f"{value:,.0f}" if value == int(value) else f"{value:,.2f}"
 
 
+def amount(value: float) -> str:
+    """A cost, whose unit is the user's.
+
+    >>> amount(0.035477), amount(1234.5678), amount(12.0)
+    ('0.03548', '1,235', '12')
+    """
+    return f"{value:,.0f}" if 1000 <= value < 1e15 else f"{value:.4g}"
+
+
 def standing(notes: Sequence[Note]) -> str:
     """The word that stands before a bound."""
     return "In doubt" if doubts(notes) else "Certified"
