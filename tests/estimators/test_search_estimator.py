@@ -1,11 +1,15 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn import metrics
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.datasets import load_breast_cancer
+from sklearn.datasets import load_breast_cancer, make_classification
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import ShuffleSplit
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -95,3 +99,45 @@ def test_a_setting_that_cannot_predict_still_counts():
 def test_a_regressor_is_refused():
     with pytest.raises(OccamError, match="classifier"):
         OccamSearch(LinearRegression(), {}).fit(X, Y)
+
+
+def rare():
+    X, y = make_classification(3000, weights=[0.9], flip_y=0.02, random_state=0)
+    return X, np.where(y, "sick", "well")
+
+
+WEIGHTS = {"class_weight": [None, {"sick": 4}, {"sick": 15}, {"sick": 200}]}
+
+
+@pytest.mark.parametrize(
+    ("scoring", "score"),
+    [
+        ("recall", partial(metrics.recall_score, pos_label="sick")),
+        ("f1", partial(metrics.f1_score, pos_label="sick")),
+        ("balanced_accuracy", metrics.balanced_accuracy_score),
+        ("f1_macro", partial(metrics.f1_score, average="macro")),
+    ],
+)
+def test_scoring_picks_and_scores(scoring, score):
+    X, y = rare()
+    search = OccamSearch(LogisticRegression(), WEIGHTS, scoring=scoring).fit(X, y)
+    _, test = next(ShuffleSplit(1, test_size=0.3, random_state=0).split(X))
+    assert search.best_score_ == pytest.approx(score(y[test], search.predict(X[test])))
+    assert search.score(X, y) == pytest.approx(score(y, search.predict(X)))
+    results = pd.DataFrame(search.cv_results_)
+    assert results["param_class_weight"].tolist()[1:] == WEIGHTS["class_weight"][1:]
+    assert results["test_score_at_least"].idxmax() == search.best_index_
+    assert (
+        results["rank_test_score"].tolist()
+        == results["mean_test_score"].rank(method="min", ascending=False).tolist()
+    )
+
+
+def test_a_requirement_limits_the_pick_or_warns():
+    search = OccamSearch(LogisticRegression(), WEIGHTS, scoring="precision", positive="sick")
+    assert search.fit(*rare()).best_index_ == 0
+    search.set_params(require="recall>=0.75").fit(*rare())
+    assert search.cv_results_["qualified"].tolist() == [False, True, True, True]
+    assert search.best_index_ == 1
+    with pytest.warns(UserWarning, match="no candidate is certified to meet recall>=0.999"):
+        search.set_params(require=["recall>=0.999"]).fit(*rare())

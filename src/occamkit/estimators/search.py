@@ -1,14 +1,17 @@
 """A hyper-parameter search whose winner carries a certificate."""
 
+import time
 import warnings
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone, is_classifier
 from sklearn.exceptions import FitFailedWarning
+from sklearn.metrics import accuracy_score, multilabel_confusion_matrix
 from sklearn.model_selection import GroupShuffleSplit, ParameterGrid, ShuffleSplit
 from sklearn.utils import _safe_indexing, get_tags, indexable  # All three are documented as public.
 from sklearn.utils.metaestimators import available_if
@@ -16,11 +19,19 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
+from occamkit.certify.measures import CLEARED, FALSE_ALARM, FOUND, MISSED, measure_named
 from occamkit.certify.sample import InMemory
-from occamkit.errors import OccamError
+from occamkit.errors import OccamError, quoted
+from occamkit.keywords import one_or_more
+from occamkit.numerics.arrays import Ints
+from occamkit.report.verdict import headline
 from occamkit.selection.deciding import decide
 from occamkit.selection.options import SelectOptions
+from occamkit.selection.result import Selection
+from occamkit.tables.losses.cells import Answers
 from occamkit.tables.losses.outcomes import Outcomes
+from occamkit.tables.losses.said import MOST_CLASSES, TOO_MANY, Said
+from occamkit.tables.options import ReadOptions
 
 
 def _winner_has(method: str) -> Callable[["OccamSearch"], bool]:
@@ -38,16 +49,22 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
         estimator: A classifier, or a pipeline that ends in one.
         param_grid: Lists of values by parameter, or a list of such grids.
         test_size: The share, or the number, of rows (or groups) that select and certify.
-        rule, prior, delta: As in :func:`occamkit.select`.
+        scoring: What to pick by: a ``measure`` of :func:`occamkit.select`, or scikit-learn's name
+            for one, such as ``"recall"``, ``"balanced_accuracy"`` or ``"f1_macro"``.
+        require, positive, rule, prior, delta: As in :func:`occamkit.select`. If no setting is
+            certified to meet what you require, ``fit`` warns, and keeps the nearest.
         n_jobs: How many candidates to fit at once.
         random_state: Seeds the split.
 
     Attributes:
         best_estimator_, best_params_, best_index_: The winner.
-        best_score_: Its observed accuracy, which selection makes too good.
+        best_score_: Its observed score, which selection makes too good.
         certificate_: ``certificate_.upper`` bounds its true error.
+        positive_: The class that a measure about one class was about, or None.
         selection_: The whole :class:`occamkit.Selection`.
         results_: ``params``, ``name``, ``error`` and ``upper`` of each candidate, in grid order.
+        cv_results_: Columns for a data frame, named as in ``GridSearchCV``, with the certified
+            ``test_score_at_least`` and ``test_score_at_most``, and whether each is ``qualified``.
 
     >>> from sklearn.datasets import load_digits
     >>> from sklearn.svm import SVC
@@ -56,12 +73,20 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
     ({'gamma': 0.001}, True)
     """
 
+    # For searches that were pickled before these parameters existed.
+    scoring: str | None = None
+    require: str | Sequence[str] | None = None
+    positive: Any = None
+
     def __init__(
         self,
         estimator: Any,
         param_grid: Any,
         *,
         test_size: float = 0.3,
+        scoring: str | None = None,
+        require: str | Sequence[str] | None = None,
+        positive: Any = None,
         rule: str = "bound",
         prior: str = "uniform",
         delta: float = 0.05,
@@ -71,6 +96,9 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
         self.estimator = estimator
         self.param_grid = param_grid
         self.test_size = test_size
+        self.scoring = scoring
+        self.require = require
+        self.positive = positive
         self.rule = rule
         self.prior = prior
         self.delta = delta
@@ -80,7 +108,16 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """With ``groups``, no group is in both parts, and groups are the independent units."""
         seed = self.random_state if isinstance(self.random_state, int) else 0
-        options = SelectOptions(rule=self.rule, prior=self.prior, delta=self.delta, seed=seed)
+        options = SelectOptions(
+            measure=self.scoring or "accuracy",
+            require=one_or_more(self.require),
+            rule=self.rule,
+            prior=self.prior,
+            delta=self.delta,
+            seed=seed,
+        )
+        reading = ReadOptions(positive=self.positive, exact_labels=True)
+        options.check_with(reading)
         if not is_classifier(self.estimator) or get_tags(self.estimator).input_tags.pairwise:
             raise OccamError("OccamSearch needs a classifier that takes features, not a kernel.")
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
@@ -94,41 +131,67 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
         grid = list(ParameterGrid(self.param_grid))
         if not grid:
             raise OccamError("param_grid holds no setting.")
-        parts = (_safe_indexing(X, train), y[train], _safe_indexing(X, test), y[test])
+        classes, truth = np.unique(y, return_inverse=True)
+        parts = (_safe_indexing(X, train), y[train], _safe_indexing(X, test), classes)
         models = (clone(self.estimator).set_params(**clone(each, safe=False)) for each in grid)
-        fitted, wrong = zip(
+        fitted, said, seconds = zip(
             *Parallel(self.n_jobs)(delayed(_fit_one)(model, *parts) for model in models),
             strict=True,
         )
         names = _names(grid)
         _report_failures(names, fitted)
-        working = [j for j, each in enumerate(wrong) if each is not None]
+        working = [j for j, each in enumerate(said) if each is not None]
+        spelled = _spelled(classes, self.positive)
+        answers = Answers(spelled[:-1], truth[test], np.column_stack([said[j] for j in working]))
         outcomes = Outcomes(
             source="the certifying part",
             names=[names[j] for j in working],
             rows=len(test),
-            losses=np.column_stack([wrong[j] for j in working]),
+            losses=answers.predictions != answers.labels[:, None],
             groups=None
             if groups is None
             else pl.Series([str(g) for g in np.asarray(groups)[test]]),
             cells="predictions",
-            classes=max(len(np.unique(y)), 2),
+            classes=max(len(classes), 2),
+            said=Said.of(answers) if len(classes) <= MOST_CLASSES else TOO_MANY,
+            options=replace(reading, positive=spelled[-1] or None),
             places=np.arange(len(working)),
             reading=f"Fitted on {len(train):,} rows, and compared on {len(test):,} others.",
         )
         self.selection_ = decide(outcomes, InMemory.of(outcomes), options, None, repr(self))
         self.certificate_ = self.selection_.certificate
+        self.positive_ = dict(zip(spelled, classes.tolist(), strict=False)).get(
+            self.selection_.positive or ""
+        )
         self.best_index_ = names.index(self.selection_.winner.name)
         self.best_estimator_, self.best_params_ = fitted[self.best_index_], grid[self.best_index_]
         if isinstance(self.best_estimator_, Exception):  # Every setting got every row wrong.
             raise self.best_estimator_
-        self.best_score_ = 1 - self.selection_.winner.error
         rows = {row.name: row for row in self.selection_.table}
+        self.cv_results_ = _cv_results(self.selection_, grid, names, seconds)
+        self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
+        if (required := self.selection_.requirements) and not required.met:
+            warnings.warn(headline(self.selection_, quoted), UserWarning, stacklevel=2)
         self.results_ = {"params": grid, "name": names} | {
             key: [getattr(rows.get(name), key, np.nan) for name in names]
             for key in ("error", "upper")
         }
         return self
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The winner's ``scoring`` on these rows, as in ``GridSearchCV``."""
+        measure, answers = measure_named(self.scoring or "accuracy"), np.ravel(self.predict(X))
+        if not measure.by_class:
+            return float(accuracy_score(y, answers, sample_weight=sample_weight))
+        classes = self.classes_ if measure.each_class else [self.positive_]
+        counts = multilabel_confusion_matrix(
+            y, answers, sample_weight=sample_weight, labels=classes
+        )
+        cells = np.zeros((8, len(counts)))
+        cells[[CLEARED, FALSE_ALARM, MISSED, FOUND]] = counts.reshape(-1, 4).T
+        hits, misses = (cells[[*some]].sum(axis=0) for some in (measure.hits, measure.misses))
+        hits = hits * (1 + measure.f1)
+        return float((hits / np.maximum(hits + misses, 1e-300)).mean())
 
     def _winner(self) -> Any:
         check_is_fitted(self, "best_estimator_")
@@ -170,16 +233,54 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
         return tags
 
 
-def _fit_one(model: Any, X: Any, y: Any, X_test: Any, y_test: Any) -> tuple[Any, Any]:
-    """The fitted model and its mistakes, or the error that stopped the fit."""
+def _fit_one(model: Any, X: Any, y: Any, X_test: Any, classes: Any) -> tuple[Any, Any, float]:
+    """The fitted model or the error that stopped it, its answers, and the fit's seconds."""
+    start = time.perf_counter()
     try:
         model.fit(X, y)
     except Exception as error:  # It has not seen the certifying rows, so it need not count.
-        return error, None
+        return error, None, time.perf_counter() - start
+    seconds = time.perf_counter() - start
     try:
-        return model, np.ravel(model.predict(X_test)) != y_test
+        return model, _numbers(np.ravel(model.predict(X_test)), classes), seconds
     except Exception as error:  # It has seen the certifying rows, so it must still count.
-        return error, np.ones(len(y_test), bool)
+        return error, np.full(np.shape(X_test)[0], -1), seconds
+
+
+def _numbers(answers: Any, classes: Any) -> Ints:
+    """Each answer's place among the sorted classes, or their number if it is none of them."""
+    place = np.minimum(classes.searchsorted(answers), len(classes) - 1)
+    return np.where(classes[place] == answers, place, len(classes)).astype(np.int32)
+
+
+def _spelled(classes: Any, positive: Any) -> list[str]:
+    """The classes as text, and then the positive one, which is found by its value."""
+    named = [each for each in classes.tolist() if each == positive] or [positive]
+    return [*map(str, classes.tolist()), "" if positive is None else str(named[0])]
+
+
+def _cv_results(
+    found: Selection, grid: list[dict[str, Any]], names: list[str], seconds: Sequence[float]
+) -> dict[str, Any]:
+    rows = {row.name: row for row in found.table}
+    observed, at_least, at_most = (
+        np.array([getattr(rows.get(name), key, None) for name in names], float)
+        for key in ("observed", "at_least", "at_most")
+    )
+    behind = -np.nan_to_num(observed, nan=-1.0)
+    columns: dict[str, Any] = {"mean_fit_time": np.array(seconds)}
+    for key in sorted({key for each in grid for key in each}):
+        values = np.fromiter((each.get(key) for each in grid), object, len(grid))
+        columns[f"param_{key}"] = np.ma.MaskedArray(values, [key not in each for each in grid])
+    qualified = set(found.requirements.qualified if found.requirements else rows)
+    return columns | {
+        "params": grid,
+        "mean_test_score": observed,
+        "rank_test_score": np.sort(behind).searchsorted(behind).astype(np.int32) + 1,
+        "test_score_at_least": at_least,
+        "test_score_at_most": at_most,
+        "qualified": np.array([name in qualified for name in names]),
+    }
 
 
 def _report_failures(names: list[str], fitted: tuple[Any, ...]) -> None:
