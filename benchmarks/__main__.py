@@ -7,6 +7,7 @@ NAMES = [
     "select",
     "comparing",
     "gate",
+    "measures",
     "reading",
     "doubts",
     "streaming",

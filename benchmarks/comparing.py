@@ -7,8 +7,8 @@ from mapie.risk_control.methods import compute_hoeffding_bentkus_p_value
 import occamkit
 from benchmarks.harness import real_table, report, seconds
 from occamkit.certify.budget import Budget
+from occamkit.certify.rivals import ByRows
 from occamkit.certify.sample import InMemory
-from occamkit.selection.comparisons import contenders
 from occamkit.tables.losses.outcomes import read_outcomes
 from occamkit.tables.options import ReadOptions
 
@@ -75,7 +75,9 @@ def speed():
     losses = rng.random((10_000, 100)) < rng.uniform(0.1, 0.4, 100)
     budget = Budget(0.05).among(losses.shape[1] - 1)
     ours, whole = seconds(
-        lambda: contenders(InMemory(losses, None, None), budget),
+        lambda: ByRows(InMemory(losses, None, None)).beaten_by(
+            int(losses.sum(axis=0).argmin()), budget
+        ),
         lambda: occamkit.select(losses, cells="losses"),
     )
     (peer,) = seconds(lambda: MCS(losses.astype(float), DELTA, seed=0).compute(), repeats=2)
