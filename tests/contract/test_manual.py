@@ -36,12 +36,15 @@ def files(write, tmp_path):
     """Small stand-ins for the files that the manual's reader has."""
     rng = np.random.default_rng(0)
     truth = rng.random(200) < 0.5
-    rates = {"label": 0, "old": 0.2, "new": 0.02}
+    rates = {"label": 0, "old": 0.2, "new": 0.01}
     table = pl.DataFrame({name: truth ^ (rng.random(200) < rate) for name, rate in rates.items()})
     patients = pl.DataFrame({"age": 40 + 20 * truth + rng.integers(25, size=200), "outcome": truth})
     write(table.write_csv(), "predictions.csv")
     write(table.select(pl.exclude("label") == pl.col("label")).write_csv(), "marks.csv")
     write(patients.write_csv(), "patients.csv")
+    write("name,cost\nold,1\nnew,3\n", "costs.csv")
+    scores = pl.DataFrame({"label": truth, "model": 0.4 * truth + 0.6 * rng.random(200)})
+    write(scores.write_csv(), "scores.csv")
     write(table.hstack(patients).drop("label", "outcome").write_csv(), "new.csv")
     (tmp_path / "parts").mkdir()
     for number, part in enumerate(table.iter_slices(100)):

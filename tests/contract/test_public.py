@@ -24,6 +24,7 @@ GAINED_A_DEFAULT = {("occamkit.plan", "margin")}  # Calls that give it keep work
 PREDICTIONS = "id,label,a,b\n" + "".join(f"{n},{n % 2},{n % 2},{n % 3 % 2}\n" for n in range(40))
 RUNS = [
     "select t.csv --baseline b",
+    "select t.csv --require recall>=0.5 --all",
     "select t.csv --by label --cells marks",
     "select t.csv --scale 0:1 --ignore label",
     "compare t.csv --old b --new a --by label --cells marks --fail-on worse",
