@@ -48,11 +48,12 @@ def measured(write):
     rng = np.random.default_rng(0)
     labels = np.where(rng.random(900) < 0.3, "<b>|", "@no")
     columns = {
-        name: np.where(rng.random(900) < 0.1 * n, "@no", labels) for n, name in enumerate(NAMES, 1)
+        name: np.where(rng.random(900) < 0.05 * n * n, "@no", labels)
+        for n, name in enumerate(NAMES, 1)
     }
     table = pl.DataFrame({"label": labels, "topic": ["*x*", "<i>", "z"] * 300, **columns})
     costs = write(pl.DataFrame({"name": NAMES, "cost": [30.0, 1.0, 0.01]}).write_csv(), "costs.csv")
-    flags = ["--measure", "recall", "--by", "topic", "--require", "recall>=0.66", "--cost", costs]
+    flags = ["--measure", "recall", "--by", "topic", "--require", "recall>=0.6", "--cost", costs]
     return ["select", write(table.write_csv()), *flags]
 
 
@@ -60,9 +61,10 @@ def measured(write):
 def test_the_page_draws_costs_slices_and_answers_at_the_width_of_a_phone(cli, write):
     assert cli(*measured(write), "--all", "--html", "page.html").status == 0
     page = inspect_page(Path("page.html").absolute(), 360)
-    assert f"Passed: {NAMES[1]} is certified to meet recall>=0.66" in page["text"]
+    assert f"Passed: {NAMES[1]} is certified to meet recall>=0.6" in page["text"]
     for part in "Cost against recall", "required", "in each slice", "True class", "<b>|", "<i>":
         assert part in page["text"]
+    assert page["height"] < 2700  # Columns that are squeezed to nothing make it far longer.
     assert (len(page["figures"]), "bits" in page["text"].lower()) == (1, False)
 
 
