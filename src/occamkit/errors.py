@@ -32,6 +32,11 @@ def check_seed(seed: object) -> None:
         raise OccamError(f"The seed must be a whole number, at least 0, but is {seed!r}.")
 
 
+def check_count(count: object, what: str, least: int = 1) -> None:
+    if isinstance(count, bool) or not (isinstance(count, Integral) and least <= int(count) < 1e15):
+        raise OccamError(f"{what} must be a whole number, at least {least}, but is {count!r}.")
+
+
 def check_jobs(jobs: object) -> None:
     if not (isinstance(jobs, Integral) and 1 <= abs(int(jobs)) <= 4096):
         raise OccamError(f"jobs must be a number of cores, or -1 for all, but is {jobs!r}.")

@@ -21,6 +21,8 @@ Seed = Annotated[int, Flag("The same seed gives the same result.", "N")]
 Cores = Annotated[int, Flag("Cores to use; -1 is all.", "N")]
 _ACCEPT = "A serious warning that does not apply."
 Accept = Annotated[Sequence[str], Flag(_ACCEPT, "CODE", list[str])]
+_PLANNED = "You will look again as rows are added, up to about this many."
+PlannedRows = Annotated[int | None, Flag(_PLANNED, "M")]
 Scheduler = Annotated[str | None, Flag("Send the work to this Dask cluster.", "ADDRESS")]
 
 

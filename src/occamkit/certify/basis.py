@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from occamkit.certify.budget import Budget, Look
 from occamkit.errors import large, listed
 from occamkit.tables.losses.outcomes import TableInfo
 from occamkit.tables.unlabelled import Skipped
@@ -81,11 +82,11 @@ class Basis:
         )
 
 
-def assumptions(basis: Basis) -> tuple[str, ...]:
+def assumptions(basis: Basis, budget: Budget) -> tuple[str, ...]:
     """Clauses that each complete "The certificate assumes that"."""
     which = "fresh " if isinstance(basis.subject, Picked) else ""
     said = [f"the {which}{basis.unit}s are independent draws from the data that you will meet"]
-    said += _about(basis.subject)
+    said += _about(basis.subject, budget.look)
     if basis.sliced:
         said.append("each slice has examples of its own, and no slice was chosen by its scores")
     if basis.whole_marks:
@@ -103,7 +104,10 @@ def assumptions(basis: Basis) -> tuple[str, ...]:
     return tuple(said)
 
 
-def _about(subject: Subject) -> Iterator[str]:
+def _about(subject: Subject, look: Look | None) -> Iterator[str]:
+    same = look and (
+        f"between looks you only added rows, and kept the options and the plan of {look.planned:,}"
+    )
     match subject:
         case Listed():
             yield _fixed(subject)
@@ -111,17 +115,17 @@ def _about(subject: Subject) -> Iterator[str]:
                 yield "the baseline was named beforehand"
             if subject.probabilities:
                 yield "the scores are always probabilities"
-            yield _NO_RETRIES
+            yield same or _NO_RETRIES
         case Picked(ids):
             yield "no candidate or choice was influenced by them"
-            yield _NO_RETRIES
+            yield same or _NO_RETRIES
             if ids == "restart":
                 yield "the fresh rows are new examples, whose ids merely restart"
             if ids == "absent":
                 yield "the fresh rows are new examples, which only ids could show"
         case Compared():
             yield "both candidates and the margin were fixed without looking at these rows"
-            yield "you did not try other changes, or add rows, until one passed"
+            yield same or "you did not try other changes, or add rows, until one passed"
         case Fitted(settings):
             yield "the columns were not chosen or built by looking at the labels"
             yield "the classes and the columns' types were known beforehand"

@@ -12,6 +12,7 @@ from functools import reduce
 import numpy as np
 
 from occamkit.certify.budget import Budget
+from occamkit.certify.issue import SEQUENTIAL, by_betting
 from occamkit.certify.sample import InMemory, Sample
 from occamkit.numerics.arrays import Floats, floats
 from occamkit.theory.betting import Spread, means_at_least
@@ -34,9 +35,8 @@ class Gains:
         blocks = sample.blocks(np.array([first, other]))
         return cls(reduce(Spread.plus, map(_spread, blocks)), sample.binary)
 
-    @property
-    def method(self) -> str:
-        return "exact" if self.exact else "betting"
+    def method(self, budget: Budget) -> str:
+        return SEQUENTIAL if budget.ongoing else "exact" if self.exact else "betting"
 
     @property
     def mean(self) -> float:
@@ -50,7 +50,9 @@ class Gains:
         """About how many times these units would show a gain above ``beyond``, if any would."""
         values, counts, weights = self.spread
         square = float(np.average((2 * values - 1 - beyond) ** 2, weights=counts * weights))
-        needed = rows_for_power(self.mean - beyond, square, float(budget.nats), exact=self.exact)
+        nats = float(budget.sequential_nats if budget.ongoing else budget.nats)
+        exact = self.exact and not budget.ongoing
+        needed = rows_for_power(self.mean - beyond, square, nats, exact=exact)
         return None if needed is None else needed * self.spread.size / float(counts @ weights) ** 2
 
 
@@ -71,6 +73,8 @@ def _outcomes(several: Sequence[Gains]) -> tuple[Floats, Floats, Floats]:
 
 def least(several: Sequence[Gains], budget: Budget) -> float:
     """A bound on the least of several true gains. It is one of them, so it has all the budget."""
+    if budget.ongoing:
+        return min(2 * by_betting(each.spread, budget) - 1 for each in several)
     if several[0].exact and sum(10 + each.spread.size**0.5 for each in several) <= _MOST_WORK:
         return least_gain(*_outcomes(several), float(budget.nats))
     return float(_quick(several, float(budget.nats)).min())

@@ -10,7 +10,9 @@ from occamkit.certificate import Certificate
 from occamkit.certify.basis import Basis, assumptions
 from occamkit.certify.budget import Budget
 from occamkit.numerics.arrays import Floats, Ints, floats
+from occamkit.theory.betting import Spread, mean_at_least
 from occamkit.theory.certificates import binomial_bound, kl_bound
+from occamkit.theory.sequential import Purse, ever_at_least, ever_at_most
 
 
 class Bound(NamedTuple):
@@ -21,15 +23,27 @@ class Bound(NamedTuple):
 
 
 def _binomial(totals: ArrayLike, count: int | Ints, budget: Budget) -> Floats:
-    return binomial_bound(totals, count, budget.bits, budget.delta)
+    if planned := budget.ongoing:
+        return ever_at_most(totals, count, planned, budget.sequential_nats)
+    return binomial_bound(totals, count, budget.paid_bits, budget.delta)
 
 
 def _kl(totals: ArrayLike, count: int | Ints, budget: Budget) -> Floats:
     # Each addition may have rounded down by one part in 2^53.
     totals = np.minimum(floats(totals) * (1 + count / 2**52), count)
-    return kl_bound(totals, count, budget.bits, budget.delta)
+    if planned := budget.ongoing:
+        return ever_at_most(totals, count, planned, budget.sequential_nats)
+    return kl_bound(totals, count, budget.paid_bits, budget.delta)
 
 
+def by_betting(spread: Spread, budget: Budget) -> float:
+    """The least that the true mean of some values can be, given their spread."""
+    if planned := budget.ongoing:
+        return ever_at_least([Purse(spread)], planned, float(budget.sequential_nats))
+    return mean_at_least(spread, float(budget.nats))
+
+
+SEQUENTIAL = "sequential"  # The name of any bound that holds at all numbers of rows at once.
 BINOMIAL = Bound("binomial", _binomial)  # For losses of 0 or 1.
 KL = Bound("kl", _kl)  # For losses anywhere between.
 
@@ -39,10 +53,10 @@ def issue(total: float, count: int, budget: Budget, *, bound: Bound, basis: Basi
     return Certificate(
         upper=float(bound.upper(total, count, budget)),
         delta=float(budget.delta),
-        method=bound.name,
+        method=SEQUENTIAL if budget.ongoing else bound.name,
         rows=int(count),
         unit=basis.unit,
         error=float(total / count),
         fresh=basis.fresh,
-        assumes=assumptions(basis),
+        assumes=assumptions(basis, budget),
     )

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from occamkit.certify.budget import Budget
-from occamkit.certify.issue import BINOMIAL, KL, Bound
+from occamkit.certify.issue import BINOMIAL, KL, Bound, by_betting
 from occamkit.certify.sample import Sample
 from occamkit.numerics.arrays import Floats, Ints, floats
-from occamkit.theory.betting import Spread, mean_at_least
+from occamkit.theory.betting import Spread
 
 _MOST_BETS = 50  # For the candidates in one table. The others keep the bound for coin flips.
 
@@ -32,9 +32,7 @@ def betting(spread: Spread) -> Bound:
 
 def _lesser(spread: Spread, total: ArrayLike, count: int | Ints, budget: Budget) -> Floats:
     most, rest = budget.hedged()
-    return np.minimum(
-        KL.upper(total, count, most), 1 - mean_at_least(spread.turned(), float(rest.nats))
-    )
+    return np.minimum(KL.upper(total, count, most), 1 - by_betting(spread.turned(), rest))
 
 
 def bound_for(sample: Sample, column: int) -> Bound:

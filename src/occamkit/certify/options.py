@@ -1,12 +1,15 @@
 """The options that ``select``, ``vote`` and the lab's own families share."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from occamkit.errors import OccamError, check_jobs, check_seed
+from occamkit.certify.measures import Measure
+from occamkit.errors import OccamError, check_count, check_jobs, check_seed
 from occamkit.keywords import Accept, Cores, Delta, Flag, Scheduler, Seed, one_or_more, settle
 from occamkit.spelling import option
+from occamkit.tables.options import ReadOptions
 from occamkit.theory.noise import parse_noise
 from occamkit.theory.rules import Settings
 
@@ -59,3 +62,22 @@ class StreamOptions:
                 f"{option('scheduler')} works on the pieces of a stream, so leave out "
                 f"{option('stream', False)}."
             )
+
+
+def check_planned(planned: object, reading: ReadOptions, measures: Iterable[Measure]) -> None:
+    """Looking again is covered only where a further row leaves the earlier ones as they count."""
+    if planned is None:
+        return
+    check_count(planned, option("planned_rows"))
+    for name in "group", "by":
+        if getattr(reading, name) is not None:
+            raise OccamError(
+                f"{option('planned_rows')} does not go with {option(name)}, under which a further "
+                f"row changes how the earlier ones count. Divide {option('delta')} by the number "
+                "of your looks instead."
+            )
+    if any(each.each_class for each in measures):
+        raise OccamError(
+            f"{option('planned_rows')} does not go with a mean over classes, since further rows "
+            f"may bring more classes. Divide {option('delta')} by the number of your looks instead."
+        )

@@ -7,7 +7,7 @@ in the very slice, that it ought to fail.
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -142,7 +142,7 @@ class Exam(NamedTuple):
 def _examined(wanted: Requirement, shares: Shares, budget: Budget) -> tuple[Floats, Floats, Ints]:
     width, budget = len(shares), budget.plus(np.zeros(len(shares)))
     if wanted.each:
-        budget = Budget(budget.delta, np.tile(budget.bits, len(shares.lost)))
+        budget = replace(budget, bits=np.tile(budget.bits, len(shares.lost)))
         shares = shares.by_slice()
     upper = shares.upper(budget)
     if shares.spreads is not None:  # Betting is slow, so it goes to those that it could help.

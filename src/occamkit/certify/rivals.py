@@ -21,6 +21,7 @@ from occamkit.certify.shares import Shares
 from occamkit.numerics.arrays import Bools, Floats, Ints, column_counts, floats
 from occamkit.theory.betting import is_rich, log_wealth, stakes
 from occamkit.theory.paired import sign_test
+from occamkit.theory.sequential import planned_stakes
 from occamkit.theory.share_gain import PairedShares
 
 MOST_PAIRED = 1000  # Among more candidates, ranks come from their limits.
@@ -79,9 +80,10 @@ class ByRows(Rivals):
     sample: Sample
 
     def beaten_by(self, first: int, budget: Budget) -> Bools:
-        sample = self.sample
-        nats = np.broadcast_to(budget.nats, sample.totals.shape)
-        if sample.binary:
+        sample, planned = self.sample, budget.ongoing
+        nats = budget.sequential_nats if planned else budget.nats
+        nats = np.broadcast_to(nats, sample.totals.shape)
+        if sample.binary and not planned:
             return sign_test(*sample.discordant(first), nats)
         levels = {level: np.flatnonzero(nats == level) for level in np.unique(nats).tolist()}
         wealth: dict[float, Floats | float] = dict.fromkeys(levels, 0.0)
@@ -91,7 +93,7 @@ class ByRows(Rivals):
             for level, same in levels.items():
                 parts = np.split(same, range(step, len(same), step))
                 gains = ((floats(block.at_best(columns)) - lead) * weights for columns in parts)
-                shares = stakes(sample.size, level)
+                shares = planned_stakes(planned) if planned else stakes(sample.size, level)
                 wealth[level] += np.concatenate([log_wealth(part, shares) for part in gains])
         beaten = np.zeros(len(nats), bool)
         for level, same in levels.items():

@@ -8,10 +8,10 @@ import numpy as np
 
 from occamkit.certify.budget import Budget
 from occamkit.certify.confusion import Confusion
-from occamkit.certify.issue import BINOMIAL, KL
+from occamkit.certify.issue import BINOMIAL, KL, by_betting
 from occamkit.certify.measures import Measure
 from occamkit.numerics.arrays import Floats, Ints, floats
-from occamkit.theory.betting import Spread, mean_at_least
+from occamkit.theory.betting import Spread
 from occamkit.theory.strata import strata_bound
 
 MOST_BETS = 200
@@ -93,7 +93,7 @@ class Shares:
         upper = self._as_coins(lost, most)
         if bets is not None and len(bets := bets[self.sizes[..., bets].all(axis=(0, 1))]):
             for j, spread in zip(bets.tolist(), self.spreads(bets, None), strict=True):
-                betting = 1 - mean_at_least(gains(spread), float(rest.nats[j]))
+                betting = 1 - by_betting(gains(spread), rest.of(j))
                 upper[..., j] = np.minimum(upper[..., j], betting)
         return upper
 

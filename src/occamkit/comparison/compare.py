@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from functools import partial
 from typing import Any
 
-from occamkit.certify.options import StreamOptions
+from occamkit.certify.options import StreamOptions, check_planned
 from occamkit.certify.reading import call_of, on_stream
 from occamkit.certify.sample import InMemory, Sample
 from occamkit.comparison.deciding import decide
@@ -34,6 +34,7 @@ def compare(
     margin: float | None = None,
     each: bool = False,
     fail_on: str = "unproved",
+    planned_rows: int | None = None,
     delta: float = 0.05,
     accept: str | Sequence[str] | None = None,
     stream: bool | None = None,
@@ -88,6 +89,7 @@ def _check(table: Any, options: CompareOptions, read: ReadOptions) -> None:
     """What can be refused before any reading."""
     options.margin_on(read.units or Scale())
     read.check_positive(options.goal.of_one_class)
+    check_planned(options.planned_rows, read, [options.goal])
     if options.each and read.by is None:
         raise OccamError(f"{option('each')} is about slices, so it needs {option('by')}.")
     paths = paths_of(table)

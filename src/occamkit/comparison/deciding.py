@@ -43,7 +43,8 @@ def decide(
     table: TableInfo, sample: Sample, old: int, new: int, options: CompareOptions, call: str
 ) -> Comparison:
     """Gains are losses from -1 to 1 here, and only the result has the scale's units."""
-    scale, budget = table.options.units or Scale(), Budget(options.delta)
+    scale = table.options.units or Scale()
+    budget = Budget.looking(options.delta, table.rows, options.planned_rows)
     margin = options.margin_on(scale)
     goal, every_row = options.goal, sample
     gauge = Gauge.of(table, sample, positive_class(table, goal) if goal.of_one_class else None)
@@ -97,6 +98,7 @@ def decide(
         each=bool(options.each),
         margin=margin,
         fail_on=options.fail_on,
+        planned_rows=options.planned_rows,
         delta=float(options.delta),
         verdict=verdict,
         passed=verdict in passing and not doubts(warnings),
@@ -111,8 +113,8 @@ def decide(
         margin_needed=None if verdict in passing[:2] else 0.0 - deciding * scale.span,
         rows_needed=rows_for(growth, table.rows),
         slices=each,
-        method=ahead.method,
-        assumes=assumptions(Basis.of(Compared(), table, every_row.binary)),
+        method=ahead.method(budget),
+        assumes=assumptions(Basis.of(Compared(), table, every_row.binary), budget),
         warnings=warnings,
         _call=call,
         _changes=list_changes(table, counted, old, new) if isinstance(table, Outcomes) else None,

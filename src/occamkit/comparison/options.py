@@ -6,7 +6,7 @@ from typing import Annotated
 
 from occamkit.certify.measures import MEASURES, Measure, measure_named
 from occamkit.errors import OccamError, quoted
-from occamkit.keywords import Accept, Delta, Flag, one_or_more, settle
+from occamkit.keywords import Accept, Delta, Flag, PlannedRows, one_or_more, settle
 from occamkit.scale import Scale
 from occamkit.spelling import option
 from occamkit.theory.certificates import check_delta
@@ -26,6 +26,7 @@ class CompareOptions:
     margin: Annotated[float | None, Flag(_MARGIN, "AMOUNT")] = None
     each: Annotated[bool, Flag("It must pass in every slice.")] = False
     fail_on: Annotated[str, Flag(_FAIL_ON, "WHEN")] = "unproved"
+    planned_rows: PlannedRows = None
     delta: Delta = 0.05
     accept: Accept = ()
 

@@ -49,6 +49,7 @@ class Comparison:
     each: bool
     margin: float
     fail_on: str
+    planned_rows: int | None
     delta: float
     verdict: str
     passed: bool

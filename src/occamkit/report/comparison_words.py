@@ -11,7 +11,7 @@ from occamkit.comparison.result import Comparison, SliceGain
 from occamkit.errors import counted
 from occamkit.notes import doubts
 from occamkit.report.units import DOWN, UP, Units
-from occamkit.report.words import confidence, standing
+from occamkit.report.words import confidence, looking, standing
 
 SLICE_HEADINGS = ("Slice", "Rows", "Old", "New", "Gain", "At least", "At most")
 
@@ -59,6 +59,8 @@ def findings(found: Comparison, show: Callable[[str], str]) -> Iterator[tuple[st
     )
     if found.verdict == "undecided":
         yield from _ways_out(found, units)
+    if found.planned_rows is not None:
+        yield looking(found.rows, found.planned_rows)
 
 
 def _ways_out(found: Comparison, units: Units) -> Iterator[tuple[str, str]]:

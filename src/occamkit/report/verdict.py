@@ -11,7 +11,7 @@ from occamkit.certify.requirements import Requirement
 from occamkit.errors import counted
 from occamkit.notes import doubts
 from occamkit.report.units import DOWN, UP, Units
-from occamkit.report.words import amount, confidence, count, percent, percent_up, standing
+from occamkit.report.words import amount, confidence, count, looking, percent, percent_up, standing
 from occamkit.scale import Scale
 from occamkit.selection.estimate import FEWEST_UNITS
 from occamkit.selection.result import Baseline, Measure, Requirements, Selection
@@ -78,6 +78,8 @@ def findings(found: Selection, show: Show) -> Findings:
         yield _contenders(found, found.contenders, show)
     if found.baseline is not None:
         yield from _baseline(found, found.baseline, show)
+    if found.planned_rows is not None:
+        yield looking(found.certificate.rows, found.planned_rows)
 
 
 def _requirements(found: Selection, required: Requirements, show: Show) -> Findings:

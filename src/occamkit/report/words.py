@@ -89,3 +89,11 @@ def amount(value: float) -> str:
 def standing(notes: Sequence[Note]) -> str:
     """The word that stands before a bound."""
     return "In doubt" if doubts(notes) else "Certified"
+
+
+def looking(rows: int, planned: int) -> tuple[str, str]:
+    """The finding that says where a table that grows stands in its plan."""
+    said = "these limits hold however often you look while rows are added."
+    if rows != planned:
+        said += f" They are tightest at exactly {planned:,} rows, and you have {rows:,}."
+    return "Planned", said

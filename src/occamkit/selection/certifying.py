@@ -59,7 +59,7 @@ class SameRows:
 
     @cached_property
     def _certifying(self) -> tuple[Gauge, Budget]:
-        budget = Budget(self.options.delta)
+        budget = self.options.budget(self.gauge.table.rows)
         if self.prior.kind != "learned":
             return self.gauge, budget.plus(self.prior.bits)
         if self.gauge.slices:
@@ -91,7 +91,7 @@ class SameRows:
         lower = shares.lower(each, bets if options.all else np.array([winner]))
         limits = Limits(observed, lower, upper if plain else shares.upper(each, bets))
 
-        budget, table = Budget(options.delta), gauge.table
+        budget, table = options.budget(gauge.table.rows), gauge.table
         rivals, compared, ranks = (
             rivals_in(self.gauge, goal, budget.plus(self.prior.bits)),
             None,
@@ -121,7 +121,7 @@ def on_fresh_rows(
 ) -> Statements:
     """The first table may have shaped its candidates in any way, so it certifies nothing here."""
     options, goal, names = first.options, first.options.goal, first.gauge.table.names
-    table, budget = fresh.outcomes, Budget(options.delta)
+    table, budget = fresh.outcomes, options.budget(fresh.outcomes.rows)
     gauge = Gauge.of(table, InMemory.of(table), first.gauge.positive)
     column = fresh.column(names[winner], "winner")
     certificate = _certificate(gauge.sample, column, budget, fresh.basis)

@@ -42,10 +42,9 @@ def decide(
     if costs is None and table.options.cost is not None:
         costs = read_costs(names, table.options)
     prior, wanted = prior_of_table(table, options), options.requirements(scale)
-    gauge, each = (
-        Gauge.of(table, sample, _positive(table, options)),
-        Budget(options.delta, prior.bits),
-    )
+    gauge = Gauge.of(table, sample, _positive(table, options))
+    # Fresh rows are the ones that grow. The pick must then be the same at every look.
+    each = (Budget(options.delta) if fresh else options.budget(table.rows)).plus(prior.bits)
 
     tuned = tune(gauge, each, wanted, options) if options.tune_threshold else None
     if tuned is not None:
@@ -123,6 +122,7 @@ def decide(
         threshold=best.threshold,
         guess=guess,
         confusion=confusion,
+        planned_rows=options.planned_rows,
     )
 
 

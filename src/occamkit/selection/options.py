@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any
 
+from occamkit.certify.budget import Budget
 from occamkit.certify.measures import MEASURES, Measure, measure_named
-from occamkit.certify.options import CertifyOptions
+from occamkit.certify.options import CertifyOptions, check_planned
 from occamkit.certify.requirements import Requirement
 from occamkit.errors import OccamError
-from occamkit.keywords import Flag, one_or_more, settle
+from occamkit.keywords import Flag, PlannedRows, one_or_more, settle
 from occamkit.scale import Scale
 from occamkit.spelling import option
 from occamkit.tables.options import ReadOptions
@@ -31,6 +32,7 @@ class SelectOptions(CertifyOptions):
     tune_threshold: Annotated[bool, Flag("Choose the cut on the scores.")] = False
     all: Annotated[bool, Flag("List every candidate, with its range of ranks.")] = False
     baseline: Annotated[str | None, Flag("A candidate that the winner should beat.", "NAME")] = None
+    planned_rows: PlannedRows = None
     rule: Annotated[str, Flag(f"How to pick: {', '.join(RULES)}.", "NAME")] = "bound"
     estimate: bool = True
 
@@ -59,6 +61,10 @@ class SelectOptions(CertifyOptions):
         """Whether the winner is picked on its mistakes and bits alone."""
         return not (self.goal.by_class or self.require or self.require_each or self.tune_threshold)
 
+    def budget(self, rows: int) -> Budget:
+        """For one statement on a table of so many rows."""
+        return Budget.looking(self.delta, rows, self.planned_rows)
+
     def requirements(self, scale: Scale | None) -> list[Requirement]:
         everywhere = ALL_REQUIRED in self.require_each
         if everywhere and not self.require:
@@ -76,6 +82,12 @@ class SelectOptions(CertifyOptions):
         """Refuse what can be refused before any reading."""
         by_class = self.by_class(reading.units)
         reading.check_positive(any(each.of_one_class for each in by_class))
+        check_planned(self.planned_rows, reading, by_class)
+        if self.planned_rows and self.prior == "learned":
+            raise OccamError(
+                f"The learned prior splits the rows anew at every look, so it does not go with "
+                f"{option('planned_rows')}."
+            )
         if self.require_each and reading.by is None:
             raise OccamError(
                 f"{option('require_each')} is about slices, so it needs {option('by')}."

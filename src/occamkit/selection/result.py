@@ -171,6 +171,7 @@ class Selection:
     threshold: float | None = None
     guess: Guess | None = None
     confusion: ConfusionMatrix | None = field(default=None, repr=False)
+    planned_rows: int | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The object that ``--json`` prints."""

@@ -45,6 +45,7 @@ def select(
     noise: str = "half",
     delta: float = 0.05,
     baseline: str | None = None,
+    planned_rows: int | None = None,
     group: str | None = None,
     certify_on: Any = None,
     certify_labels: Any = None,
@@ -102,6 +103,8 @@ def select(
         noise: ``half``, ``uniform``, ``beta:A,B``, ``fixed:THETA`` or ``rational``.
         delta: The chance that the certificate fails.
         baseline: A candidate that the winner should be shown to beat.
+        planned_rows: You will look again as rows are added. The limits then hold at every look, and
+            are tightest at just this many rows.
         group: The column that says which rows belong together, and so are not independent.
         certify_on: A table of fresh rows, which then certify a winner that was found in any way.
         certify_labels: The labels of those rows, where their table does not hold them.
