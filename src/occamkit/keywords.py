@@ -42,4 +42,4 @@ def one_or_more(given: str | Sequence[str] | None) -> tuple[str, ...]:
     """The value of an option that takes one name or several."""
     if given is None:
         return ()
-    return tuple(map(str, [given] if isinstance(given, str | int) else given))
+    return tuple(map(str, [given] if isinstance(given, str | int | float) else given))

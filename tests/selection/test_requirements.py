@@ -203,6 +203,7 @@ def test_on_swebench(target, winner):
         ("--require accuracy>=0.9 --scale 0:1", "require a score"),
         ("--require-each accuracy>=0.9", "needs --by"),
         ("--require-each --by poor", "needs a requirement"),
+        ("--require-each accuracy=0.9 --by poor", "Cannot read the requirement"),
         ("--tune-threshold", "pass --scores"),
         ("--cost none.csv", "none.csv"),
         ("--cost usd", "no column, and there is no file, 'usd'"),
@@ -228,11 +229,32 @@ def test_bad_flags(flags, cause, cli, write):
         ("name,cost\ngood,1\nfair,inf\npoor,3\n", "must be a finite number"),
         ("name,cost\ngood,$1\nfair,€2\npoor,3\n", "mix the currencies"),
         ("name,usd,ms\ngood,1,1\nfair,2,2\npoor,3,3\n", "one column of costs"),
+        ("name,tokens_per_second\ngood,1\nfair,2\npoor,3\n", "where less is better"),
+        ("stat,good,fair,poor\nmean,1,2,3\nstd,9,1,1\n", "has the rows 'mean', 'std'"),
+        ("name;cost\ngood;1.200 €\nfair;950 €\npoor;800 €\n", "decimals or thousands"),
+        (
+            "name,part,cost\ngood,in,1\n,out,20\nfair,in,2\npoor,in,3\n",
+            "line 3: this cost names no",
+        ),
+        ("name,cost,currency\ngood,100,JPY\nfair,2,USD\npoor,3,USD\n", "mix the units"),
+        ("name,cost\ngood,50¢\nfair,1.20\npoor,3\n", "mix the currencies"),
+        ("a,b,cost\ngood,poor,1\nfair,good,2\npoor,fair,3\n", "could name the candidates"),
     ],
 )
 def test_bad_costs(content, cause, write):
     with pytest.raises(OccamError, match=cause):
         picked(0.7, cost=write(content, "costs.csv"))
+
+
+def test_costs_say_how_they_were_read(write):
+    path = write("metric,good,fair,poor\nlatency,900,5,5\ncost,1,2,3\n", "costs.csv")
+    found = picked(0.7, cost=path)
+    assert (found.winner.name, found.reading.endswith("one row of costs.csv.")) == ("good", True)
+    decimals = marks().rename({"good": "1.0", "fair": "10.0"})
+    path = write("name,usd\n1.0,5\n10.0,1\n10.0,2\npoor,1\n", "costs.csv")
+    found = picked(0.7, decimals, cost=path)
+    assert [row.cost for row in found.table] == [5, 1.5, 1]
+    assert "each candidate's mean of 'usd' in costs.csv" in found.reading
 
 
 def logits(rows=1500, seed=0):

@@ -1,5 +1,6 @@
 """A table under any measure: what each candidate scores, and on which rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -13,7 +14,8 @@ from occamkit.certify.measures import Measure
 from occamkit.certify.sample import Sample
 from occamkit.certify.shares import Shares
 from occamkit.certify.slices import Slices
-from occamkit.errors import OccamError
+from occamkit.errors import OccamError, listed
+from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints, column_totals, floats
 from occamkit.spelling import option
 from occamkit.tables.losses.outcomes import TableInfo
@@ -65,6 +67,18 @@ class Gauge:
         if measure not in self._counted:
             self._counted[measure] = self._class_rows(measure)
         return self._counted[measure]
+
+    def uncounted(self, measure: Measure, column: int) -> Iterator[Note]:
+        """A warning if some slice has no row that counts for a candidate's measure."""
+        empty = ~self.shares(measure).sizes[..., column].all(axis=1)
+        if self.slices is not None and empty.any():
+            what = measure.noun + " of some class" * measure.each_class
+            names = listed([self.slices.names[t] for t in np.flatnonzero(empty).tolist()])
+            yield Note(
+                "empty-slices",
+                f"In {names}, no row counts for {what}. That is taken as the worst result there. "
+                "Add rows, or merge the slices.",
+            )
 
     def place_of_positive(self, measure: Measure) -> int:
         said = classes_in(self.table, measure)

@@ -1,6 +1,7 @@
 """``occamkit select``."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -29,6 +30,8 @@ from occamkit.storage import write_files
 from occamkit.tables.options import ReadOptions
 
 _REQUIRE = "Exit with status 1 unless the certified error is below this."
+
+_LIKE_A_REQUIREMENT = re.compile(r"[<>≤≥]|^\w[\w -]*=+ *[\d.]+%?$")
 
 
 @takes([*flags_of(SelectOptions), *flags_of(StreamOptions)], flags_of(ReadOptions))
@@ -81,7 +84,7 @@ def with_bare_flags(arguments: Sequence[str]) -> list[str]:
     """``--require-each`` may stand without a requirement, which Typer cannot express."""
     return [
         f"{word}={ALL_REQUIRED}"
-        if word == "--require-each" and not {*following} & {*"<>≤≥"}
+        if word == "--require-each" and not _LIKE_A_REQUIREMENT.search(following)
         else word
         for word, following in zip(arguments, [*arguments[1:], ""], strict=False)
     ]

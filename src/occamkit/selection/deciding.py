@@ -39,8 +39,9 @@ def decide(
     baseline, costs = None, table.costs
     if options.baseline is not None:
         baseline = find(str(options.baseline), names, table.source, "candidate")
+    priced = ""
     if costs is None and table.options.cost is not None:
-        costs = read_costs(names, table.options)
+        costs, priced = read_costs(names, table.rows, table.options)
     prior, wanted = prior_of_table(table, options), options.requirements(scale)
     gauge = Gauge.of(table, sample, _positive(table, options))
     # Fresh rows are the ones that grow. The pick must then be the same at every look.
@@ -91,7 +92,7 @@ def decide(
     own: list[Any] = [values[0] for values in said.own.stated(scale)]
     guess, confusion = by_class(gauge, goal, matrix)
     return Selection(
-        reading=(fresh or table).reading,
+        reading=f"{(fresh or table).reading} {priced}".rstrip(),
         rows=table.rows,
         groups=None if table.groups is None else len(sample),
         streamed=table.streamed,
@@ -150,6 +151,8 @@ def _cautions(
     yield from cautions.constant(table, gauge.sample, picks.winner)
     yield from gauge.slices.lacking(table) if gauge.slices else ()
     yield from cautions.never_predicts(table, picks.winner, matrix)
+    for measure in options.by_class(table.options.units) if gauge.slices else ():
+        yield from gauge.uncounted(measure, picks.winner)
 
 
 def _estimate(gauge: Gauge, options: SelectOptions, profile: Profile, winner: int) -> float | None:
