@@ -141,3 +141,10 @@ def test_a_requirement_limits_the_pick_or_warns():
     assert search.best_index_ == 1
     with pytest.warns(UserWarning, match="no candidate is certified to meet recall>=0.999"):
         search.set_params(require=["recall>=0.999"]).fit(*rare())
+
+
+def test_the_positive_class_is_1_as_in_scikit_learn():
+    rng = np.random.default_rng(0)
+    y = 1 + (rng.random(600) < 0.1)
+    search = OccamSearch(LogisticRegression(), {"C": [1]}, scoring="recall")
+    assert search.fit(rng.normal(y)[:, None], y).positive_ == 1

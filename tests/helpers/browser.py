@@ -20,6 +20,7 @@ _FRAME = """<iframe src="{page}" style="width:{width}px;height:900px" onload="
     height: root.scrollHeight,
     figures: all('svg').map(node => node.getBoundingClientRect().height),
     outside: all('script, [src], link, a:not([href^=\\'#\\'])').length,
+    squeezed: all('.intervals .number').filter(node => node.offsetWidth < 30).length,
     repeated_ids: ids.length - new Set(ids).size,
     broken_links: all('a').filter(a => !page.getElementById(a.hash.slice(1))).length,
   }})"></iframe><pre></pre>"""
@@ -47,7 +48,7 @@ def inspect_page(path, width=1000):
     command = [chromium, *flags, "--dump-dom", frame.as_uri()]
     dom = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode()
     seen = json.loads(html.unescape(re.search(r"<pre>(.*)</pre>", dom, re.DOTALL)[1]))
-    for fault in "overflow", "outside", "repeated_ids", "broken_links":
+    for fault in "overflow", "outside", "squeezed", "repeated_ids", "broken_links":
         assert seen[fault] == 0, fault
     assert all(height > 150 for height in seen["figures"])
     return seen

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from scipy import stats
 from sklearn import metrics
+from support import serious
 
 from occamkit import OccamError, compare, select
 from occamkit.certify import confusion, rivals
@@ -151,7 +152,7 @@ def test_a_missing_answer_is_a_mistake_in_every_measure_and_a_stray_one_is_no_cl
         "recall": 6 / 10,
         "precision": 6 / 9,
         "specificity": 4 / 10,
-        "npv": 4 / 7,
+        "npv": 4 / 8,
         "f1": 12 / 19,
     }
     for name, value in expected.items():
@@ -325,3 +326,58 @@ def test_bad_input(content, flags, cause, cli, write):
 def test_compare_refuses_a_measure_that_is_no_mean(cli, write):
     path = write("label,a,b\n0,0,1\n1,0,1\n")
     assert cli("compare", path, "--old", "a", "--new", "b", "--measure", "f1").refused("same rows")
+
+
+def test_fresh_rows_must_spell_the_classes_alike():
+    first, fresh = table(), table(300, seed=1)
+    words = fresh.select(pl.all().replace_strict({0: "no", 1: "yes"}))
+    with pytest.raises(OccamError, match="Spell the classes alike"):
+        select(first, require="fpr<=0.01", certify_on=words)
+    assert not select(first, require="fpr<=0.01", certify_on=fresh).requirements.met
+    scores = [each.with_columns(pl.exclude("label") * 0.8 + 0.1) for each in (first, fresh)]
+    odd = scores[1].with_columns(label=pl.Series([2, *fresh["label"][1:]]))
+    with pytest.raises(OccamError, match="row 1: the label '2' is neither of the classes"):
+        select(scores[0], scores=True, measure="recall", certify_on=odd)
+
+
+def test_a_class_that_the_sample_lacks_cannot_raise_the_npv():
+    labels = ["sick"] * 100 + ["well"] * 100
+    said = {"a": ["sick"] * 50 + ["rare"] * 50 + ["well"] * 100}
+    found = select(said, labels, measure="npv", positive="sick")
+    assert found.measure.observed == pytest.approx(2 / 3)
+    assert "no class but the 2 in this table" in str(found.certificate.assumes)
+
+
+@pytest.mark.parametrize(
+    ("measure", "cause"), [("balanced-accuracy", "every label is '1'"), ("recall", "Name it with")]
+)
+def test_one_class_alone_settles_nothing(measure, cause):
+    with pytest.raises(OccamError, match=cause):
+        select({"a": [1] * 50, "b": [1] * 49 + [2]}, [1] * 50, measure=measure)
+
+
+def test_a_requirement_names_its_class_and_its_unit(cli, write):
+    rows = table(2000).with_columns(who=pl.Series(np.arange(2000) // 4))
+    text = cli("select", write(rows.write_csv()), "--group", "who", "--require", "recall>=0.5").text
+    assert "recall for the class '1' is at least 50% on an average group that has such rows" in text
+
+
+def test_labels_that_mark_only_the_positives_are_doubted():
+    rows = table().with_columns(pl.col("label").replace(0, None))
+    found = select(rows, require="precision>=0.9", positive=1)
+    assert (serious(found), found.requirements.met) == (["unlabelled"], False)
+
+
+def test_scores_of_the_other_class_are_doubted():
+    rows = table().select(
+        pl.col("label").replace_strict({0: "legit", 1: "fraud"}), pl.col("m0", "m1") * 0.8 + 0.1
+    )
+    assert serious(select(rows, scores=True)) == ["inverted"]
+    assert serious(select(rows, scores=True, positive="fraud")) == []
+
+
+def test_a_slice_without_rows_that_count_is_named():
+    rows = table().with_columns(topic=pl.Series(["a", "b"] * 200))
+    rows = rows.filter((pl.col("topic") == "a") | (pl.col("label") == 0))
+    notes = select(rows, by="topic", measure="recall").warnings
+    assert "In 'b', no row counts for recall" in str(notes)

@@ -133,6 +133,7 @@ def same(streamed, whole):
 def check_like_whole(path, **options):
     found = select(path, stream=True, jobs=1, **options).to_dict()
     whole = select(path, stream=False, **options).to_dict()
+    whole |= {"guess": None, "confusion": None}  # Under accuracy, a stream keeps no answers.
     whole |= {"streamed": True, "estimate": None, "reading": f"{whole['reading']} It was streamed."}
     for result in found, whole:
         result["warnings"].sort(key=lambda note: note["code"])

@@ -4,11 +4,12 @@
 are part of the format ``occamkit.model/1``.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 from occamkit.certify.budget import Budget, Look
+from occamkit.certify.measures import Measure
 from occamkit.errors import large, listed
 from occamkit.tables.losses.outcomes import TableInfo
 from occamkit.tables.unlabelled import Skipped
@@ -58,6 +59,7 @@ class Basis:
     ``unit`` is row or group. The units are ``fresh`` if they had no part in the pick. ``skipped``
     are the rows without a label. ``in_pipeline`` says that a program may have prepared the rows.
     ``whole_marks`` says that the bound is one for 0 and 1, and that only the sample shows this.
+    ``classes`` counts those in the sample, where a further one would change what is measured.
     """
 
     subject: Subject
@@ -67,6 +69,7 @@ class Basis:
     in_pipeline: bool = False
     sliced: bool = False
     whole_marks: bool = False
+    classes: int | None = None
 
     @classmethod
     def of(cls, subject: Subject, table: TableInfo, binary: bool, fresh: bool = False) -> "Basis":
@@ -81,6 +84,11 @@ class Basis:
             whole_marks=marks,
         )
 
+    def measuring(self, measures: Iterable[Measure], table: TableInfo) -> "Basis":
+        if isinstance(table.said, str) or not any(each.needs_all_classes for each in measures):
+            return self
+        return replace(self, classes=len(table.said.classes))
+
 
 def assumptions(basis: Basis, budget: Budget) -> tuple[str, ...]:
     """Clauses that each complete "The certificate assumes that"."""
@@ -91,6 +99,8 @@ def assumptions(basis: Basis, budget: Budget) -> tuple[str, ...]:
         said.append("each slice has examples of its own, and no slice was chosen by its scores")
     if basis.whole_marks:
         said.append("a mark is always right or wrong, with no partial credit")
+    if basis.classes:
+        said.append(f"there is no class but the {basis.classes:,} in this table, however rare")
     if basis.skipped.rows:
         said.append("you will meet only rows like those that have a label")
     if basis.skipped.words:

@@ -131,6 +131,11 @@ def classes_in(table: TableInfo, measure: Measure) -> Said:
             f"{table.source}: {measure.name} needs each candidate's class beside the true one, but "
             f"{table.said}."
         )
+    if measure.each_class and len(table.said.classes) < 2:
+        raise TableError(
+            f"{table.source}: {measure.name} is a mean over classes, but every label is "
+            f"{quoted(table.said.classes[0])}. Add rows of the other classes."
+        )
     return table.said
 
 
@@ -175,7 +180,8 @@ def positive_class(table: TableInfo, measure: Measure) -> str:
     value = Lexicon.of(pl.Series(list(said.classes))).value.tolist()
     if len(value) <= 2:
         for n, name in enumerate(said.classes):
-            if name.lower() in ("positive", "pos") or (value[n] == 1 and {*value} <= {-1, 0, 1}):
+            # A class 1 on its own may be the common one of 1 and 2.
+            if name.lower() in ("positive", "pos") or (value[n] == 1 and {*value} & {-1, 0}):
                 return name
         sizes = class_sizes(said)
         if len(sizes) == 2 and sign_test(sizes.max(), sizes.min(), _CLEARLY):

@@ -7,12 +7,15 @@ import numpy as np
 import polars as pl
 
 from occamkit.certify.basis import Basis, Picked
+from occamkit.certify.confusion import class_sizes, classes_in
+from occamkit.certify.measures import Measure
 from occamkit.certify.options import CertifyOptions
 from occamkit.errors import TableError, counted, listed, nearest, quoted
 from occamkit.notes import Note
 from occamkit.spelling import option
+from occamkit.tables.losses.cells import class_numbers
 from occamkit.tables.losses.dependence import signatures
-from occamkit.tables.losses.outcomes import Outcomes, read_outcomes
+from occamkit.tables.losses.outcomes import Outcomes, TableInfo, read_outcomes
 
 _TELLING_ROWS = 30
 
@@ -32,6 +35,18 @@ class FreshRows:
         if name not in names:
             raise TableError(f"{source} lacks the {role}, {quoted(name)}. {nearest(name, names)}")
         return names.index(name)
+
+    def check_classes(self, old: TableInfo, measure: Measure) -> None:
+        """A class that has gone, beside one that is new, is most likely spelled in another way."""
+        before, now = classes_in(old, measure).classes, classes_in(self.outcomes, measure)
+        number = class_numbers(pl.Series(list(now.classes)), before, old.options)
+        known, rows = (number >= 0) & (number < len(before)), class_sizes(now)
+        if not (known.all() or rows.all()):
+            new, gone = (np.array(now.classes)[which].tolist() for which in (~known, rows == 0))
+            raise TableError(
+                f"{self.outcomes.source} has the labels {listed(new)}, which {old.source} lacks, "
+                f"and no row of {listed(gone)}. Spell the classes alike in both."
+            )
 
 
 def read_fresh(old: Outcomes, options: CertifyOptions) -> FreshRows | None:

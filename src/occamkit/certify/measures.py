@@ -41,6 +41,11 @@ class Measure:
         return self.by_class and not self.each_class
 
     @property
+    def needs_all_classes(self) -> bool:
+        """Whether it changes if the data has a class that the sample lacks."""
+        return self.each_class or (self.by_class and CLEARED in self.hits)
+
+    @property
     def is_mean(self) -> bool:
         """Whether the labels alone say which rows count, which are then the same for all."""
         cells = {*self.hits, *self.misses}
@@ -59,7 +64,7 @@ MEASURES = {
         Measure("recall", "recall", (FOUND,), _UNFOUND),
         Measure("precision", "precision", (FOUND,), _ALARMS),
         Measure("specificity", "specificity", (CLEARED,), _UNCLEARED),
-        Measure("npv", "NPV", (CLEARED,), (MISSED, BLANK_ON_POSITIVE)),
+        Measure("npv", "NPV", (CLEARED,), _UNFOUND),
         Measure("f1", "F1", (FOUND,), _UNFOUND + _ALARMS, f1=True),
         Measure("balanced-accuracy", "balanced accuracy", (FOUND,), _UNFOUND, each_class=True),
         Measure("macro-f1", "macro-F1", (FOUND,), _UNFOUND + _ALARMS, each_class=True, f1=True),

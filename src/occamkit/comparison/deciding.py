@@ -85,6 +85,7 @@ def decide(
     warnings = ranked(notes, options.accept)
     passing = ("better", "not-worse", "undecided" if options.fail_on == "worse" else "")
     losses = weighed.totals[[old, new]] / len(sample)
+    basis = Basis.of(Compared(), table, every_row.binary).measuring([goal], table)
     return Comparison(
         reading=table.reading,
         old=table.names[old],
@@ -114,7 +115,7 @@ def decide(
         rows_needed=rows_for(growth, table.rows),
         slices=each,
         method=ahead.method(budget),
-        assumes=assumptions(Basis.of(Compared(), table, every_row.binary), budget),
+        assumes=assumptions(basis, budget),
         warnings=warnings,
         _call=call,
         _changes=list_changes(table, counted, old, new) if isinstance(table, Outcomes) else None,

@@ -141,7 +141,8 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
         names = _names(grid)
         _report_failures(names, fitted)
         working = [j for j, each in enumerate(said) if each is not None]
-        spelled = _spelled(classes, self.positive)
+        one = 1 if 1 in classes.tolist() and len(classes) == 2 else None  # As in scikit-learn.
+        spelled = _spelled(classes, one if self.positive is None else self.positive)
         answers = Answers(spelled[:-1], truth[test], np.column_stack([said[j] for j in working]))
         outcomes = Outcomes(
             source="the certifying part",

@@ -10,6 +10,9 @@ def selection_markdown(found: Selection) -> str:
     lines += (f"- **{word}:** {said}" for word, said in verdict.findings(found, name))
     board = leaderboard.board(found, found.table, both_limits=True)
     lines += [*table_lines(board.headings, board.rows), leaderboard.caption(found)]
+    if found.slices:
+        board = leaderboard.slice_board(found, leaderboard.worst_slices(found, len(found.slices)))
+        lines += [*table_lines(board.headings, board.rows), "The slices' limits hold together."]
     return "\n".join(
         lines + details_lines(found.reading, found.certificate.assumes, found.warnings)
     )

@@ -88,10 +88,13 @@ def _requirements(found: Selection, required: Requirements, show: Show) -> Findi
         units, rising = Units(found.scale), wanted.units.best > wanted.units.worst
         name = check.requirement.split(">" if rising else "<")[0]
         name = wanted.measure.noun if name == wanted.measure.name else name
+        named = name
+        if wanted.measure.of_one_class:
+            named += f" for the class '{show(found.positive or '')}'"
         side, outward = ("at least", DOWN) if rising else ("at most", UP)
         target = f"{wanted.target:.10g}" if found.scale else f"{wanted.target * 100:.10g}%"
         every = "" if check.slice is None else " in every slice"
-        claim = f"its true {name} is {side} {target}{every or _over_slices(found)}"
+        claim = f"its true {named} is {side} {target}{_over(found, wanted.measure.name, every)}"
         where = "" if check.slice is None else f" in the slice {show(check.slice)}"
         seen = f"{units.score(check.observed)} was observed{where}"
         if check.met:
@@ -106,18 +109,24 @@ def _requirements(found: Selection, required: Requirements, show: Show) -> Findi
             )
     if required.rows_needed is not None:
         yield "Estimated", f"about {required.rows_needed:,} rows like these, in all, would show it."
-    elif not required.qualified:
-        yield "Estimated", "more rows like these would not help."
+    elif not required.qualified and all(check.observed is not None for check in required.checks):
+        yield "Estimated", "more rows with these same results would not help."
 
 
-def _over_slices(found: Selection) -> str:
-    return f" on average over {counted(len(found.slices), 'slice')}" if found.slices else ""
+def _over(found: Selection, name: str, slices: str = "") -> str:
+    """What a measure is a mean over, unless that is the rows."""
+    measure, group = measure_named(name), ""
+    if found.certificate.unit == "group":
+        group = " on an average group" + " that has such rows" * measure.by_class
+    if found.slices and not slices:
+        slices = f" on average over {counted(len(found.slices), 'slice')}"
+    return " over the classes in these rows" * measure.each_class + group + slices
 
 
 def _measured(found: Selection, show: Show) -> Findings:
     units, measure, certificate = units_of(found), measure_of(found), found.certificate
     plain = not (found.slices or measure_named(measure.name).by_class)
-    scope = _over_slices(found) or " on an average group" * (certificate.unit == "group")
+    scope = _over(found, measure.name)
     what, worst = f"true {units.subject(show)}{scope}", (found.scale or Scale()).worst
     if worst in (measure.at_least, measure.at_most):
         why = f"for all that {counted(certificate.rows, certificate.unit)} can show"

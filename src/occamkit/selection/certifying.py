@@ -82,6 +82,7 @@ class SameRows:
         same = plain and gauge is self.gauge and gauge.sample.binary and self.prior.cuts is None
         upper = picked.copy() if same else upper_bounds(gauge.sample, each)
         basis = self.prior.basis(gauge.table, gauge.sample.binary, baseline is not None)
+        basis = basis.measuring(options.by_class(gauge.table.options.units), gauge.table)
         certificate = _certificate(gauge.sample, winner, each.of(winner), basis, upper[winner])
         upper[winner] = certificate.upper
 
@@ -124,7 +125,10 @@ def on_fresh_rows(
     table, budget = fresh.outcomes, options.budget(fresh.outcomes.rows)
     gauge = Gauge.of(table, InMemory.of(table), first.gauge.positive)
     column = fresh.column(names[winner], "winner")
-    certificate = _certificate(gauge.sample, column, budget, fresh.basis)
+    if by_class := options.by_class(table.options.units):
+        fresh.check_classes(first.gauge.table, by_class[0])
+    basis = fresh.basis.measuring(by_class, table)
+    certificate = _certificate(gauge.sample, column, budget, basis)
     upper = np.where(np.arange(len(names)) == winner, certificate.upper, np.nan)
 
     shares, only, each = gauge.shares(goal), np.zeros(1, np.intp), budget.among(len(table.names))

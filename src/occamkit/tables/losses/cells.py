@@ -111,6 +111,12 @@ def read_answers(sheet: Sheet, lexicon: Lexicon, columns: Ints, options: ReadOpt
     scores = as_scores(values, probabilities)
     used, place = np.unique(labels, return_inverse=True)
     number = class_numbers(grid.words.gather(used), classes, options)[place]
+    if (other := (number != 0) & (number != 1)).any():
+        row = int(other.argmax())
+        raise TableError(
+            f"{grid.place(row)}: the label {quoted(grid.words[int(labels[row])])} is neither of "
+            f"the classes that the scores are about, {listed(classes)}."
+        )
     return Answers(classes, number, (scores > 0).astype(np.int32), scores, probabilities, values)
 
 

@@ -12,7 +12,7 @@ from occamkit.tables.grid import Grid, of_columns
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.losses.candidates import Looks, choose
-from occamkit.tables.losses.cells import Cells, read_answers
+from occamkit.tables.losses.cells import Answers, Cells, read_answers
 from occamkit.tables.losses.labels import (
     accepted_answers,
     labelled_rows,
@@ -130,8 +130,25 @@ def read_scores(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
         meaning=meaning,
         answers=answers,
         skipped=skipped,
-        class_notes=class_notes,
+        class_notes=(*class_notes, *(_inverted(answers) if options.positive is None else ())),
     )
+
+
+def _inverted(answers: Answers) -> tuple[Note, ...]:
+    """A warning if every candidate clearly scores the other class higher."""
+    assert answers.scores is not None
+    low, high = (answers.scores[answers.labels == k] for k in (0, 1))
+    if min(len(low), len(high)) < _TELLING_ROWS:
+        return ()
+    noise = np.sqrt(low.var(axis=0) / len(low) + high.var(axis=0) / len(high))
+    if not (low.mean(axis=0) - high.mean(axis=0) > 4 * noise).all():
+        return ()
+    other, positive = answers.classes
+    message = (
+        f"A high score was taken to mean {quoted(positive)}, but the scores are higher for "
+        f"{quoted(other)}. If they are about that class, pass {option('positive', other)}."
+    )
+    return (Note("inverted", message, serious=True),)
 
 
 def _strangers(grid: Grid, strangers: Bools, columns: Ints) -> tuple[Note, ...]:

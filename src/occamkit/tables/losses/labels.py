@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from occamkit.errors import TableError, listed, quoted
+from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints
 from occamkit.spelling import option
@@ -83,11 +83,18 @@ def labelled_rows(sheet: Sheet, missing: Bools, options: ReadOptions) -> tuple[S
         every = identities(grid.words.gather(sheet.slices))
         if emptied := sorted(set(every.filter(lacking)) - set(every.filter(~lacking)) - {""}):
             raise TableError(f"{grid.source}: no row of the slice {listed(emptied)} has a label.")
-    notes = skipped_notes(skipped, grid.rows - skipped.rows, options)
+    labels = grid.words.gather(np.unique(sheet.labels[~lacking]))
+    notes = skipped_notes(skipped, grid.rows - skipped.rows, labels.n_unique(), options)
     return replace(sheet.keep_rows(~lacking), notes=(*sheet.notes, *notes)), skipped
 
 
-def skipped_notes(skipped: Skipped, kept: int, options: ReadOptions) -> list[Note]:
+def skipped_notes(skipped: Skipped, kept: int, classes: int, options: ReadOptions) -> list[Note]:
+    if classes == 1 and skipped.rows * 20 >= kept and not (skipped.words or options.missing):
+        said = (
+            f"All the labels are the same, and {counted(skipped.rows, 'row')} without one were "
+            f"skipped, the first at {skipped.place}. If no label means the other class, fill it in."
+        )
+        return [Note("unlabelled", said, serious=True)]
     advice = (
         f"If so, say it with {option('missing', min(skipped.words, default=''))}. If that is a "
         f"class, pass {option('missing', '')}."

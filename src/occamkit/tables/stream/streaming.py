@@ -157,7 +157,7 @@ def _info(
     sure = [note for note in cells.stranger_notes if note.serious or meaning == cells.meaning]
     notes += (note.prefixed(f"In the first {found.rows:,} rows: ") for note in sure)
     skipped = Skipped(total.skipped, total.first_skipped, tuple(sorted(total.odd_labels)))
-    notes += skipped_notes(skipped, spool.rows, plan.options)
+    notes += skipped_notes(skipped, spool.rows, len(total.labels), plan.options)
     remarks = [*cells.sheet.grid.remarks, "It was streamed."]
     return TableInfo(
         source=source,
