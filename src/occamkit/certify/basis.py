@@ -43,13 +43,21 @@ class Compared:
 
 
 @dataclass(frozen=True)
+class Raced:
+    """Candidates that were fixed before the rows, and raced on them. ``gaps`` are in a replay."""
+
+    baseline: bool
+    gaps: bool = False
+
+
+@dataclass(frozen=True)
 class Fitted:
     """A tree, fitted with one of so many ``settings``."""
 
     settings: int
 
 
-Subject: TypeAlias = Listed | Picked | Compared | Fitted
+Subject: TypeAlias = Listed | Picked | Compared | Raced | Fitted
 
 
 @dataclass(frozen=True)
@@ -136,6 +144,13 @@ def _about(subject: Subject, look: Look | None) -> Iterator[str]:
         case Compared():
             yield "both candidates and the margin were fixed without looking at these rows"
             yield same or "you did not try other changes, or add rows, until one passed"
+        case Raced(baseline, gaps):
+            yield "the candidates were fixed without looking at these rows"
+            if baseline:
+                yield "the baseline was named beforehand"
+            if gaps:
+                yield "a missing result is a mistake"
+            yield "you did not start again, with other options, until it looked good"
         case Fitted(settings):
             yield "the columns were not chosen or built by looking at the labels"
             yield "the classes and the columns' types were known beforehand"

@@ -1,0 +1,53 @@
+"""The options of ``race``."""
+
+from dataclasses import dataclass
+from numbers import Real
+from pathlib import Path
+from typing import Annotated, Any
+
+from occamkit.errors import OccamError, check_count, check_seed
+from occamkit.keywords import Accept, Delta, Flag, Seed, one_or_more, settle
+from occamkit.spelling import option
+from occamkit.theory.certificates import check_delta
+
+_PLANNED = "The rows to run, of which some may come later.  [default: all]"
+_BUDGET = "The most calls to make, those in the journal included."
+_PARK = "Run only the leaders. Cheaper, but it rules out fewer."
+_JOURNAL = "Keep every result here, and resume from it."
+_MOST_AT_ONCE = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class RaceOptions:
+    """What the user wants of a race, and how its calls are to be made."""
+
+    journal: Annotated[Any, Flag(_JOURNAL, "FILE", Path)] = None
+    budget: Annotated[int | None, Flag(_BUDGET, "CALLS")] = None
+    concurrency: Annotated[int, Flag("How many calls run at once.", "N")] = 1
+    baseline: Annotated[str | None, Flag("A candidate that the winner should beat.", "NAME")] = None
+    graded: Annotated[bool, Flag("A mark may lie between 0 and 1.")] = False
+    park: Annotated[bool, Flag(_PARK)] = False
+    planned: Annotated[int | None, Flag(_PLANNED, "ROWS")] = None
+    timeout: Annotated[float | None, Flag("A call that takes longer fails.", "SECONDS")] = None
+    retries: Annotated[int, Flag("How often to repeat a call that fails.", "N")] = 3
+    delta: Delta = 0.05
+    seed: Seed = 0
+    accept: Accept = ()
+
+    def __post_init__(self) -> None:
+        check_delta(self.delta)
+        check_seed(self.seed)
+        check_count(self.retries, option("retries"), least=0)
+        check_count(self.concurrency, option("concurrency"))
+        for name in "budget", "planned":
+            if getattr(self, name) is not None:
+                check_count(getattr(self, name), option(name))
+        if self.concurrency > _MOST_AT_ONCE:
+            raise OccamError(f"{option('concurrency')} may be at most {_MOST_AT_ONCE:,}.")
+        timeout: object = self.timeout
+        if timeout is not None and not (isinstance(timeout, Real) and 0 < float(timeout) <= 1e6):
+            raise OccamError(
+                f"{option('timeout')} is a number of seconds, above 0 and up to a million, but is "
+                f"{timeout!r}."
+            )
+        settle(self, accept=one_or_more(self.accept))

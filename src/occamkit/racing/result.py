@@ -1,0 +1,84 @@
+"""What ``race`` returns. Attributes mirror the keys of ``--json``."""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from occamkit.certificate import Certificate
+from occamkit.notes import Note
+from occamkit.numerics.arrays import Floats, Ints
+from occamkit.records import to_json
+from occamkit.scale import Scale
+
+
+@dataclass(frozen=True, slots=True)
+class Runner:
+    """A candidate's result on the ``rows`` that it ran. It is running, parked or dropped."""
+
+    name: str
+    status: str
+    rows: int
+    mistakes: float
+    error: float
+
+
+@dataclass(frozen=True)
+class Lead:
+    """The winner against the baseline. ``gain`` is observed, and the rest is certified."""
+
+    name: str
+    better: bool
+    gain: float
+    gain_at_least: float
+
+
+@dataclass(frozen=True)
+class FullTable:
+    """In a replay, what ``select`` makes of every cell."""
+
+    winner: str
+    error: float
+    upper: float
+
+
+@dataclass(frozen=True)
+class Race:
+    """A race's leader and what is certified about it, whenever the race was stopped.
+
+    The truly best is among the ``contenders``, and its error is at most ``within`` below the
+    winner's. ``stopped`` says why a race is not ``finished``, and ``cause`` why a call failed.
+    """
+
+    format: ClassVar[str] = "occamkit.race/1"
+
+    winner: Runner
+    certificate: Certificate
+    contenders: tuple[str, ...]
+    within: float
+    baseline: Lead | None
+    calls: int
+    full_calls: int
+    finished: bool
+    stopped: str | None
+    cause: str | None
+    rows: int
+    planned: int
+    candidates: int
+    graded: bool
+    park: bool
+    seed: int
+    table: tuple[Runner, ...] = field(repr=False)
+    warnings: tuple[Note, ...]
+    # Some numbers of rows, and the running error there of each in the table, or NaN.
+    _curves: tuple[Ints, Floats] = field(repr=False, compare=False)
+    reading: str | None = None
+    scale: Scale | None = None
+    full_table: FullTable | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that ``--json`` prints."""
+        return {"format": self.format, **to_json(self)}
+
+    def _repr_html_(self) -> str:
+        from occamkit.report.race_page import race_view
+
+        return race_view(self)
