@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from occamkit.errors import OccamError
     from occamkit.estimators.search import OccamSearch
     from occamkit.estimators.tree import OccamTreeClassifier, load
+    from occamkit.racing.race import race
+    from occamkit.racing.result import Race
     from occamkit.selection.planning import plan
     from occamkit.selection.result import Selection
     from occamkit.selection.select import select
@@ -26,11 +28,13 @@ __all__ = [
     "OccamError",
     "OccamSearch",
     "OccamTreeClassifier",
+    "Race",
     "Selection",
     "Vote",
     "compare",
     "load",
     "plan",
+    "race",
     "select",
     "upper_bound",
     "vote",
@@ -46,6 +50,8 @@ _HOMES = {
     "load": "estimators.tree",
     "Vote": "voting.result",
     "vote": "voting.vote",
+    "race": "racing.race",
+    "Race": "racing.result",
     "plan": "selection.planning",
     "Selection": "selection.result",
     "select": "selection.select",
