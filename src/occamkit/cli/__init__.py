@@ -14,6 +14,7 @@ from occamkit.cli.flags import add_commands
 from occamkit.cli.model import predict, sql, verify
 from occamkit.cli.output import say
 from occamkit.cli.plan import plan
+from occamkit.cli.race import race
 from occamkit.cli.select import select, with_bare_flags
 from occamkit.cli.streams import guarded
 from occamkit.cli.vote import vote
@@ -29,7 +30,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-add_commands(app, select, compare, plan, vote, fit, predict, verify, sql, demo)
+add_commands(app, select, compare, race, plan, vote, fit, predict, verify, sql, demo)
 app.add_typer(lab.app, name="lab")
 
 

@@ -21,10 +21,10 @@ from occamkit.storage import check_writable
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from occamkit import Comparison, Selection, Vote
+    from occamkit import Comparison, Race, Selection, Vote
     from occamkit.trees.model import Model
 
-_Result = TypeVar("_Result", "Comparison", "Selection", "Vote", "Model")
+_Result = TypeVar("_Result", "Comparison", "Race", "Selection", "Vote", "Model")
 
 
 @contextmanager

@@ -2,18 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
+from occamkit.report.columns import Board
 from occamkit.report.verdict import rules_differ, units_of
 from occamkit.report.words import amount
 from occamkit.selection.result import Candidate, Selection, Slice
-
-
-class Board(NamedTuple):
-    """Each row has a user's name for it, and then figures."""
-
-    headings: list[str]
-    rows: list[list[str]]
 
 
 def is_ranked(found: Selection) -> bool:

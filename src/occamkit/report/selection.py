@@ -1,13 +1,10 @@
 """A selection in one screen of plain words, the verdict first."""
 
-from collections.abc import Collection
-
-from rich.cells import cell_len, set_cell_size
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from occamkit.report import leaderboard, verdict, warnings
-from occamkit.report.leaderboard import Board
+from occamkit.report.columns import board_lines
 from occamkit.report.words import printable, shortened
 from occamkit.selection.result import Selection
 
@@ -55,7 +52,7 @@ def _leaders(found: Selection, width: int, explain: bool) -> list[RenderableType
     if explain or found.rule != "bound" or verdict.rules_differ(found):
         said.append(verdict.picks_sentence(found, _short))
     below = " ".join(filter(None, said))
-    return [*_lines(board, width, starred), *([Text(below)] if below else []), Text()]
+    return [*board_lines(board, width, starred), *([Text(below)] if below else []), Text()]
 
 
 def _slices(found: Selection, width: int) -> list[RenderableType]:
@@ -63,27 +60,4 @@ def _slices(found: Selection, width: int) -> list[RenderableType]:
         return []
     board = leaderboard.slice_board(found, leaderboard.worst_slices(found, _SLICES))
     more = f" --json and --html list all {len(found.slices):,}." * (len(found.slices) > _SLICES)
-    return [*_lines(board, width), Text(f"The slices' limits hold together.{more}"), Text()]
-
-
-def _lines(board: Board, width: int, starred: Collection[str] = ()) -> list[Text]:
-    """Laid out here, since Rich takes seconds over a table of some thousand rows."""
-    rows = [board.headings, *board.rows]
-    sizes = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)][1:]
-    stars = [
-        "* " if n and row[0] in starred else "  " * bool(starred) for n, row in enumerate(rows)
-    ]
-    room = width - sum(sizes) - len(stars[0])
-    names = [star + _fitted(row[0], room) for star, row in zip(stars, rows, strict=True)]
-    longest = max(map(cell_len, names))
-    lines = [
-        (set_cell_size(name, longest) + "".join(map(str.rjust, row[1:], sizes))).rstrip()
-        for name, row in zip(names, rows, strict=True)
-    ]
-    return [Text(lines[0], style="bold"), Text("\n".join(lines[1:]))]
-
-
-def _fitted(name: str, room: int) -> str:
-    """Some characters take two cells of the screen."""
-    short = shortened(name, room)
-    return short if cell_len(short) <= max(room, 12) else shortened(name, room // 2)
+    return [*board_lines(board, width), Text(f"The slices' limits hold together.{more}"), Text()]

@@ -9,9 +9,17 @@ from typing import TypeAlias
 from occamkit.certify.measures import measure_named
 from occamkit.certify.requirements import Requirement
 from occamkit.errors import counted
-from occamkit.notes import doubts
 from occamkit.report.units import DOWN, UP, Units
-from occamkit.report.words import amount, confidence, count, looking, percent, percent_up, standing
+from occamkit.report.words import (
+    amount,
+    confidence,
+    count,
+    looking,
+    own_risk,
+    percent,
+    percent_up,
+    standing,
+)
 from occamkit.scale import Scale
 from occamkit.selection.estimate import FEWEST_UNITS
 from occamkit.selection.result import Baseline, Measure, Requirements, Selection
@@ -238,9 +246,7 @@ def _baseline(found: Selection, baseline: Baseline, show: Show) -> Findings:
 
 
 def own_delta(found: Selection) -> str:
-    risk = f"{found.certificate.delta * 100:.10g}%"
-    which = "line in doubt would have" if doubts(found.warnings) else "certified line has"
-    return f"Each {which} its own risk of being wrong, at most {risk}."
+    return own_risk(found.certificate.delta, found.warnings)
 
 
 def rules_by_pick(found: Selection) -> dict[str | None, list[str]]:

@@ -97,3 +97,8 @@ def looking(rows: int, planned: int) -> tuple[str, str]:
     if rows != planned:
         said += f" They are tightest at exactly {planned:,} rows, and you have {rows:,}."
     return "Planned", said
+
+
+def own_risk(delta: float, notes: Sequence[Note]) -> str:
+    which = "line in doubt would have" if doubts(notes) else "certified line has"
+    return f"Each {which} its own risk of being wrong, at most {delta * 100:.10g}%."

@@ -1,0 +1,182 @@
+"""The command's three forms, and what it shows."""
+
+import json
+import os
+import pty
+import runpy
+import shlex
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import polars as pl
+import pytest
+from browser import inspect_page
+from support import ROOT
+
+import occamkit
+from occamkit.racing import calling
+
+DEMO = Path(occamkit.__file__).parent / "data" / "digits_sweep.csv"
+NASTY = "<script>$(touch hacked)\x1b[2J'\""
+SCRIPT = f"""
+print("Loading")
+candidates = {{{NASTY!r}: 10, "halves": 2}}
+rows = range(200)
+
+def evaluate(n, row):
+    return row % n > 0
+"""
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    monkeypatch.setattr(calling, "_FIRST_PAUSE", 0.0)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+
+def test_a_python_file(cli, write):
+    path = write(SCRIPT, "entries.py")
+    ran = cli("race", path, "--journal", "j.db", "--budget", 100, "--baseline", "halves")
+    assert ran.out.startswith("Leader:    <script>")
+    assert "at row 50 of the 200 planned, as the budget is spent" in ran.text
+    assert "Row 5 of 200: 2 of 2 running; 10 calls spent, 0 saved." in ran.err
+    assert "\x1b" not in ran.out + ran.err
+    found = cli("race", path, "--journal", "j.db", "--baseline", "halves", "--json").json
+    assert (found["winner"]["name"], found["winner"]["error"]) == (NASTY, 0.1)
+    assert cli("race", "--report", "j.db", "--json").json == found
+
+
+@pytest.mark.slow
+def test_a_terminal_gets_a_live_table(write):
+    write(
+        SCRIPT + "\nimport time\nevaluate = lambda n, row: time.sleep(0.004) or row % n > 0", "e.py"
+    )
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "occamkit", "race", "e.py"]
+    process = subprocess.Popen(
+        command, stderr=theirs, stdout=subprocess.PIPE, env={**os.environ, "TERM": "xterm"}
+    )
+    os.close(theirs)
+    shown = b""
+    with process, pytest.raises(OSError, match="Input/output"):  # noqa: PT012
+        while True:
+            shown += os.read(ours, 9999)
+    os.close(ours)
+    assert all(part in shown for part in (b"Still running", b"calls spent", b"Ctrl-C"))
+    assert b"\x1b[2J" not in shown
+
+
+ROWS = pl.DataFrame({"id": ["x", "y", "z"], "text": ["é, 1", NASTY, "007"]})
+
+
+@pytest.mark.parametrize(
+    ("candidates", "name"),
+    [
+        ('{"a": "Be brief.", "$(touch hacked)": "?"}', "c.json"),
+        ("\ufeffa\r\n\r\n$(touch hacked)\r\n", "c.txt"),
+        ("prompt,name\nBe brief.,a\n?,$(touch hacked)\n", "c.csv"),
+    ],
+)
+@pytest.mark.parametrize("kind", ["csv", "ndjson", "json", "parquet"])
+def test_a_command_gets_json_and_prints_a_mark(candidates, name, kind, cli, write):
+    write(candidates, name)
+    getattr(ROWS, f"write_{kind}")(f"rows.{kind}")
+    command = "echo Thinking; tee -a asked | grep -qv hacked..,..candidate && echo True || echo 0"
+    flags = "--candidates", name, "--rows", f"rows.{kind}", "--run", command, "--json"
+    table = cli("race", *flags).json["table"]
+    assert [(row["name"], row["mistakes"]) for row in table] == [("a", 0), ("$(touch hacked)", 3)]
+    asked = [json.loads(line) for line in Path("asked").read_text().splitlines()]
+    assert sorted((each["row"] for each in asked[::2]), key=str) == ROWS.to_dicts()
+    assert not Path("hacked").exists()
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--run", "echo Out of credit >&2; exit 3"], "status 3, and said 'Out of credit'"),
+        (["--run", "sleep 60 & sleep 60", "--timeout", "0.05"], "took more than 0.05 s"),
+        (["--run", "echo maybe"], "gave 'maybe'"),
+        (["--run", "echo 0.5"], "pass --graded"),
+        (["--run", "echo 1", "--journal", "c.txt"], "would overwrite"),
+        (["--run", "echo 1", "--cells", "marks"], "--cells is for --replay"),
+        ([], "Give one of"),
+    ],
+)
+def test_a_bad_command(flags, cause, cli, write):
+    files = "--candidates", write("a\nb\n", "c.txt"), "--rows", write("one\ntwo\n", "r.txt")
+    assert cli("race", *files, *flags).refused(cause)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("rows = 1\n1 / 0", "e.py, line 2: ZeroDivisionError"),
+        ("rows = 1", "lacks 'candidates'"),
+        ("(", "SyntaxError"),
+    ],
+)
+def test_a_bad_file(content, cause, cli, write):
+    assert cli("race", write(content, "e.py")).refused(cause)
+
+
+def test_a_failure_shows_its_cause_and_the_result_so_far(cli, write):
+    ran = cli("race", write(SCRIPT.replace("row % n > 0", "1 / (row - 7) < 2"), "e.py"))
+    assert (ran.status, "as a call kept failing" in ran.text) == (2, True)
+    assert "on row '8' failed 4 times: ZeroDivisionError" in ran.err
+
+
+def test_a_replay_stands_beside_the_full_table(cli):
+    found, full = cli("race", "--replay", DEMO, "--json").json, occamkit.select(DEMO)
+    assert found["full_table"]["upper"] == pytest.approx(full.certificate.upper)
+    assert found["winner"]["mistakes"] == full.winner.mistakes
+    assert found["calls"] < found["full_calls"] == 120_000
+    assert cli("race", "--replay", DEMO, "--ignore", full.winner.name).refused("left out")
+
+
+@pytest.mark.slow
+def test_the_page_at_the_width_of_a_phone(cli, write):
+    assert cli("race", write(SCRIPT, "e.py"), "--html", "page.html").status == 0
+    page = inspect_page(Path("page.html").absolute(), 360)
+    assert ("The winner is <script>" in page["text"], len(page["figures"])) == (True, 1)
+    assert "dropped" in occamkit.race([1, 2], range(99), lambda n, _: n > 1)._repr_html_()
+
+
+class Stub(BaseHTTPRequestHandler):
+    """A model that adds if it is told to, and is busy at its first request."""
+
+    def do_POST(self):
+        system, user = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]
+        answer = sum(map(int, user["content"].split("+"))) if "Add" in system["content"] else "No"
+        self.send_response(next(self.server.statuses, 200))
+        self.end_headers()
+        self.wfile.write(json.dumps({"choices": [{"message": {"content": str(answer)}}]}).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.mark.slow
+def test_the_example_of_a_service(cli, write, monkeypatch):
+    write(json.dumps({"adds": "Add.", "refuses": "Refuse."}), "prompts.json")
+    write("".join(f'{{"question": "{n}+1", "answer": {n + 1}}}\n' for n in range(3)), "rows.jsonl")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Stub) as server:
+        server.statuses = iter([429])
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("MODEL_URL", f"http://127.0.0.1:{server.server_port}/")
+        monkeypatch.setenv("MODEL_NAME", "stub")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        command = shlex.join([sys.executable, str(ROOT / "examples" / "race" / "service.py")])
+        files = "--candidates", "prompts.json", "--rows", "rows.jsonl"
+        found = cli("race", *files, "--run", command, "--concurrency", 2, "--json").json
+        server.shutdown()
+    assert [(row["name"], row["error"]) for row in found["table"]] == [("adds", 0), ("refuses", 1)]
+
+
+def test_the_example_of_prompts_is_a_race_without_its_model():
+    example = runpy.run_path(str(ROOT / "examples" / "race" / "prompts.py"))
+    example["evaluate"].__globals__["ask"] = lambda prompt: "Positive"
+    found = occamkit.race(*(example[name] for name in ("candidates", "rows", "evaluate")))
+    assert (found.candidates, found.warnings, 0.4 < found.winner.error < 0.6) == (12, (), True)
