@@ -8,6 +8,7 @@ NAMES = [
     "comparing",
     "gate",
     "measures",
+    "racing",
     "reading",
     "doubts",
     "streaming",

@@ -29,6 +29,8 @@ RUNS = [
     "select t.csv --scale 0:1 --ignore label",
     "compare t.csv --old b --new a --by label --cells marks --fail-on worse",
     "compare t.csv --old b --new a --scale 0:1 --ignore label --fail-on worse",
+    "race --replay t.csv --baseline b",
+    "race --replay t.csv --scale 0:1 --ignore label",
     "plan --margin 0.1",
     "plan --margin 0.1 --differ 0.1",
     "vote t.csv --on t.csv",
