@@ -96,15 +96,17 @@ def compare(name, losses, most_calls=None, looser=None):
 
 _LARGE = """
 import sys, occamkit
-found = occamkit.race(
-    range(1000), range(10_000), lambda j, row: hash((j, row)) % 97 > 20, journal=sys.argv[1] or None
-)
+options = {"journal": sys.argv[1], "budget": 10**6} if sys.argv[1] else {}
+found = occamkit.race(range(1000), range(10_000), lambda *pair: hash(pair) % 97 > 20, **options)
 open(sys.argv[2], "w").write(str(found.calls))
 """
 
 
 def own_cost():
-    """With exact ties hardly any candidate is dropped, so this is about ten million calls."""
+    """With exact ties hardly any candidate is dropped, so this is about ten million calls.
+
+    With a journal, it stops after a million.
+    """
     (peer,) = seconds(lambda: sorted(np.random.default_rng(0).random(10**6).tolist()))
     with tempfile.TemporaryDirectory() as folder:
         count = Path(folder) / "calls"

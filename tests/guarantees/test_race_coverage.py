@@ -27,7 +27,7 @@ def looks(losses, *, park=False, baseline=None):
     rows, count = losses.shape
     names, graded = tuple(map(str, range(count))), losses.dtype != bool
     terms = {"delta": DELTA, "seed": 0, "park": park, "graded": graded, "exact_share": not graded}
-    plan = Plan(names=names, digests=names, planned=rows, baseline=baseline, **terms)
+    plan = Plan(names=names, digests=names, planned=rows, capped=True, baseline=baseline, **terms)
     marks, standing = Marks(Course(plan, [Row("", "", 0)] * rows)), Standing.at_start(plan)
     marks.losses[:] = losses.T
     while standing.rows < rows:

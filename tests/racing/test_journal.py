@@ -2,17 +2,23 @@
 
 import json
 import random
+import re
 import shutil
 import sqlite3
 import subprocess
 import sys
+import threading
 from collections import Counter
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+import jinja2
 import numpy as np
+import polars as pl
 import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
 from support import ROOT
 
 from occamkit import OccamError, race
@@ -55,8 +61,10 @@ def test_further_rows_come_after_the_earlier_ones(tmp_path):
     run = partial(race, ERRORS, evaluate=mark, journal=tmp_path / "j")
     first = run(ROWS[100:200], planned=200)
     second, third = run(ROWS[100:]), run(ROWS)
-    assert [(r.rows, r.finished) for r in (first, second, third)] == [(100, 0), (200, 1), (300, 1)]
-    assert third.certificate.upper <= second.certificate.upper < first.certificate.upper
+    assert [(r.rows, r.finished) for r in (first, second, third)] == [(100, 0), (200, 1), (200, 1)]
+    assert second.certificate.upper < first.certificate.upper
+    unplanned = [run(rows, journal=tmp_path / "k") for rows in (ROWS[:100], ROWS)]
+    assert [(r.rows, r.planned) for r in unplanned] == [(100, 100), (300, 100)]
 
 
 _SCRIPT = """
@@ -127,7 +135,7 @@ def test_going_on_with_partial_credit_earns_no_tighter_bound(journal):
 
 class Model:
     def __init__(self, prompt):
-        self.prompt, self._client = prompt, object()
+        self._prompt, self.lock, self.itself = prompt, threading.Lock(), [self, self]
 
 
 def asking(prompt):
@@ -136,13 +144,26 @@ def asking(prompt):
 
 @pytest.mark.parametrize(
     "make",
-    [Model, asking, lambda p: partial(print, p), lambda p: {p, "z"}, lambda p: np.array([len(p)])],
+    [
+        Model,
+        asking,
+        lambda p: partial(print, p),
+        lambda p: {p, "z"},
+        lambda p: LogisticRegression().fit([[0], [len(p)]], [0, 1]),
+        lambda p: DecisionTreeClassifier(random_state=0).fit([[0], [len(p)]], [0, 1]),
+        lambda p: pl.DataFrame({"shots": ["x"] * 50 + [p] + ["x"] * 50}),
+        lambda p: jinja2.Template(p).render,
+        lambda p: re.compile("x" * 300 + p),
+        lambda p: asking(len(p)),
+        lambda p: np.array([len(p)]),
+    ],
 )
 def test_a_changed_object_is_noticed_and_a_remade_one_is_not(make, tmp_path):
     run = partial(race, rows=[1], evaluate=lambda *_: 1, journal=tmp_path / "j")
     assert run({"a": make("Be brief.")}) == run({"a": make("Be brief.")})
     with pytest.raises(OccamError, match="has changed"):
         run({"a": make("Be thorough.")})
+    assert run({"a": make("Be thorough.")}, accept="changed").warnings[0].code == "changed"
 
 
 def test_a_second_writer_is_refused_but_a_reader_is_not(tmp_path, cli):

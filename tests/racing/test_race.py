@@ -1,13 +1,16 @@
 """A race in Python: against a plain twin, and however its calls behave."""
 
 import asyncio
+import contextvars
 import math
 import os
 import random
 import signal
+import sys
 import threading
 import time
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -143,6 +146,8 @@ def test_it_stops_when_the_user_has_seen_enough():
     found = race(ERRORS, range(2000), mark, until=lambda so_far: so_far.certificate.upper < 0.2)
     assert (found.stopped, found.finished, found.certificate.upper < 0.2) == ("until", False, True)
     assert found.rows < 1000
+    alone = partial(race, {"a": 0.1}, range(999), mark, until=lambda so_far: so_far.rows > 30)
+    assert alone() == alone(concurrency=8)
 
 
 @pytest.mark.parametrize("concurrency", [1, 4])
@@ -157,7 +162,7 @@ def test_ctrl_c_gives_the_result_so_far(concurrency):
         return mark(error, row)
 
     found = race(ERRORS, range(2000), evaluate, concurrency=concurrency)
-    assert (found.stopped, len(made) - found.calls in (0, 1)) == ("interrupt", True)
+    assert (found.stopped, found.calls) == ("interrupt", len(made))
     assert found.rows < 200
 
 
@@ -231,7 +236,10 @@ def test_copied_rows_are_doubted():
         ({"evaluate": lambda *_: -0.1, "graded": True}, "from 0 to 1"),
         ({"evaluate": lambda *_: math.nan, "graded": True}, "gave 'nan'"),
         ({"evaluate": lambda *_: 0.5}, "pass graded=True"),
-        ({"evaluate": lambda *_: "1"}, "gave '1'"),
+        ({"evaluate": lambda *_: "1"}, "gave '1'. That is text"),
+        ({"evaluate": lambda *_: sys.exit(0)}, "failed 4 times: SystemExit"),
+        ({"rows": {"text": {0: "x", 1: "y"}}}, "rows or columns"),
+        ({"until": 5}, "a plain function"),
         ({"evaluate": lambda *_: None, "concurrency": 3}, "gave 'None'"),
         ({"evaluate": lambda: 1}, "failed 4 times: TypeError"),
         ({"budget": 1}, "one round of the candidates takes 2"),
@@ -245,3 +253,40 @@ def test_bad_input(change, cause, tmp_path):
     with pytest.raises(OccamError, match=cause):
         race(**call, journal=tmp_path / "race.db")
     assert not (tmp_path / "race.db").exists()
+
+
+def test_rows_that_share_a_conversation_are_doubted():
+    rows = [{"conversation_id": n // 5, "n": n} for n in range(100)]
+    assert serious(race(["a"], rows, lambda *_: 1)) == ["clusters"]
+
+
+def test_a_call_gets_its_own_row_and_the_callers_context():
+    setting = contextvars.ContextVar("setting", default=False)
+    setting.set(True)
+
+    def evaluate(_, row):
+        row["turns"].append("prompt")
+        return len(row["turns"]) == 1 and setting.get()
+
+    found = race(["a", "b"], [{"turns": []}] * 9, evaluate, concurrency=2, timeout=60)
+    assert [row.mistakes for row in found.table] == [0, 0]
+
+
+def test_races_share_one_loop_as_clients_need():
+    loops = set()
+
+    async def evaluate(*_):
+        loops.add(asyncio.get_running_loop())
+        return 1
+
+    assert (race(["a"], [1], evaluate).calls, race(["a"], [1], evaluate).calls, len(loops)) == (
+        1,
+        1,
+        1,
+    )
+
+
+def test_a_late_bad_mark_comes_with_the_race_so_far():
+    with pytest.raises(OccamError, match="gave 'None'") as caught:
+        race(["a"], range(300), lambda _, row: None if row == 7 else 1)
+    assert caught.value.result.rows > 0

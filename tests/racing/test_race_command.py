@@ -84,7 +84,7 @@ ROWS = pl.DataFrame({"id": ["x", "y", "z"], "text": ["é, 1", NASTY, "007"]})
 def test_a_command_gets_json_and_prints_a_mark(candidates, name, kind, cli, write):
     write(candidates, name)
     getattr(ROWS, f"write_{kind}")(f"rows.{kind}")
-    command = "echo Thinking; tee -a asked | grep -qv hacked..,..candidate && echo True || echo 0"
+    command = "echo Thinking; tee -a asked | grep -qv hacked..,.candidate && echo True || echo 0"
     flags = "--candidates", name, "--rows", f"rows.{kind}", "--run", command, "--json"
     table = cli("race", *flags).json["table"]
     assert [(row["name"], row["mistakes"]) for row in table] == [("a", 0), ("$(touch hacked)", 3)]
@@ -180,3 +180,30 @@ def test_the_example_of_prompts_is_a_race_without_its_model():
     example["evaluate"].__globals__["ask"] = lambda prompt: "Positive"
     found = occamkit.race(*(example[name] for name in ("candidates", "rows", "evaluate")))
     assert (found.candidates, found.warnings, 0.4 < found.winner.error < 0.6) == (12, (), True)
+
+
+@pytest.mark.parametrize(
+    ("flag", "name", "content", "cause"),
+    [
+        ("--rows", "r.json", '{"version": 1, "data": [1, 2]}', "must hold a list"),
+        ("--rows", "r.csv", "a,a\n1,2\n", "repeats a column"),
+        ("--candidates", "c.json", '{"name": {"0": "a"}, "prompt": {"0": "b"}}', "rows or columns"),
+        ("--candidates", "c.json", '{"prompts": ["a", "b"]}', "must hold a list"),
+        ("--candidates", "c.json", '{"a": 1, "a": 2}', "repeats the key 'a'"),
+        ("--candidates", "c.csv", "brief\nthorough\n", "needs a column 'name'"),
+    ],
+)
+def test_files_that_could_be_read_in_two_ways(flag, name, content, cause, cli, write):
+    files = dict.fromkeys(["--candidates", "--rows"], write("a\n", "a.txt"))
+    files[flag] = write(content, name)
+    flags = [word for pair in files.items() for word in pair]
+    assert cli("race", *flags, "--run", "echo 1").refused(name, cause)
+
+
+def test_a_replay_doubts_a_win_on_missing_results(cli, write):
+    rows = "".join(f"{'pass' * (n % 2)},{'pass' if n % 5 else 'fail'}\n" for n in range(200))
+    found = cli("race", "--replay", write("old,new\n" + rows), "--json").json
+    assert (found["warnings"][0]["code"], found["warnings"][0]["serious"]) == (
+        "missing-decides",
+        True,
+    )

@@ -1,8 +1,9 @@
 """``occamkit race``."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, redirect_stdout
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout, suppress
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -73,7 +74,7 @@ def race(
         found = replayed(replay, reading, options)
     else:
         with ExitStack() as stack:
-            stack.enter_context(redirect_stdout(sys.stderr))  # The user's code may print.
+            stack.enter_context(_output_aside())
             if candidates and rows and run is not None:
                 from occamkit.racing.command import Command, read_candidates, read_rows
 
@@ -116,6 +117,18 @@ def _present(found: "Race", html: Path | None, as_json: bool, journal: Path | No
         write_files({html: race_page(found, command_line())})
         say(f"Wrote {html}.")
     raise typer.Exit(_STATUS.get(found.stopped or "", 0))
+
+
+@contextmanager
+def _output_aside() -> Iterator[None]:
+    """The user's code may print, and so may the programs that it starts."""
+    with ExitStack() as stack:
+        with suppress(OSError):  # Either may be closed.
+            stack.callback(os.close, kept := os.dup(1))
+            stack.callback(os.dup2, kept, 1)
+            os.dup2(2, 1)
+        stack.enter_context(redirect_stdout(sys.stderr))
+        yield
 
 
 @contextmanager

@@ -6,10 +6,12 @@ program from ending. Coroutines get a loop of their own, since a notebook's is a
 
 import asyncio
 import inspect
+import os
 import traceback
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Future
-from functools import partial
+from contextvars import copy_context
+from functools import cache, partial
 from threading import Event, Lock, Thread
 from typing import Any
 
@@ -29,27 +31,26 @@ class Caller:
     def __init__(self, evaluate: Callable[[Any, Any], Any], options: RaceOptions) -> None:
         self._evaluate, self._options = evaluate, options
         self._stop, self._lock = Event(), Lock()
-        self._loop: tuple[asyncio.AbstractEventLoop, asyncio.Event] | None = None
+        self._awaited: set[Future[Any]] = set()
+        self.interrupted = False
+
+    def interrupt(self) -> None:
+        self.interrupted = True
+        self._stop.set()
 
     @property
     def stopping(self) -> bool:
         return self._stop.is_set()
 
     def each(self, work: Callable[[int, int], None], jobs: Iterator[tuple[int, int]]) -> None:
-        """Calls in flight are paid for, so they are awaited, unless Ctrl-C comes a second time."""
+        """Calls in flight are paid for, so they are awaited even after a stop."""
         if self._options.concurrency == 1:
-            for job in jobs:
-                work(*job)
+            self._work(work, jobs)
             return
-        workers: list[Future[None]] = []
-        try:
-            for _ in range(self._options.concurrency):
-                workers.append(_in_thread(partial(self._work, work, jobs)))
-            _wait_for(workers)
-        except KeyboardInterrupt:
-            self._stop.set()
-            _wait_for(workers)
-            raise
+        share = partial(self._work, work, jobs)
+        workers = [_in_thread(share) for _ in range(self._options.concurrency)]
+        for worker in workers:
+            worker.exception()
         for worker in workers:
             worker.result()
 
@@ -57,8 +58,8 @@ class Caller:
         attempts = 0
         while True:
             try:
-                return self._attempt(candidate, row)
-            except Exception as error:
+                return self._attempt(candidate, _copied(row))
+            except (Exception, SystemExit) as error:
                 pause = min(_FIRST_PAUSE * 4 ** min(attempts - 1, 9), _LONGEST_PAUSE)
                 attempts += 1
                 if attempts > self._options.retries or self._stop.wait(pause * (attempts > 1)):
@@ -68,8 +69,8 @@ class Caller:
 
     def close(self) -> None:
         self._stop.set()
-        if self._loop is not None:
-            self._loop[0].call_soon_threadsafe(self._loop[1].set)
+        for future in list(self._awaited):
+            future.cancel()
 
     def _work(self, work: Callable[[int, int], None], jobs: Iterator[tuple[int, int]]) -> None:
         try:
@@ -90,7 +91,11 @@ class Caller:
             value = self._in_time(_in_thread(partial(self._evaluate, candidate, row)))
         if type(value) in (bool, int, float) or not inspect.isawaitable(value):
             return value
-        value = self._in_time(asyncio.run_coroutine_threadsafe(_settled(value), self._own_loop()))
+        with self._lock:
+            future = asyncio.run_coroutine_threadsafe(_settled(value), _loop_of(os.getpid()))
+        self._awaited.add(future)
+        future.add_done_callback(self._awaited.discard)
+        value = self._in_time(future)
         if isinstance(value, BaseException):
             raise value
         return value
@@ -103,14 +108,6 @@ class Caller:
             raise CallFailed(f"it took more than {self._options.timeout:g} s") from None
         return future.result()
 
-    def _own_loop(self) -> asyncio.AbstractEventLoop:
-        with self._lock:
-            if self._loop is None:
-                started: Future[tuple[asyncio.AbstractEventLoop, asyncio.Event]] = Future()
-                _in_thread(partial(asyncio.run, _serve(started)))
-                self._loop = started.result()
-            return self._loop[0]
-
 
 def _in_thread(function: Callable[[], Any]) -> Future[Any]:
     future: Future[Any] = Future()
@@ -122,19 +119,23 @@ def _in_thread(function: Callable[[], Any]) -> Future[Any]:
         except BaseException as error:
             future.set_exception(error)
 
-    Thread(target=run, daemon=True).start()
+    Thread(target=copy_context().run, args=[run], daemon=True).start()
     return future
 
 
-def _wait_for(workers: list[Future[None]]) -> None:
-    for worker in workers:
-        worker.exception()
+@cache
+def _loop_of(process: int) -> asyncio.AbstractEventLoop:
+    """One for all of a process's races, since a client's connections are tied to their loop."""
+    loop = asyncio.new_event_loop()
+    _in_thread(loop.run_forever)
+    return loop
 
 
-async def _serve(started: Future[tuple[asyncio.AbstractEventLoop, asyncio.Event]]) -> None:
-    ended = asyncio.Event()
-    started.set_result((asyncio.get_running_loop(), ended))
-    await ended.wait()
+def _copied(row: Any) -> Any:
+    """A call that changes its row must not change it for the other candidates."""
+    if type(row) is dict:
+        return {key: _copied(value) for key, value in row.items()}
+    return [*map(_copied, row)] if type(row) is list else row
 
 
 async def _settled(call: Awaitable[Any]) -> Any:

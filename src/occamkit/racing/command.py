@@ -1,6 +1,5 @@
 """A race in any language: candidates and rows from files, and a command that marks each pair."""
 
-import json
 import os
 import signal
 import subprocess
@@ -20,7 +19,7 @@ from occamkit.tables.formats.source import opened
 from occamkit.tables.options import ReadOptions
 
 _WORDS = {"true": 1.0, "pass": 1.0, "false": 0.0, "fail": 0.0}
-_NAMING = ({"name"}, *names.CANDIDATES[:1], {"id"})
+_NAMING = ({"name"}, *names.CANDIDATES[:1], {"id"}, *names.CANDIDATES[1:])
 
 
 class Command:
@@ -32,15 +31,13 @@ class Command:
 
     def __call__(self, candidate: tuple[str, Any], row: Any) -> object:
         asked = {"name": candidate[0], "candidate": candidate[1], "row": row}
-        text = json.dumps(asked, default=msgspec.to_builtins) + "\n"
+        text = msgspec.json.encode(asked) + b"\n"
         # In a session of its own, Ctrl-C does not reach it, and all that it starts can be ended.
         pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         with subprocess.Popen(self._line, shell=True, start_new_session=True, **pipes) as process:
             self._running.add(process)
             try:
-                printed, complaint = map(
-                    _last_line, process.communicate(text.encode(), self._timeout)
-                )
+                printed, complaint = map(_last_line, process.communicate(text, self._timeout))
             except BaseException as stop:
                 _end(process)
                 if isinstance(stop, subprocess.TimeoutExpired):
@@ -71,14 +68,26 @@ def _end(process: subprocess.Popen[bytes]) -> None:
 
 def read_rows(path: Path, options: ReadOptions) -> Entries:
     with opened(path, options) as source:
-        return _from(source.name, rows_of, read_records(source, options))
+        given = read_records(source, options)
+    if not isinstance(given, list):
+        raise TableError(f"{source.name} must hold a list of rows, or a row on each line.")
+    return _from(source.name, rows_of, given)
 
 
 def read_candidates(path: Path, options: ReadOptions) -> Entries:
     """Each value is the name together with what the file has for it."""
     with opened(path, options) as source:
         given = read_records(source, ReadOptions())
+    if (
+        isinstance(given, dict)
+        and all(isinstance(each, list) for each in given.values())
+        and (len(given) == 1 or any(names.is_role(name, _NAMING) for name in given))
+    ):
+        raise TableError(
+            f"{source.name} must hold a list of candidates, or map their names to them."
+        )
     if isinstance(given, list):
+        given = [each.strip() if isinstance(each, str) else each for each in given]
         keys = [_name(each, source.name) for each in given]
         _from(source.name, candidates_of, keys)
         given = dict(zip(keys, given, strict=True))
@@ -90,9 +99,12 @@ def _name(candidate: Any, source: str) -> Any:
     if not isinstance(candidate, dict):
         return candidate
     found = [key for tier in _NAMING for key in candidate if names.folded(key) in tier]
-    if not found and len(candidate) != 1:
-        raise TableError(f"{source} needs a column 'name', but has {listed(list(candidate))}.")
-    return candidate[(found or list(candidate))[0]]
+    if not found:
+        raise TableError(
+            f"{source} needs a column 'name', but has {listed(list(candidate))}. A plain list of "
+            "names belongs in a .txt file."
+        )
+    return candidate[found[0]]
 
 
 def _from(source: str, make: Callable[[Any], Entries], given: Any) -> Entries:

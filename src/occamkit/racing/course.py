@@ -14,12 +14,13 @@ from occamkit.spelling import option
 from occamkit.tables.names import find
 
 MOST_CELLS = 2 * 10**8
+_CHANGED = "changed"
 _SALT = 0x72616365  # So that the shuffle is not one that made the user's data.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """The terms of a race. ``digests`` are the candidates'.
+    """The terms of a race. ``digests`` are the candidates'. If ``capped``, it ends at the plan.
 
     A race that began with whole marks has ``exact_share``: most of delta is kept for exact bounds.
     It may go on as ``graded``, but does not get that share back.
@@ -28,6 +29,7 @@ class Plan:
     names: tuple[str, ...]
     digests: tuple[str, ...]
     planned: int
+    capped: bool
     baseline: str | None
     delta: float
     seed: int
@@ -79,6 +81,7 @@ class Course:
             names=names,
             digests=tuple(candidates.digests),
             planned=int(options.planned or len(rows.names)),
+            capped=options.planned is not None,
             baseline=baseline,
             delta=float(options.delta),
             seed=int(options.seed),
@@ -91,26 +94,32 @@ class Course:
 
     @property
     def length(self) -> int:
-        """The rows to run. Only those that are brought once the plan has its rows go beyond it."""
-        earlier = sum(row.lot < self.rows[-1].lot for row in self.rows)
-        return (
-            min(len(self.rows), self.plan.planned)
-            if earlier < self.plan.planned
-            else len(self.rows)
-        )
+        """The rows to run."""
+        return min(len(self.rows), self.plan.planned) if self.plan.capped else len(self.rows)
 
     def resumed(self, asked: "Course", rows: Entries, options: RaceOptions, where: str) -> "Course":
         """This course with any further rows. Every other change would void its certificates."""
         old, new = self.plan, asked.plan
         if change := _change(old, new if options.planned else replace(new, planned=old.planned)):
             raise _changed(where, change)
+        before, now = (dict(zip(plan.names, plan.digests, strict=True)) for plan in (old, new))
+        altered = [f"its candidate {quoted(name)}" for name in now if now[name] != before[name]]
         given = dict(zip(rows.names, rows.digests, strict=True))
         for row in self.rows:
-            if (digest := given.pop(row.name, None)) != row.digest:
-                what = "is now missing" if digest is None else "has changed"
-                raise _changed(where, f"its row {quoted(row.name)} {what}")
+            if row.name not in given:
+                raise _changed(where, f"its row {quoted(row.name)} is now missing")
+            altered += [f"its row {quoted(row.name)}"] * (given.pop(row.name) != row.digest)
+        notes = [
+            *rows.notes,
+            *(Note(_CHANGED, f"In the race, {a} changed.", True) for a in altered[:1]),
+        ]
+        if altered and _CHANGED not in options.accept:
+            raise OccamError(
+                f"{_changed(where, altered[0] + ' has changed')} If that is only a cache, a key or "
+                f"the like, and no answer changes, pass {option('accept', _CHANGED)}."
+            )
         further = _shuffled(list(given.items()), self.rows[-1].lot + 1, old.seed)
-        return Course(replace(old, graded=new.graded), [*self.rows, *further], rows.notes)
+        return Course(replace(old, graded=new.graded), [*self.rows, *further], tuple(notes))
 
 
 def _shuffled(rows: Sequence[tuple[str, str]], lot: int, seed: int) -> list[Row]:
@@ -119,13 +128,11 @@ def _shuffled(rows: Sequence[tuple[str, str]], lot: int, seed: int) -> list[Row]
 
 
 def _change(old: Plan, new: Plan) -> str | None:
-    before, now = (dict(zip(plan.names, plan.digests, strict=True)) for plan in (old, new))
+    before, now = (dict.fromkeys(plan.names) for plan in (old, new))
     if added := [name for name in now if name not in before]:
         return f"it did not have the candidate {listed(added)}"
     if gone := [name for name in before if name not in now]:
         return f"it also had the candidate {listed(gone)}"
-    if changed := [name for name in now if now[name] != before[name]]:
-        return f"its candidate {listed(changed)} has changed"
     for name in "planned", "baseline", "delta", "seed", "park", *(["graded"] * old.graded):
         if (was := getattr(old, name)) != getattr(new, name):
             if was is None or was is False:

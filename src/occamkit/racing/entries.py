@@ -1,28 +1,23 @@
 """A race's candidates and rows, each with a name and a digest by which a change is noticed."""
 
-import hashlib
-import inspect
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
 from numbers import Real
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 import polars as pl
 
 from occamkit.errors import OccamError, counted, quoted
 from occamkit.notes import Note
+from occamkit.racing.digests import OBJECT, described, digest
 from occamkit.tables import names
 from occamkit.tables.formats.frames import is_pandas, native
 from occamkit.tables.grid import encodable
 
-_DEEPEST = 20  # Of lists and mappings. Going into an object counts as many levels.
-_OBJECT_LEVELS = 8
 _TELLING_BYTES, _TELLING_SHARE = 40, 0.05
+_COLUMNS = "The {} are a mapping whose values could be rows or columns. Give a list of records."
 
 
 class Entries(NamedTuple):
@@ -36,6 +31,8 @@ class Entries(NamedTuple):
 
 def candidates_of(given: Any) -> Entries:
     values = list(given.values()) if isinstance(given, Mapping) else _listed(given, "candidates")
+    if isinstance(given, Mapping) and values and all(map(_is_numbered, values)):
+        raise OccamError(_COLUMNS.format("candidates"))
     keys = list(given) if isinstance(given, Mapping) else values
     for key in keys:
         if not (isinstance(key, str | Real) and str(key).strip()):
@@ -47,34 +44,34 @@ def candidates_of(given: Any) -> Entries:
         raise OccamError("A race needs candidates, but there are none.")
     spelled = [encodable(str(key)) for key in keys]
     _check_distinct(spelled, "candidates are named")
-    return Entries(spelled, values, [_digest(_described(value)) for value in values])
+    return Entries(spelled, values, [digest(described(value)) for value in values])
 
 
 def rows_of(given: Any) -> Entries:
-    if isinstance(given, Mapping):
-        values = list(given.values())
-        if values and all(
-            isinstance(v, list | np.ndarray | pl.Series) or is_pandas(v) for v in values
-        ):
-            raise OccamError(
-                "The rows are a mapping to lists, which could be rows or columns. Give a list of "
-                "rows, or a data frame."
-            )
-    else:
-        values = _listed(given, "rows")
+    values = list(given.values()) if isinstance(given, Mapping) else _listed(given, "rows")
     if not values:
         raise OccamError("A race needs rows, but there are none.")
-    key = _id_key(values[0])
+    if isinstance(given, Mapping) and any(
+        isinstance(v, list | np.ndarray | pl.Series) or is_pandas(v) or _is_numbered(v)
+        for v in values
+    ):
+        raise OccamError(_COLUMNS.format("rows"))
+    key = None if isinstance(given, Mapping) else _id_key(values[0])
     ids = list(given) if isinstance(given, Mapping) else _ids(values, key)
     spelled = [encodable(str(each)) for each in ids]
-    _check_distinct(spelled, "rows have the id")
+    _check_distinct(spelled, f"rows have the {key or 'id'}")
     digests, telling = [], set()
     for row in values:
-        bare = row if key is None else {k: v for k, v in dict(row).items() if k != key}
-        digests.append(_digest(text := _described(bare)))
-        if len(text) >= _TELLING_BYTES and b"<opaque>" not in text:
+        bare = row if key is None else {k: v for k, v in row.items() if k != key}
+        digests.append(digest(text := described(bare)))
+        if len(text) >= _TELLING_BYTES and OBJECT not in text:
             telling.add(digests[-1])
-    return Entries(spelled, values, digests, (*_copies(digests, telling),))
+    return Entries(spelled, values, digests, (*_copies(digests, telling), *_clusters(values))[:1])
+
+
+def _is_numbered(value: object) -> bool:
+    """As a column of pandas is, in a dict or in JSON."""
+    return isinstance(value, Mapping) and bool(value) and all(str(key).isdigit() for key in value)
 
 
 def _listed(given: Any, what: str) -> list[Any]:
@@ -112,7 +109,7 @@ def _check_distinct(spelled: Sequence[str], what: str) -> None:
 
 def _copies(digests: Sequence[str], telling: set[str]) -> Iterator[Note]:
     """Short rows, such as numbers, may well be equal by chance."""
-    copies = sum(digest in telling for digest in digests) - len(telling)
+    copies = sum(each in telling for each in digests) - len(telling)
     if copies >= max(_TELLING_SHARE * len(digests), 2):
         yield Note(
             "copied-rows",
@@ -122,48 +119,17 @@ def _copies(digests: Sequence[str], telling: set[str]) -> Iterator[Note]:
         )
 
 
-def _digest(described: bytes) -> str:
-    return hashlib.sha256(described).hexdigest()[:24]
-
-
-def _described(thing: object) -> bytes:
-    """What can be seen of a thing, the same in every run. Journals hold digests of this."""
-    return msgspec.json.encode(_plain(thing, 0), order="sorted")
-
-
-def _plain(thing: Any, depth: int) -> Any:
-    inner = partial(_plain, depth=depth + 1)
-    match thing:
-        case np.ndarray() if thing.dtype.kind in "biuf":
-            return [thing.shape, _digest(thing.astype(float).tobytes())]
-        case np.ndarray() | np.generic():
-            return inner(thing.tolist())
-        case str():
-            return encodable(str.__str__(thing))
-        case bytes():
-            return [_digest(thing)]
-        case None | int() | float():
-            return [str(thing)]
-        case _ if depth > _DEEPEST:
-            return "<opaque>"
-        case Mapping():
-            return {encodable(str(key)): inner(value) for key, value in thing.items()}
-        case list() | tuple():
-            return [*map(inner, thing)]
-        case set() | frozenset():
-            return sorted(str(inner(each)) for each in thing)
-        case partial():
-            return inner([thing.func, thing.args, thing.keywords])
-    return _of_object(thing, depth + _OBJECT_LEVELS)
-
-
-def _of_object(thing: Any, depth: int) -> Any:
-    """A function shows its name, texts and defaults. Another object shows itself, or its fields."""
-    if inspect.isfunction(thing):
-        cells = [cell.cell_contents for cell in thing.__closure__ or ()]
-        texts = [each for each in (*thing.__code__.co_consts, *cells) if isinstance(each, str)]
-        return _plain([thing.__qualname__, sorted(texts), thing.__defaults__], depth)
-    if not re.search(r" at 0x\w+", shown := repr(thing)):
-        return encodable(shown)
-    fields = {k: v for k, v in getattr(thing, "__dict__", {}).items() if not k.startswith("_")}
-    return ["<opaque>", type(thing).__qualname__, _plain(fields, depth)]
+def _clusters(rows: Sequence[Any]) -> Iterator[Note]:
+    """A field that names a question, a person or a document, and recurs."""
+    for key in rows[0] if all(isinstance(row, Mapping) for row in rows) else ():
+        fold = names.folded(str(key))
+        if names.is_source(fold) or names.is_question(fold, or_prompt=False):
+            count = len({str(row.get(key)) for row in rows})
+            if 10 <= count <= 0.8 * len(rows):
+                yield Note(
+                    "clusters",
+                    f"The field {quoted(key)} has only {count:,} values in {len(rows):,} rows, "
+                    "which may then not be independent. Make one row of each value, and mark it "
+                    "by the mean over its parts.",
+                    serious=True,
+                )

@@ -1,6 +1,9 @@
 """The options of ``race``."""
 
+import os
+from collections.abc import Callable
 from dataclasses import dataclass
+from inspect import iscoroutinefunction
 from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any
@@ -33,6 +36,7 @@ class RaceOptions:
     delta: Delta = 0.05
     seed: Seed = 0
     accept: Accept = ()
+    until: Callable[[Any], object] | None = None
 
     def __post_init__(self) -> None:
         check_delta(self.delta)
@@ -50,4 +54,8 @@ class RaceOptions:
                 f"{option('timeout')} is a number of seconds, above 0 and up to a million, but is "
                 f"{timeout!r}."
             )
+        if not isinstance(self.journal, str | os.PathLike | None):
+            raise OccamError(f"{option('journal')} is a path, but is {self.journal!r}.")
+        if self.until is not None and (not callable(self.until) or iscoroutinefunction(self.until)):
+            raise OccamError(f"{option('until')} must be a plain function of the result so far.")
         settle(self, accept=one_or_more(self.accept))

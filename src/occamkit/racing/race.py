@@ -1,7 +1,6 @@
 """``occamkit.race``: from the user's arguments to the job."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 from occamkit.errors import OccamError, quoted
@@ -9,7 +8,7 @@ from occamkit.keywords import from_keywords
 from occamkit.racing.entries import candidates_of, rows_of
 from occamkit.racing.options import RaceOptions
 from occamkit.racing.result import Race
-from occamkit.racing.running import Progress, run
+from occamkit.racing.running import run
 
 
 def race(
@@ -56,7 +55,8 @@ def race(
         accept: The codes of serious warnings that do not apply to these rows.
 
     Raises:
-        OccamError: The input is unusable, or calls fail before any row is complete.
+        OccamError: The input is unusable, or calls fail before any row is complete. If a call gives
+            no mark, the error's ``result`` is the race so far.
 
     >>> found = race({"even": 2, "thirds": 3, "all": 1}, range(1000), lambda n, row: row % n == 0)
     >>> found.winner.name, found.contenders, found.calls < 1200
@@ -65,9 +65,4 @@ def race(
     options = from_keywords(RaceOptions, locals())
     if not callable(evaluate):
         raise OccamError(f"evaluate must be a function, but is {quoted(evaluate)}.")
-    watch = None if until is None else partial(_seen_enough, until)
-    return run(candidates_of(candidates), rows_of(rows), evaluate, options, watch)
-
-
-def _seen_enough(until: Callable[[Race], object], progress: Progress) -> object:
-    return progress.standing.rows and until(progress.result("unfinished"))
+    return run(candidates_of(candidates), rows_of(rows), evaluate, options)

@@ -8,9 +8,11 @@ import numpy as np
 
 from occamkit.certify.basis import Basis, Raced
 from occamkit.certify.budget import Budget
+from occamkit.certify.cautions import constant, decided_by_gaps
 from occamkit.certify.means import bound_for
 from occamkit.certify.sample import InMemory
 from occamkit.errors import OccamError, counted
+from occamkit.notes import ranked
 from occamkit.racing.entries import Entries
 from occamkit.racing.options import RaceOptions
 from occamkit.racing.result import FullTable, Race
@@ -44,4 +46,9 @@ def replay(paths: Sequence[Path], reading: ReadOptions, options: RaceOptions) ->
     total, budget = sample.totals[best], Budget(options.delta).among(count)
     upper = float(bound_for(sample, best).upper(total, len(sample), budget))
     full = FullTable(table.names[best], float(total / len(sample)), upper)
-    return replace(found, reading=table.reading, scale=reading.units, full_table=full)
+    winner = table.names.index(found.winner.name)
+    doubts = (*decided_by_gaps(table, sample, winner), *constant(table, sample, winner))
+    notes = ranked((*doubts, *found.warnings), options.accept)
+    return replace(
+        found, reading=table.reading, scale=reading.units, full_table=full, warnings=notes
+    )

@@ -1,8 +1,9 @@
 """The race itself: call for a batch of rows, see who is left, and say what holds."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
+from decimal import Decimal
 from numbers import Real
 from pathlib import Path
 from threading import Lock
@@ -12,6 +13,7 @@ import numpy as np
 
 from occamkit.certify.basis import Basis, Raced
 from occamkit.errors import OccamError, counted, quoted
+from occamkit.interrupts import on_interrupt
 from occamkit.notes import ranked
 from occamkit.racing.calling import Caller, CallFailed
 from occamkit.racing.course import Course
@@ -24,6 +26,12 @@ from occamkit.racing.summary import summary
 from occamkit.spelling import option
 
 _ROWS_PER_THREAD = 20  # In a batch, once nobody is left to drop.
+
+
+class BadMark(OccamError):
+    """A call gave something that is no mark. ``result`` is the race so far, if it has a row."""
+
+    result: Race | None = None
 
 
 @dataclass
@@ -51,10 +59,10 @@ def run(
     rows: Entries,
     evaluate: Callable[[Any, Any], Any],
     options: RaceOptions,
-    watch: Callable[[Progress], object] | None = None,
+    watch: Callable[[Progress], None] | None = None,
     basis: Basis | None = None,
 ) -> Race:
-    """``watch`` is called before each batch, and stops the race by returning something true."""
+    """``watch`` is called before each batch."""
     course, marks = Course.of(candidates, rows, options), None
     if options.budget is not None and options.budget < len(candidates.names):
         raise OccamError(
@@ -73,17 +81,24 @@ def run(
         progress = Progress(course, marks or Marks(course), start, options.accept, basis, caller)
         values = _in_order(candidates, course.plan.names), _in_order(rows, _names(course))
         calls = stack.enter_context(closing(_Calls(progress, caller, journal, *values)))
-        stopped, cause = "interrupt", None
+        stopped, failure = "interrupt", None
         try:
-            stopped = _batches(progress, calls, options, watch)
-        except (CallFailed, KeyboardInterrupt) as stop:
-            calls.close()
-            progress.standing = progress.standing.caught_up(progress.marks)
-            if isinstance(stop, CallFailed):
-                stopped, cause = "failure", str(stop)
-            if not progress.standing.rows:
-                raise (OccamError(cause) if cause else stop) from stop.__cause__
-    return progress.result(stopped, cause)
+            with suppress(KeyboardInterrupt), on_interrupt(caller.interrupt):
+                stopped = _batches(progress, calls, options, watch)
+        except (CallFailed, BadMark) as error:
+            failure = None if caller.interrupted and isinstance(error, CallFailed) else error
+    progress.standing = progress.standing.caught_up(progress.marks)
+    found = None
+    if progress.standing.rows:
+        found = progress.result(*(("failure", str(failure)) if failure else (stopped, None)))
+    if isinstance(failure, BadMark):
+        failure.result = found
+        raise failure
+    if found is None:
+        if failure is None:
+            raise KeyboardInterrupt
+        raise OccamError(failure) from failure.__cause__
+    return found
 
 
 def report(path: Path, accept: Sequence[str] = ()) -> Race:
@@ -127,11 +142,13 @@ class _Calls:
         mark = _number(given)
         if mark not in (0, 1) and not (course.plan.graded and 0 < mark < 1):
             advice = "A mark is true or 1 if the answer is right, and false or 0 if it is wrong."
-            if 0 < mark < 1:
+            if isinstance(given, str) and given:
+                advice = f"That is text. {advice}"
+            elif 0 < mark < 1:
                 advice = f"For partial credit, pass {option('graded', True)}."
             elif course.plan.graded:
                 advice = "A mark is a number from 0 to 1, where 1 is best."
-            raise OccamError(f"{self._which(row, candidate)} gave {quoted(given)}. {advice}")
+            raise BadMark(f"{self._which(row, candidate)} gave {quoted(given)}. {advice}")
         with self._lock:
             if not self._closed:
                 if self.journal:
@@ -153,7 +170,7 @@ def _number(given: Any) -> float:
     if type(given) is not bool and getattr(given, "shape", None) in ((), (1,)):
         given = given.item()
     try:
-        return float(given) if isinstance(given, bool | Real) else np.nan
+        return float(given) if isinstance(given, bool | Real | Decimal) else np.nan
     except OverflowError:
         return np.nan
 
@@ -162,14 +179,22 @@ def _batches(
     progress: Progress,
     calls: _Calls,
     options: RaceOptions,
-    watch: Callable[[Progress], object] | None,
+    watch: Callable[[Progress], None] | None,
 ) -> str:
     """Why it stopped, unless the rows ran out."""
     while True:
         progress.standing = progress.standing.caught_up(progress.marks)
         if progress.standing.rows == progress.marks.known.shape[1]:
             return "rows"
-        if watch and watch(progress):
+        if calls.caller.interrupted:
+            return "interrupt"
+        if watch:
+            watch(progress)
+        if (
+            options.until
+            and progress.standing.rows
+            and options.until(progress.result("unfinished"))
+        ):
             return "until"
         if (jobs := _next_batch(progress.standing, progress.marks, options)) is None:
             return "budget"
@@ -181,7 +206,7 @@ def _next_batch(
 ) -> Iterator[tuple[int, int]] | None:
     """The calls up to the next look, in as many whole rows as the budget allows."""
     end, called = standing.look, standing.called
-    if len(standing.running) == 1:
+    if len(standing.running) == 1 and options.until is None:
         end = max(end, standing.rows + _ROWS_PER_THREAD * (options.concurrency - 1))
     lacking = ~marks.known[called, standing.rows : end].T
     if options.budget is not None:

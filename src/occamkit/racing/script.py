@@ -1,10 +1,10 @@
 """A Python file that defines a race."""
 
-import runpy
 import sys
 import traceback
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from occamkit.errors import OccamError, listed
@@ -20,12 +20,17 @@ def load_script(path: Path) -> tuple[Entries, Entries, Callable[[Any, Any], Any]
     if not path.is_file():
         raise OccamError(f"Cannot read {path}: there is no such file.")
     sys.path.insert(0, str(path.absolute().parent))
+    # A module of its own lets its functions and classes be pickled.
+    module = sys.modules["__race__"] = ModuleType("__race__")
+    module.__file__, defined, arguments, sys.argv = str(path), vars(module), sys.argv, [str(path)]
     try:
-        defined = runpy.run_path(str(path), run_name="__race__")
-    except Exception as error:
+        exec(compile(path.read_bytes(), path, "exec"), defined)
+    except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
         raise OccamError(f"{path}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from None
+    finally:
+        sys.argv = arguments
     if absent := [name for name in _NAMES if name not in defined]:
         raise OccamError(f"{path} must define {listed(_NAMES)}, but lacks {listed(absent)}.")
     if not callable(defined["evaluate"]):

@@ -3,13 +3,15 @@
 import io
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from occamkit.errors import TableError
+from occamkit.errors import TableError, quoted
 from occamkit.tables.formats.source import check_line
 
 MOST_DEPTH = 100
@@ -17,17 +19,29 @@ MOST_DEPTH = 100
 _ESCAPE = re.compile(r"\\.")
 
 
-def parse_json(text: str, name: str, first_line: int = 1) -> Any:
-    """One JSON value, whose text starts on ``first_line`` of the file called ``name``."""
+def parse_json(text: str, name: str, first_line: int = 1, unique: bool = False) -> Any:
+    """One JSON value, whose text starts on ``first_line`` of the file called ``name``.
+
+    With ``unique``, an object may not repeat a key.
+    """
     if text.count("[") + text.count("{") > MOST_DEPTH:
         _check_depth(text, name, first_line)
     try:
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=partial(_unique, name) if unique else None)
+    except TableError:
+        raise
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         raise TableError(f"{name}, line {line}: broken JSON ({error.msg}).") from None
     except ValueError:
         raise TableError(f"{name}, line {first_line}: a number has too many digits.") from None
+
+
+def _unique(name: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise TableError(f"{name}: an object repeats the key {quoted(key)}.")
+    return found
 
 
 def _check_depth(text: str, name: str, first_line: int) -> None:
