@@ -230,6 +230,7 @@ def test_bad_flags(flags, cause, cli, write):
         ("name,cost\ngood,$1\nfair,€2\npoor,3\n", "mix the currencies"),
         ("name,usd,ms\ngood,1,1\nfair,2,2\npoor,3,3\n", "one column of costs"),
         ("name,tokens_per_second\ngood,1\nfair,2\npoor,3\n", "where less is better"),
+        ("name,tokens/s\ngood,1\nfair,2\npoor,3\n", "where less is better"),
         ("stat,good,fair,poor\nmean,1,2,3\nstd,9,1,1\n", "has the rows 'mean', 'std'"),
         ("name;cost\ngood;1.200 €\nfair;950 €\npoor;800 €\n", "decimals or thousands"),
         (

@@ -123,8 +123,11 @@ def assumptions(basis: Basis, budget: Budget) -> tuple[str, ...]:
 
 
 def _about(subject: Subject, look: Look | None) -> Iterator[str]:
+    added = (
+        "fresh rows, and kept the first table," if isinstance(subject, Picked) else "rows, and kept"
+    )
     same = look and (
-        f"between looks you only added rows, and kept the options and the plan of {look.planned:,}"
+        f"between looks you only added {added} the options and the plan of {look.planned:,}"
     )
     match subject:
         case Listed():

@@ -25,6 +25,8 @@ from occamkit.theory.paired import sign_test
 NEITHER, HIT, MISS = range(3)
 MOST_COUNTS = 10**7  # Of slices, times classes, times candidates.
 _FEW_CLASSES = 100
+_POSITIVE = ("positive", "pos")
+_PAIRS = {yes: {yes, no} for yes, no in ("yn", "tf", "+-", "pn")}
 _CELLS_AT_ONCE = 2**21
 _CLEARLY = math.log(1e4)  # In nats: that one class is the rarer.
 
@@ -179,9 +181,14 @@ def positive_class(table: TableInfo, measure: Measure) -> str:
         return said.classes[class_named(table.options.positive, table, said)]
     value = Lexicon.of(pl.Series(list(said.classes))).value.tolist()
     if len(value) <= 2:
+        spelled = {name.lower() for name in said.classes}
         for n, name in enumerate(said.classes):
             # A class 1 on its own may be the common one of 1 and 2.
-            if name.lower() in ("positive", "pos") or (value[n] == 1 and {*value} & {-1, 0}):
+            if (
+                name.lower() in _POSITIVE
+                or spelled == _PAIRS.get(name.lower())
+                or (value[n] == 1 and {*value} & {-1, 0})
+            ):
                 return name
         sizes = class_sizes(said)
         if len(sizes) == 2 and sign_test(sizes.max(), sizes.min(), _CLEARLY):

@@ -87,7 +87,7 @@ def findings(found: Selection, show: Show) -> Findings:
     if found.baseline is not None:
         yield from _baseline(found, found.baseline, show)
     if found.planned_rows is not None:
-        yield looking(found.certificate.rows, found.planned_rows)
+        yield looking(found.certificate.rows, found.planned_rows, found.certificate.fresh)
 
 
 def _requirements(found: Selection, required: Requirements, show: Show) -> Findings:

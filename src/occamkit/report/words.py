@@ -91,9 +91,9 @@ def standing(notes: Sequence[Note]) -> str:
     return "In doubt" if doubts(notes) else "Certified"
 
 
-def looking(rows: int, planned: int) -> tuple[str, str]:
+def looking(rows: int, planned: int, fresh: bool = False) -> tuple[str, str]:
     """The finding that says where a table that grows stands in its plan."""
-    said = "these limits hold however often you look while rows are added."
+    said = f"these limits hold however often you look while {'only fresh ' * fresh}rows are added."
     if rows != planned:
         said += f" They are tightest at exactly {planned:,} rows, and you have {rows:,}."
     return "Planned", said

@@ -23,10 +23,11 @@ from occamkit.tables.options import ReadOptions
 
 _OWNERS = (*names.CANDIDATES, {"name"})
 _GIVEN = "the costs"
-_UNITS = ({"currency", "unit", "units"},)
+_A_UNIT = re.compile(r"(?:.*_)?(?:currency|units?)|per")
 _A_COST = re.compile(
-    r"(?!.*per_(?:s|sec|second|minute|hour|dollar|usd)$)(?:.*_)?"
-    r"(?:costs?|price|spend|usd|eur|dollars|latency|duration|time|ms|secs?|seconds|tokens)(?:_.*)?"
+    r"(?:(?:mean|avg|average|median|total|api|inference|response|p\d\d)_)*"
+    r"(?:(?:costs?|price|spend|usd|eur|dollars|latency|duration|runtime|time)"
+    r"(?:_(?:usd|eur|ms|s|secs?|seconds|mean|avg|p\d\d|per_.*))*|ms|secs?|seconds|tokens)"
 )
 
 
@@ -160,8 +161,8 @@ def _by_rows(
     _check_all(grid.source, wanted.to_list(), whose.unique().to_list())
     number = whose.cast(pl.Enum(wanted), strict=False).to_physical()
     grid = grid.keep_rows(number.is_not_null().to_numpy())
-    for j in folds:
-        if names.is_role(grid.names[j], _UNITS) and len(units := grid.cells(j).unique()) > 1:
+    for j, fold in folds.items():
+        if _A_UNIT.fullmatch(fold) and len(units := grid.cells(j).unique()) > 1:
             raise TableError(f"{grid.source}: the costs mix the units {listed(sorted(units))}.")
     cells = amounts(grid, np.array(found), options.decimal)[:, 0]
     how = "each candidate's mean of " * (grid.rows > len(candidates))
