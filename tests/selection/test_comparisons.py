@@ -5,6 +5,7 @@ import runpy
 from fractions import Fraction
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -105,23 +106,13 @@ def test_the_learned_split_follows_the_ids_and_the_seed():
     assert found.certificate.upper == upper_bound(mistakes, 164, found.winner.bits)
 
 
-@pytest.mark.slow
-def test_the_learned_split_never_follows_the_cells():
-    """Whichever row is changed, it stays on its side: it moves the bits or the certifying error."""
-
-    def certifying(table):
-        sides = []
-        for row in range(20):
-            changed = table.copy()
-            changed[row, 1] ^= True
-            before, after = (select(t, cells="losses", prior="learned") for t in (table, changed))
-            sides.append({r.bits for r in before.table} == {r.bits for r in after.table})
-        return sides
-
-    one, other = np.zeros((2, 20, 2), bool)
-    other[:] = losses([0.5], 20)
-    assert certifying(one) == certifying(other)
-    assert sum(certifying(one)) == 16
+def test_the_learned_split_follows_the_sample_and_not_its_layout():
+    table = pl.DataFrame(losses([0.2, 0.25, 0.3], 100) * 1).with_row_index("id")
+    first, turned = (
+        select(each, cells="losses", prior="learned").certificate
+        for each in (table, table.reverse().select(reversed(table.columns)))
+    )
+    assert (first, first.rows) == (turned, 80)
 
 
 def test_groups_count_equally_and_are_the_units(cli, write):

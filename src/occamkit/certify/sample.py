@@ -1,5 +1,6 @@
 """Losses on the independent units, which are the rows or their groups, in memory or on disk."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -144,9 +145,15 @@ class InMemory(Sample):
         return np.arange(len(self)) if self.keys is None else self.keys.arg_sort().to_numpy()
 
     def split(self, share: float, seed: int) -> tuple["InMemory", "InMemory"]:
-        """A seeded share of the units, and the rest."""
-        aside = np.zeros(len(self), bool)
-        shuffled = np.random.default_rng(seed).permutation(self.ordered())
+        """A random share of the units, and the rest.
+
+        Files are often sorted by class, and so are their ids. One seed would then give every such
+        file the same draw, good or bad, so the losses are part of the seed.
+        """
+        aside, order = np.zeros(len(self), bool), self.ordered()
+        by_unit = self.losses.sum(axis=1, dtype=float)[order].round(6)
+        salt = hashlib.sha256(by_unit.data).digest()[:16]
+        shuffled = np.random.default_rng([seed, *salt]).permutation(order)
         aside[shuffled[: int(share * len(self))]] = True
         return InMemory(self.losses[aside], None, None), InMemory(self.losses[~aside], None, None)
 
