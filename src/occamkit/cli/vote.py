@@ -34,8 +34,5 @@ def vote(
 
         from occamkit.tables.formats.writing import csv_text
 
-        emit(
-            csv_text(
-                pl.DataFrame({"prediction": found.prediction, "probability": found.probability})
-            )
-        )
+        columns = {"id": found.id, "prediction": found.prediction, "probability": found.probability}
+        emit(csv_text(pl.DataFrame({name: cells for name, cells in columns.items() if cells})))

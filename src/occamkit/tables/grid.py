@@ -4,8 +4,8 @@ Cells are stored as small codes into a list of words. A table of a hundred milli
 distinct ones, so everything that interprets a cell works on the words and costs little.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -80,7 +80,8 @@ class Grid:
 
     ``remarks`` tell the user what was done to get here. A grid that was rearranged has ``locate``,
     which gives the original place of a line and column. ``index`` names the columns that the source
-    kept apart from its data, such as a frame's index. They are never candidates.
+    kept apart from its data, such as a frame's index. They are never candidates. ``written`` has
+    the names that were tidied, as the header has them.
     """
 
     source: str
@@ -91,6 +92,7 @@ class Grid:
     locate: Callable[[int, int | None], str] | None = None
     empty_rows: int = 0
     index: frozenset[str] = frozenset()
+    written: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(

@@ -17,7 +17,7 @@ _RIGHT = ["pass", "passed", "correct", "right", "✓", "✔", "✅", "☑"]
 _WRONG = ["fail", "failed", "incorrect", "wrong", "✗", "✘", "❌", "✕", "✖"]
 _TRUE = ["true", "yes"]
 _FALSE = ["false", "no"]
-_MISSING = [
+MISSING = [
     *("na", "n/a", "n.a.", "nan", "null", "none", "nil", "missing", "<na>", "\\n", "?"),
     *("-", "--", "\N{EN DASH}", "\N{EM DASH}", "#n/a", "#value!", "#div/0!", "#ref!", "#null!"),
 ]
@@ -86,7 +86,7 @@ class Lexicon:
             number=number,
             ambiguous="ambiguous",
             verdict=text.is_in(_RIGHT + _WRONG),
-            missing=text.is_in(["", ABSENT, *_MISSING]),
+            missing=text.is_in(["", ABSENT, *MISSING]),
             blank=text.is_in(["", ABSENT]),
             absent=text == ABSENT,
             date=text.str.contains(_DATE),

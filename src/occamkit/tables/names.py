@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from occamkit.errors import TableError, listed, nearest, quoted
 
@@ -179,3 +179,8 @@ def split_names(given: Sequence[str], names: Sequence[str]) -> list[str]:
 def places(given: Sequence[str], names: Sequence[str]) -> list[int]:
     """Where the names from some flags are, passing over those that are not there."""
     return [j for name in split_names(given, names) for j in matches(name, names)]
+
+
+def as_written(header: Iterable[str]) -> dict[str, str]:
+    """The names that ``cleaned`` changes, by what it makes of them."""
+    return {name: raw for raw in header if (name := cleaned(raw)) and name != raw}

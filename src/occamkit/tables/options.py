@@ -123,4 +123,20 @@ class ReadOptions:
         )
 
 
+@dataclass(frozen=True, kw_only=True)
+class DataOptions(ReadOptions):
+    """The same for a table that a tree learns from, or is used on."""
+
+    categorical: Annotated[_Names, Flag("Treat these as categories.", "COL", list[str])] = ()
+    date_order: Annotated[_Text, Flag("Of dates such as 01/02/2020.", "dmy|mdy")] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        settle(self, categorical=one_or_more(self.categorical))
+        if self.date_order not in (None, "dmy", "mdy"):
+            raise TableError(
+                f"{option('date_order')} is dmy or mdy, but is {quoted(self.date_order)}."
+            )
+
+
 Reading = ReadOptions  # Its name in older pickles.

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from occamkit.errors import TableError, nearest, quoted
 from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.tables import names
-from occamkit.tables.features import Frame, frame_of, read_frame, typed
+from occamkit.tables.features.frame import Frame, frame_of, read_frame
+from occamkit.tables.features.legacy import legacy_column
 from occamkit.tables.formats.frames import native
 from occamkit.tables.grid import distinct
 from occamkit.tables.losses.cells import as_scores, class_numbers, like_probabilities, not_finite
@@ -154,7 +155,7 @@ class Ballot:
         ]
 
     def _scores(self, frame: Frame, column: int) -> Floats:
-        values = typed(frame, column, "number", self.reading.decimal).values
+        values = legacy_column(frame, column, "number", self.reading.decimal).values
         bad = ~(np.abs(values) <= 1e100)
         outside = self.probabilities & ~like_probabilities(values)
         if (bad | outside).any():

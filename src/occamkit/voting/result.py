@@ -4,8 +4,10 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
+from occamkit.keywords import one_or_more
 from occamkit.notes import Note
 from occamkit.records import to_json
+from occamkit.tables import names
 from occamkit.voting.ballot import Ballot
 
 _WHOLE = re.compile("0|-?[1-9][0-9]{0,17}")
@@ -75,11 +77,19 @@ class Vote:
     _ballot: Ballot = field(repr=False, compare=False)
     prediction: tuple[str, ...] | None = field(default=None, repr=False)
     probability: tuple[float, ...] | None = field(default=None, repr=False)
+    id: tuple[str | None, ...] | None = field(default=None, repr=False)
 
     def on(self, table: Any) -> "Vote":
         """This vote with a ``prediction``, and its ``probability``, for each row of a new table."""
-        answers, chances = self._ballot.predict(self._ballot.frame(table))
-        return replace(self, prediction=tuple(answers), probability=tuple(chances.tolist()))
+        answers, chances = self._ballot.predict(frame := self._ballot.frame(table))
+        named = [
+            j
+            for name in one_or_more(self._ballot.reading.id)
+            for j in names.matches(name, frame.names)
+        ]
+        place = named[0] if len(named) == 1 else frame.find_id()
+        ids = None if place is None else tuple(frame.series(place).cast(str).to_list())
+        return replace(self, prediction=tuple(answers), probability=tuple(chances.tolist()), id=ids)
 
     def predict(self, table: Any) -> list[Any]:
         """The answer for each row of a new table: a number or boolean if every class is one."""

@@ -24,6 +24,7 @@ from occamkit.tables.formats.csv_fast import SplitRows, split_rows
 from occamkit.tables.formats.header import Row, find_header, is_comment
 from occamkit.tables.formats.source import MOST_CELL_BYTES, cell_too_long, check_line
 from occamkit.tables.grid import Grid, Piece, check_density, check_width, encode
+from occamkit.tables.names import as_written
 from occamkit.tables.options import ReadOptions
 
 _SPARE_COLUMNS = 100
@@ -32,14 +33,14 @@ _SPARE_COLUMNS = 100
 def parse_delimited(
     source: str, blocks: Iterator[str], options: ReadOptions, legacy: bool = False
 ) -> Grid:
-    header, pieces, remarks = split_delimited(source, blocks, options, legacy)
-    return replace(Grid.of(source, header, pieces), remarks=remarks)
+    header, pieces, remarks, written = split_delimited(source, blocks, options, legacy)
+    return replace(Grid.of(source, header, pieces), remarks=remarks, written=written)
 
 
 def split_delimited(
     source: str, blocks: Iterator[str], options: ReadOptions, legacy: bool = False
-) -> tuple[list[str], Iterator[Piece], tuple[str, ...]]:
-    """The header, the rows as they are read, and any remark on the header.
+) -> tuple[list[str], Iterator[Piece], tuple[str, ...], dict[str, str]]:
+    """The header, the rows as they are read, any remark on the header, and its untidy names.
 
     With ``legacy``, quotes always protect, and any row may have surplus empty cells.
     """
@@ -67,7 +68,8 @@ def split_delimited(
     body = chain([head[first[at].end :]], chunks)
     pieces = _pieces(source, body, delimiter, header, first[at].next_line, legacy)
     titled = any(any(row.cells) for row in first[:at])
-    return header, pieces, (f"The header is on line {first[at].line}.",) * titled
+    remarks = (f"The header is on line {first[at].line}.",) * titled
+    return header, pieces, remarks, as_written(first[at].cells)
 
 
 def _as_wide_as(rows: Sequence[CsvRecord], header: list[str]) -> list[str]:

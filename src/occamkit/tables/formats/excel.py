@@ -1,6 +1,7 @@
 """Excel workbooks as grids."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -52,6 +53,7 @@ def read_spreadsheet(source: Source, options: ReadOptions, legacy: bool = False)
             table[top : bottom + 1, start - left : end - left + 1] = table[top, start - left]
     piece = Piece(table[at + 1 :], words, np.arange(at + 1, len(table)) + 1)
     grid = Grid.of(source.name, header, [piece], "row")
+    grid = replace(grid, written=names.as_written(rows[at].cells))
     return grid.remarked(f"The header is in row {at + 1}.") if at else grid
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -36,15 +37,23 @@ def read_parquet(source: Source) -> pl.DataFrame:
 
 def parquet_grid(table: pl.DataFrame, name: str, path: Path) -> Grid:
     """A grid of a file's columns, which knows those that are an index."""
-    saved = []
-    with parquet_faults(name), path.open("rb") as file, suppress(KeyError, TypeError, ValueError):
-        saved = [*json.loads(pl.read_parquet_metadata(file)["pandas"])["index_columns"]]
     index = {
-        column: cleaned(column) or f"(index {place})"
-        for place, column in enumerate(table.columns, 1)
-        if column in saved or column.startswith("__index_level_")
+        column: cleaned(column) or f"(index {table.columns.index(column) + 1})"
+        for column in saved_index(table, saved_by_pandas(name, path))
     }
     return replace(grid_of(table.rename(index), name), index=frozenset(index.values()))
+
+
+def saved_by_pandas(name: str, path: Path) -> dict[str, Any]:
+    with parquet_faults(name), path.open("rb") as file, suppress(KeyError, TypeError, ValueError):
+        saved = json.loads(pl.read_parquet_metadata(file)["pandas"])
+        return {key: [*saved.get(key, [])] for key in ("index_columns", "columns") if key in saved}
+    return {}
+
+
+def saved_index(table: pl.DataFrame, saved: dict[str, Any]) -> list[str]:
+    named = saved.get("index_columns", [])
+    return [name for name in table.columns if name in named or name.startswith("__index_level_")]
 
 
 @contextmanager

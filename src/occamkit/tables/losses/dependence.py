@@ -32,7 +32,7 @@ def signs_of_dependence(
         note for name, cells in context.items() for note in _by_column(name, cells, losses, labels)
     ]
     notes.sort(key=lambda note: not note.serious)
-    if not (notes and notes[0].serious) and _are_copies(signatures(losses)):
+    if not (notes and notes[0].serious) and are_copies(signatures(losses)):
         message = (
             "Many rows are copies of others, far more than chance explains. Keep each example "
             f"once, or give its copies one id, in a column for {option('id')}."
@@ -51,7 +51,7 @@ def signatures(losses: Bools | Floats) -> Ints:
     return pl.DataFrame(losses[:, :_CANDIDATES], orient="row").hash_rows().to_numpy()
 
 
-def _are_copies(rows: Ints) -> bool:
+def are_copies(rows: Ints) -> bool:
     """Three things that independent rows do not do, whatever their distribution."""
     # The numbers of kinds of row that occur once, twice and so on are those of a mixture of
     # Poisson counts. So they have no spike, as k! times the k-th is log-convex.
@@ -119,14 +119,14 @@ def _by_column(
     measures = [some.mean(axis=1), some[:, some.sum(axis=0).argmin()]]
     if labels is not None and even and recurs and not category and count > len(np.unique(labels)):
         measures.append(floats(labels[rows] == np.bincount(labels[rows]).argmax()))
-    if any(_is_clustered(measure, group, least) for measure in measures):
+    if any(is_clustered(measure, group, least) for measure in measures):
         message = f"{found}, and rows that share one are alike, so they are not independent."
         yield Note("clusters", f"{message} {advice}", serious=True)
     elif source and count * 2 <= len(rows):
         yield Note("clusters", f"{found}, so the rows may not be independent. {advice}")
 
 
-def _is_clustered(values: Floats, group: Ints, least: float) -> bool:
+def is_clustered(values: Floats, group: Ints, least: float) -> bool:
     """Whether rows of one group correlate by ``least``, by enough to matter, and beyond chance."""
     kept = np.argsort(group, kind="stable")[:_MOST_ROWS]
     values, group = values[kept] - values[kept].mean(), group[kept]

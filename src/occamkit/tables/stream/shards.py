@@ -136,7 +136,7 @@ class TextFiles:
     def _grids(self, cells: int) -> Iterator[Grid]:
         first = None
         for source in self.sources:
-            header, pieces, remarks = split_delimited(source.name, source.text(), self.options)
+            header, pieces, remarks, _ = split_delimited(source.name, source.text(), self.options)
             first, remarks = first or header, (*source.remarks, *remarks)
             _check_columns(source.name, header, first)
             batch: list[Piece] = []

@@ -1,0 +1,1 @@
+"""Tables of data, as opposed to results: typed columns, and class labels."""
