@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -12,6 +13,7 @@ from support import ROOT, shared
 from tree_data import SERIAL, random_data
 
 from benchmarks.q8 import q8
+from occamkit.tables.features.column import Column
 from occamkit.theory.rules import RULES
 from occamkit.trees.fit import Limits, fit
 from occamkit.trees.methods.searched import paid, rule_score
@@ -31,7 +33,7 @@ OPTIMA = json.loads((ROOT / "tests" / "reference" / "optimal_trees.json").read_t
 @pytest.mark.parametrize("case", OPTIMA, ids=lambda case: f"{case['dataset']}-{case['depth']}")
 def test_confirmed_optima(case):
     tests, labels = q8(shared(f"fit/{case['dataset']}.csv"))
-    rows = BitRows.of(tests, labels, labels.max() + 1, bits := np.ones(len(tests)))
+    rows = BitRows.of(tests, labels, np.ones(labels.max() + 1, int), bits := np.ones(len(tests)))
     tree = exact.solve(rows, case["depth"], Prices.of(rows, bits, 0), SERIAL)[1]
     found = classify(tree, len(labels), lambda f, reached: tests[f, reached])
     assert (found != labels).sum() == case["min_mistakes"]
@@ -41,14 +43,18 @@ def frontier(prior, rows):
     """For every number of mistakes, the fewest bits of any tree, by trying them all."""
     tests = np.array([prior.passes(f, rows) for f in range(len(prior.splits))])
     labels, classes = prior.data.labels[rows], len(prior.data.classes)
+    weights, least = prior.weights[labels], prior.options.min_leaf
 
     @cache
     def trees(reached, depth):
         reached, flag = np.frombuffer(reached, bool), depth > 0
         found = {
-            int((labels[reached] != c).sum()): flag + math.log2(classes) for c in range(classes)
+            int(weights[reached & (labels != c)].sum()): flag + math.log2(classes)
+            for c in range(classes)
         }
         for test, own in zip(tests, prior.split_bits, strict=True) if depth else ():
+            if min((reached & test).sum(), (reached & ~test).sum()) < least:
+                continue
             yes, no = (trees((reached & side).tobytes(), depth - 1) for side in (test, ~test))
             for k, bits in (
                 (j + k, 1 + own + a + b) for j, a in yes.items() for k, b in no.items()
@@ -72,12 +78,42 @@ def test_every_rule_picks_what_enumeration_picks(seed, depth, rows, classes):
     )
     mistakes, bits = frontier(prior, np.arange(rows))
     for rule in RULES:
-        score = rule_score(prior, rule, rows)
+        score = rule_score(prior, rule, np.arange(rows))
         best = hull.best_of(candidates(prior, np.arange(rows), score, SERIAL), score)
         assert (best.mistakes, best.bits) == (prior.wrong(best.tree).sum(), prior.bits(best.tree))
         ours = score(np.array([best.mistakes], float), np.array([best.bits]))
         assert ours == pytest.approx(score(mistakes, bits).min(), rel=1e-12), rule
         assert best.bits == pytest.approx(bits[mistakes == best.mistakes][0]), rule
+
+
+def with_categories(seed, rows, classes):
+    """Its first column has six categories, of which every other one is riskier."""
+    data, rng = random_data(seed, rows, classes), np.random.default_rng(seed)
+    codes = 2 * rng.integers(3, size=rows) + ((data.labels > 0) ^ (rng.random(rows) < 0.3))
+    return replace(data, columns=[Column("kind", "text", 1.0 * codes, "abcdef"), *data.columns[1:]])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("depth", "rows", "classes"), [(1, 60, 2), (2, 300, 3), (3, 400, 2), (4, 400, 2)]
+)
+@pytest.mark.parametrize(
+    ("weights", "least"), [({0: 7}, 1), ({1: 2.5}, 9), (None, 25), ("balanced", 1)]
+)
+def test_weights_least_leaves_and_sets_match_enumeration(depth, rows, classes, weights, least):
+    options = TreeOptions(depth=depth, certify="code", class_weight=weights, min_leaf=least)
+    prior, every = (
+        make_prior(with_categories(depth, rows, classes), options, False),
+        np.arange(rows),
+    )
+    mistakes, bits = frontier(prior, every)
+    assert depth == 1 or any(split.test == "in" for split in prior.splits)
+    for rule in "erm", "bound", "mdl":
+        score = rule_score(prior, rule, every)
+        best = hull.best_of(candidates(prior, every, score, SERIAL), score)
+        assert (best.mistakes, prior.allows(best.tree)) == (prior.cost(best.tree, every), True)
+        ours = score(np.array([best.mistakes], float), np.array([best.bits]))
+        assert ours == pytest.approx(score(mistakes, bits).min(), rel=1e-12), rule
 
 
 @pytest.mark.parametrize("rule", ["bound", "mdl", "orb"])
@@ -90,7 +126,7 @@ def test_under_the_learned_prior_no_tree_scores_better(seed, rule):
     mistakes, bits = np.c_[
         frontier(prior, prior.certifying) + np.array([[0], [3]]), np.transpose(points)
     ]
-    score, certificate = rule_score(prior, rule, len(prior.certifying)), model.certificate
+    score, certificate = rule_score(prior, rule, prior.certifying), model.certificate
     ours = score(np.round([certificate.error * certificate.rows]), np.array([model.bits]))
     assert ours == pytest.approx(score(mistakes, bits).min())
     assert sum(2**-bits for bits in favoured.values()) + 1 / 8 == pytest.approx(1)
@@ -98,7 +134,8 @@ def test_under_the_learned_prior_no_tree_scores_better(seed, rule):
 
 @pytest.mark.parametrize(("classes", "depth"), [(2, 2), (3, 1), (3, 0)])
 def test_the_code_satisfies_kraft_by_enumeration(classes, depth):
-    prior = make_prior(random_data(0, 50, classes), TreeOptions(depth=depth, certify="code"), False)
+    prior = make_prior(with_categories(0, 50, classes), TreeOptions(depth=depth), False)
+    assert any(split.test == "in" for split in prior.splits)
     trees = list(range(classes))
     for _ in range(depth):
         forks = [Fork(f, a, b) for f in range(len(prior.splits)) for a in trees for b in trees]
@@ -110,7 +147,7 @@ def test_the_code_satisfies_kraft_by_enumeration(classes, depth):
 def test_packing_keeps_just_the_chosen_rows_in_order(seed, count, classes, share):
     rng = np.random.default_rng(seed)
     labels, tests = rng.integers(classes, size=count), rng.random((9, count)) < share
-    rows = BitRows.of(tests, labels, classes, np.ones(9))
+    rows = BitRows.of(tests, labels, np.ones(classes, int), np.ones(9))
     for column, split in enumerate(rows.splits[:2]):
         side, chosen = rows.side(column, False), ~tests[split]
         spread = np.unpackbits(
@@ -126,7 +163,7 @@ def test_threads_find_the_very_same_tree(depth, rate, monkeypatch):
     monkeypatch.setattr(exact, "_WORTH_THREADS", 0)
     for seed in range(5):
         prior = make_prior(random_data(seed, 60, 2, columns=12), TreeOptions(depth=depth), False)
-        rows = prior.bit_rows(np.arange(60))
+        rows = prior.bit_rows(np.arange(60), 1)
         prices = Prices.of(rows, prior.split_bits, rate)
         with effort(4, None, Stop()) as threads:
             assert exact.solve(rows, depth, prices, threads) == exact.solve(
@@ -137,7 +174,7 @@ def test_threads_find_the_very_same_tree(depth, rate, monkeypatch):
 @pytest.mark.parametrize("seed", range(5))
 def test_looking_ahead_lies_between_greedy_and_exact(seed):
     prior = make_prior(random_data(seed, 500, 3, columns=6), TreeOptions(depth=4), False)
-    rows = prior.bit_rows(np.arange(500))
+    rows = prior.bit_rows(np.arange(500), 1)
     prices = Prices.of(rows, prior.split_bits, 0.1)
     cost, tree = lookahead.look_ahead(rows, 4, prices, SERIAL)
     assert (

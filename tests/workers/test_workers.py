@@ -128,7 +128,9 @@ def test_ties_break_as_in_a_serial_search(depth, cluster, sent):
     with connected(1, cluster.address) as jobs, effort(jobs, None, Stop()) as remote:
         for rate in 0.0, 0.0, 0.05:  # With equal bits and few rows, many trees tie.
             bits = np.ones(24)
-            rows = BitRows.of(rng.random((24, 50)) < 0.5, rng.integers(2, size=50), 2, bits)
+            rows = BitRows.of(
+                rng.random((24, 50)) < 0.5, rng.integers(2, size=50), np.ones(2, int), bits
+            )
             search = rows, depth, Prices.of(rows, bits, rate)
             assert exact.solve(*search, remote) == exact.solve(*search, Effort(Stop()))
     assert len(sent) >= 12

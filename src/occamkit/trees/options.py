@@ -1,13 +1,16 @@
 """How the user wants a tree fitted and certified."""
 
 import math
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Annotated
+from typing import Annotated, Any
 
-from occamkit.errors import OccamError, check_seed, quoted
-from occamkit.keywords import Delta, Flag, Seed, settle
-from occamkit.spelling import option
+from occamkit.certify.requirements import Requirement
+from occamkit.errors import OccamError, check_count, check_seed, quoted
+from occamkit.keywords import Delta, Flag, Seed, one_or_more, settle
+from occamkit.spelling import either, option
 from occamkit.theory.certificates import check_delta
 from occamkit.theory.leaf_codes import DEFAULT_LEAF_CODE, LeafCode, parse_leaf_code
 from occamkit.theory.priors import parse_count
@@ -24,6 +27,8 @@ _DEPTH = "The most questions on a path: exact to 4, at most 12."
 _RULE = f"How to pick: {', '.join(RULES)}.  [default: bound]"
 _CERTIFY = "learned, code, or holdout:0.3 to test on that share of rows."
 _THRESHOLDS = "The most per column.  [default: 4 to 32, by size]"
+_WEIGHT = "How many ordinary mistakes one on this class is worth."
+_REQUIRE = "Such as 'recall>=0.9'. Exit with status 1 unless a tree is certified to meet it."
 _LEAF_CODE = "For leaf noise: wallace-patrick[:ALPHA] or quinlan-rivest."
 
 
@@ -42,8 +47,21 @@ class TreeOptions:
     vote: Annotated[str | None, Flag("Let all trees vote: bayes, gibbs or safe.", "NAME")] = None
     leaf_noise: Annotated[bool, Flag("Give each leaf its own noise rate and probability.")] = False
     leaf_code: Annotated[str | None, Flag(_LEAF_CODE, "NAME")] = None
+    min_leaf: Annotated[int, Flag("The fewest rows in a leaf.", "N")] = 1
+    positive: Annotated[str | None, Flag("The class to find.  [default: the rarer]", "CLASS")] = (
+        None
+    )
+    class_weight: Annotated[tuple[str, ...], Flag(_WEIGHT, "balanced|CLASS=W", list[str])] = ()
+    require: Annotated[tuple[str, ...], Flag(_REQUIRE, "REQUIREMENT", list[str])] = ()
 
     def __post_init__(self) -> None:
+        weights: Any = self.class_weight
+        if isinstance(weights, Mapping):
+            weights = [f"{name}={weight}" for name, weight in weights.items()]
+        settle(self, class_weight=one_or_more(weights), require=one_or_more(self.require))
+        settle(self, positive=None if self.positive is None else str(self.positive))
+        check_count(self.min_leaf, option("min_leaf", keyword="min_samples_leaf"))
+        self._check_goal()
         settle(self, look_ahead=bool(self.look_ahead), leaf_noise=bool(self.leaf_noise))
         settle(self, rule=self.picks_by)
         if isinstance(self.tried, str):
@@ -68,6 +86,34 @@ class TreeOptions:
             self._check_vote()
             if self.certify == "learned":  # No prior covers a vote of drawn trees.
                 settle(self, certify="holdout:0.2")
+
+    def _check_goal(self) -> None:
+        given = [name for name in ("class_weight", "require") if getattr(self, name)]
+        for name in (*given, *["min_leaf"] * (self.min_leaf > 1)):
+            if self.vote is not None or (self.leaf_noise and name != "min_leaf"):
+                other = option("vote") if self.vote else option("leaf_noise", True)
+                raise OccamError(f"{option(name)} does not go with {other}. Leave out one.")
+        if self.weights and self.require:
+            raise OccamError(f"A requirement finds its own weights. Leave out {option(given[0])}.")
+        if self.require and self.way == "holdout":
+            raise OccamError(
+                "A requirement picks among several trees, and a hold-out covers only one. Leave "
+                f"out {option('certify')}."
+            )
+        for each in self.requirements:
+            if each.measure.each_class:
+                raise OccamError(f"A tree has no certificate for {each.measure.name}. Use recall.")
+
+    @property
+    def requirements(self) -> list[Requirement]:
+        return [Requirement.parse(text, None) for text in self.require]
+
+    @property
+    def weights(self) -> dict[str, float] | str:
+        """By the name of a class, or else ``balanced``."""
+        if self.class_weight == ("balanced",):
+            return "balanced"
+        return dict(map(_weight, self.class_weight))
 
     def _check_leaf_noise(self) -> None:
         if self.leaf_code is not None:
@@ -132,6 +178,17 @@ class TreeOptions:
                 "with F strictly between 0 and 1, as in holdout:0.3."
             )
         return min(max(rows - math.ceil(share * rows - 1e-9), 1), rows - 1)
+
+
+def _weight(text: str) -> tuple[str, float]:
+    name, sign, number = text.rpartition("=")
+    with suppress(ValueError):
+        if sign and 0 < float(number) < math.inf:
+            return name, float(number)
+    raise OccamError(
+        f"{option('class_weight')} is balanced, or gives a class a positive number, as in "
+        f"{either('class_weight={1: 10}', 'bad=10')}, but has {quoted(text)}."
+    )
 
 
 Options = TreeOptions  # Its name in older pickles.

@@ -9,16 +9,17 @@ from itertools import groupby
 import numpy as np
 
 from occamkit.errors import OccamError
-from occamkit.numerics.arrays import Bools, Floats, Ints
+from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.spelling import option
-from occamkit.tables.features import Column
+from occamkit.tables.features.column import Column
 from occamkit.trees.data import Data
 from occamkit.trees.options import TreeOptions
 from occamkit.trees.sampling.partition import sum_cost
 from occamkit.trees.search.bitrows import BitRows
 from occamkit.trees.search.exact import nanoseconds
 from occamkit.trees.splits import Split, offer, split_bits
-from occamkit.trees.tree import Tree, classify, code_bits
+from occamkit.trees.tree import Tree, classify, code_bits, leaves
+from occamkit.trees.weights import class_weights
 
 MOST_ROWS = 2**25
 _TEACHING_ROWS = 20_000
@@ -31,7 +32,10 @@ _VOTE_NANOSECONDS = 2e9
 
 @dataclass(frozen=True)
 class TreePrior:
-    """The splits on offer with their bits, the reserved rows that chose them, and the rest."""
+    """The splits on offer with their bits, the reserved rows that chose them, and the rest.
+
+    A mistake on a row counts as its class's entry in ``weights``.
+    """
 
     data: Data
     options: TreeOptions
@@ -39,6 +43,7 @@ class TreePrior:
     certifying: Ints
     splits: Sequence[Split]
     split_bits: Floats
+    weights: Ints
 
     @cached_property
     def _columns(self) -> dict[str, Column]:
@@ -61,15 +66,41 @@ class TreePrior:
     def wrong(self, tree: Tree) -> Bools:
         return np.asarray(classify(tree, len(self.data.labels), self.passes) != self.data.labels)
 
+    def cost(self, tree: Tree, rows: Ints | slice) -> int:
+        """Its weighted mistakes."""
+        return int(self.weights[self.data.labels[rows][self.wrong(tree)[rows]]].sum())
+
+    def size(self, rows: Ints) -> tuple[int, float]:
+        """The weight of some rows, and how much of it is about as telling as one ordinary row."""
+        counts = self.counts(rows)
+        total = int(counts @ self.weights)
+        unit = float(counts @ floats(self.weights) ** 2) / max(total, 1) or 1.0
+        if self.data.groups is not None:
+            unit *= len(self.data.groups) / (int(self.data.groups.max()) + 1)
+        return total, unit
+
+    def allows(self, tree: Tree) -> bool:
+        """Whether each leaf has enough of all the rows."""
+        least, rows = self.options.min_leaf, np.arange(len(self.data.labels))
+        if least == 1 or isinstance(tree, int):
+            return True
+        return all(len(reached) >= least for _, reached, _ in leaves(tree, rows, self.passes))
+
     def tests(self, rows: Ints) -> Iterator[Bools]:
         # Gathering each column once is much quicker than doing so for each of its splits.
         for name, splits in groupby(self.splits, lambda split: split.column):
             column = replace(self._columns[name], values=self._columns[name].values[rows])
             yield from (split.passes(column, slice(None)) for split in splits)
 
-    def bit_rows(self, rows: Ints) -> BitRows:
-        labels, classes = self.data.labels[rows], len(self.data.classes)
-        return BitRows.of(self.tests(rows), labels, classes, self.split_bits)
+    def bit_rows(self, rows: Ints, least: int) -> BitRows:
+        labels = self.data.labels[rows]
+        return BitRows.of(self.tests(rows), labels, self.weights, self.split_bits, least)
+
+    def least_among(self, rows: Ints) -> int:
+        """The rows that a leaf needs among these, so that it seldom has too few in all."""
+        least, share = self.options.min_leaf, len(rows) / len(self.data.labels)
+        enough = math.ceil(least * share + 1.5 * math.sqrt(least * share * (1 - share)))
+        return least if self.options.way == "holdout" else min(least, max(enough, 1))
 
 
 def lasting_stream(seed: int | Sequence[int]) -> np.random.RandomState:
@@ -89,14 +120,17 @@ def make_prior(data: Data, options: TreeOptions, patient: bool) -> TreePrior:
     rows, classes = len(data.labels), len(data.classes)
     if rows > MOST_ROWS:
         raise OccamError(f"A tree is fitted on at most {MOST_ROWS:,} rows, but there are {rows:,}.")
-    # Files are often sorted by class, so the reserved rows are drawn at random.
-    order = lasting_stream(options.seed).permutation(rows)
-    reserved, certifying = np.split(order, [options.reserved(rows)])
-    teaching = reserved[:_TEACHING_ROWS]
+    reserved, certifying = _parted(data, options)
+    teaching, weights = reserved[:_TEACHING_ROWS], class_weights(data, options, reserved)
 
     def useful(most: int) -> int:
         """About how many splits would part the rows, from the reserved ones alone."""
-        return sum(min(count, most if kind != "text" else 2 * most + 4) for kind, count in variety)
+        return sum(
+            min(count, most)
+            if kind != "text"
+            else min(count, 2 * most + 4) + min(max(count - 2, 0), most)
+            for kind, count in variety
+        )
 
     variety = [(c.type, len(np.unique(c.values[teaching])) - 1) for c in data.columns]
     depth = options.depth if options.exact else 2
@@ -115,15 +149,35 @@ def make_prior(data: Data, options: TreeOptions, patient: bool) -> TreePrior:
         # Whether a column was left out as constant depends on all rows. A search ignores splits
         # that part no rows, but a sum counts them, so the reserved rows must decide.
         columns = [column for column in columns if len(np.unique(column.values[reserved])) > 1]
-    by_column = [offer(column, teaching, data.labels[teaching], most) for column in columns]
+    labels = data.labels[teaching]
+    by_column = [offer(each, teaching, labels, weights, most, not data.legacy) for each in columns]
+    if options.way == "code":  # There the weights only pick, and so may follow all rows.
+        weights = class_weights(data, options, np.arange(rows))
     return TreePrior(
         data,
         replace(options, thresholds=most),
         np.sort(reserved),
         np.sort(certifying),
-        [split for splits in by_column for split in splits],
+        [each.split for offers in by_column for each in offers],
         split_bits(by_column, data.offered),
+        weights,
     )
+
+
+def _parted(data: Data, options: TreeOptions) -> tuple[Ints, Ints]:
+    """The reserved rows and the others, drawn at random, in whole groups.
+
+    Files are often sorted by class. One seed would then give every such file the same draw, good or
+    bad, so the table itself is part of the seed.
+    """
+    stream = lasting_stream(options.seed if data.legacy else [options.seed, *data.salt()])
+    if data.groups is None:
+        order, count = stream.permutation(len(data.labels)), options.reserved(len(data.labels))
+    else:
+        turn = stream.permutation(int(data.groups.max()) + 1)
+        order = np.argsort(turn[data.groups], kind="stable")
+        count = int((turn[data.groups] < options.reserved(len(turn))).sum())
+    return order[:count], order[count:]
 
 
 def _vote_thresholds(

@@ -4,80 +4,142 @@ import heapq
 import math
 from collections.abc import Sequence
 from decimal import ROUND_CEILING, Decimal
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from occamkit.numerics.arrays import Bools, Floats, Ints
-from occamkit.tables.features import Column, level_key
+from occamkit.numerics.arrays import Bools, Floats, Ints, floats
+from occamkit.tables.features.column import MOMENTS, Column, level_key
+from occamkit.tables.features.moments import seconds_of, written
+
+Value: TypeAlias = float | str | bool | tuple[str, ...] | None
 
 _HALF = 0.5
+_SET_CLASSES = 3
+_LARGEST_SET = 60
 
 
 class Split(NamedTuple):
     """A yes-or-no test of one column.
 
-    ``test`` is ``<=``, ``is`` or ``missing``. A missing value fails the first two.
+    ``test`` is ``<=``, ``before``, ``is``, ``in`` or ``missing``. A missing value fails all but
+    the last.
     """
 
     column: str
     test: str
-    value: float | str | bool | None
+    value: Value
 
     def passes(self, column: Column, rows: Ints | slice) -> Bools:
-        values = column.values[rows]
-        if self.value is None:
+        values, value = column.values[rows], self.value
+        if value is None:
             return np.asarray(np.isnan(values))
-        if not isinstance(self.value, str):
-            return np.asarray(values <= self.value if self.test == "<=" else values == self.value)
-        keys = [level_key(level) for level in column.levels]
-        wanted = level_key(self.value)
-        return np.asarray(values == (keys.index(wanted) if wanted in keys else -1))
+        if isinstance(value, tuple):
+            return np.isin(values, [column.place_of(level) for level in value])
+        if self.test == "before":
+            return np.asarray(values < seconds_of(str(value)))
+        value = column.place_of(value) if isinstance(value, str) else value
+        return np.asarray(values <= value if self.test == "<=" else values == value)
 
 
-def offer(column: Column, reserved: Ints, labels: Ints, most: int) -> list[Split]:
+class Offer(NamedTuple):
+    """A split, and the bits that it costs beyond its share of its column's."""
+
+    split: Split
+    extra_bits: float = 0.0
+
+
+def offer(
+    column: Column, reserved: Ints, labels: Ints, weights: Ints, most: int, sets: bool
+) -> list[Offer]:
     """The splits of one column that a tree may use.
 
-    ``labels`` are those of the reserved rows. A fixed cut at one half serves 0/1 columns.
+    ``labels`` are those of the reserved rows, and ``weights`` those of the classes. A fixed cut at
+    one half serves 0/1 columns.
     """
-    values, name = column.values[reserved], column.name
-    given = ~np.isnan(values)
+    values, name, offers = column.values[reserved], column.name, []
+    finite = np.isfinite(values)
+    levels, place = np.unique(values[finite], return_inverse=True)
+    counts = np.bincount(
+        place * len(weights) + labels[finite], minlength=len(levels) * len(weights)
+    )
+    counts = counts.reshape(-1, len(weights))
     if column.type == "boolean":
         splits = [Split(name, "is", True)]
     elif column.type == "text":
-        codes, counts = np.unique(values[given], return_counts=True)
-        ranked = sorted(
-            (-n, level_key(column.levels[int(c)]), int(c))
-            for c, n in zip(codes, counts, strict=True)
-        )
-        splits = [Split(name, "is", column.levels[c]) for _, _, c in ranked[: 2 * most + 4]]
+        seen = [column.levels[int(code)] for code in levels]
+        keys = [level_key(level, column.exact) for level in seen]
+        ranked = sorted(zip(-counts.sum(axis=1), keys, range(len(seen)), strict=True))
+        order = [n for _, _, n in ranked]
+        splits = [Split(name, "is", seen[n]) for n in order[: 2 * most + 4]]
+        offers = _sets(name, [seen[n] for n in order], counts[order], weights, most) if sets else []
     else:
-        finite = np.isfinite(values)
-        cuts = {_HALF, *_thresholds(values[finite], labels[finite], most)}
-        splits = [Split(name, "<=", cut) for cut in sorted(cuts)]
-    return [*splits, Split(name, "missing", None)]
+        gaps = [(float(levels[n]), float(levels[n + 1])) for n in _gaps(counts * weights, most)]
+        splits = _cuts(column, gaps)
+    return [*map(Offer, splits), *offers, Offer(Split(name, "missing", None))]
 
 
-def split_bits(by_column: Sequence[Sequence[Split]], offered: int) -> Floats:
-    """Bits to name the column among all those offered, then the split among that column's."""
-    return np.array([math.log2(offered * len(splits)) for splits in by_column for _ in splits])
+def _cuts(column: Column, gaps: list[tuple[float, float]]) -> list[Split]:
+    name, kind = column.name, column.type
+    if kind == "ordered":
+        return [Split(name, "<=", column.levels[int(low)]) for low, _ in gaps]
+    if kind in MOMENTS:
+        return [Split(name, "before", written(roundest_moment(*gap), kind)) for gap in gaps]
+    return [Split(name, "<=", cut) for cut in sorted({_HALF, *(roundest(*gap) for gap in gaps)})]
 
 
-def _thresholds(values: Floats, labels: Ints, most: int) -> list[float]:
-    """Up to ``most`` cuts: half where the classes change most, and the rest evenly spread."""
-    levels, place = np.unique(values, return_inverse=True)
-    gaps = set(range(len(levels) - 1))
-    if len(gaps) > most:
-        classes = int(labels.max()) + 1
-        counts = np.bincount(place * classes + labels, minlength=len(levels) * classes)
-        below = np.vstack([np.zeros(classes), counts.reshape(-1, classes).cumsum(axis=0)])
-        gaps = set(_purest_gaps(below, (most + 1) // 2))
-        parts = most - len(gaps) + 1
-        shares = np.arange(1, parts) * (len(values) / parts)  # Stored models rest on its rounding.
-        gaps.update(
-            np.minimum(below.sum(axis=1)[1:].searchsorted(shares), len(levels) - 2).tolist()
+def _sets(name: str, levels: list[str], counts: Ints, weights: Ints, most: int) -> list[Offer]:
+    """Cuts of the categories, in the order of their share of a class. Each names its smaller side.
+
+    The labels chose such a set, so it costs what it would take to name one of its size. Otherwise
+    the reserved rows would trust it too much.
+    """
+    sizes, totals = counts.sum(axis=1), counts.sum(axis=0)
+    classes = np.argsort(-totals, kind="stable")[: 1 if len(totals) == 2 else _SET_CLASSES]
+    found: dict[tuple[int, ...], None] = {}
+    for k in classes.tolist() if len(levels) >= 4 else ():
+        order = np.argsort((counts[:, k] + totals[k] / totals.sum()) / (sizes + 1), kind="stable")
+        for gap in _gaps((counts * weights)[order], max(most // len(classes), 1)):
+            sides = [np.sort(side) for side in np.split(order, [gap + 1])]
+            if min(map(len, sides)) > 1:
+                found[tuple(min(sides, key=lambda side: sizes[side].sum()).tolist())] = None
+    return [
+        Offer(
+            Split(name, "in", tuple(sorted(levels[n] for n in side))),
+            math.log2(math.comb(len(levels), len(side))) - math.log2(len(levels)),
         )
-    return [roundest(float(levels[gap]), float(levels[gap + 1])) for gap in gaps]
+        for side in found
+        if len(side) <= _LARGEST_SET
+    ]
+
+
+def split_bits(by_column: Sequence[Sequence[Offer]], offered: int) -> Floats:
+    """Bits to name the column among all those offered, then the split among that column's."""
+    masses = [math.fsum(2**-each.extra_bits for each in offers) for offers in by_column]
+    return floats(
+        [
+            math.log2(offered * mass) + each.extra_bits
+            for offers, mass in zip(by_column, masses, strict=True)
+            for each in offers
+        ]
+    )
+
+
+def _gaps(counts: Ints, most: int) -> list[int]:
+    """Up to ``most`` gaps between some levels, given each one's rows by class.
+
+    Half are where the classes change most, and the rest are evenly spread.
+    """
+    if len(counts) - 1 <= most:
+        return list(range(len(counts) - 1))
+    below = np.vstack([np.zeros(counts.shape[1]), counts.cumsum(axis=0)])
+    gaps = set(_purest_gaps(below, (most + 1) // 2))
+    parts = most - len(gaps) + 1
+    shares = np.arange(1, parts) * (
+        int(counts.sum()) / parts
+    )  # Stored models rest on its rounding.
+    evenly = np.minimum(below.sum(axis=1)[1:].searchsorted(shares), len(counts) - 2)
+    return sorted(gaps.union(evenly.tolist()))
 
 
 def _purest_gaps(below: Floats, most: int) -> list[int]:
@@ -119,3 +181,19 @@ def roundest(low: float, high: float) -> float:
         if abs(cut - middle) <= reach and low <= float(cut) < high:
             return float(cut) + 0.0
     return low
+
+
+def roundest_moment(low: float, high: float) -> float:
+    """The start of a year, a month, a day or a smaller unit, after one moment and up to another.
+
+    >>> written(roundest_moment(0, 70 * 86400), "date"), written(roundest_moment(0, 86400), "date")
+    ('1970-02-01', '1970-01-02')
+    """
+    middle, reach = np.datetime64(int((low + high) // 2), "s"), (high - low) / 4
+    for unit in "YMDhm":
+        before = middle.astype(f"M8[{unit}]")
+        starts = np.array([before, before + 1]).astype("M8[s]").astype(float)
+        off = np.where((low < starts) & (starts <= high), np.abs(starts - (low + high) / 2), np.inf)
+        if off.min() <= (reach if unit in "YM" else 2 * reach):
+            return float(starts[off.argmin()])
+    return math.ceil((low + high) / 2)

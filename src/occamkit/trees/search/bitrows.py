@@ -1,7 +1,7 @@
 """Rows as bits, laid out as the kernels want them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -15,18 +15,24 @@ from occamkit.trees.tree import Tree
 
 @dataclass(frozen=True)
 class BitRows:
-    """Column ``f`` of ``bits`` is the split numbered ``splits[f]``. Useless splits have none."""
+    """Column ``f`` of ``bits`` is the split numbered ``splits[f]``. Useless splits have none.
+
+    A row counts as many times as its class's entry in ``weights``. A leaf needs ``least`` rows,
+    so a split that leaves fewer on one side is useless.
+    """
 
     bits: NDArray[np.uint64]
     starts: NDArray[np.int64]
     splits: Ints
+    weights: Ints
+    least: int
 
     @classmethod
     def of(
-        cls, tests: Iterable[Bools], labels: Ints, classes: int, split_bits: Floats
+        cls, tests: Iterable[Bools], labels: Ints, weights: Ints, split_bits: Floats, least: int = 1
     ) -> "BitRows":
         """Of splits that part the rows alike, only the one with the fewest bits is kept."""
-        sizes = np.bincount(labels, minlength=classes)
+        sizes = np.bincount(labels, minlength=len(weights))
         starts = np.r_[0, np.cumsum(-(-sizes // 64))]
         order = np.argsort(labels, kind="stable")
         slots = np.empty(len(labels), np.intp)
@@ -47,25 +53,27 @@ class BitRows:
                 if columns[f].tobytes() > (columns[f] ^ everyone).tobytes()
                 else columns[f]
             )
-            if side.any():
+            if least <= np.bitwise_count(side).sum() <= len(labels) - least:
                 cheapest.setdefault(side.tobytes(), f)
         splits = np.array(sorted(cheapest.values()), np.intp)
         bits = np.column_stack([*(columns[f] for f in splits), everyone])
-        return cls(_padded(bits, np.arange(len(splits))), starts, splits)
+        return cls(_padded(bits, np.arange(len(splits))), starts, splits, weights, least)
 
     @cached_property
     def counts(self) -> NDArray[np.int64]:
-        """How many rows of each class pass each column. The last column is all of them."""
+        """The weight of each class's rows that pass each column. The last column is all of them."""
         running = np.zeros((len(self.bits) + 1, self.bits.shape[1]), np.int64)
         np.cumsum(np.bitwise_count(self.bits), axis=0, out=running[1:])
-        return running[self.starts[1:]] - running[self.starts[:-1]]
+        return np.asarray(np.diff(running[self.starts], axis=0) * self.weights[:, None])
 
     @cached_property
     def sizes(self) -> list[int]:
-        """How many rows each class has."""
-        running = [0, *np.bitwise_count(self.bits[:, -1]).cumsum().tolist()]
-        edges = [running[start] for start in self.starts.tolist()]
-        return [after - before for before, after in pairwise(edges)]
+        """The weight of each class's rows."""
+        return self._weighed(self.bits[:, -1])
+
+    @property
+    def rows(self) -> int:
+        return int(np.bitwise_count(self.bits[:, -1]).sum())
 
     @property
     def commonest(self) -> int:
@@ -80,18 +88,23 @@ class BitRows:
         )
         kernels.pack(self.bits, self.starts, mask, bits, starts)
         bits = bits[: starts[-1]]
-        tests = bits[:, : len(self.splits)]
-        useful = np.flatnonzero(tests.any(axis=0) & (tests != bits[:, -1:]).any(axis=0))
-        return BitRows(_padded(bits, useful), starts, self.splits[useful])
+        sizes = np.bitwise_count(bits).sum(axis=0, dtype=np.int64)
+        smaller = np.minimum(sizes, sizes[-1] - sizes)[: len(self.splits)]
+        useful = np.flatnonzero(smaller >= self.least)
+        return replace(self, bits=_padded(bits, useful), starts=starts, splits=self.splits[useful])
 
     def mistakes(self, tree: Tree, mask: NDArray[np.uint64] | None = None) -> int:
-        """For a tree made of this object's own splits."""
+        """Their weight, for a tree made of this object's own splits."""
         mask = self.bits[:, -1] if mask is None else mask
         if isinstance(tree, int):
-            ones = np.bitwise_count(mask)
-            return int(ones.sum()) - int(ones[self.starts[tree] : self.starts[tree + 1]].sum())
+            return sum(sizes := self._weighed(mask)) - sizes[tree]
         test = self.bits[:, self.splits.searchsorted(tree.split)]
         return self.mistakes(tree.yes, mask & test) + self.mistakes(tree.no, mask & ~test)
+
+    def _weighed(self, mask: NDArray[np.uint64]) -> list[int]:
+        running = [0, *np.bitwise_count(mask).cumsum().tolist()]
+        edges = pairwise(running[start] for start in self.starts.tolist())
+        return [(b - a) * w for (a, b), w in zip(edges, self.weights.tolist(), strict=True)]
 
 
 def _padded(bits: NDArray[np.uint64], columns: Ints) -> NDArray[np.uint64]:

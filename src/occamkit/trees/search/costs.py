@@ -42,6 +42,12 @@ class Prices:
         split = np.minimum(np.ceil((split_bits + math.log2(classes)) * rate * mistake), NEVER)
         return cls(scale, mistake, split.astype(np.int32), min(round(2 * rate * mistake), NEVER))
 
+    def tally(self, rows: BitRows) -> NDArray[np.int32]:
+        """What a row of each class adds to each plane of a table."""
+        worth = rows.weights * self.scale
+        planes = [worth * [-1, 1]] if len(worth) == 2 else list(np.diag(worth))
+        return np.array(planes + [np.ones(len(worth))] * (rows.least > 1), np.int32)
+
     def leaf(self, rows: BitRows) -> int:
         return (sum(rows.sizes) - max(rows.sizes)) * self.mistake
 
@@ -59,7 +65,7 @@ class LeafPrices:
 
     A leaf of ``n`` rows costs ``logs[0, n]``, less ``logs[1, count]`` for each class. Both are sums
     of rounded steps, so that one more row never costs less than 0, nor more than ``mistake``. The
-    rounding comes to at most ``rows / 2^28`` of a bit.
+    rounding comes to at most ``rows / 2^28`` of a bit. A leaf with too few rows is priced out.
     """
 
     never: ClassVar[int] = 2**60
@@ -78,7 +84,12 @@ class LeafPrices:
         steps = _rounded(np.log2([seen + classes * code.alpha, seen + code.alpha]))
         split = _rounded(weight * split_bits + code.class_bits(classes))
         dearest = int(steps[0, -1] - steps[1, 0])
-        return cls(steps.cumsum(axis=1) - steps, dearest, split, round(2 * weight * _BIT))
+        logs = steps.cumsum(axis=1) - steps
+        logs[0, 1 : rows.least if rows.least < len(seen) else 0] += cls.never // 16
+        return cls(logs, dearest, split, round(2 * weight * _BIT))
+
+    def tally(self, rows: BitRows) -> NDArray[np.int32]:
+        return np.eye(len(rows.weights), dtype=np.int32)
 
     def leaf(self, rows: BitRows) -> int:
         return int(self.leaves(np.array(rows.sizes)))

@@ -86,8 +86,11 @@ def _search(
         scale=prices.scale,
         extra=prices.extra,
         row_cost=prices.mistake,
+        prunes=rows.least == 1,
     )
-    return kernels.search(rows.bits, rows.starts, price, task, known, stop.flag, prices.logs)
+    least = rows.least if rows.least > 1 and prices.logs is None else None
+    classes = kernels.Classes(rows.starts, rows.weights, prices.tally(rows))
+    return kernels.search(rows.bits, classes, price, task, known, stop.flag, prices.logs, least)
 
 
 def best_root(rows: BitRows, prices: AnyPrices, effort: Effort, depth: int) -> int:
@@ -182,4 +185,4 @@ def _worthwhile(effort: Effort, rows: BitRows, depth: int) -> Effort:
 
 
 def _time(rows: BitRows, depth: int) -> float:
-    return nanoseconds(len(rows.splits), sum(rows.sizes), len(rows.sizes), depth)
+    return nanoseconds(len(rows.splits), rows.rows, len(rows.sizes), depth)

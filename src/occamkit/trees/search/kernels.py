@@ -4,9 +4,9 @@ Rows are bits. ``bits[w, f]`` holds 64 rows of split ``f``, with the rows of cla
 words from ``starts[c]`` to ``starts[c + 1]``. The number of splits is padded to a multiple of 8,
 and the last one is true on every row.
 
-A *table* holds, for each pair of splits, how many rows pass both, times ``scale``. It has a plane
-per class, or for the mistakes among two classes one plane with their difference. One table answers
-every tree of depth 2. Only the entries ``[i, j]`` with ``j >= i // 8 * 8`` are kept.
+A *table* holds, for each pair of splits, the weight of the rows that pass both, times ``scale``. It
+has a plane per class, or for the mistakes among two classes one plane with their difference. One
+table answers every tree of depth 2. Only the entries ``[i, j]`` with ``j >= i // 8 * 8`` are kept.
 
 A *cost* is an integer: mistakes times their worth, plus the prices of the splits. With ``logs``, as
 in ``LeafPrices``, a leaf costs the code of its labels instead. Numba drops the branch that a call
@@ -87,15 +87,12 @@ def pack(bits: Array, starts: Array, mask: Array, out: Array, out_starts: Array)
 
 
 @inner
-def _add_rows(table: Array, bits: Array, starts: Array, scale: int) -> None:
+def _add_rows(table: Array, bits: Array, starts: Array, tally: Array, sign: Any) -> None:
     width, flat = u64(bits.shape[1]), bits.ravel()
-    classes = len(starts) - 1
-    signed = len(table) < classes
-    for c in range(classes):
-        plane = table[0 if signed else c]
-        weight = i32(-scale if signed and c == 0 else scale)
-        w = starts[c]
-        while w < starts[c + 1]:
+    for entry in range(tally.size):
+        k, c = divmod(entry, tally.shape[1])
+        plane, weight, w = table[k], i32(sign * tally[k, c]), starts[c]
+        while weight and w < starts[c + 1]:
             a = u64(w) * width
             four = w + 4 <= starts[c + 1]
             for i in range(width):
@@ -198,6 +195,47 @@ def _depth_two(table: Array, full: int, price: Array, extra: int, work: Array) -
 
 
 @inner
+def _floored_depth_two(
+    table: Array, full: int, price: Array, extra: int, least: int
+) -> tuple[int, int]:
+    """The same where a leaf needs ``least`` rows. The last plane counts those."""
+    width, last = len(price), len(price) - 1
+    passing, work = np.empty((len(table), width), np.int64), np.zeros((6, width), np.int64)
+    yes, no, a, b, c, d = work[0], work[1], work[2], work[3], work[4], work[5]
+    for k in range(len(table)):
+        for i in range(width):
+            passing[k, i] = table[k, i * (width + 1)]
+    for k in range(len(table) - 1):
+        for i in range(width):
+            yes[i] = max(yes[i], abs(passing[k, i]))
+            no[i] = max(no[i], abs(passing[k, last] - passing[k, i]))
+    sizes, rows, best, root = passing[-1], passing[-1, last], yes[last], -1
+    for i in range(width):
+        if min(sizes[i], rows - sizes[i]) < least:
+            continue
+        for j in range(i, width):
+            a[j] = b[j] = c[j] = d[j] = 0
+        for k in range(len(table) - 1):
+            own, other = passing[k, i], passing[k, last] - passing[k, i]
+            for j in range(i, width):
+                both = table[k, i * width + j]
+                a[j], b[j] = max(a[j], abs(both)), max(b[j], abs(own - both))
+                c[j] = max(c[j], abs(passing[k, j] - both))
+                d[j] = max(d[j], abs(other - passing[k, j] + both))
+        for j in range(i, width):
+            both = table[-1, i * width + j]
+            p = a[j] if both >= least else -4 * NEVER
+            q = b[j] if sizes[i] - both >= least else -4 * NEVER
+            r = c[j] if sizes[j] - both >= least else -4 * NEVER
+            s = d[j] if rows - sizes[i] - sizes[j] + both >= least else -4 * NEVER
+            yes[i], no[i] = max(yes[i], p + q - price[j]), max(no[i], r + s - price[j])
+            yes[j], no[j] = max(yes[j], p + r - price[i]), max(no[j], q + s - price[i])
+        if yes[i] + no[i] - price[i] - extra > best:
+            best, root = yes[i] + no[i] - price[i] - extra, i
+    return full - best, root
+
+
+@inner
 def _coded_depth_two(table: Array, price: Array, extra: int, logs: Array) -> tuple[int, int]:
     """The same where each leaf pays for the code of its labels."""
     width, classes, last = u64(len(price)), len(table), len(price) - 1
@@ -254,8 +292,16 @@ def _coded_depth_two(table: Array, price: Array, extra: int, logs: Array) -> tup
 
 @inner
 def _best_two(
-    table: Array, full: int, price: Array, extra: int, work: Array, logs: Array | None
+    table: Array,
+    full: int,
+    price: Array,
+    extra: int,
+    work: Array,
+    logs: Array | None,
+    least: int | None,
 ) -> tuple[int, int]:
+    if least is not None:
+        return _floored_depth_two(table, full, price, extra, least)
     if logs is None:
         return _depth_two(table, full, price, extra, work)
     return _coded_depth_two(table, price, extra, logs)
@@ -272,7 +318,8 @@ class Task(NamedTuple):
     """What ``search`` looks for: a tree below ``ceiling``, whose first split is in a range.
 
     ``extra`` is the added price of a split above the last level, and ``row_cost`` the most that one
-    row can cost.
+    row of weight 1 can cost. Where leaves need several rows, more rows may allow a better tree, so
+    nothing ``prunes`` by a similar split.
     """
 
     depth: int
@@ -282,17 +329,27 @@ class Task(NamedTuple):
     scale: int
     extra: int
     row_cost: int
+    prunes: bool
+
+
+class Classes(NamedTuple):
+    """Where each class's words start, its weight, and what its rows add to each plane."""
+
+    starts: Array
+    weights: Array
+    tally: Array
 
 
 @kernel
 def search(
     bits: Array,
-    starts: Array,
+    by_class: Classes,
     price: Array,
     task: Task,
     known: Array,
     stop: Array,
     logs: Array | None,
+    least: int | None,
 ) -> tuple[int, int]:
     """The least cost below a ceiling of a tree of depth 2 or 3, and its first split.
 
@@ -301,31 +358,35 @@ def search(
     """
     depth, scale, extra, best = task.depth, task.scale, task.extra, task.ceiling
     words, width = bits.shape
-    classes = len(starts) - 1
-    planes, worth = 1 if classes == 2 and logs is None else classes, task.row_cost
-    tables = np.zeros((3, planes, width * width), np.int32)
+    starts, weights, tally = by_class
+    classes, worth = len(weights), task.row_cost
+    tables = np.zeros((3, len(tally), width * width), np.int32)
     whole, yes, no = tables[0], tables[1], tables[2]
     work = np.empty((7 + classes, width), np.int32)
     packed, packed_starts = np.empty((words + 1, width), np.uint64), np.empty(classes + 1, np.int64)
     masks = np.zeros((3, words), np.uint64)
     counted, bounded, mask = masks[0], masks[1], masks[2]
-    rows = 0
-    for w in range(words):
-        rows += popcount(bits[w, width - 1])
-    _add_rows(whole, bits, starts, scale)
+    rows = total = 0
+    for c in range(classes):
+        for w in range(starts[c], starts[c + 1]):
+            rows += popcount(bits[w, width - 1])
+            total += popcount(bits[w, width - 1]) * weights[c]
+    _add_rows(whole, bits, starts, tally, np.int64(1))
     if depth == 2:
-        return _best_two(whole, rows * scale, price, extra, work, logs)
+        return _best_two(whole, total * scale, price, extra, work, logs, least)
 
     root, least_yes, least_no = -1, 0, 0
     for f in range(task.first, task.last):
         if stop[0] or best == 0:
             break
-        size = gained = lost = added = removed = 0
-        for w in range(words):
-            x = bits[w, f]
-            size += popcount(x)
-            gained, lost = gained + popcount(x & ~bounded[w]), lost + popcount(bounded[w] & ~x)
-            added, removed = added + popcount(x & ~counted[w]), removed + popcount(counted[w] & ~x)
+        size = heft = gained = lost = changed = 0
+        for c in range(classes):
+            for w in range(starts[c], starts[c + 1]):
+                x, weight = bits[w, f], weights[c]
+                size, heft = size + popcount(x), heft + popcount(x) * weight
+                gained += popcount(x & ~bounded[w]) * weight
+                lost += popcount(bounded[w] & ~x) * weight
+                changed += popcount(x ^ counted[w])
         # Taking a row from a subtree saves it at most ``worth``, and adding one saves nothing.
         cost_yes = max(known[f, 0], least_yes - lost * worth, 0)
         cost_no = max(known[f, 1], least_no - gained * worth, 0)
@@ -335,7 +396,7 @@ def search(
 
         if known[f, 0] == UNKNOWN or known[f, 1] == UNKNOWN:
             # Count the fewest rows: the change since the last table, or either side afresh.
-            if min(size, rows - size) < added + removed:
+            if min(size, rows - size) < changed:
                 from_whole = rows - size < size
                 _subtract(yes, whole, whole, 0 if from_whole else 1)
                 for w in range(words):
@@ -344,18 +405,19 @@ def search(
                 for w in range(words):
                     mask[w] = bits[w, f] & ~counted[w] if sign == 1 else counted[w] & ~bits[w, f]
                 _pack(bits, starts, mask, packed, packed_starts)
-                _add_rows(yes, packed, packed_starts, sign * scale)
+                _add_rows(yes, packed, packed_starts, tally, sign)
             for w in range(words):
                 counted[w] = bits[w, f]
             if known[f, 0] == UNKNOWN:
-                known[f, 0] = cost_yes = _best_two(yes, size * scale, price, extra, work, logs)[0]
+                full = heft * scale
+                known[f, 0] = cost_yes = _best_two(yes, full, price, extra, work, logs, least)[0]
             if known[f, 1] == UNKNOWN and cost_yes + cost_no < room:
                 _subtract(no, whole, yes, 1)
-                full = (rows - size) * scale
-                known[f, 1] = cost_no = _best_two(no, full, price, extra, work, logs)[0]
+                full = (total - heft) * scale
+                known[f, 1] = cost_no = _best_two(no, full, price, extra, work, logs, least)[0]
         if cost_yes + cost_no < room:
             best, root = cost_yes + cost_no + price[f] + extra, f
-        least_yes, least_no = cost_yes, cost_no
+        least_yes, least_no = cost_yes * task.prunes, cost_no * task.prunes
         for w in range(words):
             bounded[w] = bits[w, f]
     return best, root

@@ -53,14 +53,15 @@ def _hopeless(rows: BitRows, prices: AnyPrices) -> bool:
 
 
 def _is_cheap(rows: BitRows, depth: int) -> bool:
-    cost = exact.nanoseconds(len(rows.splits), sum(rows.sizes), len(rows.sizes), depth)
+    cost = exact.nanoseconds(len(rows.splits), rows.rows, len(rows.sizes), depth)
     return cost <= _CHEAP_NANOSECONDS.get(depth, 0)
 
 
 def _purest(rows: BitRows) -> list[int]:
     yes = rows.counts[:, : len(rows.splits)]
     purity = sum(
-        (side**2).sum(axis=0) / side.sum(axis=0) for side in (yes, rows.counts[:, -1:] - yes)
+        (side.astype(float) ** 2).sum(axis=0) / side.sum(axis=0)
+        for side in (yes, rows.counts[:, -1:] - yes)
     )
     return [int(column) for column in np.argsort(-purity, kind="stable")[:_RIVALS]]
 
