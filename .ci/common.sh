@@ -5,7 +5,12 @@ cd "$(dirname "$0")/.."
 
 python=${PYTHON:-python3}
 scratch=$(mktemp -d)
-trap 'wait; chmod -R u+w "$scratch"; rm -rf "$scratch"' EXIT
+clean_up() {
+  wait
+  chmod -R u+w "$scratch"
+  rm -rf "$scratch"
+}
+trap clean_up EXIT
 
 # The checks must see what they install, and nothing else.
 unset PYTHONPATH
