@@ -78,3 +78,9 @@ def cluster(_shared_cluster):
     """A Dask cluster at ``cluster.address``. It outlives the test; dead workers are replaced."""
     _shared_cluster.fill(2)
     return _shared_cluster
+
+
+@pytest.fixture
+def one_shuffle(monkeypatch):
+    """Every table of one length reserves the same rows, so that a test can change the others."""
+    monkeypatch.setattr("occamkit.trees.data.Data.salt", lambda _: [])

@@ -9,10 +9,11 @@ from support import most_failures, shared
 from tree_data import WAYS, noise, subset, true_error, weak_signal
 
 from occamkit import upper_bound
-from occamkit.tables.features import Column
-from occamkit.tables.options import ReadOptions
-from occamkit.trees.data import Data, read_data
+from occamkit.tables.features.column import Column
+from occamkit.tables.options import DataOptions
+from occamkit.trees.data import Data
 from occamkit.trees.fit import Limits, fit
+from occamkit.trees.gathering import read_data
 from occamkit.trees.options import VOTES, TreeOptions
 from occamkit.trees.prior import make_prior
 from occamkit.trees.search.parallel import Stop
@@ -63,7 +64,7 @@ def test_the_bits_pay_for_the_luckiest_of_equal_columns(method, way, stopped):
 def test_files_sorted_by_class(table, way):
     population = weak_signal()
     if table == "titanic":
-        population = read_data(shared("fit/titanic.csv"), ReadOptions(label="survived"), ())
+        population = read_data(shared("fit/titanic.csv"), DataOptions(label="survived"))
     rng, failures = np.random.default_rng(0), 0
     for _ in range(TRIALS):
         sample = sorted_sample(population, rng, 150)
@@ -123,6 +124,7 @@ def test_a_search_that_is_stopped_at_once_still_certifies(way):
 
 
 @pytest.mark.parametrize("way", WAYS)
+@pytest.mark.usefixtures("one_shuffle")
 def test_the_prior_ignores_the_certifying_rows(way):
     data, options = subset(weak_signal(), np.arange(400)), TreeOptions(depth=2, certify=way)
     prior, rows = make_prior(data, options, False), np.arange(400)

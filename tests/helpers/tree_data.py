@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from occamkit.tables.features import Column
+from occamkit.tables.features.column import Column
 from occamkit.trees.data import Data
 from occamkit.trees.search.parallel import Effort, Stop
 from occamkit.trees.tree import classify

@@ -1,10 +1,11 @@
 """The job itself: a prior from the reserved rows, then a method that fits and certifies."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
 from numbers import Real
 
 from occamkit.errors import OccamError, check_jobs
+from occamkit.notes import ranked
 from occamkit.trees.data import Data
 from occamkit.trees.methods import method_of
 from occamkit.trees.model import Model
@@ -41,10 +42,11 @@ def usable(scheduler: str | None, options: TreeOptions, tell: Callable[[str], No
     return None
 
 
-def fit(data: Data, options: TreeOptions, limits: Limits) -> Model:
+def fit(data: Data, options: TreeOptions, limits: Limits, accept: Collection[str] = ()) -> Model:
     """Learn a model from the rows, and certify it."""
     method, timed = method_of(options), limits.seconds is not None
     if timed and not method.can_stop:
         raise OccamError("A vote cannot stop early, so it takes no time limit.")
     with effort(limits.jobs, limits.seconds, limits.stop) as work:
-        return method.fit(make_prior(data, options, patient=timed), work)
+        model = method.fit(make_prior(data, options, patient=timed), work)
+    return replace(model, warnings=ranked(model.warnings, accept))

@@ -10,13 +10,11 @@ import numpy as np
 from occamkit.certificate import Certificate
 from occamkit.errors import OccamError
 from occamkit.notes import Note
-from occamkit.numerics.arrays import Bools, Floats, Ints
+from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.records import to_json
-from occamkit.spelling import option
-from occamkit.tables.features import Column, Frame, Label, typed
-from occamkit.trees.data import columns_by_name
+from occamkit.tables.features.column import Column, ColumnReading, Label
 from occamkit.trees.options import TreeOptions
-from occamkit.trees.splits import Split
+from occamkit.trees.splits import Split, Value
 from occamkit.trees.tree import Fork, Tree, classify, leaves
 
 
@@ -50,7 +48,7 @@ class Question(Node):
 
     column: str
     test: str
-    value: float | str | bool | None
+    value: Value
     yes: Subtree
     no: Subtree
 
@@ -100,13 +98,41 @@ class TreeVote:
 
 
 @dataclass(frozen=True)
+class Limit:
+    """A measure on the certifying rows, unless none counts for it, and its own certified limit."""
+
+    observed: float | None
+    at_least: float
+
+
+@dataclass(frozen=True)
+class Met:
+    """The tree against one requirement. ``bound`` is its certified limit."""
+
+    requirement: str
+    observed: float | None
+    bound: float
+    met: bool
+
+
+@dataclass(frozen=True)
+class Required:
+    """If no tree has ``met`` them all, the model is the one that came nearest."""
+
+    met: bool
+    checks: tuple[Met, ...]
+
+
+@dataclass(frozen=True)
 class Model:
     """A certified tree, or vote of trees. Its attributes mirror the keys of ``fit --json``.
 
     ``mistakes`` counts all rows. ``bits`` is what the certificate paid, and ``paid_by`` the part of
     the prior that gave them. ``curve`` holds the bits and mistakes of the trees that the search
     met. With a ``vote``, the certificate and ``mistakes`` are the vote's, and ``tree`` is only an
-    example of its voters. ``reader`` is the version of the reader that its table went through.
+    example of its voters. ``reader`` is the version of the reader that its table went through,
+    and ``readings`` say how that read each column. ``confusion`` counts all rows, by true class and
+    then by prediction. ``measures`` are about the ``positive`` class.
     """
 
     format: ClassVar[str] = "occamkit.fit/1"
@@ -135,12 +161,20 @@ class Model:
     data_sha256: str
     vote: TreeVote | None = field(default=None, repr=False)
     reader: int = 1
+    inputs: tuple[str, ...] = field(default=(), repr=False)
+    readings: dict[str, ColumnReading] | None = field(default=None, repr=False)
+    group: str | None = None
+    positive: Label | None = None
+    measures: dict[str, Limit] | None = None
+    confusion: tuple[tuple[int, ...], ...] | None = None
+    requirements: Required | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": self.format, **to_json(self)}
 
     @property
     def has_probabilities(self) -> bool:
+        """Whether they are modelled, and not only the shares of its leaves' rows."""
         return bool(self.vote) or self.options.leaf_noise
 
     def numbered(self) -> tuple[Tree, list[Split]]:
@@ -148,43 +182,35 @@ class Model:
         splits: list[Split] = []
         return _numbered(self.tree, self.classes, splits), splits
 
-    def decimal(self, column: str, given: str | None) -> str | None:
-        """Numbers are read as they were for the fit, unless the user says otherwise."""
-        return given or ("," if column in self.decimal_commas else None)
+    def reading_of(self, column: str) -> ColumnReading:
+        return (self.readings or {}).get(column, ColumnReading())
 
-    def classify(self, frame: Frame, decimal: str | None = None) -> Ints:
-        """Each row's class number. Only the columns that the model asks about must be there."""
-        columns = self._asked(frame, decimal)
+    def classify(self, columns: Mapping[str, Column], rows: int) -> Ints:
+        """Each row's class number."""
         if self.vote:
-            return self.vote.classify(self.classes, columns, frame.rows)
-        return _answers(self.tree, self.classes, columns, frame.rows)
+            return self.vote.classify(self.classes, columns, rows)
+        return _answers(self.tree, self.classes, columns, rows)
 
-    def probabilities(self, frame: Frame, decimal: str | None = None) -> Floats:
+    def probabilities(self, columns: Mapping[str, Column], rows: int) -> Floats:
         """The probability of each class, for each row. No certificate covers these."""
-        if not self.has_probabilities:
-            raise OccamError(
-                f"This tree gives no probabilities. Fit it with {option('leaf_noise', True)} or "
-                f"{option('vote', 'bayes')}."
-            )
-        columns = self._asked(frame, decimal)
         if self.vote:
-            return self.vote.probabilities(self.classes, columns, frame.rows)
-        tree, splits = self.numbered()
-        shares = np.empty((frame.rows, len(self.classes)))
-        reached = leaves(tree, np.arange(frame.rows), partial(_passes, splits, columns))
-        ends = (node for node in walk(self.tree) if isinstance(node, Leaf))
-        for leaf, (_, rows, _) in zip(ends, reached, strict=True):
-            shares[rows] = leaf.probabilities
-        return shares
+            return self.vote.probabilities(self.classes, columns, rows)
+        shares = [self.shares(node) for node in walk(self.tree) if isinstance(node, Leaf)]
+        return floats(shares)[self.leaf_numbers(columns, rows) - 1]
 
-    def _asked(self, frame: Frame, decimal: str | None) -> dict[str, Column]:
-        trees = [voter.tree for voter in self.vote.voters] if self.vote else [self.tree]
-        nodes = (node for tree in trees for node in walk(tree))
-        used = list(dict.fromkeys(node.column for node in nodes if isinstance(node, Question)))
-        return {
-            name: typed(frame, j, self.columns[name], self.decimal(name, decimal))
-            for name, j in zip(used, columns_by_name(frame, used), strict=True)
-        }
+    def shares(self, leaf: Leaf) -> tuple[float, ...]:
+        counts = leaf.counts if any(leaf.counts) else [c == leaf.prediction for c in self.classes]
+        return leaf.probabilities or tuple(count / sum(counts) for count in counts)
+
+    def leaf_numbers(self, columns: Mapping[str, Column], rows: int) -> Ints:
+        """The leaf that each row reaches. They count from 1, in the order in which they print."""
+        if self.vote:
+            raise OccamError("A vote has many trees, so a row has no one leaf.")
+        (tree, splits), numbers = self.numbered(), np.empty(rows, np.intp)
+        reached = leaves(tree, np.arange(rows), partial(_passes, splits, columns))
+        for number, (_, some, _) in enumerate(reached, 1):
+            numbers[some] = number
+        return numbers
 
 
 def _numbered(node: Question | Leaf, classes: tuple[Label, ...], splits: list[Split]) -> Tree:
@@ -207,6 +233,12 @@ def _answers(
 
 def _passes(splits: list[Split], columns: Mapping[str, Column], split: int, rows: Ints) -> Bools:
     return splits[split].passes(columns[splits[split].column], rows)
+
+
+def columns_asked(tree: Question | Leaf, vote: TreeVote | None) -> list[str]:
+    trees = [voter.tree for voter in vote.voters] if vote else [tree]
+    nodes = (node for each in trees for node in walk(each))
+    return list(dict.fromkeys(node.column for node in nodes if isinstance(node, Question)))
 
 
 def walk(node: Question | Leaf) -> Iterator[Question | Leaf]:

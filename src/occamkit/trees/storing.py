@@ -13,14 +13,18 @@ from occamkit.errors import OccamError, quoted
 from occamkit.records import to_json
 from occamkit.spelling import either
 from occamkit.storage import write_files
+from occamkit.tables.features.moments import seconds_of
 from occamkit.tables.formats.json_text import parse_json
 from occamkit.tables.formats.source import opened
 from occamkit.tables.options import ReadOptions
 from occamkit.trees.model import Leaf, Model, Question
 
-FORMAT = "occamkit.model/1"
+FORMAT, _FIRST_FORMAT = "occamkit.model/2", "occamkit.model/1"
 _WRITER = either("OccamTreeClassifier.save", "'occamkit fit --out'")
-_QUESTIONS = {("number", "<=", float), ("boolean", "is", bool), ("text", "is", str)}
+_QUESTIONS = {
+    *(("number", "<=", float), ("boolean", "is", bool), ("text", "is", str), ("text", "in", tuple)),
+    *(("ordered", "<=", str), ("date", "before", str), ("time", "before", str)),
+}
 
 
 def model_text(model: Model) -> str:
@@ -48,7 +52,7 @@ def read_model(path: Path) -> tuple[Model, bool]:
     kind = str(content.get("format"))
     if not kind.startswith("occamkit.model/"):
         raise OccamError(f"{path} is not a model. {_WRITER} writes one.")
-    if kind != FORMAT:
+    if kind not in (FORMAT, _FIRST_FORMAT):
         raise OccamError(
             f"{path} has the format {quoted(kind)}, from a newer occamkit. Upgrade to read it."
         )
@@ -76,6 +80,10 @@ def _model(content: dict[str, Any]) -> Model:
     """msgspec checks each field's type. What remains is whether the fields agree."""
     columns = {name: content["columns"][name] for name in content["column_order"]}
     model = msgspec.convert({**content, "columns": columns}, Model, dec_hook=_node)
+    if model.reader not in (1, 2) or (
+        model.reader == 2 and {*(model.readings or ())} != {*columns}
+    ):
+        raise ValueError("it does not say how its columns were read")
     if not all(map(math.isfinite, (model.certificate.upper, model.bits, model.code_bits))):
         raise ValueError("a figure is not a number")
     voters = model.vote.voters if model.vote else ()
@@ -99,6 +107,10 @@ def _check_tree(node: Question | Leaf, model: Model, depth: int) -> None:
         asked = model.columns[node.column], node.test, type(node.value)
         if depth == 0 or not (asked in _QUESTIONS or asked[1:] == ("missing", NoneType)):
             raise ValueError(f"the question about {node.column} does not fit the model")
+        if asked[:2] == ("ordered", "<="):
+            model.reading_of(node.column).levels.index(str(node.value))
+        if node.test == "before":
+            seconds_of(str(node.value))
         _check_tree(node.yes, model, depth - 1)
         _check_tree(node.no, model, depth - 1)
         return

@@ -1,15 +1,20 @@
 """Recompute a model's certificate from the model and its data."""
 
+import hashlib
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
-from occamkit.tables.features import Frame, typed
-from occamkit.tables.lexicon import Lexicon
-from occamkit.tables.options import ReadOptions
-from occamkit.trees.data import Data, column_digest, columns_by_name, labelled
+from occamkit.records import to_json
+from occamkit.tables.features.frame import Frame
+from occamkit.tables.lexicon import Lexicon, identities
+from occamkit.tables.options import DataOptions
+from occamkit.trees.applying import columns_for
+from occamkit.trees.data import Data
+from occamkit.trees.gathering import grouped, labelled, on_rows, pattern_digest
 from occamkit.trees.methods import method_of
 from occamkit.trees.methods.searched import NotOffered
 from occamkit.trees.model import Model
@@ -19,25 +24,36 @@ from occamkit.workers import Jobs
 
 _EXACT = ("tree", "rows", "mistakes", "leaves", "majority_error", "paid_by", "vote")
 _ROUNDED = ("bits", "code_bits")
+_SINCE_FORMAT_2 = ("positive", "measures", "confusion", "requirements")
 
 
-def data_of(model: Model, frame: Frame, options: ReadOptions) -> Data:
-    label, *places = columns_by_name(frame, [model.label, *model.columns])
-    columns = [
-        replace(typed(frame, j, kind, model.decimal(name, options.decimal)), name=name)
-        for j, (name, kind) in zip(places, model.columns.items(), strict=True)
-    ]
-    data = labelled(frame, label, columns, replace(options, exact_labels=model.exact_labels))
-    # Older models do not state the words, and the sentences that all state come first.
-    data = replace(data, skipped=data.skipped._replace(words=()))
-    keys = Lexicon.of(
-        pl.Series([str(name) for name in (*data.classes, *model.classes)])
-    ).key.tolist()
+def data_of(model: Model, frame: Frame, options: DataOptions) -> Data:
+    options, legacy = replace(options, exact_labels=model.exact_labels), model.reader == 1
+    data, kept = labelled(frame, frame.places_of([model.label])[0], options)
+    columns = columns_for(model, frame, options, list(model.columns)).values()
+    if model.group is not None:
+        cells = frame.series(frame.places_of([model.group])[0])
+        data = grouped(data, model.group, cells, kept, frame)
+    spelled = pl.Series([str(name) for name in (*data.classes, *model.classes)])
+    keys = Lexicon.of(spelled).key.tolist()
     if keys[: len(data.classes)] == keys[len(data.classes) :]:
         data = replace(data, classes=model.classes)  # A file cannot tell 1 from 1.0 or "1".
-    others = zip(model.left_out, columns_by_name(frame, list(model.left_out)), strict=True)
-    data = replace(data, left_out={name: column_digest(frame, j) for name, j in others})
-    return replace(data, offered=max(model.offered, len(columns) + len(model.left_out)))
+    digest = _text_digest if legacy else pattern_digest
+    others = zip(model.left_out, frame.places_of(list(model.left_out)), strict=True)
+    return replace(
+        data,
+        columns=[on_rows(column, kept) for column in columns],
+        offered=max(model.offered, len(columns) + len(model.left_out)),
+        left_out={name: digest(frame, j) for name, j in others},
+        # Older models do not state the words, and the sentences that all state come first.
+        skipped=data.skipped._replace(words=()),
+        legacy=legacy,
+    )
+
+
+def _text_digest(frame: Frame, index: int) -> str:
+    cells = identities(frame.series(index).cast(pl.String).fill_null(""))
+    return hashlib.sha256("\0".join(cells).encode()).hexdigest()
 
 
 def faults(model: Model, data: Data, jobs: Jobs) -> Iterator[str]:
@@ -60,9 +76,21 @@ def _misstatements(model: Model, found: Model) -> Iterator[str]:
     if not math.isclose(ours.upper, stated.upper, rel_tol=1e-12):
         yield f"its certificate says {stated.upper:.6g}, but the data give {ours.upper:.6g}"
     wrong = [key for key in _EXACT if getattr(found, key) != getattr(model, key)]
-    wrong += [key for key in _ROUNDED if not math.isclose(getattr(found, key), getattr(model, key))]
+    for key in (*_ROUNDED, *(_SINCE_FORMAT_2 if model.reader > 1 else ())):
+        wrong += [key] * (not _alike(*(to_json(getattr(each, key)) for each in (found, model))))
     assumes = stated.assumes[: len(ours.assumes)]
-    if replace(stated, upper=ours.upper, assumes=assumes) != ours:
+    if not _alike(to_json(replace(stated, upper=ours.upper, assumes=assumes)), to_json(ours)):
         wrong.append("certificate's terms")
     if wrong:
         yield f"it misstates its {', '.join(wrong)}"
+
+
+def _alike(ours: Any, stated: Any) -> bool:
+    """Equal JSON, but for the last digits of a number."""
+    if isinstance(ours, dict) and isinstance(stated, dict):
+        return ours.keys() == stated.keys() and all(_alike(ours[key], stated[key]) for key in ours)
+    if isinstance(ours, list) and isinstance(stated, list):
+        return len(ours) == len(stated) and all(map(_alike, ours, stated))
+    if isinstance(ours, float) and isinstance(stated, float):
+        return math.isclose(ours, stated)
+    return bool(ours == stated)

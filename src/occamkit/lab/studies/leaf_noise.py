@@ -20,7 +20,7 @@ from occamkit.lab.evidence import STANDARD_ERRORS, Bench, Claim, Evidence, mean_
 from occamkit.lab.simulator.limits import entropy
 from occamkit.lab.study import Mean, Measured, Progress, Runs, Study, repeat
 from occamkit.numerics.arrays import Bools, Floats, floats
-from occamkit.tables.features import Column
+from occamkit.tables.features.column import Column
 from occamkit.theory.noise import Half
 from occamkit.theory.priors import Rissanen
 from occamkit.trees.data import Data
@@ -77,7 +77,8 @@ def run(
         raise OccamError(f"There is no variant {quoted(variant)}. Choose {', '.join(_VARIANTS)}.")
     sizes = checked_sizes(rows, MOST_ROWS)
     for leaf_noise in False, True:  # Or every worker would compile them.
-        method_of(TreeOptions(rule="mdl", leaf_noise=leaf_noise)).load(on_compile)
+        kind = TreeOptions(rule="mdl", leaf_noise=leaf_noise)
+        method_of(kind).load(kind, on_compile)
     runs = repeat(
         partial(trial, variant),
         sizes,
@@ -109,7 +110,7 @@ def trial(variant: str, rows: int, rng: np.random.Generator) -> Measured:
 
     prior = _prior(sample, names, bits, None)
     population = _prior(_CELLS, names, bits, None)
-    score = rule_score(prior, "mdl", rows)
+    score = rule_score(prior, "mdl", every)
     mistakes, _, tree = best_of(candidates(prior, every, score, serial), score)
     theta = float(Half().posterior_mean(mistakes, rows))
     said = classify(tree, len(_CELLS), population.passes)
@@ -143,7 +144,9 @@ def _prior(rows: Bools, names: tuple[str, ...], bits: Floats, code: str | None) 
         depth=DEPTH, rule="mdl", certify="code", leaf_noise=code is not None, leaf_code=code
     )
     splits = [Split(name, "is", True) for name in names]
-    return TreePrior(data, options, np.arange(0), np.arange(len(rows)), splits, bits)
+    return TreePrior(
+        data, options, np.arange(0), np.arange(len(rows)), splits, bits, np.ones(2, int)
+    )
 
 
 def _scores(population: TreePrior, tree: Tree, ones: Floats) -> dict[str, float]:

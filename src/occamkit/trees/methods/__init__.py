@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from occamkit.trees.methods.leaf_noise import LeafNoise
+from occamkit.trees.methods.requiring import Requiring
 from occamkit.trees.methods.single import SingleTree
 from occamkit.trees.methods.vote import TreesVoting
 from occamkit.trees.model import Model
@@ -13,13 +14,13 @@ from occamkit.trees.search.parallel import Effort
 
 
 class Method(Protocol):
-    """A kind of model: one tree, a tree with a noise rate per leaf, or a vote of trees."""
+    """A kind of model: one tree, one for a requirement, a noise rate per leaf, or a vote."""
 
     @property
     def can_stop(self) -> bool:
         """Whether a fit that is stopped early still gives a model."""
 
-    def load(self, on_compile: Callable[[], None]) -> None:
+    def load(self, options: TreeOptions, on_compile: Callable[[], None]) -> None:
         """Get compiled code ready, so that no time limit pays for it."""
 
     def fit(self, prior: TreePrior, work: Effort) -> Model: ...
@@ -31,4 +32,6 @@ class Method(Protocol):
 def method_of(options: TreeOptions) -> Method:
     if options.vote:
         return TreesVoting()
+    if options.require:
+        return Requiring()
     return LeafNoise(options.labels_code) if options.leaf_noise else SingleTree()

@@ -19,14 +19,14 @@ import numpy as np
 from occamkit.certify.budget import Budget
 from occamkit.errors import OccamError
 from occamkit.notes import Note
-from occamkit.numerics.arrays import Floats
+from occamkit.numerics.arrays import Floats, Ints
 from occamkit.spelling import option
 from occamkit.theory.likelihood import chance_error
 from occamkit.theory.noise import Half
 from occamkit.theory.rules import RULES, Profile, Settings
 from occamkit.trees.methods.to_model import Priced, model_of
 from occamkit.trees.model import Model
-from occamkit.trees.options import MOST_LEVELS
+from occamkit.trees.options import MOST_LEVELS, TreeOptions
 from occamkit.trees.prior import TreePrior
 from occamkit.trees.search import exact, lookahead
 from occamkit.trees.search.bitrows import BitRows
@@ -50,6 +50,7 @@ class Searched(ABC):
     """A method that searches for one tree, and so can be stopped early."""
 
     can_stop = True
+    optimal = True  # Whether a finished, exact search gives the best tree of all.
 
     @abstractmethod
     def choose(self, prior: TreePrior, work: Effort) -> tuple[Priced, list[Tree]]:
@@ -63,9 +64,9 @@ class Searched(ABC):
     def prices(self, rows: BitRows, split_bits: Floats, rate: float) -> AnyPrices:
         """What leaves and splits cost, where a bit is worth ``rate`` mistakes."""
 
-    def load(self, on_compile: Callable[[], None]) -> None:
-        labels, bits = np.array([0, 1]), np.ones(1)
-        rows = BitRows.of([labels == 0], labels, 2, bits)
+    def load(self, options: TreeOptions, on_compile: Callable[[], None]) -> None:
+        labels, bits, least = np.array([0, 0, 1, 1]), np.ones(1), min(options.min_leaf, 2)
+        rows = BitRows.of([labels == 0], labels, np.ones(2, np.int64), bits, least)
         with announcing(on_compile):
             rows.side(0, True)
             exact.solve(rows, 2, self.prices(rows, bits, 0.0), Effort(Stop()))
@@ -76,14 +77,15 @@ class Searched(ABC):
         if stopped:
             message = "The search was cut short, so a better tree may exist. The certificate holds."
             notes.append(Note("stopped", message))
-        else:
+        elif self.optimal:
             notes += _depth_hint(self, prior, chosen.tree)
         curve = {(prior.bits(tree), int(prior.wrong(tree).sum())) for tree in {chosen.tree, *met}}
+        model = model_of(prior, chosen)
         return replace(
-            model_of(prior, chosen),
-            optimal=prior.options.exact and not stopped,
+            model,
+            optimal=self.optimal and prior.options.exact and not stopped,
             curve=tuple(sorted(curve)),
-            warnings=tuple(notes),
+            warnings=(*notes, *model.warnings),
         )
 
     def recompute(self, prior: TreePrior, model: Model, work: Effort) -> Model:
@@ -94,14 +96,17 @@ class Searched(ABC):
         return model_of(prior, self.reprice(prior, tree, None if model.paid_by == "code" else work))
 
 
-def rule_score(prior: TreePrior, rule: str, rows: int, extra_bits: float = 0.0) -> Score:
-    classes = len(prior.data.classes)
+def rule_score(prior: TreePrior, rule: str, rows: Ints, extra_bits: float = 0.0) -> Score:
+    """A rule's score on some rows. Weighted or grouped rows count as fewer ordinary ones."""
+    classes, (total, unit) = len(prior.data.classes), prior.size(rows)
     settings = Settings(Half(chance_error(classes)), delta=prior.options.delta)
     if rule == "bound":
         extra_bits = float(Budget(settings.delta, extra_bits).among(prior.options.tried).bits)
+    count = max(round(total / unit), 1)
 
     def score(mistakes: Floats, bits: Floats) -> Floats:
-        return RULES[rule](Profile(mistakes, bits + extra_bits, rows, classes), settings)
+        scaled = mistakes if unit == 1 else np.minimum(mistakes * (count / total), count)
+        return RULES[rule](Profile(scaled, bits + extra_bits, count, classes), settings)
 
     return score
 
@@ -114,29 +119,29 @@ def shares(best: Tree, met: list[Tree]) -> dict[Tree, float]:
 
 
 def paid(prior: TreePrior, tree: Tree, favoured: dict[Tree, float]) -> Point:
-    """A tree's mistakes on the certifying rows, and its bits under the prior."""
+    """A tree's weighted mistakes on the certifying rows, and its bits under the prior."""
     code = prior.bits(tree) + (CODE_BITS if prior.options.way == "learned" else 0.0)
     # A mixture gives a tree at least the mass that either of its parts does.
     bits = min(code, favoured.get(tree, math.inf))
-    return Point(int(prior.wrong(tree)[prior.certifying].sum()), bits, tree)
+    return Point(prior.cost(tree, prior.certifying), bits, tree)
 
 
 def priced(prior: TreePrior, tree: Tree, favoured: dict[Tree, float]) -> Priced:
-    mistakes, bits, _ = paid(prior, tree, favoured)
-    return Priced(tree, mistakes, bits, prior.options.way if bits == favoured.get(tree) else "code")
+    bits = paid(prior, tree, favoured).bits
+    return Priced(tree, bits, prior.options.way if bits == favoured.get(tree) else "code")
 
 
 def _depth_hint(method: Searched, prior: TreePrior, tree: Tree) -> Iterator[Note]:
     """Whether splitting a leaf at the last level would pay for its bits."""
     options, rows = prior.options, min(len(prior.data.labels), _HINT_ROWS)
     sample = np.linspace(0, len(prior.data.labels) - 1, rows).astype(np.intp)
-    here = Point(int(prior.wrong(tree)[sample].sum()), prior.bits(tree), tree)
-    rate = going_rate(here, rule_score(prior, "mdl", rows), rows)
+    here = Point(prior.cost(tree, sample), prior.bits(tree), tree)
+    rate = going_rate(here, rule_score(prior, "mdl", sample), prior.size(sample)[0])
     for _, reached, level in leaves(tree, sample, prior.passes):
         mixed = len(np.unique(prior.data.labels[reached])) > 1
         if not (mixed and level == options.depth < MOST_LEVELS):
             continue
-        packed = prior.bit_rows(reached)
+        packed = prior.bit_rows(reached, options.min_leaf)
         prices = method.prices(packed, prior.split_bits, rate)
         if prices.leaf(packed) > lookahead.greedy(packed, 2, prices, Stop())[0]:
             yield Note(

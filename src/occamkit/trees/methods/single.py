@@ -31,11 +31,10 @@ class SingleTree(Searched):
         rows: Ints = np.arange(len(prior.data.labels))
         if options.picks_by == "bound":  # It asks for the best certificate.
             rows = prior.certifying
-        score = rule_score(prior, options.picks_by, len(rows))
+        score = rule_score(prior, options.picks_by, rows)
         points = candidates(prior, rows, score, work)
-        return priced(prior, best_of(points, score).tree, favoured), [
-            point.tree for point in points
-        ]
+        best = best_of([point for point in points if prior.allows(point.tree)], score)
+        return priced(prior, best.tree, favoured), [point.tree for point in points]
 
     def reprice(self, prior: TreePrior, tree: Tree, work: Effort | None) -> Priced:
         return priced(prior, tree, favourites(prior, work)[0] if work else {})
@@ -48,11 +47,11 @@ def _choose_by_learned_bits(
     prior: TreePrior, favoured: dict[Tree, float], met: list[Point], work: Effort
 ) -> tuple[Priced, list[Tree]]:
     """The reserved rows speak through the bits, so mistakes are counted on the others alone."""
-    rule, rows = prior.options.picks_by, len(prior.certifying)
+    rule, rows = prior.options.picks_by, prior.certifying
     score = rule_score(prior, rule, rows)
 
     def best(met: list[Point]) -> Point:
-        trees = dict.fromkeys(point.tree for point in met)
+        trees = dict.fromkeys(point.tree for point in met if prior.allows(point.tree))
         return best_of([paid(prior, tree, favoured) for tree in trees], score)
 
     if prior.options.exact and not work.stop:
@@ -67,7 +66,8 @@ def candidates(
     prior: TreePrior, rows: Ints, score: Score, effort: Effort, to_beat: float = math.inf
 ) -> list[Point]:
     """If the search is exact and is not stopped, the best of these is the best of all trees."""
-    packed, depth = prior.bit_rows(rows), prior.options.depth
+    packed, depth = prior.bit_rows(rows, prior.least_among(rows)), prior.options.depth
+    total, unit = prior.size(rows)
     per_split = (
         float(prior.split_bits[packed.splits].max(initial=0)) + math.log2(len(packed.sizes)) + 2
     )
@@ -84,14 +84,14 @@ def candidates(
     # A greedy tree is there at once, should the search be stopped, and says where to look first.
     leaf, guess = point(packed.commonest), point(packed.commonest)
     for _ in range(2):
-        rate = max(
-            hull.going_rate(guess, score, len(rows)) / (2 if guess is leaf else 1), least_rate
+        rate = max(hull.going_rate(guess, score, total) / (2 if guess is leaf else 1), least_rate)
+        prices = Prices.of(
+            packed, prior.split_bits, min(rate, 0.4 * unit) if guess == leaf else rate
         )
-        prices = Prices.of(packed, prior.split_bits, min(rate, 0.4) if guess == leaf else rate)
         guess = point(lookahead.greedy(packed, min(depth, 5), prices, Stop())[1])
     if prior.options.exact:
-        return hull.corners(solve, leaf, guess, score, len(rows), least_rate, effort.stop, to_beat)
-    rate = hull.going_rate(guess, score, len(rows))
+        return hull.corners(solve, leaf, guess, score, total, least_rate, effort.stop, to_beat)
+    rate = hull.going_rate(guess, score, total)
     rates = dict.fromkeys(max(rate * factor, least_rate) for factor in _LOOK_AHEAD_RATES)
     return [guess, leaf, *(solve(rate) for rate in rates if not effort.stop)]
 
@@ -101,9 +101,7 @@ def favourites(prior: TreePrior, effort: Effort) -> tuple[dict[Tree, float], lis
     way = prior.options.way
     if way == "code":
         return {}, []
-    score = rule_score(
-        prior, "mdl" if way == "learned" else prior.options.picks_by, len(prior.reserved)
-    )
+    score = rule_score(prior, "mdl" if way == "learned" else prior.options.picks_by, prior.reserved)
     points = candidates(prior, prior.reserved, score, effort)
     if effort.stop:  # An unfinished search could not be repeated by anyone who checks it.
         return {}, points

@@ -1,66 +1,124 @@
 """From a certified tree over numbered splits to a model that stands on its own."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from occamkit.certify.basis import Basis, Fitted
 from occamkit.certify.budget import Budget
-from occamkit.certify.issue import BINOMIAL, issue
+from occamkit.certify.measures import MEASURES
+from occamkit.errors import counted, listed
+from occamkit.notes import Note
 from occamkit.numerics.arrays import Ints
-from occamkit.trees.model import Leaf, Model, Question
+from occamkit.spelling import option
+from occamkit.tables.features.column import Column, ColumnReading
+from occamkit.trees.methods.measuring import Measured, positive_of
+from occamkit.trees.model import Leaf, Limit, Model, Question, Required, TreeVote, columns_asked
 from occamkit.trees.prior import TreePrior
-from occamkit.trees.tree import Tree, leaves
+from occamkit.trees.tree import Tree, classify, leaves
 
 
 class Priced(NamedTuple):
-    """A tree, its mistakes on the certifying rows, and its bits under the prior.
+    """A tree, and its bits under the prior.
 
     ``part`` is the part of the prior that gave those bits: code, learned or holdout.
     """
 
     tree: Tree
-    mistakes: int
     bits: float
     part: str
 
 
-def model_of(prior: TreePrior, chosen: Priced) -> Model:
-    """Certify a tree, and add everything about a model that follows from it without a search."""
+def model_of(
+    prior: TreePrior, chosen: Priced, vote: TreeVote | None = None, said: Ints | None = None
+) -> Model:
+    """Certify a tree, or a vote that ``said`` these classes, and add all that follows from it."""
     data, options, rows = prior.data, prior.options, len(prior.data.labels)
     budget = Budget(options.delta, chosen.bits).among(options.tried)
     basis = Basis(
         Fitted(options.tried),
+        unit="row" if data.groups is None else "group",
         fresh=chosen.part == "holdout",
         skipped=data.skipped,
         in_pipeline=data.in_pipeline,
     )
-    certificate = issue(chosen.mistakes, len(prior.certifying), budget, bound=BINOMIAL, basis=basis)
+    said = classify(chosen.tree, rows, prior.passes) if said is None else said
+    positive, count = positive_of(prior), len(data.classes)
+    measured, tree = (
+        Measured(prior, said, budget, positive),
+        described(prior, chosen.tree, np.arange(rows)),
+    )
+    checks = tuple(map(measured.check, options.requirements))
+    confusion = np.bincount(data.labels * count + said, minlength=count**2).reshape(count, count)
+    asked = set(columns_asked(tree, vote))
     return Model(
         reading=data.reading,
         label=data.label,
         classes=tuple(data.classes),
         columns={column.name: column.type for column in data.columns},
-        decimal_commas=tuple(column.name for column in data.columns if column.decimal_comma),
+        decimal_commas=tuple(
+            column.name for column in data.columns if column.reading.decimal == ","
+        ),
         left_out=dict(data.left_out),
         exact_labels=data.exact_labels,
         offered=data.offered,
         options=prior.options,
         rows=rows,
-        mistakes=int(prior.wrong(chosen.tree).sum()),
+        mistakes=int((said != data.labels).sum()),
         leaves=sum(1 for _ in leaves(chosen.tree, np.arange(0), prior.passes)),
         optimal=False,
         majority_error=1 - int(np.bincount(data.labels).max()) / rows,
         code_bits=prior.bits(chosen.tree),
         bits=float(budget.bits),
         paid_by=chosen.part,
-        certificate=certificate,
-        tree=described(prior, chosen.tree, np.arange(rows)),
+        certificate=measured.certificate(basis),
+        tree=tree,
         curve=(),
-        warnings=(),
+        warnings=(*_never_predicted(prior, confusion),),
         data_sha256=data.digest(),
-        reader=2,
+        vote=vote,
+        reader=1 if data.legacy else 2,
+        inputs=data.inputs,
+        readings={each.name: _kept(each, each.name in asked) for each in data.columns},
+        group=data.group,
+        positive=None if positive is None else data.classes[positive],
+        measures=None if positive is None else _measures(measured),
+        confusion=tuple(map(tuple, confusion.tolist())),
+        requirements=Required(all(check.met for check in checks), checks) if checks else None,
     )
+
+
+def _kept(column: Column, asked: bool) -> ColumnReading:
+    """The categories of a column that no question asks about are nobody's business."""
+    if asked or column.type == "ordered":
+        return column.reading
+    return replace(column.reading, levels=(), spellings=(), formatted=None)
+
+
+def _measures(measured: Measured) -> dict[str, Limit]:
+    found = {}
+    for name in "recall", "specificity", "precision":
+        loss = measured.loss(MEASURES[name], measured.prior.certifying)
+        found[name] = Limit(None if loss is None else 1 - loss, 1 - measured.upper(MEASURES[name]))
+    return found
+
+
+def _never_predicted(prior: TreePrior, confusion: Ints) -> Iterator[Note]:
+    if len(ignored := np.flatnonzero(confusion.sum(axis=0) == 0)):
+        classes = listed([prior.data.classes[k] for k in ignored.tolist()], most=3)
+        remedy = (
+            f"If those rows matter, use {option('class_weight', 'balanced')} or "
+            f"{option('require', 'recall>=0.9')}."
+        )
+        if prior.options.class_weight or prior.options.require:
+            remedy = "Ask for less, or bring more rows or better columns."
+        yield Note(
+            "never-predicts",
+            f"It never predicts {classes}, the true class of "
+            f"{counted(int(confusion[ignored].sum()), 'row')}. {remedy}",
+        )
 
 
 def described(prior: TreePrior, tree: Tree, rows: Ints) -> Question | Leaf:

@@ -16,6 +16,7 @@ from occamkit.theory.noise import Half
 from occamkit.theory.safe import expected_losses, learning_rates
 from occamkit.trees.methods.to_model import Priced, described, model_of
 from occamkit.trees.model import Model, TreeVote, TreeVoter
+from occamkit.trees.options import TreeOptions
 from occamkit.trees.prior import TreePrior, lasting_stream
 from occamkit.trees.sampling.partition import TreeSum
 from occamkit.trees.sampling.posterior import bayes_draws, log_marginals
@@ -32,7 +33,7 @@ class TreesVoting:
 
     can_stop = False  # Half a sum is of no use.
 
-    def load(self, on_compile: Callable[[], None]) -> None:
+    def load(self, options: TreeOptions, on_compile: Callable[[], None]) -> None:
         """Its one kernel is small, and no time limit waits for it."""
 
     def fit(self, prior: TreePrior, work: Effort) -> Model:
@@ -116,7 +117,6 @@ def vote_model(prior: TreePrior) -> Model:
     )
     vote = TreeVote(float(f"{rate:.6g}"), tuple(voters))
     columns = {column.name: column for column in data.columns}
-    wrong = vote.classify(tuple(data.classes), columns, len(rows)) != data.labels
-    chosen = Priced(ranked[0][0][0], int(wrong[prior.certifying].sum()), 0.0, "holdout")
-    model = model_of(prior, chosen)
-    return replace(model, mistakes=int(wrong.sum()), warnings=data.notes, vote=vote)
+    said = vote.classify(tuple(data.classes), columns, len(rows))
+    model = model_of(prior, Priced(ranked[0][0][0], 0.0, "holdout"), vote, said)
+    return replace(model, warnings=(*data.notes, *model.warnings))
