@@ -37,6 +37,8 @@ RUNS = [
     "fit t.csv --label label --depth 1 --out tree.json",
     "fit t.csv --label label --depth 1 --leaf-noise --out leaves.json",
     "fit t.csv --label label --depth 1 --vote bayes",
+    "fit t.csv --label label --depth 1 --require recall>=0.1 --positive 1",
+    "predict tree.json t.csv --proba --leaf",
     "predict leaves.json t.csv",
     "verify tree.json t.csv",
     "sql tree.json",
@@ -101,7 +103,11 @@ def keys(value, path=""):
     if isinstance(value, list):
         for item in value:
             yield from keys(item, path)
-    elif isinstance(value, dict) and path not in (".columns", ".left_out"):  # Users' own names.
+    elif isinstance(value, dict) and path not in (
+        ".columns",
+        ".left_out",
+        ".readings",
+    ):  # Users' own names.
         for key, item in value.items():
             yield f"{path}.{key}"
             yield from keys(item, path if key in ("yes", "no") else f"{path}.{key}")

@@ -66,6 +66,7 @@ def test_a_model_file_with_sorted_keys_is_the_same_model(tmp_path):
 
 
 @pytest.mark.parametrize("flags", ["--vote bayes", "--certify holdout:0.2", "--certify learned"])
+@pytest.mark.usefixtures("one_shuffle")
 def test_a_column_that_varies_on_one_certifying_row_changes_nothing(cli, write, flags):
     def fitted(flag):
         write(TABLE.head(100).with_columns(flag=flag).write_csv())

@@ -164,7 +164,7 @@ def test_verify_rejects_an_altered_model(fitted, cli, write, edit, mend_checksum
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda text: text.replace("model/1", "model/2"), "newer occamkit"),
+        (lambda text: text.replace("model/2", "model/3"), "newer occamkit"),
         (lambda text: text[:200], "broken JSON"),
         (lambda text: text.replace('"yes"', '"aye"'), "damaged"),
         (lambda text: text.replace("55.0", '"1; DROP TABLE t"'), "damaged"),
@@ -252,7 +252,11 @@ def test_the_smallest_tables_work(cli, write, way, rule):
         "fit", write("a,b,label\n1,,x\n1,,y\n1,,\n"), "--certify", way, "--rule", rule, "--json"
     ).json
     assert (found["rows"], found["leaves"]) == (2, 1)
-    assert [note["code"] for note in found["warnings"]] == ["unlabelled", "left-out"]
+    assert [note["code"] for note in found["warnings"]] == [
+        "unlabelled",
+        "left-out",
+        "never-predicts",
+    ]
 
 
 def wide_table(write):

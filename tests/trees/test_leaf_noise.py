@@ -20,7 +20,7 @@ from tree_data import SERIAL, WAYS, random_data, subset, weak_signal
 import occamkit
 from occamkit import OccamTreeClassifier
 from occamkit.errors import OccamError
-from occamkit.tables.features import Column
+from occamkit.tables.features.column import Column
 from occamkit.theory.leaf_codes import parse_leaf_code
 from occamkit.trees.data import Data
 from occamkit.trees.fit import Limits, fit
@@ -142,7 +142,7 @@ def test_a_finished_search_does_not_depend_on_the_workers():
     one, three = (fit(data, options(4, "code"), Limits(jobs)) for jobs in (1, 3))
     assert one == three
     prior = make_prior(data, one.options, False)
-    rows = prior.bit_rows(prior.fitting)
+    rows = prior.bit_rows(prior.fitting, 1)
     work = rows, LeafPrices.of(rows, prior.split_bits, one.options.labels_code)
     rows, prices = pickle.loads(pickle.dumps(work))
     assert exact.solve(rows, 4, prices, SERIAL)[1] == tree_of(one, prior)
@@ -182,6 +182,7 @@ def test_the_learned_prior_shares_its_mass_among_the_classes_of_the_leaves(class
 
 
 @pytest.mark.parametrize("way", ["learned", "holdout:0.5"])
+@pytest.mark.usefixtures("one_shuffle")
 def test_the_prior_ignores_the_certifying_rows(way):
     data = subset(weak_signal(), np.arange(400))
     prior = make_prior(data, options(2, way), False)
@@ -198,6 +199,7 @@ def test_the_prior_ignores_the_certifying_rows(way):
         assert (ours.part, ours.bits) == (theirs.part, theirs.bits)
 
 
+@pytest.mark.usefixtures("one_shuffle")
 def test_a_holdout_takes_no_class_or_probability_from_the_certifying_rows():
     data, chosen = regions(2, 300, 2), options(2, "holdout:0.7")
     flipped = data.labels.copy()
@@ -289,7 +291,6 @@ def test_a_time_limit_leaves_a_model_that_verifies(cli, tmp_path):
 def test_a_leaf_code_needs_leaf_noise(cli):
     assert cli(*FIT[:-1], "--leaf-code", "quinlan-rivest").refused("Add --leaf-noise")
     assert re.search("No such option:? '?--noise", cli(*FIT, "--noise", "half").err)
-    assert not hasattr(OccamTreeClassifier(), "predict_proba")
     with pytest.raises(OccamError, match="Leave out the rule bound"):
         OccamTreeClassifier(rule="bound", leaf_noise=True).fit([[0], [1]], [0, 1])
 

@@ -11,7 +11,7 @@ from scipy import stats
 from support import ROOT, close_to
 
 import occamkit
-from occamkit.tables.features import Column
+from occamkit.tables.features.column import Column
 from occamkit.theory.pac_bayes import divergence_nats, gibbs_bound, gibbs_weights
 from occamkit.trees.data import Data
 from occamkit.trees.methods.vote import draw_voters, gibbs_scores
@@ -141,6 +141,7 @@ def weak_signal(rng, rows):
 
 
 @pytest.mark.parametrize("vote", VOTES)
+@pytest.mark.usefixtures("one_shuffle")
 def test_the_voters_ignore_the_certifying_rows(vote):
     data, other = (weak_signal(np.random.default_rng(seed), 100) for seed in (0, 1))
     prior = make_prior(data, TreeOptions(depth=2, thresholds=6, vote=vote), False)
@@ -191,10 +192,9 @@ def test_the_stored_vote_verifies_until_a_voter_is_changed(cli, tmp_path):
         assert cli("predict", path, TABLE).refused("damaged")
 
 
-def test_the_estimator_gives_probabilities_only_for_a_vote(tmp_path):
+def test_the_estimator_gives_the_probabilities_of_a_vote(tmp_path):
     X = np.random.default_rng(0).standard_normal((90, 2))
     y = np.array(["a", "b", "c"])[(X > 0).sum(axis=1)]
-    assert not hasattr(occamkit.OccamTreeClassifier(), "predict_proba")
     model = occamkit.OccamTreeClassifier(2, vote="bayes").fit(X, y)
     chances = model.predict_proba(X)
     assert np.allclose(chances.sum(axis=1), 1)

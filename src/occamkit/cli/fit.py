@@ -1,35 +1,39 @@
 """``occamkit fit``."""
 
-import signal
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
-from dataclasses import replace
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
+import typer
+
 from occamkit.cli.flags import Json, Page, Table, flags_of, takes
+from occamkit.cli.gates import RequireBelow, check_limit, is_below
 from occamkit.cli.output import (
     check_outputs,
     command_line,
     progress_bar,
     say,
     say_compiling,
+    screen_width,
     show,
     show_json,
     with_flags,
 )
+from occamkit.interrupts import on_interrupt
 from occamkit.keywords import Accept, Cores, Flag, Scheduler, from_keywords
-from occamkit.notes import ranked
+from occamkit.notes import doubts
 from occamkit.storage import write_files
-from occamkit.tables.options import FILE_OPTIONS, ReadOptions
+from occamkit.tables.options import FILE_OPTIONS, DataOptions
 from occamkit.trees.options import TreeOptions
 
+_READING = ("group", "ignore", "categorical", "exact_labels", "date_order")
 
-@takes(flags_of(TreeOptions), flags_of(ReadOptions, "ignore", "exact_labels", *FILE_OPTIONS))
+
+@takes(flags_of(TreeOptions), flags_of(DataOptions, *_READING, *FILE_OPTIONS))
 def fit(
     table: Table,
     label: Annotated[str | None, Flag("The column to predict.", "COL")] = None,
-    categorical: Annotated[list[str] | None, Flag("Treat these as categories.", "COL")] = None,
+    require_below: RequireBelow = None,
     time_limit: Annotated[float | None, Flag("Then take the best tree so far.", "SECONDS")] = None,
     out: Annotated[Path | None, Flag("Save the model as JSON.", "FILE")] = None,
     html: Page = None,
@@ -42,28 +46,28 @@ def fit(
     """Learn a small optimal tree that carries its own certificate."""
     from occamkit.report.tree import tree_screen
     from occamkit.trees import fit as fitting
-    from occamkit.trees.data import read_data
+    from occamkit.trees.gathering import read_data
     from occamkit.trees.methods import method_of
     from occamkit.trees.storing import model_text
     from occamkit.workers import connected
 
     options = from_keywords(TreeOptions, given)
+    check_limit(require_below)
     check_outputs([out, html], [table])
     with connected(jobs, fitting.usable(scheduler, options, say)) as workers:
         limits = fitting.Limits(workers, time_limit)
         with progress_bar("Reading") as progress:
-            reading = from_keywords(ReadOptions, {**given, "label": label, "progress": progress})
-            data = read_data(table, reading, categorical or ())
+            keywords = {**given, "label": label, "progress": progress, "positive": None}
+            data = read_data(table, from_keywords(DataOptions, keywords))
         method = method_of(options)
-        method.load(say_compiling)
-        with _on_interrupt(limits.stop.set) if method.can_stop else nullcontext():
-            model = fitting.fit(data, options, limits)
+        method.load(options, say_compiling)
+        with on_interrupt(limits.stop.set) if method.can_stop else nullcontext():
+            model = with_flags(fitting.fit(data, options, limits, accept or ()))
 
-    model = with_flags(replace(model, warnings=ranked(model.warnings, accept or ())))
     if as_json:
         show_json(model.to_dict())
     else:
-        show(tree_screen(model))
+        show(tree_screen(model, screen_width()))
     files = {out: model_text(model)} if out else {}
     if html:
         from occamkit.report.tree_page import tree_page
@@ -72,18 +76,5 @@ def fit(
     write_files(files)
     for path in files:
         say(f"Wrote {path}.")
-
-
-@contextmanager
-def _on_interrupt(action: Callable[[], None]) -> Iterator[None]:
-    """The first Ctrl-C ends the search and keeps its result. A second one ends the program."""
-
-    def handle(*_: object) -> None:
-        signal.signal(signal.SIGINT, before)
-        action()
-
-    before = signal.signal(signal.SIGINT, handle)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, before)
+    met = model.requirements is None or (model.requirements.met and not doubts(model.warnings))
+    raise typer.Exit(0 if is_below(require_below, model.certificate, model.warnings) and met else 1)

@@ -8,20 +8,24 @@ import typer
 from occamkit.cli.flags import Json, Table, flags_of, takes
 from occamkit.cli.output import emit, say, say_compiling, show_json
 from occamkit.errors import TableError, check_jobs
-from occamkit.keywords import Cores, Scheduler
-from occamkit.notes import doubts
+from occamkit.keywords import Cores, Flag, Scheduler
+from occamkit.notes import Note, doubts
 from occamkit.records import to_json
 from occamkit.report.words import confidence, percent_up, printable
 from occamkit.spelling import in_shell
-from occamkit.tables.options import FILE_OPTIONS, ReadOptions
+from occamkit.tables.options import FILE_OPTIONS, DataOptions
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL.json", help="From 'fit --out'.")]
+_READING = flags_of(DataOptions, "date_order", *FILE_OPTIONS)
+_DIALECT = "sqlite, duckdb, postgres or mysql.  [default: what the first three share]"
 
 
-@takes(after=flags_of(ReadOptions, *FILE_OPTIONS))
+@takes(after=_READING)
 def predict(
     model_file: ModelFile,
     table: Table,
+    proba: Annotated[bool, Flag("Add each class's probability, which is not certified.")] = False,
+    leaf: Annotated[bool, Flag("Add the number of the leaf that each row reaches.")] = False,
     as_json: Json = False,
     **dialect: Any,
 ) -> None:
@@ -29,36 +33,36 @@ def predict(
 
     A vote, or a tree with a noise rate per leaf, adds the probability of each prediction.
     """
-    import numpy as np
-    import polars as pl
-
-    from occamkit.tables import names
-    from occamkit.tables.features import read_frame
+    from occamkit.tables.features.frame import read_frame
     from occamkit.tables.formats.writing import csv_text
+    from occamkit.trees.applying import known_categories, predictions
     from occamkit.trees.storing import load_model
 
-    model = load_model(model_file)
-    reading = ReadOptions(**dialect)
-    frame = read_frame(table, reading, keep_all_rows=True, legacy=model.reader == 1)
-    said = model.classify(frame, reading.decimal)
-    columns = [pl.Series("prediction", model.classes).gather(said)]
-    if model.has_probabilities:
-        chances = model.probabilities(frame, reading.decimal)[np.arange(frame.rows), said]
-        columns.append(pl.Series("probability", chances))
+    model, reading = load_model(model_file), DataOptions(**dialect)
+    known, legacy = known_categories(model), model.reader == 1
+    frame = read_frame(table, reading, keep_all_rows=True, legacy=legacy, known=known)
+    found, notes = predictions(model, frame, reading, proba, leaf)
     for remark in frame.remarks:
         say(remark)
+    _warn(notes)
     if as_json:
-        show_json({"format": "occamkit.predictions/1", **{c.name: c.to_list() for c in columns}})
-        return
-    ids = [j for j, name in enumerate(frame.names) if names.is_role(name, names.IDS[:2])]
-    emit(
-        csv_text(
-            pl.DataFrame([*(frame.series(j).rename(frame.names[j]) for j in ids[:1]), *columns])
+        columns = found.select(found.columns[frame.find_id() is not None :]).to_dict(
+            as_series=False
         )
-    )
+        shares = [columns.pop(f"probability_{name}") for name in model.classes if proba]
+        columns |= {"probabilities": list(zip(*shares, strict=True))} if proba else {}
+        about = {"classes": list(model.classes), "warnings": to_json([n.in_shell() for n in notes])}
+        show_json({"format": "occamkit.predictions/1", **columns, **about})
+    else:
+        emit(csv_text(found))
 
 
-@takes(after=flags_of(ReadOptions, *FILE_OPTIONS))
+def _warn(notes: list[Note]) -> None:
+    for note in notes:
+        say(f"Warning ({note.code}): {note.wording}")
+
+
+@takes(after=_READING)
 def verify(
     model_file: ModelFile,
     table: Annotated[Path, typer.Argument(metavar="TABLE", help="The one that it was fitted on.")],
@@ -68,7 +72,7 @@ def verify(
     **dialect: Any,
 ) -> None:
     """Recompute a saved tree's certificate. Exit with status 1 if it or its data was altered."""
-    from occamkit.tables.features import read_frame
+    from occamkit.tables.features.frame import read_frame
     from occamkit.trees.fit import usable
     from occamkit.trees.methods import method_of
     from occamkit.trees.storing import read_model
@@ -77,12 +81,12 @@ def verify(
 
     check_jobs(jobs)
     model, intact = read_model(model_file)
-    reading = ReadOptions(label=model.label, **dialect)
+    reading = DataOptions(label=model.label, **dialect)
     frame = read_frame(table, reading, legacy=model.reader == 1)
     found = [] if intact else ["the model was changed after it was fitted"]
     with connected(jobs, usable(scheduler, model.options, say)) as workers:
         if model.paid_by != "code":
-            method_of(model.options).load(say_compiling)
+            method_of(model.options).load(model.options, say_compiling)
         try:
             found += faults(model, data_of(model, frame, reading), workers)
         except TableError as error:  # The table was readable, so it is not the model's.
@@ -100,17 +104,24 @@ def verify(
         for note in serious:
             print(printable(f"Serious warning ({note.code}): {note.message}"))
         word = "Recomputed, but in doubt" if serious else "Verified"
-        print(f"{word}: {whose} true error is at most {percent_up(upper)} with {sure} confidence.")
+        whose += " true error" + " on an average group" * (model.certificate.unit == "group")
+        print(f"{word}: {whose} is at most {percent_up(upper)} with {sure} confidence.")
     raise typer.Exit(1 if found else 0)
 
 
-def sql(model_file: ModelFile, as_json: Json = False) -> None:
+def sql(
+    model_file: ModelFile,
+    dialect: Annotated[str | None, Flag(_DIALECT, "NAME")] = None,
+    proba: Annotated[bool, Flag("Write each class's probability instead.")] = False,
+    as_json: Json = False,
+) -> None:
     """Write a saved tree as an SQL CASE expression."""
     from occamkit.trees.sql import to_sql
     from occamkit.trees.storing import load_model
 
-    text = to_sql(load_model(model_file))
+    text, notes = to_sql(load_model(model_file), dialect, proba)
+    _warn(notes)
     if as_json:
-        show_json({"format": "occamkit.sql/1", "sql": text})
+        show_json({"format": "occamkit.sql/1", "sql": text, "warnings": to_json(notes)})
     else:
         emit(text + "\n")

@@ -11,6 +11,7 @@ import typer
 import occamkit
 from occamkit.certify.options import StreamOptions
 from occamkit.cli.flags import Json, Page, Tables, flags_of, takes
+from occamkit.cli.gates import RequireBelow, check_limit, is_below
 from occamkit.cli.output import (
     check_outputs,
     command_line,
@@ -23,13 +24,9 @@ from occamkit.cli.output import (
 )
 from occamkit.errors import OccamError
 from occamkit.keywords import Flag
-from occamkit.notes import doubts
-from occamkit.report.words import percent_up
 from occamkit.selection.options import ALL_REQUIRED, SelectOptions
 from occamkit.storage import write_files
 from occamkit.tables.options import ReadOptions
-
-_REQUIRE = "Exit with status 1 unless the certified error is below this."
 
 _LIKE_A_REQUIREMENT = re.compile(r"[<>≤≥]|^\w[\w -]*=+ *[\d.]+%?$")
 
@@ -40,18 +37,14 @@ def select(
     html: Page = None,
     markdown: Annotated[Path | None, Flag("Write the table of --all as Markdown.", "FILE")] = None,
     explain: Annotated[bool, Flag("Always show the bits, and each rule's pick.")] = False,
-    require_below: Annotated[float | None, Flag(_REQUIRE, "ERROR")] = None,
+    require_below: RequireBelow = None,
     as_json: Json = False,
     **given: Any,
 ) -> None:
     """Pick a candidate from a table and certify its true accuracy, recall or other measure."""
     from occamkit.tables.layout.read import expand
 
-    if require_below is not None and not 0 < require_below <= 1:
-        raise OccamError(
-            f"--require-below is an error rate above 0 and at most 1, but is {require_below:g}. "
-            "For 20%, write 0.2."
-        )
+    check_limit(require_below)
     if require_below is not None and given.get("scale") is not None:
         raise OccamError(
             "--require-below is about a rate of errors, so it does not go with --scale. To gate on "
@@ -76,7 +69,10 @@ def select(
         from occamkit.report.selection import selection_screen
 
         show(selection_screen(found, screen_width(), explain))
-    passed = require_below is None or _passes(found, require_below)
+    where = " on an average row" * bool(found.slices)
+    passed = is_below(require_below, found.certificate, found.warnings, where)
+    if require_below is not None and found.baseline is not None:
+        say("This gate is about the winner, even if that is the baseline. See occamkit compare.")
     raise typer.Exit(0 if passed and (found.requirements is None or found.requirements.met) else 1)
 
 
@@ -88,24 +84,6 @@ def with_bare_flags(arguments: Sequence[str]) -> list[str]:
         else word
         for word, following in zip(arguments, [*arguments[1:], ""], strict=False)
     ]
-
-
-def _passes(found: "occamkit.Selection", limit: float) -> bool:
-    if serious := doubts(found.warnings):
-        say(
-            f"Failed: the certificate is in doubt. {serious[0].message} If that does not apply, "
-            f"pass --accept {serious[0].code}."
-        )
-        return False
-    passed, where = found.certificate.upper < limit, " on an average row" * bool(found.slices)
-    say(
-        f"{'Passed' if passed else 'Failed'}: the certified error{where}, "
-        f"{percent_up(found.certificate.upper)}, is {'' if passed else 'not '}below "
-        f"{limit * 100:.10g}%."
-    )
-    if found.baseline is not None:
-        say("This gate is about the winner, even if that is the baseline. See occamkit compare.")
-    return passed
 
 
 def _markdown(found: "occamkit.Selection") -> str:

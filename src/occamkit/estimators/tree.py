@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
@@ -9,20 +10,26 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from occamkit.errors import OccamError
 from occamkit.keywords import from_keywords
-from occamkit.tables.features import Frame, frame_of, typed
+from occamkit.notes import doubts
+from occamkit.report.tree import verdict
+from occamkit.report.tree_words import tree_text
+from occamkit.tables.features.column import Column
+from occamkit.tables.features.frame import Frame, frame_of
 from occamkit.tables.formats.frames import native
+from occamkit.tables.formats.in_memory import plain, series_of
+from occamkit.tables.options import DataOptions
+from occamkit.trees.applying import columns_for, importances, notes_of
 from occamkit.trees.data import Data
 from occamkit.trees.fit import Limits, fit, usable
+from occamkit.trees.gathering import grouped, with_columns
 from occamkit.trees.methods import method_of
 from occamkit.trees.model import Model
 from occamkit.trees.options import TreeOptions
-from occamkit.trees.sql import to_sql
 from occamkit.trees.storing import load_model, save_model
 from occamkit.workers import connected
 
@@ -30,9 +37,9 @@ from occamkit.workers import connected
 class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """The best small decision tree, with a bound on its true error.
 
-    Numbers, categories and missing values work as they are, in arrays and in pandas or Polars
-    frames. Sample weights would void the certificate, and so does a step of a pipeline that was
-    fitted earlier on the same rows.
+    Numbers, categories, dates and missing values work as they are, in arrays and in anyone's
+    frames. Columns of ids are left out. Sample weights would void the certificate, and so does a
+    step of a pipeline that was fitted earlier on the same rows.
 
     Args:
         max_depth: To 4 the search is exact; to 12 it looks ahead.
@@ -48,14 +55,23 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         scheduler: The address of a Dask cluster, for exact searches of depth 3 and 4.
         random_state: Seeds the choice of the rows that certify.
         vote: ``bayes``, ``gibbs`` or ``safe``: a vote of trees drawn from the posterior over all
-            trees, with ``predict_proba``. A hold-out certifies it; ``learned`` means
+            trees. A hold-out certifies it; ``learned`` means
             ``holdout:0.2``. Then ``tree_`` is only an example of the voters, and is not certified.
-        leaf_noise: Give each leaf its own noise rate, with ``predict_proba``.
+        leaf_noise: Give each leaf its own noise rate, for better probabilities.
         leaf_code: For ``leaf_noise``: ``wallace-patrick[:ALPHA]``, the default, or
             ``quinlan-rivest``.
+        min_samples_leaf: The fewest rows in a leaf.
+        class_weight: ``"balanced"``, or what a mistake on each class is worth, as a mapping.
+        positive: The class that ``measures_`` and ``require`` are about. By default, the rarer.
+        require: Such as ``"recall>=0.9"``. If no tree is certified to meet it, ``fit`` warns, and
+            keeps the nearest.
 
     Attributes:
         certificate_: ``certificate_.upper`` bounds the true error.
+        measures_: For recall, specificity and precision, the ``observed`` value and ``at_least``.
+        requirements_: Whether they are ``met``, and the ``checks``; or None.
+        warnings_: What was left out, and any doubts about the certificate.
+        feature_importances_: Each column's share of the impurity that the questions remove.
         n_leaves_: The size of the tree.
         optimal_: Whether no tree on the offered splits is better under the rule.
         tree_: The questions and leaves.
@@ -65,6 +81,12 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     >>> model.optimal_, model.certificate_.upper < 0.15
     (True, True)
     """
+
+    # For estimators that were pickled before these parameters existed.
+    min_samples_leaf: int = 1
+    class_weight: Any = None
+    positive: Any = None
+    require: str | Sequence[str] | None = None
 
     def __init__(
         self,
@@ -83,6 +105,10 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         vote: str | None = None,
         leaf_noise: bool = False,
         leaf_code: str | None = None,
+        min_samples_leaf: int = 1,
+        class_weight: Any = None,
+        positive: Any = None,
+        require: str | Sequence[str] | None = None,
     ) -> None:
         self.max_depth = max_depth
         self.rule = rule
@@ -98,8 +124,13 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.vote = vote
         self.leaf_noise = leaf_noise
         self.leaf_code = leaf_code
+        self.min_samples_leaf = min_samples_leaf
+        self.class_weight = class_weight
+        self.positive = positive
+        self.require = require
 
-    def fit(self, X: Any, y: Any, **unsupported: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, **unsupported: Any) -> Self:
+        """With ``groups``, whole groups certify, and the bounds are about an average group."""
         if given := [name for name, value in unsupported.items() if value is not None]:
             raise OccamError(
                 f"fit does not take {given[0]}. Sample weights would void the certificate."
@@ -107,8 +138,8 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
-        keywords = {**vars(self), "depth": self.max_depth, "seed": int(seed)}
-        options = from_keywords(TreeOptions, keywords)
+        keywords = {"depth": self.max_depth, "seed": int(seed), "min_leaf": self.min_samples_leaf}
+        options = from_keywords(TreeOptions, {**self.get_params(), **keywords})
         label = str(getattr(y, "name", None) or "label")
         frame = self._frame(X, reset=True)
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
@@ -120,56 +151,117 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise OccamError(
                 f"y must have from 2 to 100 classes, but has {len(classes)} class(es)."
             )
-        columns = [typed(frame, j, None, None) for j in range(len(frame.names))]
-        data = Data(columns, labels, classes.tolist(), label, len(columns), in_pipeline=True)
+        data, every = Data([], labels, classes.tolist(), label, 0), np.ones(len(y), bool)
+        if groups is not None:
+            if len(cells := plain(series_of(groups, "groups"))) != len(y):
+                raise OccamError(f"X has {frame.rows:,} rows, but groups has {len(cells):,}.")
+            data = grouped(data, str(getattr(groups, "name", None) or "group"), cells, every, frame)
+        offered = [j for j, name in enumerate(frame.names) if name != data.group]
+        data = with_columns(data, frame, offered, every, DataOptions())
+        data = replace(data, in_pipeline=True, inputs=tuple(frame.names))
         with connected(self.n_jobs or 1, usable(self.scheduler, options, warnings.warn)) as jobs:
             limits = Limits(jobs, self.time_limit)
-            method_of(options).load(lambda: None)
+            method_of(options).load(options, lambda: None)
             self._adopt(fit(data, options, limits))
         self.classes_ = classes
+        for note in dict.fromkeys([*doubts(self.warnings_), *data.left_out_as_ids]):
+            warnings.warn(note.message, UserWarning, stacklevel=2)
+        if self.requirements_ and not self.requirements_.met:
+            warnings.warn(str(verdict(self._model)), UserWarning, stacklevel=2)
         return self
 
     def _adopt(self, model: Model) -> None:
         self._model = model
         self.certificate_, self.tree_ = model.certificate, model.tree
         self.n_leaves_, self.optimal_ = model.leaves, model.optimal
+        self.measures_, self.requirements_ = model.measures, model.requirements
+        self.warnings_ = model.warnings
 
     def _frame(self, X: Any, *, reset: bool) -> Frame:
-        X = native(X) if hasattr(X, "schema") or hasattr(X, "collect") else X
+        given, X = X, native(X) if hasattr(X, "schema") or hasattr(X, "collect") else X
         if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
             # A loaded model, like the command line, needs only the columns that it asks about.
             if reset or not getattr(self, "_by_name", False):
                 validate_data(self, X, reset=reset, skip_check_array=True)
-            frame = frame_of(X)
+            frame = frame_of(X if hasattr(given, "collect") else given)
         else:
-            X = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
-            frame = frame_of({f"x{j}": column for j, column in enumerate(X.T)})
+            cells = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
+            columns = X.T if np.ma.is_masked(X) else cells.T
+            if hasattr(X, "iloc"):  # Its columns keep their types, although they have no names.
+                columns = [column for _, column in X.items()]
+            frame = frame_of({f"x{j}": column for j, column in enumerate(columns)})
         if reset:
             self._by_name = False
         elif not self._by_name or not hasattr(X, "columns"):
-            frame = frame._replace(names=list(self._model.columns))
+            frame = replace(frame, names=_inputs(self._model))
         return frame
+
+    def _columns(self, X: Any) -> tuple[dict[str, Column], int]:
+        check_is_fitted(self)
+        frame = self._frame(X, reset=False)
+        columns = columns_for(self._model, frame, DataOptions())
+        for note in notes_of(columns):
+            warnings.warn(note.message, UserWarning, stacklevel=3)
+        return columns, frame.rows
 
     def predict(self, X: Any) -> Any:
         """An unseen category or a missing value answers "no" to every question but "is missing"."""
-        check_is_fitted(self)
-        return self.classes_[self._model.classify(self._frame(X, reset=False))]
+        columns, rows = self._columns(X)
+        return self.classes_[self._model.classify(columns, rows)]
 
-    @available_if(lambda self: self.vote is not None or self.leaf_noise)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Any:
-        """The probability of each class. The certificate covers only ``predict``."""
+        """Each class's share of the rows in a row's leaf, without weights. It is not certified.
+
+        A vote, and a tree with ``leaf_noise``, give their own probabilities.
+        """
+        columns, rows = self._columns(X)
+        return self._model.probabilities(columns, rows)
+
+    def apply(self, X: Any) -> Any:
+        """The number of each row's leaf, as ``export_text`` shows it."""
+        columns, rows = self._columns(X)
+        return self._model.leaf_numbers(columns, rows)
+
+    @property
+    def feature_importances_(self) -> Any:
         check_is_fitted(self)
-        return self._model.probabilities(self._frame(X, reset=False))
+        return importances(self._model, _inputs(self._model))
+
+    def export_text(self) -> str:
+        """The tree as the command line prints it."""
+        check_is_fitted(self)
+        return tree_text(self._model)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the tree on these Matplotlib axes, or on new ones, and return them."""
+        from occamkit.report.tree_figure import draw_tree
+
+        check_is_fitted(self)
+        if ax is None:
+            from matplotlib import pyplot
+
+            size = 2.3 * min(self.max_depth + 1, self.n_leaves_), 0.8 * self.n_leaves_ + 0.3
+            ax = pyplot.figure(figsize=size, layout="constrained").add_subplot()
+        draw_tree(self._model, ax)
+        return ax
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, for :func:`occamkit.load` and the command line."""
         check_is_fitted(self)
         save_model(self._model, Path(path))
 
-    def to_sql(self) -> str:
-        """The tree as an SQL ``CASE`` expression."""
+    def to_sql(self, dialect: str | None = None, *, proba: bool = False) -> str:
+        """The tree as an SQL ``CASE`` expression, or with ``proba`` one for each class.
+
+        ``dialect`` is ``sqlite``, ``duckdb``, ``postgres`` or ``mysql``.
+        """
+        from occamkit.trees.sql import to_sql
+
         check_is_fitted(self)
-        return to_sql(self._model)
+        text, notes = to_sql(self._model, dialect, proba)
+        for note in notes:
+            warnings.warn(note.message, UserWarning, stacklevel=2)
+        return text
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -181,11 +273,22 @@ def load(path: str | os.PathLike[str]) -> OccamTreeClassifier:
     """The model that ``save`` or ``occamkit fit --out`` wrote."""
     model = load_model(Path(path))
     given = asdict(model.options)
+    weights: Any = model.options.weights
+    if not isinstance(weights, str):
+        classes = {str(name): name for name in model.classes}
+        weights = {classes.get(name, name): weight for name, weight in weights.items()}
+    given |= {"min_samples_leaf": given.pop("min_leaf"), "class_weight": weights or None}
+    given["require"] = list(given["require"]) or None
     estimator = OccamTreeClassifier(given.pop("depth"), random_state=given.pop("seed"), **given)
     estimator._adopt(model)
     estimator._by_name = True
     estimator.classes_ = np.array(model.classes)
-    estimator.n_features_in_ = len(model.columns)
-    if list(model.columns) != [f"x{j}" for j in range(len(model.columns))]:
-        estimator.feature_names_in_ = np.array(list(model.columns), dtype=object)
+    estimator.n_features_in_ = len(inputs := _inputs(model))
+    if inputs != [f"x{j}" for j in range(len(inputs))]:
+        estimator.feature_names_in_ = np.array(inputs, dtype=object)
     return estimator
+
+
+def _inputs(model: Model) -> list[str]:
+    """The columns of an array, in order."""
+    return list(model.inputs or model.columns)

@@ -6,51 +6,75 @@ from rich.console import Group
 from rich.text import Text
 
 from occamkit.errors import counted
+from occamkit.notes import doubts
 from occamkit.report import warnings
-from occamkit.report.words import confidence, percent, percent_up, printable, shortened, standing
-from occamkit.trees.model import Leaf, Model, Question
+from occamkit.report.columns import Board, board_lines
+from occamkit.report.tree_words import aside, boxes, outline
+from occamkit.report.words import (
+    confidence,
+    own_risk,
+    percent,
+    percent_down,
+    percent_up,
+    printable,
+    shortened,
+    standing,
+)
+from occamkit.trees.model import Model, Question
 
-_OTHERWISE = "A missing value or an unknown category answers no to every comparison."
-
-
-def question_text(node: Question) -> str:
-    column = shortened(node.column, 60)
-    if node.test == "missing":
-        return f"{column} is missing?"
-    if node.test == "<=":
-        return f"{column} <= {repr(node.value).removesuffix('.0')}?"
-    return f"{column} is {'true' if node.value is True else shortened(str(node.value), 60)}?"
-
-
-def leaf_counts(model: Model, leaf: Leaf) -> str:
-    said = model.classes.index(leaf.prediction)
-    wrong = sum(leaf.counts) - leaf.counts[said]
-    counts = f"{counted(sum(leaf.counts), 'row')}, {wrong:,} wrong"
-    if leaf.probabilities is None:
-        return counts
-    return f"probability {_chance(leaf.probabilities[said])}; {counts}"
+OTHERWISE = "A missing value or an unknown category answers no to every comparison."
 
 
-def _chance(value: float) -> str:
-    """A leaf is never certain, so it must not be rounded to look so."""
-    return f"{min(value, 0.999):.1%}"
+def verdict(model: Model) -> str | None:
+    """Whether the requirements are met, if there are any."""
+    if (required := model.requirements) is None:
+        return None
+    wanted = " and ".join(check.requirement for check in required.checks)
+    if not required.met:
+        return f"Failed: no tree is certified to meet {wanted}. This one came nearest."
+    if doubts(model.warnings):
+        return "Failed: a serious warning puts the result in doubt. Without it, this would pass."
+    return f"Passed: this tree is certified to meet {wanted}."
 
 
-def findings(model: Model) -> list[tuple[str, str]]:
-    certificate = model.certificate
+def findings(model: Model) -> Iterator[tuple[str, str]]:
+    certificate, certified = model.certificate, standing(model.warnings)
     bound = (
         f"at most {percent_up(certificate.upper)} with {confidence(certificate.delta)} confidence"
     )
     whose = "the stored vote's" if model.vote else "its"
-    return [
-        (standing(model.warnings), f"{whose} true error is {bound}."),
-        (
-            "Observed",
-            f"{percent(model.mistakes / model.rows)} on all {model.rows:,} rows; "
-            f"{percent(certificate.error)} on the {certificate.rows:,} that certify.",
-        ),
-        ("Compare", f"always guessing the commonest class errs {percent(model.majority_error)}."),
+    scope = " on an average group" * (certificate.unit == "group")
+    yield certified, f"{whose} true error{scope} is {bound}."
+    if model.measures is not None:
+        limits = [f"{name} {percent_down(each.at_least)}" for name, each in model.measures.items()]
+        name = shortened(str(model.positive), 40)
+        yield certified, f"for '{name}'{scope}, at least: {', '.join(limits)}."
+    for check in model.requirements.checks if model.requirements else ():
+        if not check.met:
+            seen = "no row counts for it"
+            if check.observed is not None:
+                outward = percent_down if ">" in check.requirement else percent_up
+                limit = outward(check.bound)
+                seen = f"{percent(check.observed)} was observed, which certifies {limit}"
+            yield "Not shown", f"{check.requirement}; {seen}."
+    units = counted(certificate.rows, certificate.unit)
+    yield (
+        "Observed",
+        f"it errs {percent(model.mistakes / model.rows)} on all {model.rows:,} rows; "
+        f"{percent(certificate.error)} on the {units} that certify.",
+    )
+    yield "Compare", f"always guessing the commonest class errs {percent(model.majority_error)}."
+
+
+def confusion_board(model: Model) -> Board | None:
+    """On all rows, for two classes."""
+    if model.confusion is None or len(model.classes) != 2:
+        return None
+    names = [shortened(str(name), 20) for name in model.classes]
+    rows = [
+        [name, *(f"{n:,}" for n in row)] for name, row in zip(names, model.confusion, strict=True)
     ]
+    return Board(["True class", *(f"Predicts {name}" for name in names)], rows)
 
 
 def search_sentence(model: Model) -> str:
@@ -69,6 +93,10 @@ def search_sentence(model: Model) -> str:
     if options.leaf_noise:
         judge = f"leaf code {options.leaf_code}"
         caveat = " The certificate covers its predicted classes, not their probabilities."
+    if model.requirements:
+        return f"It has {size}, and is the best of those that a ladder of class weights gave."
+    if options.class_weight:
+        judge += f" and the weights {printable(', '.join(options.class_weight))}"
     if model.optimal:
         return (
             f"It has {size}. Under the {judge}, no tree of depth {options.depth} or "
@@ -77,29 +105,26 @@ def search_sentence(model: Model) -> str:
     return f"It has {size}, and is not proved the best of depth {options.depth}.{caveat}"
 
 
-def tree_screen(model: Model) -> Group:
+def tree_screen(model: Model, width: int) -> Group:
     bound, *rest = (f"{word + ':':11}{said}" for word, said in findings(model))
+    tree = (
+        Text.assemble(lead, (box.text, "" if box.branches else "bold green"), aside(box))
+        for lead, box in outline(boxes(model))
+    )
+    passed, board = verdict(model), confusion_board(model)
+    risk = f"{own_risk(model.certificate.delta, model.warnings)} They assume"
     return Group(
-        Text(printable(model.reading)),
-        Text(),
-        *_lines(model, model.tree, "", ""),
-        *([Text(_OTHERWISE)] if isinstance(model.tree, Question) else []),
-        Text(),
         *warnings.above(model.warnings),
+        *([Text(passed, style="bold"), Text()] if passed else []),
+        *tree,
+        *([Text(OTHERWISE)] if isinstance(model.tree, Question) else []),
+        Text(),
         Text(bound, style="bold"),
         *map(Text, rest),
         Text(search_sentence(model)),
+        *([Text(), *board_lines(board, width)] if board else []),
         Text(),
-        Text(f"The certificate assumes that {'; '.join(model.certificate.assumes)}."),
+        Text(printable(model.reading)),
+        Text(printable(f"{risk} that {'; '.join(model.certificate.assumes)}.")),
         *warnings.below(model.warnings),
     )
-
-
-def _lines(model: Model, node: Question | Leaf, lead: str, indent: str) -> Iterator[Text]:
-    if isinstance(node, Leaf):
-        answer = (shortened(str(node.prediction), 60), "bold green")
-        yield Text.assemble(lead, answer, f"  ({leaf_counts(model, node)})")
-        return
-    yield Text(lead + question_text(node))
-    yield from _lines(model, node.yes, f"{indent}├─ yes: ", f"{indent}│  ")
-    yield from _lines(model, node.no, f"{indent}└─ no:  ", f"{indent}   ")

@@ -3,6 +3,7 @@
 from occamkit.report import tree, words
 from occamkit.report.figures import COLOURS, GREY, drawing, figure_bytes, inline_svg
 from occamkit.report.pages import render
+from occamkit.report.tree_words import boxes
 from occamkit.trees.model import Model
 from occamkit.version import __version__
 
@@ -23,6 +24,8 @@ def tree_page(model: Model, command: str) -> str:
         "tree.html",
         model=model,
         tree=tree,
+        root=boxes(model),
+        confusion=tree.confusion_board(model),
         words=words,
         chart=None if model.vote else _chart(model),
         command=command,
