@@ -13,6 +13,7 @@ NAMES = [
     "doubts",
     "streaming",
     "trees",
+    "rare",
     "search",
     "votes",
     "tree_votes",

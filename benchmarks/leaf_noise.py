@@ -42,7 +42,8 @@ def run():
     if not all(paths):
         return
     for leaf_noise in False, True:
-        method_of(TreeOptions(rule="mdl", leaf_noise=leaf_noise)).load(lambda: None)
+        options = TreeOptions(rule="mdl", leaf_noise=leaf_noise)
+        method_of(options).load(options, lambda: None)
     tables = [pl.read_csv(path, infer_schema_length=None) for path in paths]
     for way in WAYS:
         by_table = {

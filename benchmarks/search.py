@@ -25,7 +25,7 @@ PEER_SECONDS = 30  # A peer that is cut off makes our ratio an underestimate.
 
 
 def packed(tests, labels):
-    return BitRows.of(tests, labels, labels.max() + 1, np.ones(len(tests)))
+    return BitRows.of(tests, labels, np.ones(labels.max() + 1, int), np.ones(len(tests)))
 
 
 def fewest_mistakes(tests, labels, depth):
@@ -99,7 +99,7 @@ def large_tables():
             )
             report(f"{kind}, a million rows, MB", memory, at_most=2000)
 
-        code = "from occamkit.trees.methods.single import SingleTree; SingleTree().load(int)"
+        code = "from occamkit.trees import methods as m; m.SingleTree().load(m.TreeOptions(), int)"
         fresh = {**os.environ, "NUMBA_CACHE_DIR": str(Path(folder) / "cache")}
         took = timed(lambda: subprocess.run([sys.executable, "-c", code], env=fresh, check=True))[1]
         report("seconds to compile", took, at_most=15)
