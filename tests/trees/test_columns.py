@@ -83,6 +83,8 @@ def test_questions_are_printed_in_the_users_own_terms(cli, write):
         ("9:30 AM", "12:30 PM", "is before 11:00:00"),
         ("($20.00)", "-$10", "<= -$15"),
         ("1.000,10 €", "1.000,30 €", "<= €1,000.20"),
+        ("(1,431.24)", "(1,000.00)", "<= -1200?"),
+        ("$700", "$3,500", "<= $2,000?"),
         ("1.926", "2.5", "<= 2.2?"),
     ],
 )
@@ -95,6 +97,7 @@ def test_words_with_an_order(low, high, asked, cli, write):
     ("cells", "cause"),
     [
         (["01/02/2020", "03/02/2020"], "--date-order"),
+        ([f"${n}" for n in range(19)] + ["free"], "'free' is no amount"),
         (["$5", "€7"], "it mixes '$', '€'"),
         (["2020-01-01", "2020-02-01", "never"], "'never' is no date"),
     ],
@@ -207,3 +210,39 @@ def test_predict_counts_strangers_and_skips_totals(cli, write):
 def test_a_column_of_another_type_is_refused(change, cause):
     with pytest.raises(OccamError, match=cause):
         OccamTreeClassifier(2).fit(X, LOANS["label"]).predict(X.with_columns(change))
+
+
+def test_a_declared_level_is_never_missing(cli, write):
+    levels = ["N/A", "low", "high"]
+    table = pl.DataFrame(
+        {"x": pl.Series(levels * 30, dtype=pl.Enum(levels)), "label": [0, 0, 1] * 30}
+    )
+    table.write_parquet(write("", "t.parquet"))
+    fitted(cli, "t.parquet")
+    assert cli("verify", "model.json", write(table.write_csv())).status == 0
+
+
+def test_durations_keep_their_unit():
+    waits = pl.DataFrame({"x": [dt.timedelta(hours=1), dt.timedelta(days=2)] * 30})
+    model = OccamTreeClassifier(1).fit(waits, [0, 1] * 30)
+    assert model.predict(waits.to_pandas())[:2].tolist() == [0, 1]
+    with pytest.raises(OccamError, match="must hold durations"):
+        model.predict(pl.DataFrame({"x": [2.0]}))
+
+
+def test_a_person_called_max_is_no_total(cli, write):
+    fitted(cli, write("x,label\n" + "1,a\n9,b\n" * 30))
+    new = write("name,x,y,z\nMax Weber,9,2,3\nAda,1,2,3\nMin Li,9,2,3\n")
+    assert cli("predict", "model.json", new, "--json").json["prediction"] == ["b", "a", "b"]
+
+
+def test_awkward_calls_in_python(cli, write):
+    table = pl.DataFrame({"group": ["a", "b"] * 40, "label": ["9", "10"] * 40})
+    model = OccamTreeClassifier(1, min_samples_leaf=np.int64(5))
+    assert model.fit(table[:, :1], table["label"], np.arange(80)).n_leaves_ == 2
+    model.fit(table[:, :1], table["label"]).save(write("", "model.json"))
+    assert cli("verify", "model.json", write(table.write_csv())).status == 0
+    pd.DataFrame(
+        {"x": pd.period_range("2020-01", periods=60, freq="M"), "label": [0] * 30 + [1] * 30}
+    ).to_parquet("t.parquet")
+    assert fitted(cli, "t.parquet")["mistakes"] < 5

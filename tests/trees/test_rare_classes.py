@@ -164,3 +164,13 @@ def test_what_a_review_needs():
     assert sum("leaf" in text.get_text() for text in axes.texts) == model.n_leaves_
     easy = cross_val_score(OccamTreeClassifier(), X, X["x"] > 0.7, scoring="roc_auc", cv=2)
     assert easy.min() > 0.99
+
+
+def test_with_groups_an_unnamed_positive_class_costs_every_measure_a_bit():
+    named, unnamed = (
+        OccamTreeClassifier(1, class_weight="balanced", positive=name).fit(
+            X, Y, np.arange(3000) // 2
+        )
+        for name in ("bad", None)
+    )
+    assert all(unnamed.measures_[n].at_least < named.measures_[n].at_least for n in named.measures_)

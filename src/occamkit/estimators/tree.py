@@ -156,8 +156,8 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if len(cells := plain(series_of(groups, "groups"))) != len(y):
                 raise OccamError(f"X has {frame.rows:,} rows, but groups has {len(cells):,}.")
             data = grouped(data, str(getattr(groups, "name", None) or "group"), cells, every, frame)
-        offered = [j for j, name in enumerate(frame.names) if name != data.group]
-        data = with_columns(data, frame, offered, every, DataOptions())
+        offered = [j for j, name in enumerate(frame.names) if name != getattr(groups, "name", None)]
+        data = with_columns(data, replace(frame, can_ask=False), offered, every, DataOptions())
         data = replace(data, in_pipeline=True, inputs=tuple(frame.names))
         with connected(self.n_jobs or 1, usable(self.scheduler, options, warnings.warn)) as jobs:
             limits = Limits(jobs, self.time_limit)
@@ -174,14 +174,24 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self._model = model
         self.certificate_, self.tree_ = model.certificate, model.tree
         self.n_leaves_, self.optimal_ = model.leaves, model.optimal
-        self.measures_, self.requirements_ = model.measures, model.requirements
-        self.warnings_ = model.warnings
+
+    @property
+    def measures_(self) -> Any:
+        return self._model.measures
+
+    @property
+    def requirements_(self) -> Any:
+        return self._model.requirements
+
+    @property
+    def warnings_(self) -> Any:
+        return self._model.warnings
 
     def _frame(self, X: Any, *, reset: bool) -> Frame:
         given, X = X, native(X) if hasattr(X, "schema") or hasattr(X, "collect") else X
         if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
             # A loaded model, like the command line, needs only the columns that it asks about.
-            if reset or not getattr(self, "_by_name", False):
+            if reset or not (self._by_name and hasattr(self, "feature_names_in_")):
                 validate_data(self, X, reset=reset, skip_check_array=True)
             frame = frame_of(X if hasattr(given, "collect") else given)
         else:
@@ -192,7 +202,7 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             frame = frame_of({f"x{j}": column for j, column in enumerate(columns)})
         if reset:
             self._by_name = False
-        elif not self._by_name or not hasattr(X, "columns"):
+        elif not (self._by_name and hasattr(X, "columns") and hasattr(self, "feature_names_in_")):
             frame = replace(frame, names=_inputs(self._model))
         return frame
 

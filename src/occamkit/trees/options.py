@@ -61,6 +61,7 @@ class TreeOptions:
         settle(self, class_weight=one_or_more(weights), require=one_or_more(self.require))
         settle(self, positive=None if self.positive is None else str(self.positive))
         check_count(self.min_leaf, option("min_leaf", keyword="min_samples_leaf"))
+        settle(self, min_leaf=int(self.min_leaf))
         self._check_goal()
         settle(self, look_ahead=bool(self.look_ahead), leaf_noise=bool(self.leaf_noise))
         settle(self, rule=self.picks_by)

@@ -82,6 +82,8 @@ class _Writer:
                 )
             if reading.gaps and kind not in CATEGORIES:
                 yield f"In {quoted(name)}, store NULL in place of {listed(reading.gaps)}."
+            if reading.duration:
+                yield f"The durations in {quoted(name)} must be numbers of seconds."
             if reading.zoned and self.dialect in (None, "mysql"):
                 yield f"The times in {quoted(name)} must be in UTC."
             if not (self.model.exact_labels or all(level.isascii() for level in reading.levels)):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from occamkit.records import to_json
@@ -36,8 +37,12 @@ def data_of(model: Model, frame: Frame, options: DataOptions) -> Data:
         data = grouped(data, model.group, cells, kept, frame)
     spelled = pl.Series([str(name) for name in (*data.classes, *model.classes)])
     keys = Lexicon.of(spelled).key.tolist()
-    if keys[: len(data.classes)] == keys[len(data.classes) :]:
-        data = replace(data, classes=model.classes)  # A file cannot tell 1 from 1.0 or "1".
+    read, stored = keys[: len(data.classes)], keys[len(data.classes) :]
+    if read == stored:  # A file cannot tell 1 from 1.0 or "1".
+        data = replace(data, classes=model.classes)
+    elif sorted(read) == sorted(set(stored)):
+        places = np.array([stored.index(key) for key in read])
+        data = replace(data, classes=model.classes, labels=places[data.labels])
     digest = _text_digest if legacy else pattern_digest
     others = zip(model.left_out, frame.places_of(list(model.left_out)), strict=True)
     return replace(

@@ -21,7 +21,7 @@ class ColumnReading:
     ``header`` is the name as it was written, if that differs. ``decimal`` and ``date_order`` are
     set where the cells showed them. ``levels`` are the categories, ``spellings`` the other ways in
     which those were written, and ``gaps`` the words that were taken as missing. ``formatted`` is
-    a cell that a database would not take for the same number or date.
+    a cell that a database would not take for the same number or date. A ``duration`` is in seconds.
     """
 
     header: str | None = None
@@ -29,6 +29,7 @@ class ColumnReading:
     currency: str | None = None
     date_order: str | None = None
     zoned: bool = False
+    duration: bool = False
     has_missing: bool = False
     levels: tuple[str, ...] = ()
     spellings: tuple[str, ...] = ()

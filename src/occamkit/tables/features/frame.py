@@ -24,6 +24,8 @@ from occamkit.tables.layout.totals import without_totals
 from occamkit.tables.options import ReadOptions
 
 INDEX = "(index)"
+# The other captions of totals, such as Max and All, could be names in a table of data.
+_TOTALS = {"total", "totals", "sum", "summe", "gesamt", "average", "mean", "mittelwert", "moyenne"}
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,8 @@ class Frame:
     ``series`` gives a column as numbers or text, and ``typed`` with the type that its source has.
     ``index`` names those that are no data, and ``written`` has the names that were tidied.
     ``totals`` are the places, among the source's rows, of those that were dropped as totals. With
-    ``own_numbers``, the source's numbers were not typed by a person, so a dot marks decimals.
+    ``own_numbers``, the source's numbers were not typed by a person, so a dot marks decimals. Where
+    the caller has no flag for that, one cannot ask about it either.
     """
 
     source: str
@@ -47,6 +50,7 @@ class Frame:
     written: Mapping[str, str] = field(default_factory=dict)
     totals: Sequence[int] = ()
     own_numbers: bool = False
+    can_ask: bool = True
 
     def places_of(self, wanted: Sequence[str]) -> list[int]:
         """Where the columns that a model needs are."""
@@ -86,7 +90,9 @@ def read_frame(
     grid, remarks = whole, whole.remarks
     if not keep_all_rows or known is not None:
         label = names.matches(options.label or "", grid.names)
-        grid, notes = without_totals(grid, columns, None, label[0] if label else None, True)
+        words = names.TOTALS if legacy else _TOTALS
+        place = label[0] if label else None
+        grid, notes = without_totals(grid, columns, None, place, True, words=words)
         if known and any(_holds(whole, row, known) for row in _dropped(whole, grid)):
             grid, notes = whole, ()
         remarks += tuple(note.message for note in notes if not keep_all_rows)

@@ -61,7 +61,9 @@ class Moments(NamedTuple):
             time=pl.when(timed & pl.col("zone").is_null()).then(clock),
             zoned=pl.col("zone").is_not_null(),
         )
-        iso = text.str.contains(r"^(?:\d{4}-\d\d-\d\d(?:$|[ t]))?(?:\d\d:\d\d[^ap]*)?$")
+        iso = text.str.contains(
+            r"^(?:\d{4}-\d\d-\d\d(?:$|[ t]))?(?:(?:\d\d:){2}[\d.]+(?:z|[-+]\d\d:\d\d)?)?$"
+        )
         dmy, mdy, time, zoned = (each.to_numpy() for each in found)
         return cls(floats(dmy), floats(mdy), floats(time), zoned, iso.to_numpy())
 

@@ -1,7 +1,7 @@
 """Columns with the types that pandas, Polars, Arrow and NumPy give them.
 
-Each becomes numbers, booleans, an ``Enum`` if its categories have an order, a ``Categorical`` if
-they have none, or text. Dates and times become ISO text, which loses nothing.
+Each becomes numbers, durations, booleans, an ``Enum`` if its categories have an order, a
+``Categorical`` if they have none, or text. Dates and times become ISO text, which loses nothing.
 """
 
 from collections.abc import Callable, Mapping
@@ -28,10 +28,8 @@ def typed_series(values: Any, what: str) -> pl.Series:
     elif not isinstance(values, pl.Series) and getattr(kind, "kind", "O") in "Obiuf":
         values = _of_numbers(values) if _may_hide_numbers(values) else values
     cells = series_of(values, what)
-    if isinstance(cells.dtype, pl.Enum | pl.Categorical):
+    if isinstance(cells.dtype, pl.Enum | pl.Categorical | pl.Duration):
         return cells
-    if cells.dtype == pl.Duration:
-        return cells.dt.total_microseconds() / 1e6
     if cells.dtype.is_decimal():  # By way of text, each becomes its nearest double.
         return cells.cast(pl.String).cast(pl.Float64)
     return plain(cells)

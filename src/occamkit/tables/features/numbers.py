@@ -29,8 +29,9 @@ class Numbers(NamedTuple):
         text = text.str.strip_chars(" \ufeff\u200b")
         signs = text.str.extract(f"({_SIGN})").str.to_uppercase()
         bare = text.str.replace(f"^(\\(?[-−+]?) ?{_SIGN} ?| ?{_SIGN}(\\)?)$", "${1}${2}")
+        amounts = signs.is_not_null() | bare.str.contains("[.,]")
         # Accountants put a negative amount in brackets.
-        bare = bare.str.replace(r"^\((.*)\)$", "-$1").zip_with(signs.is_not_null(), bare)
+        bare = bare.str.replace(r"^\((.*)\)$", "-$1").zip_with(amounts, bare)
         point, comma = (with_numbers(pl.LazyFrame({"text": bare}), m).collect() for m in ".,")
         mark = pl.when("by_point").then(pl.lit(".")).otherwise(pl.lit(","))
         shows = point.select(pl.when(pl.col("by_point") != pl.col("by_comma")).then(mark))

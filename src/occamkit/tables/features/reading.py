@@ -16,6 +16,7 @@ from occamkit.tables.features.column import CATEGORIES, MOMENTS, Column, ColumnR
 from occamkit.tables.features.frame import Frame
 from occamkit.tables.features.moments import Moments
 from occamkit.tables.features.numbers import Numbers, quick_numbers
+from occamkit.tables.formats.in_memory import plain
 from occamkit.tables.grid import distinct
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.options import DataOptions
@@ -65,6 +66,8 @@ class _Cells:
             return "ordered", ColumnReading(levels=tuple(shown(kind.categories))), None
         if as_text or kind == pl.Categorical:
             return "text", reading, None
+        if kind == pl.Duration:
+            return "number", ColumnReading(duration=True), None
         if kind != pl.String:
             return "boolean" if kind == pl.Boolean else "number", reading, None
         if self._quick is not None and self._shows_a_point(self.cells):
@@ -79,6 +82,11 @@ class _Cells:
             if len(signs := self._numbers.signs.filter(numbers).drop_nulls().unique().sort()) > 1:
                 return "text", reading, self._as_categories(f"it mixes {listed(signs.to_list())}")
             sign = signs[0] if len(signs) else None
+            if sign and not numbers[given].all():
+                odd = quoted(self._words.filter(given & ~numbers)[0])
+                return "text", reading, self._as_categories(f"{odd} is no amount")
+            if sign in ("$", "£") and not (self.options.decimal or self._numbers.marks):
+                return "number", ColumnReading(decimal=".", currency=sign), None
             return "number", ColumnReading(decimal=self._settled_mark(), currency=sign), None
         if self._truth[given].all():
             return "boolean", reading, None
@@ -91,19 +99,29 @@ class _Cells:
     def read(self, kind: str, reading: ColumnReading) -> Column:
         if kind in CATEGORIES:
             missing = self._missing & (self._lower != "none").to_numpy()
-            if self.options.exact_labels or isinstance(self.cells.dtype, pl.Enum):
+            if self.options.exact_labels:
                 missing = (self._lower == "").to_numpy()
             order = reading.levels if kind == "ordered" else ()
+            declared = [level.lower() for level in order if level]
+            missing &= ~self._lower.is_in(pl.Series(declared, dtype=pl.String).implode()).to_numpy()
             return categories(
                 self.name, self._spread, self._words, missing, self.options.exact_labels, order
             )
+        if reading.duration != (self.cells.dtype == pl.Duration):
+            raise TableError(
+                f"{self.frame.source}: the column {quoted(self.name)} must hold "
+                f"{'durations' if reading.duration else kind + 's'}, as it did for the fit."
+            )
+        if reading.duration:
+            seconds = (self.cells.dt.total_microseconds() / 1e6).to_numpy()
+            return Column(self.name, kind, seconds, (), reading)
         if kind == "number" and (self.cells.dtype.is_numeric() or self.cells.dtype == pl.Boolean):
             return Column(self.name, kind, self.cells.cast(pl.Float64).to_numpy(), (), reading)
         if kind == "number" and self._mark(reading) != "," and self._quick is not None:
             return Column(self.name, kind, self._quick, (), reading)
-        values, plain = (self._as_moments if kind in MOMENTS else self._as_numbers)(kind, reading)
+        values, usual = (self._as_moments if kind in MOMENTS else self._as_numbers)(kind, reading)
         self._check(np.isnan(values) & ~self._missing, kind, self._advice)
-        odd = self._words.filter(~plain & ~self._missing).head(1).to_list()
+        odd = self._words.filter(~usual & ~self._missing).head(1).to_list()
         gaps = self._words.filter(self._missing & (self._lower != "").to_numpy())
         reading = replace(reading, formatted=next(iter(odd), None), gaps=tuple(gaps))
         return Column(self.name, kind, values[self._spread], (), reading)
@@ -143,7 +161,10 @@ class _Cells:
             why = "only some of its dates have a time zone"
         else:
             zoned = bool(found.zoned[given].all())
-            return "date", ColumnReading(date_order=min(orders, default=None), zoned=zoned), None
+            reading = ColumnReading(date_order=min(orders, default=None), zoned=zoned)
+            short = self._lower.str.contains(r"^\d\d?[-/]\w+[-/]\d\d\b").any()
+            said = f"In {quoted(self.name)}, years of two digits were taken to be 1969 to 2068."
+            return "date", reading, Note("century", said) if short else None
         return "text", reading, self._as_categories(why)
 
     def _as_moments(self, kind: str, reading: ColumnReading) -> tuple[Floats, Bools]:
@@ -192,7 +213,7 @@ class _Cells:
         commas = self._words.str.contains(",", literal=True).to_numpy()
         whole = np.isfinite(found.by_point) & ~found.two_ways & (found.by_point != 0)
         # Where every number has three decimals, either reading puts them in the same order.
-        dots_decide = self.frame.own_numbers or not whole.any()
+        dots_decide = self.frame.own_numbers or not (self.frame.can_ask and whole.any())
         others = (self.frame.series(j) for j in range(len(self.frame.names)))
         only_dots = not (found.marks or (found.two_ways & commas).any())
         if not (only_dots and (dots_decide or any(map(self._shows_a_point, others)))):
@@ -234,7 +255,7 @@ class _Cells:
 
     @cached_property
     def _distinct(self) -> tuple[Ints, pl.Series]:
-        return distinct(self.cells.cast(pl.String).fill_null(""))
+        return distinct(plain(self.cells).cast(pl.String).fill_null(""))
 
     @property
     def _spread(self) -> Ints:

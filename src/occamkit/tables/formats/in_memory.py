@@ -169,6 +169,8 @@ def fits_numpy(kind: pl.DataType) -> bool:
 
 
 def plain(column: pl.Series) -> pl.Series:
+    if hasattr(column.dtype, "ext_storage"):  # Such as pandas' periods, in Parquet.
+        column = column.to_physical()
     kind = column.dtype
     if kind.is_float():
         return column.fill_nan(None)

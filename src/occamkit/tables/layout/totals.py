@@ -1,5 +1,7 @@
 """Rows at the ends of a table that sum up the others, and are no examples."""
 
+from collections.abc import Set
+
 import numpy as np
 import polars as pl
 
@@ -20,22 +22,24 @@ def without_totals(
     label: int | None,
     labelled: bool,
     ends: tuple[bool, bool] = (True, True),
+    words: Set[str] = names.TOTALS,
 ) -> tuple[Grid, tuple[Note, ...]]:
     """A total is known by its caption, its lack of an id, or its arithmetic.
 
-    ``ends`` says whether the grid holds the top of its table, and the bottom.
+    ``ends`` says whether the grid holds the top of its table, and the bottom. A caption has one of
+    the ``words``.
     """
     notes: tuple[Note, ...] = ()
     columns = columns[:_SAMPLE_COLUMNS]
     while len(notes) < _MOST_TOTALS and (last := grid.rows - 1):
         top, bottom = (grid.words.gather(grid.row(row)).str.strip_chars() for row in (0, last))
         if ends[1] and (
-            _has_caption(grid, bottom, columns, id, label, last=True)
+            _has_caption(grid, bottom, columns, id, label, words, last=True)
             or (id is not None and bottom[id] == "" and _are_figures(bottom, columns, True))
             or (label is None and not labelled and _is_arithmetic(grid, columns, bottom))
         ):
             row = last
-        elif ends[0] and _has_caption(grid, top, columns, id, label, last=False):
+        elif ends[0] and _has_caption(grid, top, columns, id, label, words, last=False):
             row = 0
         else:
             break
@@ -45,11 +49,18 @@ def without_totals(
 
 
 def _has_caption(
-    grid: Grid, texts: pl.Series, columns: Ints, id: int | None, label: int | None, *, last: bool
+    grid: Grid,
+    texts: pl.Series,
+    columns: Ints,
+    id: int | None,
+    label: int | None,
+    words: Set[str],
+    *,
+    last: bool,
 ) -> bool:
     for j in (next((j for j, text in enumerate(texts) if text), 0), id, label):
         fold = "" if j is None else names.folded(texts[j])
-        if j is None or not names.TOTALS.intersection(fold.split("_")) or fold.count("_") > 2:
+        if j is None or words.isdisjoint(fold.split("_")) or fold.count("_") > 2:
             continue
         # A word that the column holds elsewhere too is a class, or a mark.
         if (grid.words.str.strip_chars() == texts[j]).to_numpy()[grid.column(j)].sum() > 1:

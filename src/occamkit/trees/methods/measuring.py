@@ -73,8 +73,9 @@ class Measured:
     def upper(self, measure: Measure) -> float:
         if not len(sample := self._sample(measure, self.prior.certifying)):
             return 1.0
-        # The labels chose the positive class. Only a mean over given labels need not pay for that.
-        budget = self.budget.among(1 if measure.is_mean or self.prior.options.positive else 2)
+        # The labels chose the positive class. Only a mean over rows with given labels is unmoved.
+        unmoved = not measure.by_class or (measure.is_mean and self.prior.data.groups is None)
+        budget = self.budget.among(1 if unmoved or self.prior.options.positive else 2)
         upper = bound_for(sample, 0).upper(sample.totals[0], len(sample), budget)
         return _as_loss(float(upper), measure)
 
