@@ -139,6 +139,14 @@ class Grid:
         rows, words, codes = next(block for block in self.blocks() if index < block[0].stop)
         return np.asarray(codes[index - rows.start].astype(np.int64) + words.start)
 
+    def texts(self, row: int) -> pl.Series:
+        """The cells of a row."""
+        for codes, words, _ in self.pieces:
+            if row < len(codes):
+                return words.gather(codes[row])
+            row -= len(codes)
+        raise IndexError(row)
+
     def lookup(self, by_word: NDArray[_T], columns: Ints) -> NDArray[_T]:
         """A value for each cell in some columns, from a value for each word."""
         values = np.zeros((self.rows, len(columns)), by_word.dtype)
@@ -171,7 +179,10 @@ class Grid:
         return line if column is None else f"{line}, column {quoted(self.names[column])}"
 
     def cells(self, column: int) -> pl.Series:
-        return self.words.gather(self.column(column))
+        if "words" in self.__dict__:
+            return self.words.gather(self.column(column))
+        # Joining all the words first would double the memory that a table of numbers takes.
+        return pl.concat([piece.words.gather(piece.codes[:, column]) for piece in self.pieces])
 
     def with_constant(self, name: str, word: str) -> "Grid":
         """A grid with one more column, which is no candidate, and holds one word."""
@@ -215,17 +226,21 @@ class Grid:
 
     def filler(self) -> Bools:
         """Two flags for each row: that it is empty, and that it says the header again."""
-        text = self.words.str.strip_chars()
-        blank, empty = (text == "").to_numpy(), np.zeros(self.rows, bool)
-        for rows, words, codes in self.blocks():
-            maybe = np.flatnonzero(blank[words][codes[:, 0]])
-            empty[rows][maybe] = blank[words][codes[maybe]].all(axis=1)
-        again = np.zeros(self.rows, bool)
-        if len(self.names) > 1:
-            echoes = (text == self.names[0]).to_numpy()[self.column(0)]
-            echoes &= (text == self.names[-1]).to_numpy()[self.column(len(self.names) - 1)]
-            for row in np.flatnonzero(echoes & ~empty)[:10_000].tolist():
-                again[row] = text.gather(self.row(row)).to_list() == list(self.names)
+        empty, again = np.zeros((2, self.rows), bool)
+        for (codes, words, _), (rows, *_) in zip(
+            (p for p in self.pieces if len(p.lines)), self.blocks(), strict=True
+        ):
+            first, last = (words.gather(codes[:, j]).str.strip_chars() for j in (0, -1))
+            if len(maybe := np.flatnonzero(((first == "") & (last == "")).to_numpy())):
+                empty[rows][maybe] = (
+                    (words.str.strip_chars() == "").to_numpy()[codes[maybe]].all(axis=1)
+                )
+            echoes = ((first == self.names[0]) & (last == self.names[-1])).to_numpy()
+            for row in np.flatnonzero(echoes & ~empty[rows] & (len(self.names) > 1))[
+                :10_000
+            ].tolist():
+                texts = words.gather(codes[row]).str.strip_chars()
+                again[rows][row] = texts.to_list() == list(self.names)
         return np.array([empty, again])
 
     def without_empty_rows(self) -> "Grid":

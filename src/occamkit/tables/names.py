@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from occamkit.errors import TableError, listed, nearest, quoted
 
@@ -95,6 +96,7 @@ def _visible(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().strip("\ufeff\u200b").strip()
 
 
+@lru_cache(maxsize=4096)
 def folded(name: str) -> str:
     """A name as it is matched, whatever its letter case and separators.
 

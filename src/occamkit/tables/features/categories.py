@@ -13,11 +13,15 @@ from occamkit.spelling import option
 from occamkit.tables.features.column import Column, ColumnReading, level_key
 from occamkit.tables.lexicon import identities
 
+_FEW = 1000
 _MIDNIGHT = r"^(\d{4}-\d\d-\d\d)[ T]00:00:00(?:\.0+)?$"
 
 
 def shown(words: pl.Series) -> list[str]:
     """Without what only a file's format adds: the ``.0`` of a number, and a date's midnight."""
+    texts = words.to_list() if len(words) <= _FEW else ["."]
+    if all(text.isascii() and text.isprintable() and not {*".,:"} & {*text} for text in texts):
+        return [text.strip() for text in texts]
     return identities(words).str.replace(_MIDNIGHT, "$1").to_list()
 
 

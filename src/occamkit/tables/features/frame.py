@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -96,9 +96,10 @@ def read_frame(
         if known and any(_holds(whole, row, known) for row in _dropped(whole, grid)):
             grid, notes = whole, ()
         remarks += tuple(note.message for note in notes if not keep_all_rows)
-    if not legacy:
+    if kind == "workbook" and not legacy:
         check_calculated(grid, options.ignore)
 
+    @lru_cache(maxsize=1)
     def cells(j: int) -> pl.Series:
         return grid.cells(int(columns[j]))
 
@@ -123,7 +124,7 @@ def _dropped(whole: Grid, kept: Grid) -> list[int]:
 
 
 def _holds(grid: Grid, row: int, categories: Collection[str]) -> bool:
-    texts = (text.strip().casefold() for text in grid.words.gather(grid.row(row)))
+    texts = (text.strip().casefold() for text in grid.texts(row))
     return any(text in categories for text in texts if not names.TOTALS.isdisjoint(text.split()))
 
 
@@ -145,6 +146,7 @@ def frame_of(table: Any, source: str = "X") -> Frame:
     def series(j: int) -> pl.Series:
         return plain(series_of(pairs[j][1], f"column {quoted(pairs[j][0])}"))
 
+    @lru_cache(maxsize=1)
     def typed(j: int) -> pl.Series:
         name, values = pairs[j]
         values = given[name] if hasattr(given, "column_names") else values  # Arrow knows more.

@@ -18,6 +18,8 @@ from occamkit.tables.formats.in_memory import plain, series_of
 
 def typed_series(values: Any, what: str) -> pl.Series:
     kind = getattr(values, "dtype", None)
+    if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "biuf":
+        return pl.Series(values, nan_to_null=True)
     if hasattr(values, "combine_chunks"):
         return _of_arrow(values.combine_chunks(), what)
     if str(kind) == "category":  # Of pandas.

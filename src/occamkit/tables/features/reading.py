@@ -1,5 +1,6 @@
 """A column's type: found from all its cells for a fit, and then applied to each cell on its own."""
 
+import re
 from dataclasses import replace
 from functools import cached_property
 from typing import NoReturn
@@ -18,7 +19,7 @@ from occamkit.tables.features.moments import Moments
 from occamkit.tables.features.numbers import Numbers, quick_numbers
 from occamkit.tables.formats.in_memory import plain
 from occamkit.tables.grid import distinct
-from occamkit.tables.lexicon import Lexicon
+from occamkit.tables.lexicon import MISSING, Lexicon
 from occamkit.tables.options import DataOptions
 
 _FEW_NUMBERS = 12  # Codes such as 1, 2, 3+ are categories. Many numbers with a slip are not.
@@ -26,6 +27,7 @@ _SAMPLE = 1000
 _SHOWS_A_POINT = r"^-?(?:0|\d{4,})\.|\.(?:\d\d?|\d{4,})$"
 _WHICH_MARK = either("Give the column as numbers.", f"Give the mark with {option('decimal')}.")
 _TWO_WAYS = f"Its mark could part decimals or thousands. {_WHICH_MARK}"
+_PLAIN_WORD = re.compile(r"(?![-+]?inf$)[ -/:-~]*")
 _NOUNS = {"text": "categories", "ordered": "categories", "time": "times of day"}
 
 
@@ -72,6 +74,8 @@ class _Cells:
             return "boolean" if kind == pl.Boolean else "number", reading, None
         if self._quick is not None and self._shows_a_point(self.cells):
             return "number", ColumnReading(decimal="."), None
+        if self._plain_words is not None and not self._truth.any() and not self._missing.all():
+            return "text", reading, None
         counts, given = np.bincount(self._spread), ~self._missing
         numbers = (
             np.isfinite(self._numbers.by_point)
@@ -270,7 +274,16 @@ class _Cells:
         return self._words.str.strip_chars().str.to_lowercase()
 
     @cached_property
+    def _plain_words(self) -> list[str] | None:
+        """A few words without figures, in lower case. Queries on them would take longer."""
+        words = self._words.to_list() if len(self._words) <= _SAMPLE else ["0"]
+        lower = [word.strip().lower() for word in words]
+        return lower if all(map(_PLAIN_WORD.fullmatch, lower)) else None
+
+    @cached_property
     def _missing(self) -> Bools:
+        if self._plain_words is not None:
+            return np.array([word in ("", "nat", *MISSING) for word in self._plain_words])
         return np.asarray(Lexicon.of(self._words).missing | (self._lower == "nat").to_numpy())
 
     @cached_property

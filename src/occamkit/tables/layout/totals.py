@@ -32,7 +32,7 @@ def without_totals(
     notes: tuple[Note, ...] = ()
     columns = columns[:_SAMPLE_COLUMNS]
     while len(notes) < _MOST_TOTALS and (last := grid.rows - 1):
-        top, bottom = (grid.words.gather(grid.row(row)).str.strip_chars() for row in (0, last))
+        top, bottom = (grid.texts(row).str.strip_chars() for row in (0, last))
         if ends[1] and (
             _has_caption(grid, bottom, columns, id, label, words, last=True)
             or (id is not None and bottom[id] == "" and _are_figures(bottom, columns, True))
@@ -63,7 +63,7 @@ def _has_caption(
         if j is None or words.isdisjoint(fold.split("_")) or fold.count("_") > 2:
             continue
         # A word that the column holds elsewhere too is a class, or a mark.
-        if (grid.words.str.strip_chars() == texts[j]).to_numpy()[grid.column(j)].sum() > 1:
+        if (grid.cells(j).str.strip_chars() == texts[j]).sum() > 1:
             continue
         plain = last and fold in names.TOTALS  # An id like mean_17 could be an example's.
         if (plain and j == id) or (
