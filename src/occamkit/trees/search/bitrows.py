@@ -45,19 +45,16 @@ class BitRows:
             spread[slots] = test
             return np.packbits(spread, bitorder="little").view("<u8")
 
-        columns, everyone = [packed(test) for test in tests], packed(True)
+        everyone = packed(True)
+        columns = [packed(test) if test.any() else everyone for test in tests]
+        table = np.array([*columns, everyone])
+        others, sizes_of = table ^ everyone, np.bitwise_count(table).sum(axis=1).tolist()
         cheapest: dict[bytes, int] = {}
         for f in np.argsort(split_bits, kind="stable").tolist():
-            side = (
-                columns[f] ^ everyone
-                if columns[f].tobytes() > (columns[f] ^ everyone).tobytes()
-                else columns[f]
-            )
-            if least <= np.bitwise_count(side).sum() <= len(labels) - least:
-                cheapest.setdefault(side.tobytes(), f)
+            if least <= sizes_of[f] <= len(labels) - least:
+                cheapest.setdefault(min(table[f].tobytes(), others[f].tobytes()), f)
         splits = np.array(sorted(cheapest.values()), np.intp)
-        bits = np.column_stack([*(columns[f] for f in splits), everyone])
-        return cls(_padded(bits, np.arange(len(splits))), starts, splits, weights, least)
+        return cls(_padded(table.T, splits), starts, splits, weights, least)
 
     @cached_property
     def counts(self) -> NDArray[np.int64]:

@@ -11,12 +11,12 @@ import numba
 from numba.core import event
 
 _F = TypeVar("_F", bound=Callable[..., Any])
-_compiled = partial(numba.njit, nogil=True, error_model="numpy")
+_compiled = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 
 
 def inner(function: _F) -> _F:
     """Compiles a function that only kernels call. Its code is cached with theirs."""
-    return cast(_F, _compiled(function))
+    return cast(_F, _compiled(function, no_cpython_wrapper=True))
 
 
 def kernel(function: _F) -> _F:
@@ -24,7 +24,7 @@ def kernel(function: _F) -> _F:
     try:
         compiled: Any = _compiled(function, cache=True)
     except RuntimeError:  # No folder is writable, so every run compiles.
-        return inner(function)
+        return cast(_F, _compiled(function))
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
@@ -37,7 +37,7 @@ def kernel(function: _F) -> _F:
                     index.unlink()
             return uncached(*arguments)
 
-    uncached = inner(function)
+    uncached = _compiled(function)
     return cast(_F, call)
 
 

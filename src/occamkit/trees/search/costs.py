@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, TypeAlias
+from typing import ClassVar, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,12 @@ from occamkit.trees.search.kernels import NEVER
 Wholes: TypeAlias = NDArray[np.int64]
 
 _BIT = 2**28
+
+
+class Weighed(Protocol):
+    @property
+    def sizes(self) -> list[int]:
+        """The weight of each class's rows."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,7 @@ class Prices:
     extra: int
 
     @classmethod
-    def of(cls, rows: BitRows, split_bits: Floats, rate: float) -> "Prices":
+    def of(cls, rows: Weighed, split_bits: Floats, rate: float) -> "Prices":
         classes, scale = len(rows.sizes), 2 ** (29 - sum(rows.sizes).bit_length())
         mistake = 2 * scale if classes == 2 else scale
         split = np.minimum(np.ceil((split_bits + math.log2(classes)) * rate * mistake), NEVER)
@@ -48,7 +54,7 @@ class Prices:
         planes = [worth * [-1, 1]] if len(worth) == 2 else list(np.diag(worth))
         return np.array(planes + [np.ones(len(worth))] * (rows.least > 1), np.int32)
 
-    def leaf(self, rows: BitRows) -> int:
+    def leaf(self, rows: Weighed) -> int:
         return (sum(rows.sizes) - max(rows.sizes)) * self.mistake
 
     def leaves(self, counts: Wholes) -> Wholes:

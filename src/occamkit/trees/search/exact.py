@@ -90,7 +90,9 @@ def _search(
     )
     least = rows.least if rows.least > 1 and prices.logs is None else None
     classes = kernels.Classes(rows.starts, rows.weights, prices.tally(rows))
-    return kernels.search(rows.bits, classes, price, task, known, stop.flag, prices.logs, least)
+    room, many = kernels.Room.of(rows.bits, classes.tally), None if len(rows.weights) == 2 else 1
+    kind = prices.logs, least, many
+    return kernels.search(rows.bits, classes, room, price, task, known, stop.flag, *kind)
 
 
 def best_root(rows: BitRows, prices: AnyPrices, effort: Effort, depth: int) -> int:

@@ -42,7 +42,6 @@ popcount: Any = intrinsic(_popcount)
 def _pack(bits: Array, starts: Array, mask: Array, out: Array, out_starts: Array) -> None:
     """Copy the rows in ``mask`` to ``out``, closing the gaps between them."""
     width, at = bits.shape[1], 0
-    moves = np.empty(6, np.uint64)
     for c in range(len(starts) - 1):
         out_starts[c], filled = at, 64
         for w in range(starts[c], starts[c + 1]):
@@ -51,18 +50,18 @@ def _pack(bits: Array, starts: Array, mask: Array, out: Array, out_starts: Array
                 continue
             # A kept bit moves right by the number of gaps below it: by 1, 2, 4, ... in turn.
             rest, gaps = keep, ~keep << u64(1)
+            m0 = m1 = m2 = m3 = m4 = m5 = u64(0)
             for step in range(6):
                 odd = gaps
                 for shift in range(6):
                     odd ^= odd << u64(1 << shift)
-                moves[step] = odd & rest
-                rest = (rest ^ moves[step]) | (moves[step] >> u64(1 << step))
+                m0, m1, m2, m3, m4, m5 = m1, m2, m3, m4, m5, odd & rest
+                rest = (rest ^ m5) | (m5 >> u64(1 << step))
                 gaps &= ~odd
             if filled == 64:
                 at, filled = at + 1, 0
                 for f in range(width):
                     out[at - 1, f] = 0
-            m0, m1, m2, m3, m4, m5 = moves[0], moves[1], moves[2], moves[3], moves[4], moves[5]
             source, low, high = bits[w], out[at - 1], out[at]
             up, down = u64(filled), u64(63 - filled)
             for f in range(width):
@@ -88,7 +87,7 @@ def pack(bits: Array, starts: Array, mask: Array, out: Array, out_starts: Array)
 
 @inner
 def _add_rows(table: Array, bits: Array, starts: Array, tally: Array, sign: Any) -> None:
-    width, flat = u64(bits.shape[1]), bits.ravel()
+    width, flat = u64(bits.shape[1]), bits.flat
     for entry in range(tally.size):
         k, c = divmod(entry, tally.shape[1])
         plane, weight, w = table[k], i32(sign * tally[k, c]), starts[c]
@@ -174,7 +173,9 @@ def _many_classes(table: Array, price: Array, work: Array) -> None:
 
 
 @inner
-def _depth_two(table: Array, full: int, price: Array, extra: int, work: Array) -> tuple[int, int]:
+def _depth_two(
+    table: Array, full: int, price: Array, extra: int, work: Array, many: int | None
+) -> tuple[int, int]:
     """The least cost and its first split, or -1 for a leaf. ``full`` is rows times ``scale``."""
     best, root, cheapest = 0, -1, NEVER
     for k in range(len(table)):
@@ -183,7 +184,7 @@ def _depth_two(table: Array, full: int, price: Array, extra: int, work: Array) -
         cheapest = min(cheapest, price[f])
     if full - best <= cheapest + extra:
         return full - best, root
-    if len(table) == 1:
+    if many is None:
         _two_classes(table, price, work)
     else:
         _many_classes(table, price, work)
@@ -299,16 +300,17 @@ def _best_two(
     work: Array,
     logs: Array | None,
     least: int | None,
+    many: int | None,
 ) -> tuple[int, int]:
     if least is not None:
         return _floored_depth_two(table, full, price, extra, least)
-    if logs is None:
-        return _depth_two(table, full, price, extra, work)
-    return _coded_depth_two(table, price, extra, logs)
+    if logs is not None:
+        return _coded_depth_two(table, price, extra, logs)
+    return _depth_two(table, full, price, extra, work, many)
 
 
 @inner
-def _subtract(out: Array, whole: Array, part: Array, times: int) -> None:
+def _subtract(out: Array, whole: Array, part: Array, times: Any) -> None:
     for k in range(len(out)):
         for j in range(out.shape[1]):
             out[k, j] = whole[k, j] - i32(part[k, j] * i32(times))
@@ -340,16 +342,41 @@ class Classes(NamedTuple):
     tally: Array
 
 
+class Room(NamedTuple):
+    """The arrays that a search works in. Making them in a kernel would take seconds to compile."""
+
+    whole: Array
+    yes: Array
+    no: Array
+    work: Array
+    packed: Array
+    packed_starts: Array
+    counted: Array
+    bounded: Array
+    mask: Array
+
+    @classmethod
+    def of(cls, bits: Array, tally: Array) -> "Room":
+        (words, width), (planes, classes) = bits.shape, tally.shape
+        whole, yes, no = np.zeros((3, planes, width * width), np.int32)
+        packed = np.empty((words + 1, width), np.uint64), np.empty(classes + 1, np.int64)
+        counted, bounded, mask = np.zeros((3, words), np.uint64)
+        work = np.empty((7 + classes, width), np.int32)
+        return cls(whole, yes, no, work, *packed, counted, bounded, mask)
+
+
 @kernel
 def search(
     bits: Array,
     by_class: Classes,
+    room: Room,
     price: Array,
     task: Task,
     known: Array,
     stop: Array,
     logs: Array | None,
     least: int | None,
+    many: int | None,
 ) -> tuple[int, int]:
     """The least cost below a ceiling of a tree of depth 2 or 3, and its first split.
 
@@ -360,12 +387,7 @@ def search(
     words, width = bits.shape
     starts, weights, tally = by_class
     classes, worth = len(weights), task.row_cost
-    tables = np.zeros((3, len(tally), width * width), np.int32)
-    whole, yes, no = tables[0], tables[1], tables[2]
-    work = np.empty((7 + classes, width), np.int32)
-    packed, packed_starts = np.empty((words + 1, width), np.uint64), np.empty(classes + 1, np.int64)
-    masks = np.zeros((3, words), np.uint64)
-    counted, bounded, mask = masks[0], masks[1], masks[2]
+    whole, yes, no, work, packed, packed_starts, counted, bounded, mask = room
     rows = total = 0
     for c in range(classes):
         for w in range(starts[c], starts[c + 1]):
@@ -373,7 +395,7 @@ def search(
             total += popcount(bits[w, width - 1]) * weights[c]
     _add_rows(whole, bits, starts, tally, np.int64(1))
     if depth == 2:
-        return _best_two(whole, total * scale, price, extra, work, logs, least)
+        return _best_two(whole, total * scale, price, extra, work, logs, least, many)
 
     root, least_yes, least_no = -1, 0, 0
     for f in range(task.first, task.last):
@@ -398,7 +420,7 @@ def search(
             # Count the fewest rows: the change since the last table, or either side afresh.
             if min(size, rows - size) < changed:
                 from_whole = rows - size < size
-                _subtract(yes, whole, whole, 0 if from_whole else 1)
+                _subtract(yes, whole, whole, np.int64(not from_whole))
                 for w in range(words):
                     counted[w] = bits[w, width - 1] if from_whole else u64(0)
             for sign in (1, -1):
@@ -410,11 +432,15 @@ def search(
                 counted[w] = bits[w, f]
             if known[f, 0] == UNKNOWN:
                 full = heft * scale
-                known[f, 0] = cost_yes = _best_two(yes, full, price, extra, work, logs, least)[0]
+                known[f, 0] = cost_yes = _best_two(
+                    yes, full, price, extra, work, logs, least, many
+                )[0]
             if known[f, 1] == UNKNOWN and cost_yes + cost_no < room:
-                _subtract(no, whole, yes, 1)
+                _subtract(no, whole, yes, np.int64(1))
                 full = (total - heft) * scale
-                known[f, 1] = cost_no = _best_two(no, full, price, extra, work, logs, least)[0]
+                known[f, 1] = cost_no = _best_two(no, full, price, extra, work, logs, least, many)[
+                    0
+                ]
         if cost_yes + cost_no < room:
             best, root = cost_yes + cost_no + price[f] + extra, f
         least_yes, least_no = cost_yes * task.prunes, cost_no * task.prunes
