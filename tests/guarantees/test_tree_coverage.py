@@ -183,3 +183,15 @@ def test_the_certificate_covers_the_stored_vote(vote):
         said = model.vote.classify(model.classes, columns, len(population.labels))
         failures += model.certificate.upper < (said != population.labels).mean()
     assert failures <= most_failures(trials, DELTA)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_every_threshold_on_pure_noise(way):
+    rng, trials, failures, naive = np.random.default_rng(0), 25, 0, 0
+    options = TreeOptions(depth=2, rule="erm", certify=way, thresholds="all", delta=DELTA)
+    for _ in range(trials):
+        table = [Column(f"x{j}", "number", rng.random(80)) for j in range(5)]
+        model = fit(Data(table, rng.integers(2, size=80), [0, 1], "y", 5), options, Limits(1))
+        failures += model.certificate.upper < 0.5
+        naive += upper_bound(model.mistakes, 80, 0, DELTA) < 0.5
+    assert failures <= most_failures(trials, DELTA) < naive

@@ -1,5 +1,8 @@
 """Made-up tables for the tests of trees."""
 
+import math
+from functools import cache
+
 import numpy as np
 import polars as pl
 
@@ -66,3 +69,30 @@ def patients(rows=400, seed=0):
     )
     columns = {"id": np.arange(rows), "age": age, "ward": ward, "test": test, "outcome": outcome}
     return pl.DataFrame(columns, nan_to_null=True)
+
+
+def frontier(prior, rows):
+    """For every number of mistakes, the fewest bits of any tree, by trying them all."""
+    tests = np.array([prior.passes(f, rows) for f in range(len(prior.splits))])
+    labels, classes = prior.data.labels[rows], len(prior.data.classes)
+    weights, least = prior.weights[labels], prior.options.min_leaf
+
+    @cache
+    def trees(reached, depth):
+        reached, flag = np.frombuffer(reached, bool), depth > 0
+        found = {
+            int(weights[reached & (labels != c)].sum()): flag + math.log2(classes)
+            for c in range(classes)
+        }
+        for test, own in zip(tests, prior.split_bits, strict=True) if depth else ():
+            if min((reached & test).sum(), (reached & ~test).sum()) < least:
+                continue
+            yes, no = (trees((reached & side).tobytes(), depth - 1) for side in (test, ~test))
+            for k, bits in (
+                (j + k, 1 + own + a + b) for j, a in yes.items() for k, b in no.items()
+            ):
+                found[k] = min(found.get(k, math.inf), bits)
+        # More mistakes for no fewer bits cannot help a larger tree either.
+        return {k: b for k, b in found.items() if all(j >= k or a > b for j, a in found.items())}
+
+    return np.array(list(trees(np.ones(len(rows), bool).tobytes(), prior.options.depth).items())).T

@@ -317,3 +317,12 @@ def test_the_page_draws_the_tree(cli, write):
     page = inspect_page(Path("tree.html").absolute(), width=400)
     assert "<script>$x$ is O'Hare?" in page["text"]
     assert "Mistakes against bits" in page["text"]
+
+
+@pytest.mark.parametrize("name", ["model-2.json", "model-2-every-threshold.json"])
+def test_a_stored_model_of_format_2_predicts_and_verifies(name, cli):
+    model, table = ROOT / "tests" / "stored" / name, ROOT / "tests" / "stored" / "model-2.csv"
+    said = cli("predict", model, table, "--json").json["prediction"]
+    wrong = pl.read_csv(table)["label"] != pl.Series(said)
+    assert wrong.sum() == json.loads(model.read_text())["mistakes"]
+    assert cli("verify", model, table).status == 0

@@ -3,14 +3,13 @@
 import json
 import math
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT, shared
-from tree_data import SERIAL, random_data
+from tree_data import SERIAL, frontier, random_data
 
 from benchmarks.q8 import q8
 from occamkit.tables.features.column import Column
@@ -37,33 +36,6 @@ def test_confirmed_optima(case):
     tree = exact.solve(rows, case["depth"], Prices.of(rows, bits, 0), SERIAL)[1]
     found = classify(tree, len(labels), lambda f, reached: tests[f, reached])
     assert (found != labels).sum() == case["min_mistakes"]
-
-
-def frontier(prior, rows):
-    """For every number of mistakes, the fewest bits of any tree, by trying them all."""
-    tests = np.array([prior.passes(f, rows) for f in range(len(prior.splits))])
-    labels, classes = prior.data.labels[rows], len(prior.data.classes)
-    weights, least = prior.weights[labels], prior.options.min_leaf
-
-    @cache
-    def trees(reached, depth):
-        reached, flag = np.frombuffer(reached, bool), depth > 0
-        found = {
-            int(weights[reached & (labels != c)].sum()): flag + math.log2(classes)
-            for c in range(classes)
-        }
-        for test, own in zip(tests, prior.split_bits, strict=True) if depth else ():
-            if min((reached & test).sum(), (reached & ~test).sum()) < least:
-                continue
-            yes, no = (trees((reached & side).tobytes(), depth - 1) for side in (test, ~test))
-            for k, bits in (
-                (j + k, 1 + own + a + b) for j, a in yes.items() for k, b in no.items()
-            ):
-                found[k] = min(found.get(k, math.inf), bits)
-        # More mistakes for no fewer bits cannot help a larger tree either.
-        return {k: b for k, b in found.items() if all(j >= k or a > b for j, a in found.items())}
-
-    return np.array(list(trees(np.ones(len(rows), bool).tobytes(), prior.options.depth).items())).T
 
 
 @pytest.mark.slow

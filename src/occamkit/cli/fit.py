@@ -60,7 +60,7 @@ def fit(
             keywords = {**given, "label": label, "progress": progress, "positive": None}
             data = read_data(table, from_keywords(DataOptions, keywords))
         method = method_of(options)
-        method.load(options, say_compiling)
+        method.load(options, len(data.classes), say_compiling)
         with on_interrupt(limits.stop.set) if method.can_stop else nullcontext():
             model = with_flags(fitting.fit(data, options, limits, accept or ()))
 

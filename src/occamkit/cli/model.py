@@ -86,7 +86,7 @@ def verify(
     found = [] if intact else ["the model was changed after it was fitted"]
     with connected(jobs, usable(scheduler, model.options, say)) as workers:
         if model.paid_by != "code":
-            method_of(model.options).load(model.options, say_compiling)
+            method_of(model.options).load(model.options, len(model.classes), say_compiling)
         try:
             found += faults(model, data_of(model, frame, reading), workers)
         except TableError as error:  # The table was readable, so it is not the model's.

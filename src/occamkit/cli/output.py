@@ -65,7 +65,7 @@ def with_flags(result: _Result) -> _Result:
 
 
 def say_compiling() -> None:
-    say("Compiling the tree search. This takes about ten seconds, and is then cached.")
+    say("Compiling the tree search. This takes some seconds, and is then cached.")
 
 
 def command_line() -> str:

@@ -48,7 +48,7 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         certify: ``learned``, ``code`` or ``holdout:FRACTION``.
         delta: The chance that the certificate fails.
         tried: How many settings of these parameters you try in all.
-        thresholds: The most to offer per column. By default, as many as keep the search quick.
+        thresholds: The most per column, or ``"all"``. By default, as many as keep it quick.
         look_ahead: Give up exactness at any depth, for very wide tables.
         time_limit: Seconds after which the best tree so far is taken.
         n_jobs: Threads; -1 is all.
@@ -82,6 +82,7 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     (True, True)
     """
 
+    _by_name: bool
     # For estimators that were pickled before these parameters existed.
     min_samples_leaf: int = 1
     class_weight: Any = None
@@ -96,7 +97,7 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         certify: str = "learned",
         delta: float = 0.05,
         tried: int = 1,
-        thresholds: int | None = None,
+        thresholds: int | str | None = None,
         look_ahead: bool = False,
         time_limit: float | None = None,
         n_jobs: int | None = -1,
@@ -161,7 +162,7 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         data = replace(data, in_pipeline=True, inputs=tuple(frame.names))
         with connected(self.n_jobs or 1, usable(self.scheduler, options, warnings.warn)) as jobs:
             limits = Limits(jobs, self.time_limit)
-            method_of(options).load(options, lambda: None)
+            method_of(options).load(options, len(classes), lambda: None)
             self._adopt(fit(data, options, limits))
         self.classes_ = classes
         for note in dict.fromkeys([*doubts(self.warnings_), *data.left_out_as_ids]):
@@ -196,7 +197,7 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             frame = frame_of(X if hasattr(given, "collect") else given)
         else:
             cells = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
-            columns = X.T if np.ma.is_masked(X) else cells.T
+            columns = X.T if np.ma.is_masked(X) else np.ascontiguousarray(cells.T)
             if hasattr(X, "iloc"):  # Its columns keep their types, although they have no names.
                 columns = [column for _, column in X.items()]
             frame = frame_of({f"x{j}": column for j, column in enumerate(columns)})

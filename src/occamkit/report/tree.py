@@ -100,9 +100,16 @@ def search_sentence(model: Model) -> str:
     if model.optimal:
         return (
             f"It has {size}. Under the {judge}, no tree of depth {options.depth} or "
-            f"less on the offered splits is better.{caveat}"
+            f"less is better, {_covered(model)}.{caveat}"
         )
     return f"It has {size}, and is not proved the best of depth {options.depth}.{caveat}"
+
+
+def _covered(model: Model) -> str:
+    if not model.options.every_threshold:
+        return f"with up to {model.options.thresholds} thresholds a column"
+    rows = "all rows" if model.options.way == "code" else "the reserved rows"
+    return f"with any threshold between the values of {rows}"
 
 
 def tree_screen(model: Model, width: int) -> Group:

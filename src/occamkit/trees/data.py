@@ -1,9 +1,10 @@
 """The rows that a tree learns from."""
 
-import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import sha256
 
 import numpy as np
 import polars as pl
@@ -22,8 +23,9 @@ class Data:
     """The columns and labels that a tree learns from, and how they were read.
 
     ``offered`` counts the columns before any was left out, since the code must pay for all.
-    ``left_out`` holds a digest of each that was. ``inputs`` are all that an estimator was given.
-    ``groups`` numbers each row's group. ``legacy`` data is treated as it was for format 1.
+    ``left_out`` has each that was, with a digest of any ids. ``inputs`` are all that an estimator
+    was given. ``groups`` numbers each row's group. ``legacy`` data is treated as it was for format
+    1.
     """
 
     columns: Sequence[Column]
@@ -45,17 +47,24 @@ class Data:
 
     def digest(self) -> str:
         header = [[c.name, c.type, list(c.levels)] for c in self.columns], list(self.classes)
-        return self._hashed(json.dumps(header).encode()).hex()
+        text = json.dumps(header).encode()
+        return self._hashed(text).hex() if self.legacy else sha256(text + self._cells).hexdigest()
 
     def salt(self) -> list[int]:
         """Numbers that differ for each sample, whatever its columns are called."""
-        return list(self._hashed(b"")[:16])
+        return list(self._cells[:16])
+
+    @cached_property
+    def _cells(self) -> bytes:
+        return self._hashed(b"")
 
     def _hashed(self, header: bytes) -> bytes:
-        digest = hashlib.sha256(header)
+        digest = sha256(header)
         groups = () if self.groups is None else (self.groups,)
         for values in (self.labels, *(column.values for column in self.columns), *groups):
-            digest.update(np.where(np.isnan(values), np.nan, values + 0.0).astype("<f8").data)
+            same = (values + 0.0).astype("<f8", copy=False)  # There are two zeros, and many NaNs.
+            same[np.isnan(same)] = np.nan
+            digest.update(same.data)
         return digest.digest()
 
     def class_named(self, name: str, what: str) -> int:

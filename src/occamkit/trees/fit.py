@@ -32,12 +32,14 @@ class Limits:
 
 def usable(scheduler: str | None, options: TreeOptions, tell: Callable[[str], None]) -> str | None:
     """The scheduler, unless this kind of fit cannot use it. Then ``tell`` is given the reason."""
-    if scheduler is None or (options.exact and options.depth > 2 and not options.vote):
+    alone = options.vote or options.every_threshold
+    if scheduler is None or (options.exact and options.depth > 2 and not alone):
         return scheduler
     kind = f"A search of depth {options.depth}" if options.exact else "A search that looks ahead"
+    kind = "A search of every threshold" if options.every_threshold else kind
     tell(
         f"{'A vote' if options.vote else kind} cannot use the cluster, so it runs on this machine. "
-        "Only exact searches of depth 3 and 4 can."
+        "Only exact searches of depth 3 and 4, on listed thresholds, can."
     )
     return None
 

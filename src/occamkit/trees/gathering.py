@@ -27,6 +27,7 @@ from occamkit.tables.unlabelled import Skipped
 from occamkit.trees.data import Data
 
 _MANY_VALUES = 20
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _GROUP = option("group", keyword="groups")
 
 
@@ -100,7 +101,10 @@ def with_columns(
         data,
         columns=columns,
         offered=max(len(offered), 1),
-        left_out={frame.names[j]: pattern_digest(frame, j) for j in useless},
+        left_out={
+            frame.names[j]: pattern_digest(frame, j) if why == "ids" else why
+            for j, why in useless.items()
+        },
         left_out_as_ids=(
             *_left_out(frame, {j: why for j, why in useless.items() if why == "ids"}),
         ),
@@ -199,13 +203,16 @@ def _repeated(frame: Frame, suspects: Sequence[int], labels: Ints, kept: Bools) 
 
 
 def _copied(data: Data) -> list[Note]:
-    cells = pl.DataFrame([data.labels, *(column.values for column in data.columns)], orient="col")
-    rows = cells.hash_rows().to_numpy()
-    kinds = cells[np.unique(rows, return_index=True)[1]]
+    rows = data.labels.astype(np.uint64)
+    for column in data.columns:  # A hash of each row.
+        rows = (rows ^ column.values.view(np.uint64)) * _MIXER
+        rows ^= rows >> np.uint64(32)
+    first = np.unique(rows, return_index=True)[1]
+    kinds = (column.values[first] for column in data.columns)
     # Rows of a few codes may well be equal. Rows of several fine measurements are not.
-    fine = [(each % 1 > 0).any() and each.n_unique() > 0.8 * len(kinds) for each in kinds]
-    recur = sum(fine) > 1 and _MANY_VALUES <= len(kinds) <= 0.75 * len(rows)
-    if not (recur or are_copies(rows)):
+    fine = ((x != np.floor(x)).any() and len(np.unique(x)) > 0.8 * len(x) for x in kinds)
+    recur = _MANY_VALUES <= len(first) <= 0.75 * len(rows) and sum(fine) > 1
+    if not (recur or are_copies(rows.view(np.int64))):
         return []
     message = (
         "Many rows are copies of others, far more than chance explains. Keep each example once, "

@@ -26,7 +26,7 @@ VOTES = ("bayes", "gibbs", "safe")
 _DEPTH = "The most questions on a path: exact to 4, at most 12."
 _RULE = f"How to pick: {', '.join(RULES)}.  [default: bound]"
 _CERTIFY = "learned, code, or holdout:0.3 to test on that share of rows."
-_THRESHOLDS = "The most per column.  [default: 4 to 32, by size]"
+_THRESHOLDS = "The most per column, or all.  [default: 4 to 32, by size]"
 _WEIGHT = "How many ordinary mistakes one on this class is worth."
 _REQUIRE = "Such as 'recall>=0.9'. Exit with status 1 unless a tree is certified to meet it."
 _LEAF_CODE = "For leaf noise: wallace-patrick[:ALPHA] or quinlan-rivest."
@@ -42,7 +42,7 @@ class TreeOptions:
     delta: Delta = 0.05
     tried: Annotated[int, Flag("How many depths, seeds or options you try in all.", "N", str)] = 1
     seed: Seed = 0
-    thresholds: Annotated[int | None, Flag(_THRESHOLDS, "N")] = None
+    thresholds: Annotated[int | str | None, Flag(_THRESHOLDS, "N|all", str)] = None
     look_ahead: Annotated[bool, Flag("A quick search that is not exact.")] = False
     vote: Annotated[str | None, Flag("Let all trees vote: bayes, gibbs or safe.", "NAME")] = None
     leaf_noise: Annotated[bool, Flag("Give each leaf its own noise rate and probability.")] = False
@@ -67,13 +67,28 @@ class TreeOptions:
         settle(self, rule=self.picks_by)
         if isinstance(self.tried, str):
             settle(self, tried=parse_count(self.tried, option("tried"), 990))
+        if isinstance(self.thresholds, str) and self.thresholds.strip().isdecimal():
+            settle(self, thresholds=int(self.thresholds))
+        if self.every_threshold and not (
+            self.exact and self.min_leaf == 1 and not (self.vote or self.leaf_noise)
+        ):
+            raise OccamError(
+                f"{option('thresholds', 'all')} is an exact search for one plain tree. It does not "
+                f"go with a depth above {MOST_DEPTH}, looking ahead, a vote, leaf noise or "
+                f"{option('min_leaf', keyword='min_samples_leaf')}."
+            )
         check_rule(self.picks_by)
         check_delta(self.delta)
         check_seed(self.seed)
         for name, value, low, high in (
             ("The depth", self.depth, 0, MOST_LEVELS),
             ("tried", self.tried, 1, 10**300),
-            ("thresholds", 1 if self.thresholds is None else self.thresholds, 1, MOST_THRESHOLDS),
+            (
+                "thresholds",
+                1 if self.thresholds in (None, "all") else self.thresholds,
+                1,
+                MOST_THRESHOLDS,
+            ),
         ):
             if not (isinstance(value, Integral) and low <= value <= high):
                 raise OccamError(
@@ -149,6 +164,10 @@ class TreeOptions:
         """The rule, or the default one."""
         default = "mdl" if self.leaf_noise else "bound"
         return default if self.rule is None else self.rule
+
+    @property
+    def every_threshold(self) -> bool:
+        return self.thresholds == "all"
 
     @property
     def way(self) -> str:

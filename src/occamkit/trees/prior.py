@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
+from typing import Any
 
 import numpy as np
 
@@ -12,13 +13,16 @@ from occamkit.errors import OccamError
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.spelling import option
 from occamkit.tables.features.column import Column
+from occamkit.trees.cuts import HAS_CUTS, Cuts, between, cut_bits, levels_of
 from occamkit.trees.data import Data
-from occamkit.trees.options import TreeOptions
+from occamkit.trees.options import MOST_THRESHOLDS, TreeOptions
 from occamkit.trees.sampling.partition import sum_cost
+from occamkit.trees.search import every
 from occamkit.trees.search.bitrows import BitRows
+from occamkit.trees.search.every import SortedRows
 from occamkit.trees.search.exact import nanoseconds
-from occamkit.trees.splits import Split, offer, split_bits
-from occamkit.trees.tree import Tree, classify, code_bits, leaves
+from occamkit.trees.splits import Offer, Split, offer, split_bits
+from occamkit.trees.tree import Tree, classify, code_bits, leaves, splits_in
 from occamkit.trees.weights import class_weights
 
 MOST_ROWS = 2**25
@@ -26,6 +30,7 @@ _TEACHING_ROWS = 20_000
 # Thresholds per column, and the nanoseconds of search that each number of them may cost.
 _LADDER = ((32, 3e8), (24, 3e8), (16, 6e8), (12, 1e9), (8, 3e9), (6, 6e9), (4, math.inf))
 _LONGEST_NANOSECONDS = 6e10
+_LONGEST_EVERY = 1.2e11
 _MOST_TABLE_ENTRIES = 5e7
 _VOTE_NANOSECONDS = 2e9
 
@@ -34,7 +39,8 @@ _VOTE_NANOSECONDS = 2e9
 class TreePrior:
     """The splits on offer with their bits, the reserved rows that chose them, and the rest.
 
-    A mistake on a row counts as its class's entry in ``weights``.
+    A mistake on a row counts as its class's entry in ``weights``. The thresholds of the ``cuts``
+    are numbered on from the listed ``splits``, column by column.
     """
 
     data: Data
@@ -44,6 +50,40 @@ class TreePrior:
     splits: Sequence[Split]
     split_bits: Floats
     weights: Ints
+    cuts: Sequence[Cuts] = ()
+
+    @cached_property
+    def starts(self) -> Ints:
+        """The number of each column's first cut."""
+        return np.cumsum([len(self.splits), *(len(each.values) for each in self.cuts)])[:-1]
+
+    def split(self, number: int) -> Split:
+        if number < len(self.splits):
+            return self.splits[number]
+        column = int(self.starts.searchsorted(number, "right")) - 1
+        return self.cuts[column].split(number - int(self.starts[column]))
+
+    def number_of(self, split: Split) -> int | None:
+        """None for a split that is not on offer."""
+        for start, cuts in zip(self.starts.tolist(), self.cuts, strict=True):
+            if (place := cuts.place_of(split)) is not None:
+                return int(start + place)
+        return self.splits.index(split) if split in self.splits else None
+
+    def certifying_for(self, tree: Tree) -> Ints:
+        """Under the code, a cut is the value of a row that the code names. That cannot certify."""
+        named = []
+        for number in splits_in(tree) if self.cuts and self.options.way == "code" else ():
+            if (column := int(self.starts.searchsorted(number, "right")) - 1) >= 0:
+                cuts = self.cuts[column]
+                holds = cuts.column.values == cuts.values[number - self.starts[column]]
+                named += [int(holds.argmax())] * (not holds[self.reserved].any())
+        return np.setdiff1d(self.certifying, named) if named else self.certifying
+
+    def _bits_of(self, number: int) -> float:
+        if number < len(self.splits):
+            return float(self.split_bits[number])
+        return self.cuts[int(self.starts.searchsorted(number, "right")) - 1].bits
 
     @cached_property
     def _columns(self) -> dict[str, Column]:
@@ -58,10 +98,11 @@ class TreePrior:
         return np.bincount(self.data.labels[rows], minlength=len(self.data.classes))
 
     def passes(self, split: int, rows: Ints | slice) -> Bools:
-        return self.splits[split].passes(self._columns[self.splits[split].column], rows)
+        asked = self.split(split)
+        return asked.passes(self._columns[asked.column], rows)
 
     def bits(self, tree: Tree) -> float:
-        return code_bits(tree, self.split_bits, len(self.data.classes), self.options.depth)
+        return code_bits(tree, self._bits_of, len(self.data.classes), self.options.depth)
 
     def wrong(self, tree: Tree) -> Bools:
         return np.asarray(classify(tree, len(self.data.labels), self.passes) != self.data.labels)
@@ -96,6 +137,15 @@ class TreePrior:
         labels = self.data.labels[rows]
         return BitRows.of(self.tests(rows), labels, self.weights, self.split_bits, least)
 
+    def sorted_rows(self, rows: Ints) -> tuple[SortedRows, Floats]:
+        """With each feature's bits. A listed split is a feature with two keys."""
+        keys: Iterator[Any] = chain(
+            (~test for test in self.tests(rows)), (each.keys(rows) for each in self.cuts)
+        )
+        numbers = np.append(np.arange(len(self.splits)), self.starts)
+        found = SortedRows.of(keys, numbers, self.data.labels[rows], self.weights)
+        return found, floats([*map(self._bits_of, found.numbers.tolist())])
+
     def least_among(self, rows: Ints) -> int:
         """The rows that a leaf needs among these, so that it seldom has too few in all."""
         least, share = self.options.min_leaf, len(rows) / len(self.data.labels)
@@ -121,6 +171,8 @@ def make_prior(data: Data, options: TreeOptions, patient: bool) -> TreePrior:
     if rows > MOST_ROWS:
         raise OccamError(f"A tree is fitted on at most {MOST_ROWS:,} rows, but there are {rows:,}.")
     reserved, certifying = _parted(data, options)
+    if options.every_threshold:
+        return _with_every_threshold(data, options, reserved, certifying, patient)
     teaching, weights = reserved[:_TEACHING_ROWS], class_weights(data, options, reserved)
 
     def useful(most: int) -> int:
@@ -137,7 +189,7 @@ def make_prior(data: Data, options: TreeOptions, patient: bool) -> TreePrior:
     if options.vote:
         most = _vote_thresholds(options, useful, len(reserved), classes)
     else:
-        most = options.thresholds or next(
+        most = int(options.thresholds or 0) or next(
             most
             for most, budget in _LADDER
             if nanoseconds(useful(most), rows, classes, depth) <= budget
@@ -162,6 +214,44 @@ def make_prior(data: Data, options: TreeOptions, patient: bool) -> TreePrior:
         split_bits(by_column, data.offered),
         weights,
     )
+
+
+def _with_every_threshold(
+    data: Data, options: TreeOptions, reserved: Ints, certifying: Ints, patient: bool
+) -> TreePrior:
+    """Half of a numeric column's mass is for its thresholds, and half for whether it is missing."""
+    rows, by_code = len(data.labels), options.way == "code"
+    if by_code and data.groups is not None:
+        raise OccamError(
+            "Under the code, a threshold names a row, and that has no proof with groups. Leave out "
+            f"{option('certify', 'code')} or {option('thresholds', 'all')}."
+        )
+    teaching, weights = reserved[:_TEACHING_ROWS], class_weights(data, options, reserved)
+    splits, bits, cuts = [], [], []
+    for column in data.columns:
+        offers, has_cuts = [Offer(Split(column.name, "missing", None))], column.type in HAS_CUTS
+        if has_cuts:
+            values = levels_of(column.values if by_code else column.values[reserved])
+            values = values if by_code else between(values, column.type)
+            each = cut_bits(data.offered, rows if by_code else len(values))
+            cuts += [Cuts(column, values, each)] * (len(values) > 0)
+        else:
+            most = MOST_THRESHOLDS if column.type == "ordered" else _LADDER[0][0]
+            offers = offer(column, teaching, data.labels[teaching], weights, most, True)
+        splits += [each.split for each in offers]
+        bits += (split_bits([offers], data.offered) + has_cuts).tolist()
+    features = [1 for split in splits if split.value is not None] + [len(c.values) for c in cuts]
+    slow = every.nanoseconds(features, rows, len(weights), options.depth) > _LONGEST_EVERY
+    if (slow and not patient) or len(features) * rows > _MOST_TABLE_ENTRIES:
+        limit = f"Give a {option('time_limit')}, lower" if slow and not patient else "Lower"
+        raise OccamError(
+            f"An exact search of depth {options.depth} over every threshold of {rows:,} rows is "
+            f"too large. {limit} the depth, or ask for fewer, as in {option('thresholds', 32)}."
+        )
+    if by_code:
+        weights = class_weights(data, options, np.arange(rows))
+    parts = np.sort(reserved), np.sort(certifying)
+    return TreePrior(data, options, *parts, splits, floats(bits), weights, cuts)
 
 
 def _parted(data: Data, options: TreeOptions) -> tuple[Ints, Ints]:
@@ -189,7 +279,7 @@ def _vote_thresholds(
         return sum_cost(useful(most), rows, classes, options.depth)
 
     quick = (most for most, _ in _LADDER if cost(most)[0] <= _VOTE_NANOSECONDS)
-    most = options.thresholds or next(quick, 3)
+    most = int(options.thresholds or next(quick, 3))
     time, entries = cost(most)
     if time > _LONGEST_NANOSECONDS or entries > _MOST_TABLE_ENTRIES:
         raise OccamError(

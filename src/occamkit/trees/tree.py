@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from occamkit.numerics.arrays import Bools, Floats, Ints
+from occamkit.numerics.arrays import Bools, Ints
 
 
 class Fork(NamedTuple):
@@ -20,13 +20,13 @@ class Fork(NamedTuple):
 Tree: TypeAlias = Fork | int  # A leaf is the number of its class.
 
 
-def code_bits(tree: Tree, split_bits: Floats, classes: int, depth: int) -> float:
+def code_bits(tree: Tree, split_bits: Callable[[int], float], classes: int, depth: int) -> float:
     """One bit for leaf or split, except at the last level; then the leaf's class, or the split."""
     flag = float(depth > 0)
     if isinstance(tree, int):
         return flag + math.log2(classes)
     below = (code_bits(side, split_bits, classes, depth - 1) for side in (tree.yes, tree.no))
-    return flag + float(split_bits[tree.split]) + sum(below)
+    return flag + split_bits(tree.split) + sum(below)
 
 
 def leaves(
@@ -46,6 +46,10 @@ def classify(tree: Tree, rows: int, passes: Callable[[int, Ints], Bools]) -> Int
     for label, reached, _ in leaves(tree, np.arange(rows), passes):
         classes[reached] = label
     return classes
+
+
+def splits_in(tree: Tree) -> list[int]:
+    return [] if isinstance(tree, int) else [tree.split, *splits_in(tree.yes), *splits_in(tree.no)]
 
 
 def renumbered(tree: Tree, number: Callable[[int], int]) -> Tree:

@@ -44,12 +44,14 @@ def data_of(model: Model, frame: Frame, options: DataOptions) -> Data:
         places = np.array([stored.index(key) for key in read])
         data = replace(data, classes=model.classes, labels=places[data.labels])
     digest = _text_digest if legacy else pattern_digest
-    others = zip(model.left_out, frame.places_of(list(model.left_out)), strict=True)
+    others = zip(model.left_out.items(), frame.places_of(list(model.left_out)), strict=True)
     return replace(
         data,
         columns=[on_rows(column, kept) for column in columns],
         offered=max(model.offered, len(columns) + len(model.left_out)),
-        left_out={name: digest(frame, j) for name, j in others},
+        left_out={
+            name: was if was == "constant" else digest(frame, j) for (name, was), j in others
+        },
         # Older models do not state the words, and the sentences that all state come first.
         skipped=data.skipped._replace(words=()),
         legacy=legacy,

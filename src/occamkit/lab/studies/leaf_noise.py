@@ -78,7 +78,7 @@ def run(
     sizes = checked_sizes(rows, MOST_ROWS)
     for leaf_noise in False, True:  # Or every worker would compile them.
         kind = TreeOptions(rule="mdl", leaf_noise=leaf_noise)
-        method_of(kind).load(kind, on_compile)
+        method_of(kind).load(kind, 2, on_compile)
     runs = repeat(
         partial(trial, variant),
         sizes,

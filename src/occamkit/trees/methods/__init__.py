@@ -20,7 +20,7 @@ class Method(Protocol):
     def can_stop(self) -> bool:
         """Whether a fit that is stopped early still gives a model."""
 
-    def load(self, options: TreeOptions, on_compile: Callable[[], None]) -> None:
+    def load(self, options: TreeOptions, classes: int, on_compile: Callable[[], None]) -> None:
         """Get compiled code ready, so that no time limit pays for it."""
 
     def fit(self, prior: TreePrior, work: Effort) -> Model: ...

@@ -52,15 +52,18 @@ def named_positive(prior: TreePrior) -> int:
 
 @dataclass(frozen=True)
 class Measured:
-    """What a classifier ``said`` on all rows, and the ``budget`` that pays for its choice."""
+    """What a classifier ``said`` on all rows, its ``budget``, and the certifying ``rows``."""
 
     prior: TreePrior
     said: Ints
     budget: Budget
     positive: int | None
+    rows: Ints
 
     def certificate(self, basis: Basis) -> Certificate:
-        sample = self._sample(ACCURACY, self.prior.certifying)
+        sample = self._sample(ACCURACY, self.rows)
+        if not len(sample):
+            raise OccamError("The table is too small: no row is left to certify the tree.")
         total, bound = sample.totals[0], bound_for(sample, 0)
         return issue(total, len(sample), self.budget, bound=bound, basis=basis)
 
@@ -71,7 +74,7 @@ class Measured:
         return _as_loss(float(sample.totals[0]) / len(sample), measure)
 
     def upper(self, measure: Measure) -> float:
-        if not len(sample := self._sample(measure, self.prior.certifying)):
+        if not len(sample := self._sample(measure, self.rows)):
             return 1.0
         # The labels chose the positive class. Only a mean over rows with given labels is unmoved.
         unmoved = not measure.by_class or (measure.is_mean and self.prior.data.groups is None)
@@ -80,7 +83,7 @@ class Measured:
         return _as_loss(float(upper), measure)
 
     def check(self, wanted: Requirement) -> Met:
-        loss, upper = self.loss(wanted.measure, self.prior.certifying), self.upper(wanted.measure)
+        loss, upper = self.loss(wanted.measure, self.rows), self.upper(wanted.measure)
         seen = None if loss is None else wanted.units.score(loss)
         return Met(wanted.text, seen, wanted.units.score(upper), upper <= wanted.limit)
 

@@ -54,7 +54,7 @@ def _goal(prior: TreePrior) -> Measure:
 def _measured(prior: TreePrior, tree: Tree, bits: float) -> Measured:
     budget = Budget(prior.options.delta, bits).among(prior.options.tried)
     said = classify(tree, len(prior.data.labels), prior.passes)
-    return Measured(prior, said, budget, named_positive(prior))
+    return Measured(prior, said, budget, named_positive(prior), prior.certifying_for(tree))
 
 
 def _standing(prior: TreePrior, chosen: Priced) -> tuple[bool, float, float, float]:

@@ -31,7 +31,8 @@ from occamkit.trees.prior import TreePrior
 from occamkit.trees.search import exact, lookahead
 from occamkit.trees.search.bitrows import BitRows
 from occamkit.trees.search.compiling import announcing
-from occamkit.trees.search.costs import AnyPrices
+from occamkit.trees.search.costs import AnyPrices, Prices
+from occamkit.trees.search.every import Search, SortedRows
 from occamkit.trees.search.hull import Point, Score, going_rate
 from occamkit.trees.search.parallel import Effort, Stop
 from occamkit.trees.tree import Tree, leaves, renumbered
@@ -39,7 +40,7 @@ from occamkit.trees.tree import Tree, leaves, renumbered
 CODE_BITS = 3.0
 _FAVOURITE_MASS = 5 / 8
 _RIVALS_MASS = 2 / 8
-_HINT_ROWS = 50_000
+_HINT_ROWS, _HINT_LEAVES = 50_000, 2
 
 
 class NotOffered(OccamError):
@@ -64,12 +65,16 @@ class Searched(ABC):
     def prices(self, rows: BitRows, split_bits: Floats, rate: float) -> AnyPrices:
         """What leaves and splits cost, where a bit is worth ``rate`` mistakes."""
 
-    def load(self, options: TreeOptions, on_compile: Callable[[], None]) -> None:
-        labels, bits, least = np.array([0, 0, 1, 1]), np.ones(1), min(options.min_leaf, 2)
-        rows = BitRows.of([labels == 0], labels, np.ones(2, np.int64), bits, least)
+    def load(self, options: TreeOptions, classes: int, on_compile: Callable[[], None]) -> None:
+        """Each kind of search is compiled apart, so a tiny one of the same kind is run."""
+        labels, bits, weights = np.arange(8) % 2, np.ones(1), np.ones(min(classes, 3), np.int64)
         with announcing(on_compile):
-            rows.side(0, True)
-            exact.solve(rows, 2, self.prices(rows, bits, 0.0), Effort(Stop()))
+            if options.every_threshold:
+                ranked = SortedRows.of([np.arange(8)], np.zeros(1, np.intp), labels, weights)
+                Search(ranked, Prices.of(ranked, bits, 0.0), Effort(Stop())).solve(3)
+            else:
+                rows = BitRows.of([labels == 0], labels, weights, bits, min(options.min_leaf, 2))
+                exact.solve(rows, 2, self.prices(rows, bits, 0.0), Effort(Stop()))
 
     def fit(self, prior: TreePrior, work: Effort) -> Model:
         chosen, met = self.choose(prior, work)
@@ -77,7 +82,7 @@ class Searched(ABC):
         if stopped:
             message = "The search was cut short, so a better tree may exist. The certificate holds."
             notes.append(Note("stopped", message))
-        elif self.optimal:
+        elif self.optimal and not prior.options.every_threshold:
             notes += _depth_hint(self, prior, chosen.tree)
         curve = {(prior.bits(tree), int(prior.wrong(tree).sum())) for tree in {chosen.tree, *met}}
         model = model_of(prior, chosen)
@@ -90,9 +95,10 @@ class Searched(ABC):
 
     def recompute(self, prior: TreePrior, model: Model, work: Effort) -> Model:
         tree, splits = model.numbered()
-        if not set(splits) <= set(prior.splits):
+        numbers = [number for split in splits if (number := prior.number_of(split)) is not None]
+        if len(numbers) < len(splits):
             raise NotOffered("the tree asks a question that its prior does not offer")
-        tree = renumbered(tree, lambda split: prior.splits.index(splits[split]))
+        tree = renumbered(tree, numbers.__getitem__)
         return model_of(prior, self.reprice(prior, tree, None if model.paid_by == "code" else work))
 
 
@@ -132,15 +138,19 @@ def priced(prior: TreePrior, tree: Tree, favoured: dict[Tree, float]) -> Priced:
 
 
 def _depth_hint(method: Searched, prior: TreePrior, tree: Tree) -> Iterator[Note]:
-    """Whether splitting a leaf at the last level would pay for its bits."""
+    """Whether splitting one of the worst leaves at the last level would pay for its bits."""
     options, rows = prior.options, min(len(prior.data.labels), _HINT_ROWS)
     sample = np.linspace(0, len(prior.data.labels) - 1, rows).astype(np.intp)
     here = Point(prior.cost(tree, sample), prior.bits(tree), tree)
     rate = going_rate(here, rule_score(prior, "mdl", sample), prior.size(sample)[0])
-    for _, reached, level in leaves(tree, sample, prior.passes):
-        mixed = len(np.unique(prior.data.labels[reached])) > 1
-        if not (mixed and level == options.depth < MOST_LEVELS):
-            continue
+    last = [
+        (int((prior.data.labels[reached] != said).sum()), reached)
+        for said, reached, level in leaves(tree, sample, prior.passes)
+        if level == options.depth < MOST_LEVELS
+    ]
+    for wrong, reached in sorted(last, key=lambda each: -each[0])[:_HINT_LEAVES]:
+        if not wrong:
+            return
         packed = prior.bit_rows(reached, options.min_leaf)
         prices = method.prices(packed, prior.split_bits, rate)
         if prices.leaf(packed) > lookahead.greedy(packed, 2, prices, Stop())[0]:

@@ -6,13 +6,14 @@ import numpy as np
 
 from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.trees.methods.searched import CODE_BITS, Searched, paid, priced, rule_score, shares
+from occamkit.trees.methods.solvers import AmongAll, AmongListed
 from occamkit.trees.methods.to_model import Priced
 from occamkit.trees.prior import TreePrior
-from occamkit.trees.search import exact, hull, lookahead
+from occamkit.trees.search import hull
 from occamkit.trees.search.bitrows import BitRows
 from occamkit.trees.search.costs import Prices
 from occamkit.trees.search.hull import Point, Score, best_of
-from occamkit.trees.search.parallel import Effort, Stop
+from occamkit.trees.search.parallel import Effort
 from occamkit.trees.tree import Tree
 
 _LOOK_AHEAD_RATES = (1.0, 2.0, 0.6, 0.35)
@@ -66,29 +67,25 @@ def candidates(
     prior: TreePrior, rows: Ints, score: Score, effort: Effort, to_beat: float = math.inf
 ) -> list[Point]:
     """If the search is exact and is not stopped, the best of these is the best of all trees."""
-    packed, depth = prior.bit_rows(rows, prior.least_among(rows)), prior.options.depth
+    search = (AmongAll if prior.options.every_threshold else AmongListed)(prior, rows, effort)
     total, unit = prior.size(rows)
-    per_split = (
-        float(prior.split_bits[packed.splits].max(initial=0)) + math.log2(len(packed.sizes)) + 2
-    )
-    least_rate = 1 / (2**depth * per_split)
+    per_split = search.most_bits + math.log2(len(prior.weights)) + 2
+    least_rate = 1 / (2**prior.options.depth * per_split)
 
     def point(tree: Tree) -> Point:
-        return Point(packed.mistakes(tree), prior.bits(tree), tree)
+        return Point(search.mistakes(tree), prior.bits(tree), tree)
 
     def solve(rate: float) -> Point:
-        prices = Prices.of(packed, prior.split_bits, rate)
-        search = exact.solve if prior.options.exact else lookahead.look_ahead
-        return point(search(packed, depth, prices, effort)[1])
+        return point(search.solve(rate))
 
     # A greedy tree is there at once, should the search be stopped, and says where to look first.
-    leaf, guess = point(packed.commonest), point(packed.commonest)
+    leaf = guess = point(int((prior.counts(rows) * prior.weights).argmax()))
+    tried = set()
     for _ in range(2):
-        rate = max(hull.going_rate(guess, score, total) / (2 if guess is leaf else 1), least_rate)
-        prices = Prices.of(
-            packed, prior.split_bits, min(rate, 0.4 * unit) if guess == leaf else rate
-        )
-        guess = point(lookahead.greedy(packed, min(depth, 5), prices, Stop())[1])
+        rate = max(hull.going_rate(guess, score, total), least_rate)
+        if (rate := min(rate, 0.4 * unit) if guess == leaf else rate) not in tried:
+            tried.add(rate)
+            guess = point(search.greedy(rate))
     if prior.options.exact:
         return hull.corners(solve, leaf, guess, score, total, least_rate, effort.stop, to_beat)
     rate = hull.going_rate(guess, score, total)

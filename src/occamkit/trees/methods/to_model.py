@@ -47,7 +47,7 @@ def model_of(
     said = classify(chosen.tree, rows, prior.passes) if said is None else said
     positive, count = positive_of(prior), len(data.classes)
     measured, tree = (
-        Measured(prior, said, budget, positive),
+        Measured(prior, said, budget, positive, prior.certifying_for(chosen.tree)),
         described(prior, chosen.tree, np.arange(rows)),
     )
     checks = tuple(map(measured.check, options.requirements))
@@ -100,7 +100,7 @@ def _kept(column: Column, asked: bool) -> ColumnReading:
 def _measures(measured: Measured) -> dict[str, Limit]:
     found = {}
     for name in "recall", "specificity", "precision":
-        loss = measured.loss(MEASURES[name], measured.prior.certifying)
+        loss = measured.loss(MEASURES[name], measured.rows)
         found[name] = Limit(None if loss is None else 1 - loss, 1 - measured.upper(MEASURES[name]))
     return found
 
@@ -127,7 +127,7 @@ def described(prior: TreePrior, tree: Tree, rows: Ints) -> Question | Leaf:
         return Leaf(data.classes[tree], tuple(prior.counts(rows).tolist()), _shares(prior, rows))
     yes = prior.passes(tree.split, rows)
     sides = described(prior, tree.yes, rows[yes]), described(prior, tree.no, rows[~yes])
-    return Question(*prior.splits[tree.split], *sides)
+    return Question(*prior.split(tree.split), *sides)
 
 
 def _shares(prior: TreePrior, rows: Ints) -> tuple[float, ...] | None:

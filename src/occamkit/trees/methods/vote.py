@@ -33,7 +33,7 @@ class TreesVoting:
 
     can_stop = False  # Half a sum is of no use.
 
-    def load(self, options: TreeOptions, on_compile: Callable[[], None]) -> None:
+    def load(self, options: TreeOptions, classes: int, on_compile: Callable[[], None]) -> None:
         """Its one kernel is small, and no time limit waits for it."""
 
     def fit(self, prior: TreePrior, work: Effort) -> Model:

@@ -1,0 +1,75 @@
+"""Every threshold of a column, for ``thresholds="all"``. They are too many to list as splits."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from occamkit.numerics.arrays import Floats, Ints, floats
+from occamkit.tables.features.column import MOMENTS, Column
+from occamkit.tables.features.moments import DAY, seconds_of, written
+from occamkit.trees.splits import Split
+
+HAS_CUTS = ("number", *MOMENTS)
+_ONE = 22  # Up to here, a power of ten is a double.
+_POWERS = floats([float(f"1e{exponent}") for exponent in range(-_ONE, _ONE + 1)])
+
+
+class Cuts(NamedTuple):
+    """A column's thresholds in rising order, each of which costs these ``bits``."""
+
+    column: Column
+    values: Floats
+    bits: float
+
+    def split(self, place: int) -> Split:
+        name, kind, value = self.column.name, self.column.type, float(self.values[place])
+        if kind in MOMENTS:
+            return Split(name, "before", written(value, kind))
+        return Split(name, "<=", value + 0.0)
+
+    def place_of(self, split: Split) -> int | None:
+        if split.column != self.column.name or split.test not in ("<=", "before"):
+            return None
+        value = seconds_of(split.value) if isinstance(split.value, str) else split.value
+        return next(iter(np.flatnonzero(self.values == value).tolist()), None)
+
+    def keys(self, rows: Ints) -> Ints:
+        """The first threshold that each row passes. A missing value passes none."""
+        moment = self.column.type in MOMENTS
+        return self.values.searchsorted(self.column.values[rows], "right" if moment else "left")
+
+
+def levels_of(values: Floats) -> Floats:
+    return floats(np.unique(values[np.isfinite(values)]))
+
+
+def between(levels: Floats, kind: str) -> Floats:
+    """A round threshold in each gap, in its middle half if it is a number.
+
+    >>> between(np.array([0, 1, 39.1, 39.5, 3700, 4800]), "number").tolist()
+    [0.5, 20.0, 39.3, 2000.0, 4000.0]
+    """
+    low, high = levels[:-1], levels[1:]
+    middle = low / 2 + high / 2
+    if kind in MOMENTS:
+        cuts = np.ceil(middle)
+        for unit in 60, 3600, DAY:
+            start = np.floor(middle / unit + 0.5) * unit
+            cuts = np.where((low < start) & (start <= high), start, cuts)
+        return floats(cuts)
+    cuts, reach = low, high / 4 - low / 4
+    exponent = _POWERS.searchsorted(reach * 2, "right") - 1
+    for step in np.clip([exponent, exponent + 1], 0, len(_POWERS) - 1):
+        # Whole numbers and one division give the double that is nearest to the decimal.
+        times, parts = _POWERS[np.maximum(step, _ONE)], _POWERS[np.maximum(2 * _ONE - step, _ONE)]
+        with np.errstate(over="ignore"):
+            cut = np.ceil(middle * parts / times - 0.5) * times / parts
+        sound = (np.abs(cut - middle) <= reach) & (low <= cut) & (cut < high)
+        cuts = np.where(sound, cut, cuts)
+    return floats(cuts)
+
+
+def cut_bits(offered: int, choices: int) -> float:
+    """To name the column, then that the split is a threshold, and then which."""
+    return math.log2(offered * max(choices, 1)) + 1
