@@ -15,6 +15,7 @@ NAMES = [
     "trees",
     "rare",
     "search",
+    "thresholds",
     "votes",
     "tree_votes",
     "leaf_noise",

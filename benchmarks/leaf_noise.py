@@ -43,7 +43,7 @@ def run():
         return
     for leaf_noise in False, True:
         options = TreeOptions(rule="mdl", leaf_noise=leaf_noise)
-        method_of(options).load(options, lambda: None)
+        method_of(options).load(options, 2, lambda: None)
     tables = [pl.read_csv(path, infer_schema_length=None) for path in paths]
     for way in WAYS:
         by_table = {

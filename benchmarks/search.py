@@ -1,8 +1,5 @@
-"""The exact search against STreeD and ConTree on one thread, and its cost at a million rows."""
+"""The exact search against STreeD on one thread, and its cost at a million rows."""
 
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from functools import partial
@@ -10,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from pycontree import ConTree
 from pystreed import STreeDClassifier
 
 from benchmarks.harness import OCCAMKIT, real_table, report, seconds, time_and_memory
@@ -57,26 +53,6 @@ def against_streed(paths):
         report(f"depth {depth}, the same at worst where it takes over 0.1 s", min(slow), at_least=1)
 
 
-def against_contree(paths):
-    for path in (path for path in paths if path.stem in ("pima", "banknote", "breast_cancer")):
-        table = pl.read_csv(path, infer_schema_length=None)
-        X, labels = table[:, :-1].to_numpy(), q8(path)[1]
-        peer, theirs = timed(partial(ConTree(max_depth=3, time_limit=PEER_SECONDS).fit, X, labels))
-        wrong = (peer.predict(X) != labels).sum()
-        line = f"depth 3, {path.stem}: ConTree {wrong} mistakes in {theirs:.2f} s"
-        for most in 32, 10**6:
-            tests = [x <= cut for x in X.T for cut in _cuts(x, most)]
-            if len(tests) <= 6000:
-                mistakes, ours = timed(partial(fewest_mistakes, tests, labels, 3))
-                line += f"; we {mistakes} in {ours:.2f} s on {len(tests):,} splits"
-        print(line)
-
-
-def _cuts(values, most):
-    levels = np.unique(values)[:-1]
-    return levels if len(levels) <= most else np.quantile(values, np.linspace(0, 1, most + 2)[1:-1])
-
-
 def large_tables():
     rng, times = np.random.default_rng(0), {}
     with tempfile.TemporaryDirectory() as folder:
@@ -97,12 +73,7 @@ def large_tables():
                 at_most=12,
                 detail=f"({large:.1f} s)",
             )
-            report(f"{kind}, a million rows, MB", memory, at_most=2000)
-
-        code = "from occamkit.trees import methods as m; m.SingleTree().load(m.TreeOptions(), int)"
-        fresh = {**os.environ, "NUMBA_CACHE_DIR": str(Path(folder) / "cache")}
-        took = timed(lambda: subprocess.run([sys.executable, "-c", code], env=fresh, check=True))[1]
-        report("seconds to compile", took, at_most=15)
+            report(f"{kind}, a million rows, MB", memory, at_most=900)
 
 
 def run():
@@ -110,5 +81,4 @@ def run():
     if all(paths):
         fewest_mistakes(*q8(paths[0]), 3)
         against_streed(paths)
-        against_contree(paths)
     large_tables()

@@ -1,0 +1,116 @@
+"""Whole fits against ConTree's and STreeD's on one thread, and what finer thresholds gain."""
+
+import os
+import subprocess
+import tempfile
+import warnings
+from functools import partial
+
+import numpy as np
+import polars as pl
+from pycontree import ConTree
+from pystreed import STreeDClassifier
+from sklearn.model_selection import train_test_split
+
+from benchmarks.harness import OCCAMKIT, real_table, report, seconds, time_and_memory
+from benchmarks.search import timed
+from benchmarks.trees import TABLES, geometric_mean
+from occamkit import OccamTreeClassifier
+from occamkit.tables.options import DataOptions
+from occamkit.trees.gathering import read_data
+from occamkit.trees.options import TreeOptions
+from occamkit.trees.prior import make_prior
+
+NUMERIC = ("banknote", "pima", "breast_cancer", "segment", "spambase", "magic")
+FEWEST = {"rule": "erm", "certify": "code", "n_jobs": 1}
+PEER_SECONDS, SPLITS = 120, 5
+RIVALS = {
+    "all thresholds": {"thresholds": "all"},
+    "all thresholds, fewest mistakes on all rows": {"thresholds": "all", **FEWEST},
+    "fewest mistakes on all rows": FEWEST,
+}
+
+
+def table(name):
+    rows = pl.read_csv(real_table(f"fit/{name}.csv"), infer_schema_length=None)
+    return rows[:, :-1], np.unique(rows[:, -1].to_numpy(), return_inverse=True)[1]
+
+
+def against_contree():
+    for depth in 2, 3:
+        ratios, slow = [], []
+        for name in NUMERIC:
+            X, y = table(name)
+            ours, X = OccamTreeClassifier(depth, thresholds="all", **FEWEST), X.to_numpy()
+            (own,) = seconds(partial(ours.fit, X, y), repeats=2)
+            peer, theirs = timed(
+                partial(ConTree(max_depth=depth, time_limit=PEER_SECONDS).fit, X, y)
+            )
+            wrong = [int((each.predict(X) != y).sum()) for each in (ours, peer)]
+            print(f"depth {depth}, {name}: {own:.3f} s against {theirs:.3f} s; mistakes {wrong}")
+            ratios.append(theirs / own)
+            slow += [theirs / own] * (theirs > 0.1)
+        target = 2 if depth == 3 else None
+        report(f"depth {depth}, times faster than ConTree", geometric_mean(ratios), at_least=target)
+        report(f"depth {depth}, at worst where it takes over 0.1 s", min(slow), at_least=0.5)
+    flags = "--label", "class", "--thresholds", "all", "--rule", "erm", "--certify", "code"
+    memory = time_and_memory(*OCCAMKIT, "fit", real_table("fit/magic.csv"), *flags)[1]
+    report("MB for magic", memory, at_most=1000)
+
+
+def against_streed():
+    """Ours starts from the table. STreeD is handed the splits that ours offers."""
+    for name in TABLES:
+        X, y = table(name)
+        path = real_table(f"fit/{name}.csv")
+        data = read_data(path, DataOptions(label=pl.read_csv(path, n_rows=0).columns[-1]))
+        prior = make_prior(data, TreeOptions(certify="code", thresholds=8), False)
+        every = np.arange(len(y))
+        tests = np.array(list(prior.tests(every)))[prior.bit_rows(every, 1).splits]
+        peer = STreeDClassifier(max_depth=3, cost_complexity=0.0)
+        own, theirs = seconds(
+            partial(OccamTreeClassifier(thresholds=8, **FEWEST).fit, X, y),
+            partial(peer.fit, np.ascontiguousarray(tests.T, np.int32), y),
+            repeats=3,
+        )
+        target, detail = 4 if theirs > 0.02 else None, f"({own:.3f} s against {theirs:.3f} s)"
+        report(f"{name}, times faster than STreeD", theirs / own, at_least=target, detail=detail)
+
+
+def first_run():
+    with tempfile.TemporaryDirectory() as folder:
+        command = [*OCCAMKIT, "fit", real_table("fit/titanic.csv"), "--label", "survived"]
+        fresh = {**os.environ, "NUMBA_CACHE_DIR": folder}
+        took = timed(partial(subprocess.run, command, env=fresh, check=True, capture_output=True))[
+            1
+        ]
+        report("seconds for the first fit", took, at_most=6)
+
+
+def gains():
+    errors = []
+    for name in NUMERIC:
+        X, y = table(name)
+        for seed in range(SPLITS):
+            train, test = train_test_split(np.arange(len(y)), test_size=0.3, random_state=seed)
+            models = (
+                OccamTreeClassifier(**how).fit(X[train], y[train]) for how in ({}, *RIVALS.values())
+            )
+            errors.append([(1 - m.score(X[test], y[test]), m.certificate_.upper) for m in models])
+    for name, gain in zip(
+        RIVALS,
+        100 * (np.array(errors)[:, :1] - np.array(errors)[:, 1:]).swapaxes(0, 1),
+        strict=True,
+    ):
+        for what, each in zip(("test error", "certificate"), gain.T, strict=True):
+            detail = f"(± {each.std() / (len(each) - 1) ** 0.5:.2f})"
+            report(f"{name}: {what}, points below the default's", each.mean(), detail=detail)
+
+
+def run():
+    if all(real_table(f"fit/{name}.csv") for name in TABLES):
+        with warnings.catch_warnings(action="ignore"):
+            against_contree()
+            against_streed()
+            first_run()
+            gains()
