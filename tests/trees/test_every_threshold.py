@@ -15,6 +15,7 @@ from occamkit import OccamTreeClassifier, upper_bound
 from occamkit.tables.features.column import Column
 from occamkit.theory.rules import RULES
 from occamkit.trees.cuts import between
+from occamkit.trees.data import Data
 from occamkit.trees.methods.searched import rule_score
 from occamkit.trees.methods.single import candidates
 from occamkit.trees.options import TreeOptions
@@ -103,7 +104,7 @@ def test_the_code_satisfies_kraft(way):
     trees, count = [0, 1], len(listed(prior).splits)
     for _ in range(2):
         trees = [0, 1, *(Fork(f, a, b) for f in range(count) for a in trees for b in trees)]
-    assert 0.8 < math.fsum(2 ** -prior.bits(tree) for tree in trees) <= 1 + 1e-12
+    assert 0.6 < math.fsum(2 ** -prior.bits(tree) for tree in trees) <= 1 + 1e-12
 
 
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=2, unique=True))
@@ -116,8 +117,9 @@ def test_each_threshold_lies_in_its_gap(values):
 def test_a_row_that_gives_a_threshold_does_not_certify():
     x = np.random.default_rng(0).random((400, 1))
     model = OccamTreeClassifier(1, certify="code", thresholds="all").fit(x, x[:, 0] > 0.3)
-    assert (model.tree_.value, model.certificate_.rows) == (x[x <= 0.3].max(), 400 - 20 - 1)
-    assert model.certificate_.upper == pytest.approx(upper_bound(0, 379, math.log2(400) + 4))
+    assert model.tree_.value == pytest.approx(x[x <= 0.3].max(), rel=3e-6)
+    assert model.certificate_.rows == 400 - 20 - 1
+    assert model.certificate_.upper == pytest.approx(upper_bound(0, 379, math.log2(400) + 5))
 
 
 @pytest.mark.parametrize(
@@ -138,3 +140,24 @@ def test_a_search_too_large_says_so_and_takes_a_time_limit(cli, write):
     found = cli(*fit, "--time-limit", 0.3, "--out", "model.json", "--json").json
     assert (found["optimal"], found["leaves"] > 4) == (False, True)
     assert cli("verify", "model.json", "table.csv").status == 0
+
+
+@pytest.mark.parametrize("way", ["code", "learned"])
+@pytest.mark.parametrize("values", [(0.7, 0.9), (0.1, 0.2), (-np.inf, 1), (-1, np.inf)])
+def test_rounding_and_infinities_move_no_row(way, values):
+    x, y = np.array(values * 50)[:, None], [0, 1] * 50
+    for fitted, used in (x, x.astype("f4")), (x.astype("f4"), x):
+        assert (
+            OccamTreeClassifier(1, certify=way, thresholds="all").fit(fitted, y).score(used, y) == 1
+        )
+
+
+def test_the_first_guess_at_depth_4_prunes_no_better_tree():
+    x = np.arange(300.0)
+    labels = np.searchsorted([20, 60, 120, 180, 240], x) % 2
+    options = TreeOptions(depth=4, certify="code", thresholds="all")
+    prior = make_prior(Data([Column("x", "number", x)], labels, [0, 1], "y", 1), options, False)
+    ranked, bits = prior.sorted_rows(np.arange(300))
+    tree = every.Search(ranked, Prices.of(ranked, bits, 0.1), SERIAL).solve(4)
+    # Five splits and six leaves, of which four nodes lie at the last level and need no flag.
+    assert prior.bits(tree) == pytest.approx(5 * bits[0] + 6 + 11 - 4)

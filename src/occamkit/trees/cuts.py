@@ -1,6 +1,7 @@
 """Every threshold of a column, for ``thresholds="all"``. They are too many to list as splits."""
 
 import math
+import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +17,15 @@ _POWERS = floats([float(f"1e{exponent}") for exponent in range(-_ONE, _ONE + 1)]
 
 
 class Cuts(NamedTuple):
-    """A column's thresholds in rising order, each of which costs these ``bits``."""
+    """A column's thresholds in rising order, each of which costs these ``bits``.
+
+    ``named`` holds the value of a row from which each was made, if it was.
+    """
 
     column: Column
     values: Floats
     bits: float
+    named: Floats | None = None
 
     def split(self, place: int) -> Split:
         name, kind, value = self.column.name, self.column.type, float(self.values[place])
@@ -41,7 +46,23 @@ class Cuts(NamedTuple):
 
 
 def levels_of(values: Floats) -> Floats:
-    return floats(np.unique(values[np.isfinite(values)]))
+    return floats(np.unique(finite(values[~np.isnan(values)])))
+
+
+def finite(values: Floats) -> Floats:
+    return floats(np.clip(values, -sys.float_info.max, sys.float_info.max))
+
+
+def just_above(levels: Floats) -> Floats:
+    """A threshold for each value: that value, or one a little above, which costs a bit to choose.
+
+    A row then stays on its side as a 32-bit float, and as the text of one.
+    """
+    size = np.where((levels % 1 == 0) & (np.abs(levels) < 2**24), 0, np.abs(levels))
+    with np.errstate(over="ignore"):
+        low, high = (finite(levels + size * share) for share in (1.3e-7, 3e-6))
+    above = _round_between(low, high)
+    return floats(np.where(above < np.append(levels[1:], np.inf), above, levels))
 
 
 def between(levels: Floats, kind: str) -> Floats:
@@ -51,14 +72,17 @@ def between(levels: Floats, kind: str) -> Floats:
     [0.5, 20.0, 39.3, 2000.0, 4000.0]
     """
     low, high = levels[:-1], levels[1:]
-    middle = low / 2 + high / 2
-    if kind in MOMENTS:
-        cuts = np.ceil(middle)
-        for unit in 60, 3600, DAY:
-            start = np.floor(middle / unit + 0.5) * unit
-            cuts = np.where((low < start) & (start <= high), start, cuts)
-        return floats(cuts)
-    cuts, reach = low, high / 4 - low / 4
+    if kind not in MOMENTS:
+        return _round_between(low, high)
+    cuts = np.ceil(middle := (low + high) / 2)
+    for unit in 60, 3600, DAY:
+        start = np.floor(middle / unit + 0.5) * unit
+        cuts = np.where((low < start) & (start <= high), start, cuts)
+    return floats(cuts)
+
+
+def _round_between(low: Floats, high: Floats) -> Floats:
+    cuts, middle, reach = low, low / 2 + high / 2, high / 4 - low / 4
     exponent = _POWERS.searchsorted(reach * 2, "right") - 1
     for step in np.clip([exponent, exponent + 1], 0, len(_POWERS) - 1):
         # Whole numbers and one division give the double that is nearest to the decimal.

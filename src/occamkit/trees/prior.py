@@ -13,7 +13,7 @@ from occamkit.errors import OccamError
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.spelling import option
 from occamkit.tables.features.column import Column
-from occamkit.trees.cuts import HAS_CUTS, Cuts, between, cut_bits, levels_of
+from occamkit.trees.cuts import HAS_CUTS, Cuts, between, cut_bits, finite, just_above, levels_of
 from occamkit.trees.data import Data
 from occamkit.trees.options import MOST_THRESHOLDS, TreeOptions
 from occamkit.trees.sampling.partition import sum_cost
@@ -71,12 +71,13 @@ class TreePrior:
         return self.splits.index(split) if split in self.splits else None
 
     def certifying_for(self, tree: Tree) -> Ints:
-        """Under the code, a cut is the value of a row that the code names. That cannot certify."""
+        """Under the code, a cut is made from a row that the code names. That cannot certify."""
         named = []
         for number in splits_in(tree) if self.cuts and self.options.way == "code" else ():
             if (column := int(self.starts.searchsorted(number, "right")) - 1) >= 0:
                 cuts = self.cuts[column]
-                holds = cuts.column.values == cuts.values[number - self.starts[column]]
+                assert cuts.named is not None
+                holds = finite(cuts.column.values) == cuts.named[number - self.starts[column]]
                 named += [int(holds.argmax())] * (not holds[self.reserved].any())
         return np.setdiff1d(self.certifying, named) if named else self.certifying
 
@@ -231,10 +232,7 @@ def _with_every_threshold(
     for column in data.columns:
         offers, has_cuts = [Offer(Split(column.name, "missing", None))], column.type in HAS_CUTS
         if has_cuts:
-            values = levels_of(column.values if by_code else column.values[reserved])
-            values = values if by_code else between(values, column.type)
-            each = cut_bits(data.offered, rows if by_code else len(values))
-            cuts += [Cuts(column, values, each)] * (len(values) > 0)
+            cuts += [c for c in [_cuts_of(column, data, reserved, by_code)] if len(c.values)]
         else:
             most = MOST_THRESHOLDS if column.type == "ordered" else _LADDER[0][0]
             offers = offer(column, teaching, data.labels[teaching], weights, most, True)
@@ -252,6 +250,16 @@ def _with_every_threshold(
         weights = class_weights(data, options, np.arange(rows))
     parts = np.sort(reserved), np.sort(certifying)
     return TreePrior(data, options, *parts, splits, floats(bits), weights, cuts)
+
+
+def _cuts_of(column: Column, data: Data, reserved: Ints, by_code: bool) -> Cuts:
+    if not by_code:
+        values = between(levels_of(column.values[reserved]), column.type)
+        return Cuts(column, values, cut_bits(data.offered, len(values)))
+    levels, rows = levels_of(column.values), len(data.labels)
+    if column.type != "number":
+        return Cuts(column, levels, cut_bits(data.offered, rows), levels)
+    return Cuts(column, just_above(levels), cut_bits(data.offered, 2 * rows), levels)
 
 
 def _parted(data: Data, options: TreeOptions) -> tuple[Ints, Ints]:

@@ -227,7 +227,10 @@ class _Bisection:
     def _cost(self, feature: int, size: int) -> int:
         sides = (self._rows.side(feature, size, yes) for yes in (True, False))
         below = (self._search._best(side, 2, 2**31, Effort(Stop()))[0] for side in sides)
-        return sum(below) + self._price(feature)
+        # At depth 4 this is only an upper bound: its last splits would then have flags to pay.
+        return (
+            sum(below) + self._price(feature) + 4 * self._search._prices.extra * (self._depth - 3)
+        )
 
     def _wait(self, span: Array) -> None:
         """The span beside the best split so far goes first, since a better bound prunes more."""
