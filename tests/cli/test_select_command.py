@@ -1,9 +1,12 @@
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import polars as pl
 import pytest
+
+import occamkit
 
 GOOD = "id,label,a,b\n1,cat,cat,dog\n2,dog,dog,dog\n3,cat,dog,dog\n4,dog,dog,cat\n"
 
@@ -110,7 +113,8 @@ def test_names_stay_text_on_the_screen(cli, write):
     assert "[red]a\\x1b[2J" in out
 
 
-def test_demo_prints_a_command_that_gives_its_output(cli):
+def test_demo_prints_a_command_that_gives_its_output(cli, monkeypatch):
+    monkeypatch.chdir(Path(occamkit.__file__).parents[1])  # A long path would take another line.
     _, command, _, *screen = cli("demo").out.splitlines()
     assert cli(*shlex.split(command)[2:]).out.splitlines() == screen
     assert len(screen) <= 24

@@ -113,14 +113,16 @@ def test_tried_pays_for_keeping_the_best_of_several_seeds():
 def test_a_search_that_is_stopped_at_once_still_certifies(way):
     population, rng, failures, stop = weak_signal(), np.random.default_rng(0), 0, Stop()
     stop.set()
+    grown = 0
     for _ in range(TRIALS):
         sample = subset(population, rng.integers(5000, size=300))
         model = fit(sample, TreeOptions(depth=4, certify=way, delta=DELTA), Limits(1, stop=stop))
         assert (model.optimal, model.paid_by != "learned") == (False, True)
         assert model.bits >= model.code_bits
         failures += model.certificate.upper < true_error(model, population)
+        grown += model.leaves > 1
     assert failures <= MOST
-    assert model.leaves > 1
+    assert grown > TRIALS / 5
 
 
 @pytest.mark.parametrize("way", WAYS)

@@ -2,6 +2,7 @@
 
 import io
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,11 @@ from hypothesis import strategies as st
 from support import mistakes, serious
 
 from occamkit import OccamError, select, vote
-from occamkit.trees.storing import _checksum
+from occamkit.tables.options import DataOptions
+from occamkit.trees.fit import Limits, fit
+from occamkit.trees.gathering import read_data
+from occamkit.trees.options import TreeOptions
+from occamkit.trees.storing import save_model
 
 TRUTH = pd.Series(list("xxxyyyxy"), index=list("abcdefgh"))
 TABLE = pd.DataFrame({"good": list("xxxyyyxx"), "bad": list("yxyyyxxx")}, index=TRUTH.index)
@@ -140,9 +145,8 @@ def test_an_older_model_reads_its_files_as_it_did(cli, write):
     rounded = "".join(f"{'xy'[n % 2]},{n % 2 + n / 7 / 100:.9f}\n" for n in range(40))
     assert cli("fit", write("label,size\n" + rounded), "--depth", 1, "--out", "m.json").status == 0
     assert cli("verify", "m.json", book).status == 1
-    model = json.loads(book.with_name("m.json").read_text())
-    del model["reader"], model["checksum"]
-    write(json.dumps(model | {"checksum": _checksum(model)}), "m.json")
+    data = replace(read_data(book.with_name("table.csv"), DataOptions()), legacy=True)
+    save_model(fit(data, TreeOptions(depth=1), Limits(1)), book.with_name("m.json"))
     assert cli("verify", "m.json", book).status == 0
     assert cli("verify", "m.json", write("label,size\n" + rounded[:-1] + ",\n")).status == 0
 

@@ -108,7 +108,7 @@ def test_draws_follow_the_posterior_in_mistakes_and_bits(shape):
     assert (said != labels).sum(axis=1).tolist() == list(mistakes)
     assert agrees(np.bincount(mistakes, minlength=31), np.bincount(wrong, chances, 31))
     drawn = [
-        int(code_bits(t, tree_sum.split_bits, tree_sum.classes, tree_sum.depth)) for t in trees
+        int(code_bits(t, tree_sum.split_bits.item, tree_sum.classes, tree_sum.depth)) for t in trees
     ]
     assert agrees(np.bincount(drawn, minlength=60), np.bincount(bits.astype(int), chances, 60))
 

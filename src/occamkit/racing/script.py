@@ -9,6 +9,7 @@ from typing import Any
 
 from occamkit.errors import OccamError, listed
 from occamkit.racing.entries import Entries, candidates_of, rows_of
+from occamkit.spelling import option
 
 _NAMES = ("candidates", "rows", "evaluate")
 
@@ -16,7 +17,7 @@ _NAMES = ("candidates", "rows", "evaluate")
 def load_script(path: Path) -> tuple[Entries, Entries, Callable[[Any, Any], Any]]:
     """It runs as Python would run it, with its folder on the path, but not as ``__main__``."""
     if path.suffix != ".py":
-        raise OccamError(f"{path} is no Python file. For a table of results, use --replay.")
+        raise OccamError(f"{path} is no Python file. For a table, use {option('replay')}.")
     if not path.is_file():
         raise OccamError(f"Cannot read {path}: there is no such file.")
     sys.path.insert(0, str(path.absolute().parent))
