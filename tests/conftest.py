@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from occamkit.cli import main
 
 # The tests already run on every core, where idle threads of linear algebra only get in the way.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+# A runner may start us with Ctrl-C ignored, and some tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
