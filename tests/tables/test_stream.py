@@ -1,8 +1,9 @@
 """A streamed table must give what the same table gives when it is read whole."""
 
 import gzip
+import subprocess
+import sys
 import tempfile
-import tracemalloc
 from functools import partial
 from pathlib import Path
 
@@ -280,18 +281,31 @@ def test_the_certificate_of_a_stream_holds(tmp_path):
     assert failures <= most_failures(trials, 0.05) < naive
 
 
-def test_memory_does_not_grow_with_the_rows(tmp_path, monkeypatch):
-    monkeypatch.setattr(parquet, "MOST_ROWS", 2**14)
-    monkeypatch.setattr(sample, "_CELLS_AT_ONCE", 2**16)
-    monkeypatch.setattr(streaming, "reuse_memory", lambda: None)  # It would hide any growth.
-    peaks = []
-    for rows in 2**15, 2**15, 2**19:  # The first run loads modules.
-        predictions(rows).drop("id").write_parquet(tmp_path / "t.parquet")
-        tracemalloc.start()
-        select(tmp_path / "t.parquet", stream=True, baseline="c", jobs=1)
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
-    assert peaks[2] - peaks[1] < 2**19 * 5 / 16  # Half a bit for each cell of five candidates.
+# In a process of its own, since tracemalloc would also count the threads that other tests leave.
+PEAKS = """
+import sys, tracemalloc
+from occamkit import select
+from occamkit.certify import sample
+from occamkit.tables.stream import parquet, shards, streaming
+
+shards.FIRST_CELLS, parquet.MOST_ROWS, sample._CELLS_AT_ONCE = 600, 2**14, 2**16
+streaming.reuse_memory = lambda: None  # It would hide any growth.
+for path in sys.argv[1:]:
+    tracemalloc.start()
+    select(path, stream=True, baseline="c", jobs=1)
+    print(tracemalloc.get_traced_memory()[1])
+    tracemalloc.stop()
+"""
+
+
+@pytest.mark.slow
+def test_memory_does_not_grow_with_the_rows(tmp_path):
+    few, many = tmp_path / "few.parquet", tmp_path / "many.parquet"
+    predictions(2**15).drop("id").write_parquet(few)
+    predictions(2**19).drop("id").write_parquet(many)
+    command = [sys.executable, "-c", PEAKS, few, few, many]  # The first run loads modules.
+    _, small, large = map(int, subprocess.check_output(command).split())
+    assert large - small < 2**19 * 5 / 16  # Half a bit for each cell of five candidates.
 
 
 def test_a_full_disk_is_reported(tmp_path, monkeypatch):
