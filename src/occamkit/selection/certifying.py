@@ -10,12 +10,13 @@ import numpy as np
 from occamkit.certificate import Certificate
 from occamkit.certify.basis import Basis
 from occamkit.certify.budget import Budget
+from occamkit.certify.exam import Exam
 from occamkit.certify.fresh import FreshRows
 from occamkit.certify.gauge import Gauge
 from occamkit.certify.issue import issue
 from occamkit.certify.means import bound_for, upper_bounds
 from occamkit.certify.prior import CandidatePrior
-from occamkit.certify.requirements import Exam, Requirement
+from occamkit.certify.requirements import Requirement
 from occamkit.certify.rivals import ranks_in, rivals_in
 from occamkit.certify.sample import InMemory, Sample
 from occamkit.certify.shares import MOST_BETS

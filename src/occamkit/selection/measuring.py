@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from occamkit.certify.budget import Budget
+from occamkit.certify.exam import Exam
 from occamkit.certify.gains import rows_for
 from occamkit.certify.gauge import Gauge
 from occamkit.certify.measures import Measure
-from occamkit.certify.requirements import Exam, Requirement
+from occamkit.certify.requirements import Requirement
 from occamkit.certify.shares import MOST_BETS
 from occamkit.numerics.arrays import Floats
 from occamkit.scale import Scale

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from occamkit.certify.requirements import Exam
+from occamkit.certify.exam import Exam
 from occamkit.certify.sample import Sample
 from occamkit.errors import OccamError
 from occamkit.numerics.arrays import Bools, Floats, Ints

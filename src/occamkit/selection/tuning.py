@@ -14,9 +14,10 @@ import numpy as np
 
 from occamkit.certify.budget import Budget
 from occamkit.certify.confusion import Confusion, check_size
+from occamkit.certify.exam import Exam
 from occamkit.certify.gauge import Gauge
 from occamkit.certify.measures import ACCURACY, Measure
-from occamkit.certify.requirements import Exam, Requirement
+from occamkit.certify.requirements import Requirement
 from occamkit.certify.shares import Shares
 from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.selection.options import SelectOptions
