@@ -1,34 +1,107 @@
-"""The commands and links of the manual. Its Python examples run as doctests."""
+"""The commands, links and warning codes of the manual. Its Python examples run as doctests."""
 
+import ast
+import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 from support import ROOT
 
-SESSIONS = re.findall(r"```console\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
 PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
-COMMANDS = {
-    path.name: [
-        line
-        for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
-        for line in block.splitlines()
-        if line.startswith("occamkit ")
-    ]
+INSTALLS = ("pip install ", "make demo", "source .venv/", ". .venv/")
+
+
+def is_guide(path):
+    return path.name.startswith("guide-")
+
+
+def steps(text, kinds):
+    """Each command in the blocks of these kinds, with its shown output, or None in an sh block."""
+    for kind, block in re.findall(r"^```(\w*)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
+        block = block.replace("\\\n", "")
+        if kind == "sh" and kind in kinds:
+            yield from ((line, None) for line in block.splitlines() if line.strip())
+        elif kind == "console" and kind in kinds:
+            before, *parts = re.split(r"^\$ ", block, flags=re.MULTILINE)
+            assert not before, f"A console block starts with output: {before}"
+            yield from (part.partition("\n")[::2] for part in parts)
+
+
+def shows(shown, printed):
+    """Whether these agree apart from line wrapping. A line ``...`` stands for any output."""
+    pieces = re.split(r"^\.\.\.$", shown, flags=re.MULTILINE)
+    pattern = ".*".join(re.escape(" ".join(piece.split())) for piece in pieces)
+    return re.fullmatch(pattern, " ".join(printed.split())) is not None
+
+
+# A guide needs nothing but a clone. On other pages, sh blocks name files that the reader has.
+SESSIONS = {
+    path: list(steps(text, ["sh", "console"] if is_guide(path) else ["console"]))
     for path, text in sorted(PAGES.items())
+}
+COMMANDS = {
+    path.name: [line for line, _ in steps(text, ["sh"]) if line.startswith("occamkit ")]
+    for path, text in sorted(PAGES.items())
+    if not is_guide(path)
 }
 
 
-@pytest.mark.parametrize("session", SESSIONS, ids=lambda session: session.split("\n")[0][2:40])
-def test_the_readme_shows_real_output(session, cli, write):
-    demo = "src/occamkit/data/digits_sweep.csv"
-    write((ROOT / demo).read_bytes(), demo)
-    for step in session.split("$ occamkit ")[1:]:
-        command, _, shown = step.partition("\n")
-        assert cli(*shlex.split(command)).text == " ".join(shown.split())
+@pytest.fixture
+def shell(tmp_path):
+    """Runs a line as the reader would: in a clone, with the environment active, on 80 columns."""
+    for name in "benchmarks", "docs", "examples", "src", "tests":
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    programs = [str(Path(sys.executable).parent), sysconfig.get_path("scripts"), os.environ["PATH"]]
+    env = os.environ | {"PATH": os.pathsep.join(programs), "COLUMNS": "80", "PYTHONUTF8": "1"}
+
+    def run(line):
+        return subprocess.run(
+            line, shell=True, cwd=tmp_path, env=env, input="", capture_output=True, encoding="utf-8"
+        )
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(path, id=path.name, marks=[pytest.mark.slow] if is_guide(path) else [])
+        for path, session in SESSIONS.items()
+        if session or is_guide(path)
+    ],
+)
+def test_a_page_shows_real_output(page, shell):
+    session = [(line, shown) for line, shown in SESSIONS[page] if not line.startswith(INSTALLS)]
+    assert session
+    for line, shown in session:
+        ran = shell(line)
+        shown_to_fail = (shown or "").startswith("Failed:")
+        assert ran.returncode == int(shown_to_fail), f"{line}\n{ran.stdout}{ran.stderr}"
+        assert shown is None or shows(shown, ran.stdout), f"{line}\n{ran.stdout}"
+
+
+@pytest.mark.parametrize(
+    ("shown", "agrees"),
+    [
+        ("a\nb c\n", True),
+        ("a\n...\n", True),
+        ("...\nb\n...\n", True),
+        ("a b\n", False),
+        ("a ...\n", False),
+        ("c\n...\na\n", False),
+        ("", False),
+    ],
+)
+def test_only_a_line_of_dots_skips_output(shown, agrees):
+    assert shows(shown, "a b\nc\n") == agrees
 
 
 @pytest.fixture
@@ -83,3 +156,36 @@ def test_every_link_leads_somewhere():
             if not target.exists() or anchor not in anchors(PAGES.get(target, "")):
                 broken.append((path.name, file, anchor))
     assert broken == []
+
+
+def codes_in(path):
+    """The codes that a module gives to ``Note(...)``, or to a sheet's ``noted(...)``."""
+    module = ast.parse(path.read_text("utf-8"))
+    constants = {
+        ast.unparse(node.targets[0]): node.value
+        for node in module.body
+        if isinstance(node, ast.Assign)
+    }
+    for call in ast.walk(module):
+        if isinstance(call, ast.Call) and re.search(r"\b(Note|noted)$", ast.unparse(call.func)):
+            code = next((k.value for k in call.keywords if k.arg == "code"), None) or call.args[0]
+            if not re.fullmatch(r"(\w+\.)?code", ast.unparse(code)):  # That only passes one on.
+                yield ast.literal_eval(constants.get(ast.unparse(code), code))
+
+
+@pytest.fixture(scope="module")
+def codes():
+    """The warning codes in the source, and those in the manual's table."""
+    given = {code for path in (ROOT / "src").rglob("*.py") for code in codes_in(path)}
+    return given, re.findall(r"^\| `(.*?)` \|", PAGES[ROOT / "docs" / "warnings.md"], re.MULTILINE)
+
+
+def test_every_warning_is_listed_once_and_in_order(codes):
+    given, listed = codes
+    assert given - set(listed) == set()
+    assert listed == sorted(set(listed))
+
+
+def test_every_listed_warning_can_be_given(codes):
+    given, listed = codes
+    assert set(listed) - given == set()
