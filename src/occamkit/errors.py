@@ -27,6 +27,11 @@ class ReadingWhole(Message, UserWarning):
     """A large table is about to be read into memory, because it cannot be streamed."""
 
 
+def raised(who: str, error: Exception) -> OccamError:
+    """For a user's function that failed. Raise it ``from error``, which keeps their traceback."""
+    return OccamError(f"{who} raised {type(error).__name__}: {quoted(error, 200)}.")
+
+
 def check_seed(seed: object) -> None:
     if not (isinstance(seed, Integral) and int(seed) >= 0):
         raise OccamError(f"The seed must be a whole number, at least 0, but is {seed!r}.")

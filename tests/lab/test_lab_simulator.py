@@ -12,7 +12,7 @@ from occamkit import lab
 from occamkit.lab.claims.failure import draw_dyadic_index
 from occamkit.lab.simulator.bayes import full_bayes
 from occamkit.lab.simulator.family import Family, make_family
-from occamkit.lab.simulator.limits import g_curve, g_sharp, worst_error
+from occamkit.lab.simulator.limits import g_sharp, worst_error
 from occamkit.lab.simulator.masses import log2_tail
 from occamkit.lab.simulator.picks import picks_of
 from occamkit.lab.simulator.samples import draw_sample
@@ -168,6 +168,6 @@ def test_sequential_probabilities_multiply_to_the_evidence():
 
 def test_theory_curves_match_the_reference():
     for mu, g, sharp in reference("g_curve"):
-        assert (g_curve(mu), g_sharp(mu)) == (close_to(g), close_to(sharp)), mu
+        assert (g(mu), g_sharp(mu)) == (close_to(g), close_to(sharp)), mu
     for mu, penalty, value in reference("lambda_mdl_limit"):
         assert worst_error(mu, penalty) == close_to(value)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from occamkit.lab.curves import Curves
-from occamkit.lab.simulator.limits import entropy
+from occamkit.theory import entropy
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,11 @@ def normalised(bits: Floats) -> Floats:
     return floats(weights / weights.sum(axis=-1, keepdims=True))
 
 
+def says_of(posterior: Floats, theta: Floats, classes: int) -> Floats:
+    """What a voter adds to the class that it names. It is negative for one worse than chance."""
+    return posterior * (1 - theta * classes / (classes - 1))
+
+
 def sequential_probabilities(wrong: Bools, bits: Floats, settings: Settings) -> Floats:
     """What full Bayes gives each row's true label, having seen only the rows before it.
 

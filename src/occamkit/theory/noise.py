@@ -36,7 +36,7 @@ class Noise(Protocol):
     def posterior_mean(self, mistakes: ArrayLike, rows: int) -> Floats: ...
 
 
-def _wallace_freeman(noise: Noise, mistakes: ArrayLike, rows: int) -> Floats:
+def wallace_freeman(noise: Noise, mistakes: ArrayLike, rows: int) -> Floats:
     """A density states theta to a width of ``sqrt(12 theta (1-theta) / rows)``, for half a nat.
 
     In theta, that width is half a mistake and half a success more.
@@ -66,7 +66,7 @@ class Beta:
         return np.where(fewer < 0, np.inf, peak)
 
     def log2_stated(self, mistakes: ArrayLike, rows: int) -> Floats:
-        return _wallace_freeman(self, mistakes, rows)
+        return wallace_freeman(self, mistakes, rows)
 
     def posterior_mean(self, mistakes: ArrayLike, rows: int) -> Floats:
         return (floats(mistakes) + self.a) / (rows + self.a + self.b)
@@ -88,7 +88,7 @@ class Half:
         return log2_likelihood(mistakes, rows, theta) - math.log2(self.ceiling)
 
     def log2_stated(self, mistakes: ArrayLike, rows: int) -> Floats:
-        return _wallace_freeman(self, mistakes, rows)
+        return wallace_freeman(self, mistakes, rows)
 
     def posterior_mean(self, mistakes: ArrayLike, rows: int) -> Floats:
         a, b = floats(mistakes) + 1, rows - floats(mistakes) + 1

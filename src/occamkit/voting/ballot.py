@@ -19,7 +19,7 @@ from occamkit.tables.formats.frames import native
 from occamkit.tables.grid import distinct
 from occamkit.tables.losses.cells import as_scores, class_numbers, like_probabilities, not_finite
 from occamkit.tables.options import ReadOptions
-from occamkit.theory.bayes import likeliest_class
+from occamkit.theory.bayes import likeliest_class, says_of
 from occamkit.theory.logistic import LogisticPosterior
 
 _ALWAYS_LISTED = 32
@@ -76,11 +76,6 @@ def tally(said: Ints, posterior: Floats, theta: Floats, classes: int) -> Poll:
     total = chances.sum(axis=1, keepdims=True) + unlisted * np.maximum(floor, 0)
     leading = leads >= leads.max(axis=1, keepdims=True) - 1e-13 * np.abs(says).sum()
     return Poll(answers, chances / total, leading)
-
-
-def says_of(posterior: Floats, theta: Floats, classes: int) -> Floats:
-    """What a voter adds to the class that it names. It is negative for one worse than chance."""
-    return posterior * (1 - theta * classes / (classes - 1))
 
 
 @dataclass(frozen=True)

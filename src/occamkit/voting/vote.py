@@ -19,11 +19,11 @@ from occamkit.notes import Note, ranked
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.tables.losses.outcomes import read_outcomes
 from occamkit.tables.options import LOG_OPTIONS, MEAN_OPTIONS, ReadOptions
-from occamkit.theory.bayes import normalised
+from occamkit.theory.bayes import normalised, says_of
 from occamkit.theory.likelihood import chance_error, entropy_bits, wrong_class_bits
 from occamkit.theory.logistic import evidence
 from occamkit.theory.rules import Profile, pick
-from occamkit.voting.ballot import Ballot, says_of, tally
+from occamkit.voting.ballot import Ballot, tally
 from occamkit.voting.certifying import on_fresh_rows, on_same_rows
 from occamkit.voting.options import VoteOptions
 from occamkit.voting.result import Sequential, Vote, VoteBound, Voter

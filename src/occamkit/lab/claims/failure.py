@@ -9,7 +9,8 @@ from occamkit.lab.evidence import Bench, Check, Claim, Evidence, check_of, share
 from occamkit.lab.problems import Problem, problem
 from occamkit.lab.simulator.batches import Measures, Setup, run_batch, simulate
 from occamkit.lab.simulator.family import Family
-from occamkit.lab.simulator.limits import entropy, g_curve, g_sharp
+from occamkit.lab.simulator.limits import g_sharp
+from occamkit.theory import entropy, g
 from occamkit.theory.noise import Beta
 from occamkit.theory.priors import Dyadic
 
@@ -50,7 +51,7 @@ def theorem_2b(bench: Bench) -> Evidence:
     return Evidence(
         [
             check_of(curves, "bayes", 0.255, where="bad error 0.255", relation="at least"),
-            Check(f"{what}, against g(μ)", g_curve(0.2), edge, relation="at least"),
+            Check(f"{what}, against g(μ)", g(0.2), edge, relation="at least"),
             Check(f"{what}, against our sharper value", g_sharp(0.2), edge, tolerance=0.005),
         ]
     )
@@ -113,7 +114,7 @@ def figure_1(bench: Bench) -> Evidence:
     families = [
         ("H(μ)", entropy, "bayes", "tilted", tilted),
         ("H(μ)/2", lambda mu: entropy(mu) / 2, "mdl", "theorem-2a", named("theorem-2a")),
-        ("g(μ)", g_curve, "bayes", "theorem-2b", named("theorem-2b")),
+        ("g(μ)", g, "bayes", "theorem-2b", named("theorem-2b")),
     ]
     grid = np.linspace(1e-6, 0.5 - 1e-6, 100).tolist()
     goods = [0.05, 0.2, 0.35] if bench.quick else [0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4]

@@ -7,9 +7,9 @@ import numpy as np
 from occamkit.lab.evidence import Bench, Check, Claim, Evidence, check_of, share_check
 from occamkit.lab.problems import NAMES, problem
 from occamkit.lab.simulator.family import Family
-from occamkit.lab.simulator.limits import entropy
 from occamkit.lab.simulator.samples import draw_sample
 from occamkit.lab.simulator.trials import draw_trials
+from occamkit.theory import entropy
 from occamkit.theory.bayes import sequential_probabilities
 from occamkit.theory.certificates import hoeffding_bound
 from occamkit.theory.noise import Beta

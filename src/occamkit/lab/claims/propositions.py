@@ -8,8 +8,8 @@ from scipy import integrate, optimize
 
 from occamkit.lab.evidence import Bench, Check, Claim, Evidence
 from occamkit.lab.problems import Problem, problem
-from occamkit.lab.simulator.limits import entropy
 from occamkit.numerics.arrays import Bools, Floats, floats
+from occamkit.theory import entropy
 from occamkit.theory.likelihood import label_probability, log2_likelihood
 from occamkit.theory.noise import Beta
 from occamkit.theory.rules import Profile, Settings, mdl_score

@@ -3,7 +3,7 @@
 from occamkit.lab.chart import learning_chart
 from occamkit.lab.evidence import Bench, Check, Claim, Evidence, check_of
 from occamkit.lab.problems import problem
-from occamkit.lab.simulator.limits import entropy
+from occamkit.theory import entropy
 
 _SIZES = (10, 30, 100, 300, 1000, 3000, 10_000)
 

@@ -8,7 +8,8 @@ from occamkit.lab.chart import Chart, Series, measured_series
 from occamkit.lab.claims.failure import SIZES
 from occamkit.lab.evidence import Bench, Check, Claim, Evidence, check_of
 from occamkit.lab.problems import Problem, problem
-from occamkit.lab.simulator.limits import crossing, entropy, lead_bits, luck, worst_error
+from occamkit.lab.simulator.limits import crossing, lead_bits, luck, worst_error
+from occamkit.theory import entropy
 from occamkit.theory.likelihood import entropy_bits
 from occamkit.theory.noise import parse_noise
 

@@ -7,6 +7,7 @@ import numpy as np
 from occamkit.lab.problems import Problem
 from occamkit.lab.simulator.family import Family
 from occamkit.numerics.arrays import Floats, floats
+from occamkit.theory import entropy
 from occamkit.theory.likelihood import entropy_bits, log2_likelihood
 from occamkit.theory.noise import Fixed, Noise
 from occamkit.theory.rules import LIKELIHOOD_RULES
@@ -15,20 +16,11 @@ from occamkit.theory.rules import LIKELIHOOD_RULES
 _SHARES = np.sin(np.linspace(0, np.pi / 2, 2001)) ** 2
 
 
-def entropy(mu: float) -> float:
-    return float(entropy_bits(mu))
-
-
 def crossing(rising: Callable[[float], float], low: float, high: float) -> float:
     """Where a function rises through zero."""
     from scipy.optimize import brentq
 
     return float(brentq(rising, low, high, xtol=1e-300, rtol=1e-14, maxiter=2000))
-
-
-def g_curve(mu: float) -> float:
-    """Equation 12: how far Theorem 2(b) proves that full Bayes can be misled."""
-    return mu + crossing(lambda nu: entropy(nu) - entropy(mu) + 2 * mu, 0, 0.5)
 
 
 def g_sharp(mu: float) -> float:

@@ -17,10 +17,10 @@ from occamkit.errors import OccamError, quoted
 from occamkit.lab.chart import Chart
 from occamkit.lab.curves import checked_sizes
 from occamkit.lab.evidence import STANDARD_ERRORS, Bench, Claim, Evidence, mean_check
-from occamkit.lab.simulator.limits import entropy
 from occamkit.lab.study import Mean, Measured, Progress, Runs, Study, repeat
 from occamkit.numerics.arrays import Bools, Floats, floats
 from occamkit.tables.features.column import Column
+from occamkit.theory import entropy
 from occamkit.theory.noise import Half
 from occamkit.theory.priors import Rissanen
 from occamkit.trees.data import Data
