@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from occamkit.errors import OccamError
     from occamkit.estimators.search import OccamSearch
     from occamkit.estimators.tree import OccamTreeClassifier, load
+    from occamkit.learning.learn import learn
+    from occamkit.learning.result import Learned
     from occamkit.racing.race import race
     from occamkit.racing.result import Race
     from occamkit.selection.planning import plan
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Comparison",
+    "Learned",
     "OccamError",
     "OccamSearch",
     "OccamTreeClassifier",
@@ -32,6 +35,7 @@ __all__ = [
     "Selection",
     "Vote",
     "compare",
+    "learn",
     "load",
     "plan",
     "race",
@@ -47,6 +51,8 @@ _HOMES = {
     "OccamError": "errors",
     "OccamSearch": "estimators.search",
     "OccamTreeClassifier": "estimators.tree",
+    "learn": "learning.learn",
+    "Learned": "learning.result",
     "load": "estimators.tree",
     "Vote": "voting.result",
     "vote": "voting.vote",
@@ -60,8 +66,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name == "lab":
-        return import_module("occamkit.lab")
+    if name in ("lab", "theory"):
+        return import_module(f"occamkit.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'occamkit' has no attribute {name!r}")
     return getattr(import_module(f"occamkit.{_HOMES[name]}"), name)

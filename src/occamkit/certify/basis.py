@@ -51,13 +51,18 @@ class Raced:
 
 
 @dataclass(frozen=True)
+class Indexed:
+    """A family of functions in a fixed order, under a prior on their indices."""
+
+
+@dataclass(frozen=True)
 class Fitted:
     """A tree, fitted with one of so many ``settings``."""
 
     settings: int
 
 
-Subject: TypeAlias = Listed | Picked | Compared | Raced | Fitted
+Subject: TypeAlias = Listed | Picked | Compared | Raced | Indexed | Fitted
 
 
 @dataclass(frozen=True)
@@ -154,6 +159,10 @@ def _about(subject: Subject, look: Look | None) -> Iterator[str]:
             if gaps:
                 yield "a missing result is a mistake"
             yield "you did not start again, with other options, until it looked good"
+        case Indexed():
+            yield "the family, its order and the prior were fixed without looking at these rows"
+            yield "a classifier answers each row from that row alone"
+            yield _NO_RETRIES
         case Fitted(settings):
             yield "the columns were not chosen or built by looking at the labels"
             yield "the classes and the columns' types were known beforehand"

@@ -28,7 +28,7 @@ def fooled(
     safest = picks["bound"]
     rules_by_pick: dict[int, list[str]] = {}
     for rule in LIKELIHOOD_RULES:
-        suspect = picks[rule]
+        suspect = picks.get(rule)
         if (
             suspect is not None
             and safest is not None

@@ -1,0 +1,166 @@
+"""Run one of the paper's learners on a countable family."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from occamkit.certify.budget import Budget
+from occamkit.certify.cautions import fooled
+from occamkit.errors import OccamError, check_seed, counted, listed, quoted
+from occamkit.learning import certifying
+from occamkit.learning.family import (
+    Classifier,
+    Family,
+    agreement,
+    answers_of,
+    classes_of,
+    member,
+    one_per_row,
+    size_of,
+)
+from occamkit.learning.predicting import Voters
+from occamkit.learning.prior import IndexPrior
+from occamkit.learning.result import Learned
+from occamkit.learning.search import Found, Search, Tried
+from occamkit.notes import Note, ranked
+from occamkit.spelling import option
+from occamkit.tables.formats.frames import aligned
+from occamkit.theory.bayes import posterior, says_of
+from occamkit.theory.density import noise_of
+from occamkit.theory.rules import LIKELIHOOD_RULES, RULES, Settings, bound_score, least
+
+
+def learn(
+    family: Family,
+    X: Any,
+    y: Any,
+    *,
+    rule: str = "bound",
+    prior: str | Callable[[int], float] = "rissanen",
+    noise: str | Callable[[float], float] = "half",
+    most: int = 100_000,
+    penalty: float = 1.0,
+    delta: float = 0.05,
+    seed: int = 0,
+) -> Learned:
+    """Learn from a family of classifiers, which may be infinite, and certify the result.
+
+    The family is searched in order, until no later classifier could change the result.
+
+    Args:
+        family: ``family(j)`` returns classifier ``j = 0, 1, 2, ...``, a function from the inputs
+            to an answer for each row. A finite family may be a list.
+        X: The inputs, in whatever form the classifiers take.
+        y: The label of each row.
+        rule: Any rule that picks, such as ``bound``, ``orb`` or ``mdl``; or ``bayes``.
+        prior: ``rissanen``, ``dyadic``, ``power:D`` or ``uniform``; or a function from ``j`` to
+            bits, which must never fall. Infinitely many bits end the family.
+        noise: The prior on the noise rate: a name, or a density on (0, 1) up to a factor.
+        most: The search stops after so many classifiers, and the certificate still holds.
+        penalty: Multiplies the bits in Bayes and MDL.
+        delta: The chance that the certificate fails.
+        seed: Settles tied votes.
+
+    >>> x = np.arange(200) % 20
+    >>> found = learn(lambda j: lambda x: x >= j, x, x >= 7)
+    >>> found.index, found.mistakes, found.optimal, found.predict(np.array([3, 12])).tolist()
+    (7, 0, True, [False, True])
+    """
+    if rule not in (*RULES, "bayes"):
+        raise OccamError(f"Unknown rule {quoted(rule)}. Choose from {', '.join(RULES)}, bayes.")
+    check_seed(seed)
+    X, y, notes = aligned(X, y)
+    labels = one_per_row(y, None, "The labels").copy()
+    if not (classes := classes_of(labels)):
+        raise OccamError("There are no labels, and so no rows to learn from.")
+    kinds = max(len(classes), 2)
+    settings = Settings(noise_of(noise, kinds), penalty, delta)
+    search = Search(IndexPrior.of(prior, most, size_of(family)), len(labels), kinds, settings)
+
+    attempt = partial(_attempt, family, X, labels)
+    found = search.voting(attempt) if rule == "bayes" else search.picking(rule, attempt)
+    best, bits = found.best, float(search.prior.bits[found.best.place])
+    notes += _doubts(best, X, labels, classes)
+    if rule == "bayes":
+        profile = search.profile(found.kept)
+        theta = settings.noise.posterior_mean(profile.mistakes, profile.rows)
+        says = says_of(posterior(profile, settings), theta, kinds)
+        voters = Voters(found.kept, says, classes, seed)
+        certificate = certifying.of_vote(profile, says, Budget(delta))
+    else:
+        voters = Voters([best])
+        certificate = certifying.of_pick(best.mistakes, bits, len(labels), Budget(delta))
+    return Learned(
+        rule=rule,
+        rows=len(labels),
+        index=best.place,
+        mistakes=best.mistakes,
+        bits=bits,
+        searched=found.searched,
+        optimal=found.optimal,
+        missed=found.missed,
+        certificate=certificate,
+        warnings=ranked([*notes, *_stopped(found), *_fooled(rule, search, found)], ()),
+        _voters=voters,
+    )
+
+
+def _attempt(family: Family, inputs: Any, labels: NDArray[Any], place: int) -> Tried:
+    classifier = member(family, place)
+    return Tried(place, classifier, _answered(classifier, place, inputs, labels)[1])
+
+
+def _answered(
+    classifier: Classifier, place: int, inputs: Any, labels: NDArray[Any]
+) -> tuple[NDArray[Any], int]:
+    """Its answers, and how many of them are wrong."""
+    answers = answers_of(classifier, f"{place:,}", inputs, len(labels))
+    return answers, len(labels) - int(np.count_nonzero(agreement(answers, labels, f"{place:,}")))
+
+
+def _doubts(best: Tried, inputs: Any, labels: NDArray[Any], classes: list[Any]) -> list[Note]:
+    """The winner is asked again, since ``predict`` must use the very classifier that was scored."""
+    answers, mistakes = _answered(best.classifier, best.place, inputs, labels)
+    if mistakes != best.mistakes:
+        raise OccamError(
+            f"Classifier {best.place:,} made {counted(best.mistakes, 'mistake')}, and {mistakes:,} "
+            "when it was asked again. Each classifier must be an object of its own that always "
+            "gives the same answers, and must leave the inputs as they are."
+        )
+    strange = answers[~np.any([answers == label for label in classes], axis=0)]
+    if not len(strange):
+        return []
+    example = (
+        f"such as {quoted(strange[0])}, where the labels are {listed(classes, most=3)}. A "
+        "classifier must answer with one of those."
+    )
+    if len(strange) == len(labels):
+        message = f"No answer of classifier {best.place:,} is a label. It gives answers {example}"
+        return [Note("never-agrees", message, serious=True)]
+    wrong = f"{counted(len(strange), 'answer')} of classifier {best.place:,} counted as wrong"
+    return [Note("not-a-label", f"{wrong} for matching no label at all, {example}")]
+
+
+def _stopped(found: Found) -> Iterator[Note]:
+    if found.optimal:
+        return
+    lost = "A later one might win"
+    if found.missed is not None:
+        share = "nearly all" if found.missed > 0.99 else f"about {found.missed:.2g}"
+        lost = f"At worst, the later ones have {share} of the posterior"
+    yield Note(
+        "stopped-early",
+        f"The search stopped after {counted(found.searched, 'classifier')}, as set by "
+        f"{option('most')}. {lost}. The certificate holds all the same.",
+    )
+
+
+def _fooled(rule: str, search: Search, found: Found) -> Iterator[Note]:
+    if rule in LIKELIHOOD_RULES:
+        profile = search.profile(found.kept)
+        upper, places = bound_score(profile, search.settings), [each.place for each in found.kept]
+        picks = {rule: places.index(found.best.place), "bound": int(least(upper, profile))}
+        yield from fooled([f"classifier {place:,}" for place in places], picks, profile, upper)

@@ -1,0 +1,33 @@
+"""The result of ``learn``, in plain words."""
+
+from textwrap import fill
+from typing import TYPE_CHECKING
+
+from occamkit.errors import counted
+from occamkit.notes import doubts
+from occamkit.report.words import confidence, percent_up, printable, standing
+
+if TYPE_CHECKING:
+    from occamkit.learning.result import Learned
+
+
+def learned_text(found: "Learned") -> str:
+    certificate, serious = found.certificate, doubts(found.warnings)
+    which = (
+        f"classifier {found.index:,}, with {counted(found.mistakes, 'mistake')} in "
+        f"{counted(found.rows, 'row')}, at {found.bits:,.1f} bits"
+    )
+    searched = f"Searched {counted(found.searched, 'classifier')}."
+    lines = [
+        *(f"Serious warning ({note.code}): {note.message}" for note in serious),
+        f"Full Bayes votes. Its likeliest voter is {which}."
+        if found.rule == "bayes"
+        else f"The rule {found.rule} picks {which}.",
+        f"{standing(found.warnings)}: {'the vote' if found.rule == 'bayes' else 'it'} has a true "
+        f"error of at most {percent_up(certificate.upper)}, with "
+        f"{confidence(certificate.delta)} confidence.",
+        searched + " No later one could change the result." * found.optimal,
+        f"The certificate assumes that {'; '.join(certificate.assumes)}.",
+        *(f"Warning ({n.code}): {n.message}" for n in found.warnings if n not in serious),
+    ]
+    return "\n".join(fill(printable(line), 80) for line in lines)
