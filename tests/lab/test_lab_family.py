@@ -99,3 +99,44 @@ def test_a_faulty_file_is_named_with_its_line(cli, write, code, message):
 def test_a_faulty_family_is_refused(classifiers, source, message):
     with pytest.raises(OccamError, match=message):
         lab.run_family(classifiers, source, 5, 2)
+
+
+def noisy_threshold(rows, rng):
+    x = rng.integers(16, size=rows)
+    return x, (x >= 5) ^ (rng.random(rows) < 0.1)
+
+
+def at_least(cut):
+    return lambda x: x >= cut
+
+
+def test_a_function_of_the_index_runs_as_its_first_classifiers_do():
+    options = {"rules": "all", "prior": "dyadic", "test_rows": 50, "jobs": 1}
+    listed = lab.run_family([at_least(j) for j in range(12)], noisy_threshold, 20, 5, **options)
+    lazy = lab.run_family(at_least, noisy_threshold, 20, 5, most=12, **options)
+    for rule in listed.runs.rules:
+        assert lazy.at(rule, 20) == listed.at(rule, 20)
+    assert "optimal" not in listed.to_dict()["results"][0]
+
+
+def test_each_trial_is_what_learn_gives():
+    options = {"prior": lambda j: j / 4 + 3, "noise": lambda theta: (1 - theta) ** 4, "most": 30}
+    rules = ["bound", "smp", "map", "bayes"]
+    study = lab.run_family(at_least, noisy_threshold, 12, 15, rules=rules, jobs=1, **options)
+    assert study.options["prior"] == study.options["noise"] == "your own"
+    samples = [noisy_threshold(12, np.random.default_rng([0, 12, trial])) for trial in range(15)]
+    for rule in rules[:3]:
+        found = [occamkit.learn(at_least, *sample, rule=rule, **options) for sample in samples]
+        assert [each.index == 5 for each in found] == list(study.runs.of(rule, 12, "p_good"))
+        assert [each.optimal for each in found] == list(study.runs.of(rule, 12, "optimal"))
+    assert 0 < study.at("smp", 12, "optimal").value < 1
+
+
+def test_a_file_may_define_a_function_of_the_index(cli, write):
+    code = (
+        "def classifiers(j):\n  return lambda x: x > 1 / (3 - j)\n"
+        "def generate(rows, rng):\n  x = rng.random(rows)\n  return x, x > 0.5"
+    )
+    flags = [write(code, "mine.py"), "--rows", 50, "--trials", 2, "--prior", "dyadic", "--most"]
+    assert "The best classifier is '1'" in cli("lab", "family", *flags, 3).text
+    assert cli("lab", "family", *flags, 4).refused("line 2: Classifier '3' raised ZeroDivision")

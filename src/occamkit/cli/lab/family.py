@@ -38,10 +38,11 @@ def family(
     trials: Trials = 200,
     rules: Rules = None,
     test_rows: Annotated[int, Flag("Per trial, for a .py file.", "N")] = 2000,
+    most: Annotated[int, Flag("Classifiers to take from a function of the index.", "N")] = 1000,
     **given: Any,
 ) -> None:
     """Run the rules on your own classifiers."""
-    from occamkit.lab.studies.own_family import run_family, study_of
+    from occamkit.lab.studies.own_family import Weighing, listed_prior, run_family, study_of
     from occamkit.lab.studies.populations import Resampled
     from occamkit.tables.layout.read import expand
 
@@ -52,7 +53,9 @@ def family(
         if source.suffix != ".py":
             table = Resampled.read(source, from_keywords(ReadOptions, given))
             options = from_keywords(CertifyOptions, given)
-            return study_of(table, sizes, trials, names, options, jobs, progress)
+            prior, settings = listed_prior(table.names, options), options.settings(table.classes)
+            weighing = Weighing(prior, settings, options.noise)
+            return study_of(table, sizes, trials, names, weighing, seed, jobs, progress)
         with _blaming(source):
             defined = runpy.run_path(str(source))
             if not {"classifiers", "generate"} <= defined.keys():
@@ -63,6 +66,7 @@ def family(
                 sizes,
                 trials,
                 rules=names,
+                most=most,
                 test_rows=test_rows,
                 seed=seed,
                 jobs=jobs,
@@ -80,10 +84,11 @@ def _blaming(source: Path) -> Iterator[None]:
         raise OccamError(f"Cannot read {source}: there is no such file.")
     try:
         yield
-    except OccamError:
-        raise
     except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
+        cause = error.__cause__ or error  # Our message about their classifier keeps its failure.
+        frames = traceback.extract_tb(cause.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(source)]
         place = f"{source}, line {lines[-1]}" if lines else str(source)
-        raise OccamError(f"{place}: {type(error).__name__}: {error}") from None
+        if not isinstance(error, OccamError):
+            raise OccamError(f"{place}: {type(error).__name__}: {error}") from None
+        raise (OccamError(f"{place}: {error.wording}") if lines else error) from None

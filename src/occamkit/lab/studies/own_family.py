@@ -1,10 +1,12 @@
-"""Learning curves of every rule on any finite family."""
+"""Learning curves of every rule on a user's own family."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,15 +22,18 @@ from occamkit.lab.simulator.samples import draw_sample
 from occamkit.lab.studies.populations import (
     MOST_CELLS,
     Answered,
-    Classifier,
     Generate,
     Generated,
     Population,
 )
 from occamkit.lab.study import Measured, Progress, Runs, Study, repeat
-from occamkit.numerics.arrays import Bools, Floats, floats
+from occamkit.learning.family import Classifier, Family, member
+from occamkit.learning.prior import IndexPrior
+from occamkit.learning.search import Search
+from occamkit.numerics.arrays import Bools, floats
 from occamkit.spelling import option
 from occamkit.tables.options import ReadOptions
+from occamkit.theory.density import noise_of
 from occamkit.theory.rules import Profile, Settings, pick
 from occamkit.voting.ballot import tally
 from occamkit.voting.weights import History, weigh
@@ -39,15 +44,16 @@ _BEST = "best"
 
 
 def run_family(
-    classifiers: Sequence[Classifier] | Mapping[str, Classifier],
+    classifiers: Family | Mapping[str, Classifier],
     generate: Generate,
     rows: int | Iterable[int] = DEFAULT_ROWS,
     trials: int = 200,
     *,
     rules: Iterable[str] | None = None,
-    prior: str = "uniform",
+    prior: str | Callable[[int], float] = "uniform",
     bits: Any = None,
-    noise: str = "half",
+    noise: str | Callable[[float], float] = "half",
+    most: int = 1000,
     penalty: float = 1.0,
     delta: float = 0.05,
     test_rows: int = 2000,
@@ -59,22 +65,56 @@ def run_family(
     """Run the rules on your own classifiers and data.
 
     Args:
-        classifiers: Functions that each take the inputs and return an answer per row.
+        classifiers: Functions that each take the inputs and return an answer per row; or a
+            function from ``j = 0, 1, 2, ...`` to classifier ``j``, as in :func:`occamkit.learn`.
         generate: Takes a number of rows and a NumPy random generator, and returns the inputs
             and their labels. It must take all its randomness from that generator.
         prior: The prior on the classifiers, in their order; or give ``bits``, as in ``select``.
+            It may be a function from the index to bits.
+        noise: The prior on the noise rate: a name, or a density.
+        most: How many classifiers to take from a function of the index.
         test_rows: The new rows on which each trial measures true errors.
 
     The other arguments are those of :func:`occamkit.lab.run`.
     """
     check_count(option("test_rows"), test_rows, MOST_CELLS)
     check_seed(seed)
+    size, order = len(classifiers) if isinstance(classifiers, Sized) else None, None
+    if callable(classifiers) or (size and callable(prior)):
+        if bits is not None:
+            raise OccamError(f"{option('bits')} is for a list. Give a function as the prior.")
+        order = IndexPrior.of(prior, size or most, size)
+        classifiers = _first(classifiers, len(order))
     population = Generated.of(classifiers, generate, test_rows, seed)
-    given = CertifyOptions(
-        penalty=penalty, prior=prior, bits=bits, noise=noise, delta=delta, seed=seed
-    )
+    if order is None:
+        given = CertifyOptions(prior=str(prior), bits=bits)
+        order = listed_prior(population.names, given)
+    settings = Settings(noise_of(noise, population.classes), penalty, delta)
+    weighing = Weighing(order, settings, "your own" if callable(noise) else noise)
     with connected(jobs, scheduler) as workers:
-        return study_of(population, rows, trials, rules, given, workers, progress)
+        return study_of(population, rows, trials, rules, weighing, seed, workers, progress)
+
+
+class Weighing(NamedTuple):
+    """The prior on the classifiers, and what else the rules take. ``noise`` names its prior."""
+
+    prior: IndexPrior
+    settings: Settings
+    noise: str
+
+
+def _first(family: Family | Mapping[str, Classifier], count: int) -> dict[str, Classifier]:
+    if isinstance(family, Mapping):
+        return dict(islice(family.items(), count))
+    return {str(index): member(family, index) for index in range(count)}
+
+
+def listed_prior(names: Sequence[str], given: CertifyOptions) -> IndexPrior:
+    """For a whole family. Nothing is searched there, so its bits may come in any order."""
+    prior = prior_of_names(names, given, len(names), np.arange(len(names)), ReadOptions())
+    if prior.kind == "learned":
+        raise OccamError("The learned prior changes only the certificate, so the lab has none.")
+    return IndexPrior(prior.name, prior.bits, beyond_bits=math.inf)
 
 
 def study_of(
@@ -82,30 +122,31 @@ def study_of(
     rows: int | Iterable[int],
     trials: int,
     rules: Iterable[str] | None,
-    given: CertifyOptions,
+    weighing: Weighing,
+    seed: int,
     jobs: Jobs,
     progress: Progress,
 ) -> Study:
-    names = population.names
+    names, (prior, settings, noise) = population.names, weighing
     asked = checked_rules(rules)
     chosen = [rule for rule in asked if population.can_vote or rule not in VOTES]
     if not chosen:
         raise OccamError("A vote needs predictions and their labels, but the table holds marks.")
-    prior = prior_of_names(names, given, len(names), np.arange(len(names)), ReadOptions())
-    if prior.kind == "learned":
-        raise OccamError("The learned prior changes only the certificate, so the lab has none.")
-    trial = _Trial(population, chosen, prior.bits, given.settings(population.classes))
+    trial = _Trial(population, chosen, prior, settings)
     runs = repeat(
         trial,
         rows,
         trials,
         most_rows=MOST_CELLS // len(names),
-        seed=given.seed,
+        seed=seed,
         jobs=jobs,
         progress=progress,
         batch=25,
     )
-    options = {key: getattr(given, key) for key in ("noise", "penalty", "delta", "seed")}
+    options = {"noise": noise, "penalty": settings.penalty, "delta": settings.delta, "seed": seed}
+    headings = {"error": "True error", "p_good": "Picks the best"}
+    if not prior.is_whole:
+        headings["optimal"] = "No later could win"
     best = f" The best classifier is {quoted(names[population.best])}."
     *series, floor = runs.series()
     series.append(replace(floor, label="best classifier", style="theory"))
@@ -114,7 +155,7 @@ def study_of(
         options={"classifiers": len(names), "prior": prior.name, **options},
         setting=population.about + best + " Votes need predictions." * (len(chosen) < len(asked)),
         verdict=_verdict(runs),
-        headings={"error": "True error", "p_good": "Picks the best"},
+        headings=headings,
         runs=runs,
         chart=Chart(
             "True error as the sample grows", "Rows in the sample", "True error", series, True
@@ -126,13 +167,14 @@ def study_of(
 class _Trial:
     population: Population
     rules: Sequence[str]
-    bits: Floats
+    prior: IndexPrior
     settings: Settings
 
     def __call__(self, rows: int, rng: np.random.Generator) -> Measured:
         wrong, test = self.population.draw(rows, rng).wrong, self.population.test_rows(rng)
         errors, best = test.wrong.mean(axis=0), self.population.best
-        profile = Profile(floats(wrong.sum(axis=0)), self.bits, rows, self.population.classes)
+        profile = Profile(floats(wrong.sum(axis=0)), self.prior.bits, rows, self.population.classes)
+        search = Search(self.prior, rows, profile.classes, self.settings)
         scores = {}
         for rule in self.rules:
             if rule in VOTES:
@@ -140,6 +182,11 @@ class _Trial:
             else:
                 picked = int(pick(rule, profile, self.settings))
                 scores[rule] = {"error": errors[picked], "p_good": float(picked == best)}
+                if not self.prior.is_whole:
+                    sure = search.is_settled(
+                        rule, picked, profile.mistakes[picked], len(self.prior)
+                    )
+                    scores[rule]["optimal"] = float(sure)
         return {**scores, _BEST: {"error": errors[best]}}
 
     def _vote_error(self, rule: str, wrong: Bools, profile: Profile, test: Answered) -> float:
@@ -147,7 +194,7 @@ class _Trial:
         history = History(np.array([profile.rows]), profile.mistakes[None, :])
         if rule == "safe":
             history = History.of(wrong)
-        weights = weigh(rule, history, self.bits, profile.classes, self.settings)
+        weights = weigh(rule, history, profile.bits, profile.classes, self.settings)
         posterior, theta = weights.posterior[-1], weights.theta[-1]
         kept = posterior > 1e-16
         poll = tally(test.said[:, kept], posterior[kept], theta[kept], profile.classes)

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from occamkit.errors import OccamError, counted, quoted
+from occamkit.learning.family import MOST_CLASSES, Classifier, answers_of, check_sorts, one_per_row
 from occamkit.numerics.arrays import Bools, Ints
 from occamkit.tables.losses.outcomes import read_outcomes
 from occamkit.tables.options import ReadOptions
 
-Classifier: TypeAlias = Callable[[Any], Any]
 Generate: TypeAlias = Callable[[int, np.random.Generator], tuple[Any, Any]]
 
 MOST_CELLS = 10**8
@@ -107,7 +107,10 @@ class Generated:
         if isinstance(classifiers, Sequence):
             classifiers = dict(enumerate(classifiers))
         if not (isinstance(classifiers, Mapping) and classifiers):
-            raise OccamError("classifiers must be a list or dict of functions, and not empty.")
+            raise OccamError(
+                "classifiers must be a function of the index, or a list or dict of functions that "
+                "is not empty."
+            )
         named = {str(name): function for name, function in classifiers.items()}
         for name, function in named.items():
             if not callable(function):
@@ -125,7 +128,7 @@ class Generated:
             labels |= dict.fromkeys(truth.tolist())
         if len(labels) < 2:
             raise OccamError("generate gave only one class of label.")
-        if len(labels) > 1000:
+        if len(labels) > MOST_CLASSES:
             raise OccamError("generate gave over 1,000 different labels; they must be classes.")
         return replace(found, labels=list(labels), best=int(mistakes.argmin()))
 
@@ -162,22 +165,9 @@ class Generated:
         drawn = self.generate(rows, rng)
         if not (isinstance(drawn, tuple | list) and len(drawn) == 2):
             raise OccamError("generate must return two things: the inputs, and their labels.")
-        labels = _one_per_row(drawn[1], rows, "generate's labels")
-        said = [
-            _one_per_row(classify(drawn[0]), rows, f"The answers of {quoted(name)}")
-            for name, classify in self.classifiers.items()
-        ]
-        for name, answers in zip(self.classifiers, said, strict=True):
-            kinds = {answers.dtype.kind, labels.dtype.kind}
-            if "U" in kinds and not kinds.isdisjoint("biuf"):
-                raise OccamError(
-                    f"Of the labels and the answers of {quoted(name)}, only one are text."
-                )
+        labels = one_per_row(drawn[1], rows, "generate's labels")
+        said = []
+        for name, classifier in self.classifiers.items():
+            said.append(answers_of(classifier, quoted(name), drawn[0], rows))
+            check_sorts(said[-1], labels, quoted(name))
         return np.column_stack(said), labels
-
-
-def _one_per_row(values: Any, rows: int, what: str) -> NDArray[Any]:
-    array = np.asarray(values)
-    if array.shape != (rows,):
-        raise OccamError(f"{what} must have the shape ({rows},), but have {array.shape}.")
-    return array
