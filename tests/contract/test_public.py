@@ -8,12 +8,13 @@ import inspect
 import re
 from importlib import import_module
 
+import numpy as np
 import pytest
 import typer
 from support import ROOT
 
 import occamkit
-from occamkit import lab
+from occamkit import lab, theory
 from occamkit.cli import app
 from occamkit.lab import paper
 
@@ -71,7 +72,7 @@ def arguments(name, function):
 
 
 def python_names():
-    for module in occamkit, lab:
+    for module in occamkit, lab, theory:
         for short in module.__all__:
             name, thing = f"{module.__name__}.{short}", getattr(module, short)
             yield name
@@ -117,6 +118,8 @@ def json_keys(cli, write, monkeypatch):
     write(PREDICTIONS, "t.csv")
     monkeypatch.setattr(paper, "CLAIMS", paper.CLAIMS[:1])
     monkeypatch.setattr("occamkit.report.paper.paper_page", lambda *_: "")
+    learned = occamkit.learn(lambda j: abs, np.arange(4), [1, 1, 2, 3], most=1).to_dict()
+    yield from (f"{learned['format']} {key[1:]}" for key in keys(learned))
     for command in RUNS:
         found = cli(*command.split(), "--json").json
         yield from (
@@ -143,6 +146,7 @@ def test_json_keys_are_pinned(cli, write, monkeypatch):
 def test_the_manual_lists_every_name():
     page = (ROOT / "docs" / "api.md").read_text("utf-8")
     names = [*occamkit.__all__, *(f"lab.{name}" for name in lab.__all__)]
+    names += [f"theory.{name}" for name in theory.__all__]
     assert [name for name in names if not re.search(rf"`{name}\b", page)] == []
 
 
