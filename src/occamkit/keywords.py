@@ -1,10 +1,26 @@
 """How an option is declared: once, as a field of a record, which also says how its flag looks."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import KW_ONLY, dataclass, fields
+from enum import StrEnum
 from typing import Annotated, Any, TypeVar
 
 _Record = TypeVar("_Record")
+
+
+class Heading(StrEnum):
+    """The groups of flags in ``--help``, in the order in which they are shown."""
+
+    COMMON = "Common options"
+    TABLE = "What the table holds"
+    GOAL = "What to measure and require"
+    TREE = "The kind of tree"
+    PROBLEM = "The simulated problem"
+    OUTPUT = "Output"
+    CERTIFICATE = "The certificate"
+    FILES = "How files are read"
+    THEORY = "Rules and priors"
+    RUNNING = "How it runs"
 
 
 @dataclass(frozen=True)
@@ -14,16 +30,22 @@ class Flag:
     help: str
     metavar: str | None = None
     typed: Any = None
+    _: KW_ONLY
+    under: Heading = Heading.COMMON
 
 
-Delta = Annotated[float, Flag("The chance of failure; 0.05 is 95% confidence.", "P")]
-Seed = Annotated[int, Flag("The same seed gives the same result.", "N")]
-Cores = Annotated[int, Flag("Cores to use; -1 is all.", "N")]
+Delta = Annotated[
+    float, Flag("The chance of failure; 0.05 is 95% confidence.", "P", under=Heading.CERTIFICATE)
+]
+Seed = Annotated[int, Flag("The same seed gives the same result.", "N", under=Heading.RUNNING)]
+Cores = Annotated[int, Flag("Cores to use; -1 is all.", "N", under=Heading.RUNNING)]
 _ACCEPT = "A serious warning that does not apply."
-Accept = Annotated[Sequence[str], Flag(_ACCEPT, "CODE", list[str])]
+Accept = Annotated[Sequence[str], Flag(_ACCEPT, "CODE", list[str], under=Heading.CERTIFICATE)]
 _PLANNED = "You will look again as rows are added, up to about this many."
-PlannedRows = Annotated[int | None, Flag(_PLANNED, "M")]
-Scheduler = Annotated[str | None, Flag("Send the work to this Dask cluster.", "ADDRESS")]
+PlannedRows = Annotated[int | None, Flag(_PLANNED, "M", under=Heading.CERTIFICATE)]
+Scheduler = Annotated[
+    str | None, Flag("Send the work to this Dask cluster.", "ADDRESS", under=Heading.RUNNING)
+]
 
 
 def from_keywords(record: type[_Record], given: Mapping[str, Any]) -> _Record:

@@ -7,7 +7,17 @@ from typing import Annotated, Any
 
 from occamkit.certify.measures import Measure
 from occamkit.errors import OccamError, check_count, check_jobs, check_seed
-from occamkit.keywords import Accept, Cores, Delta, Flag, Scheduler, Seed, one_or_more, settle
+from occamkit.keywords import (
+    Accept,
+    Cores,
+    Delta,
+    Flag,
+    Heading,
+    Scheduler,
+    Seed,
+    one_or_more,
+    settle,
+)
 from occamkit.spelling import option
 from occamkit.tables.options import ReadOptions
 from occamkit.theory.noise import parse_noise
@@ -22,15 +32,23 @@ _TRIED = "How many candidates you tried, if more than the table holds."
 class CertifyOptions:
     """How the user wants the candidates of a table weighed and certified."""
 
-    penalty: Annotated[float, Flag("Multiplies the bits in Bayes and MDL.", "LAMBDA")] = 1.0
-    prior: Annotated[str, Flag(_PRIORS, "NAME")] = "uniform"
-    bits: Annotated[Any, Flag("Your own prior: the columns name and bits.", "FILE", Path)] = None
+    penalty: Annotated[
+        float, Flag("Multiplies the bits in Bayes and MDL.", "LAMBDA", under=Heading.THEORY)
+    ] = 1.0
+    prior: Annotated[str, Flag(_PRIORS, "NAME", under=Heading.THEORY)] = "uniform"
+    bits: Annotated[
+        Any, Flag("Your own prior: the columns name and bits.", "FILE", Path, under=Heading.THEORY)
+    ] = None
     tried: Annotated[float | str | None, Flag(_TRIED, "N", str)] = None
-    noise: Annotated[str, Flag(_NOISES, "NAME")] = "half"
+    noise: Annotated[str, Flag(_NOISES, "NAME", under=Heading.THEORY)] = "half"
     delta: Delta = 0.05
-    certify_on: Annotated[Any, Flag("Certify on these fresh rows.", "TABLE", list[Path])] = None
+    certify_on: Annotated[
+        Any, Flag("Certify on these fresh rows.", "TABLE", list[Path], under=Heading.CERTIFICATE)
+    ] = None
     certify_labels: Any = None
-    ids_restart: Annotated[bool, Flag("The fresh rows are new, although they reuse ids.")] = False
+    ids_restart: Annotated[
+        bool, Flag("The fresh rows are new, although they reuse ids.", under=Heading.CERTIFICATE)
+    ] = False
     seed: Seed = 0
     accept: Accept = ()
 
@@ -51,7 +69,9 @@ class CertifyOptions:
 class StreamOptions:
     """Whether a table is read in pieces, and where those are scored."""
 
-    stream: Annotated[bool | None, Flag("Read it in pieces.  [default: if very large]")] = None
+    stream: Annotated[
+        bool | None, Flag("Read it in pieces.  [default: if very large]", under=Heading.RUNNING)
+    ] = None
     jobs: Cores = -1
     scheduler: Scheduler = None
 

@@ -20,7 +20,7 @@ from occamkit.cli.output import (
 )
 from occamkit.comparison.options import CompareOptions
 from occamkit.errors import OccamError
-from occamkit.keywords import Flag
+from occamkit.keywords import Flag, Heading
 from occamkit.storage import write_files
 from occamkit.tables.options import ReadOptions
 
@@ -32,8 +32,12 @@ _TABLES = "One table with --old and --new; or the old one's file or log, then th
 )
 def compare(
     tables: Annotated[list[Path], typer.Argument(metavar="TABLE | OLD NEW", help=_TABLES)],
-    changes: Annotated[Path | None, Flag("Write the rows that changed, as CSV.", "FILE")] = None,
-    markdown: Annotated[Path | None, Flag("Write a summary for a pull request.", "FILE")] = None,
+    changes: Annotated[
+        Path | None, Flag("Write the rows that changed, as CSV.", "FILE", under=Heading.OUTPUT)
+    ] = None,
+    markdown: Annotated[
+        Path | None, Flag("Write a summary for a pull request.", "FILE", under=Heading.OUTPUT)
+    ] = None,
     html: Page = None,
     as_json: Json = False,
     **given: Any,

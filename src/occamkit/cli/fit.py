@@ -20,7 +20,7 @@ from occamkit.cli.output import (
     with_flags,
 )
 from occamkit.interrupts import on_interrupt
-from occamkit.keywords import Accept, Cores, Flag, Scheduler, from_keywords
+from occamkit.keywords import Accept, Cores, Flag, Heading, Scheduler, from_keywords
 from occamkit.notes import doubts
 from occamkit.storage import write_files
 from occamkit.tables.options import FILE_OPTIONS, DataOptions
@@ -34,7 +34,9 @@ def fit(
     table: Table,
     label: Annotated[str | None, Flag("The column to predict.", "COL")] = None,
     require_below: RequireBelow = None,
-    time_limit: Annotated[float | None, Flag("Then take the best tree so far.", "SECONDS")] = None,
+    time_limit: Annotated[
+        float | None, Flag("Then take the best tree so far.", "SECONDS", under=Heading.RUNNING)
+    ] = None,
     out: Annotated[Path | None, Flag("Save the model as JSON.", "FILE")] = None,
     html: Page = None,
     accept: Accept = (),

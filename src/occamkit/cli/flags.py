@@ -7,13 +7,15 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
+from occamkit.cli.help import GroupedHelp
 from occamkit.cli.output import say
-from occamkit.keywords import Flag
+from occamkit.keywords import Flag, Heading
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
-Page = Annotated[Path | None, Flag("Also write a page to share.", "FILE")]
+_JSON = "Print one JSON object instead of text."
+Json = Annotated[bool, typer.Option("--json", help=_JSON, rich_help_panel=Heading.OUTPUT)]
+Page = Annotated[Path | None, Flag("Also write a page to share.", "FILE", under=Heading.OUTPUT)]
 Table = Annotated[Path, typer.Argument(metavar="TABLE", help="A row per example; - is stdin.")]
 Tables = Annotated[
     list[Path],
@@ -51,7 +53,7 @@ def takes(
 def add_commands(app: typer.Typer, *commands: Callable[..., None]) -> None:
     for command in commands:
         _set_parameters(command, list(map(_for_typer, signature(command).parameters.values())))
-        app.command()(command)
+        app.command(cls=GroupedHelp)(command)
 
 
 def _set_parameters(command: Any, parameters: Sequence[Parameter]) -> None:
@@ -73,7 +75,13 @@ def _for_typer(parameter: Parameter) -> Parameter:
     # Left to itself, Typer would give every switch a second spelling, with --no.
     spelling = [f"--{name}"] if kind != bool | None else []
     callback = _doubt_delta if name == "delta" else None
-    declared = typer.Option(*spelling, metavar=flag.metavar, help=flag.help, callback=callback)
+    declared = typer.Option(
+        *spelling,
+        metavar=flag.metavar,
+        help=flag.help,
+        callback=callback,
+        rich_help_panel=flag.under,
+    )
     return parameter.replace(annotation=Annotated[kind, declared], default=default)
 
 

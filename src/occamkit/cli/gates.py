@@ -6,12 +6,12 @@ from typing import Annotated
 from occamkit.certificate import Certificate
 from occamkit.cli.output import say
 from occamkit.errors import OccamError
-from occamkit.keywords import Flag
+from occamkit.keywords import Flag, Heading
 from occamkit.notes import Note, doubts
 from occamkit.report.words import percent_up
 
 _BELOW = "Exit with status 1 unless the certified error is below this."
-RequireBelow = Annotated[float | None, Flag(_BELOW, "ERROR")]
+RequireBelow = Annotated[float | None, Flag(_BELOW, "ERROR", under=Heading.GOAL)]
 
 
 def check_limit(limit: float | None) -> None:

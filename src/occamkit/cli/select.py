@@ -23,7 +23,7 @@ from occamkit.cli.output import (
     with_flags,
 )
 from occamkit.errors import OccamError
-from occamkit.keywords import Flag
+from occamkit.keywords import Flag, Heading
 from occamkit.selection.options import ALL_REQUIRED, SelectOptions
 from occamkit.storage import write_files
 from occamkit.tables.options import ReadOptions
@@ -35,8 +35,12 @@ _LIKE_A_REQUIREMENT = re.compile(r"[<>≤≥]|^\w[\w -]*=+ *[\d.]+%?$")
 def select(
     tables: Tables,
     html: Page = None,
-    markdown: Annotated[Path | None, Flag("Write the table of --all as Markdown.", "FILE")] = None,
-    explain: Annotated[bool, Flag("Always show the bits, and each rule's pick.")] = False,
+    markdown: Annotated[
+        Path | None, Flag("Write the table of --all as Markdown.", "FILE", under=Heading.OUTPUT)
+    ] = None,
+    explain: Annotated[
+        bool, Flag("Always show the bits, and each rule's pick.", under=Heading.OUTPUT)
+    ] = False,
     require_below: RequireBelow = None,
     as_json: Json = False,
     **given: Any,

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from occamkit.certify.measures import MEASURES, Measure, measure_named
 from occamkit.errors import OccamError, quoted
-from occamkit.keywords import Accept, Delta, Flag, PlannedRows, one_or_more, settle
+from occamkit.keywords import Accept, Delta, Flag, Heading, PlannedRows, one_or_more, settle
 from occamkit.scale import Scale
 from occamkit.spelling import option
 from occamkit.theory.certificates import check_delta
@@ -24,8 +24,8 @@ class CompareOptions:
     new: Annotated[str | None, Flag("The one that would replace it.", "NAME")] = None
     measure: Annotated[str, Flag(f"What to compare: {_MEANS}.", "NAME")] = "accuracy"
     margin: Annotated[float | None, Flag(_MARGIN, "AMOUNT")] = None
-    each: Annotated[bool, Flag("It must pass in every slice.")] = False
-    fail_on: Annotated[str, Flag(_FAIL_ON, "WHEN")] = "unproved"
+    each: Annotated[bool, Flag("It must pass in every slice.", under=Heading.GOAL)] = False
+    fail_on: Annotated[str, Flag(_FAIL_ON, "WHEN", under=Heading.GOAL)] = "unproved"
     planned_rows: PlannedRows = None
     delta: Delta = 0.05
     accept: Accept = ()

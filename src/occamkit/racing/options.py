@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from occamkit.errors import OccamError, check_count, check_seed
-from occamkit.keywords import Accept, Delta, Flag, Seed, one_or_more, settle
+from occamkit.keywords import Accept, Delta, Flag, Heading, Seed, one_or_more, settle
 from occamkit.spelling import option
 from occamkit.theory.certificates import check_delta
 
@@ -27,12 +27,18 @@ class RaceOptions:
     journal: Annotated[Any, Flag(_JOURNAL, "FILE", Path)] = None
     budget: Annotated[int | None, Flag(_BUDGET, "CALLS")] = None
     concurrency: Annotated[int, Flag("How many calls run at once.", "N")] = 1
-    baseline: Annotated[str | None, Flag("A candidate that the winner should beat.", "NAME")] = None
-    graded: Annotated[bool, Flag("A mark may lie between 0 and 1.")] = False
-    park: Annotated[bool, Flag(_PARK)] = False
-    planned: Annotated[int | None, Flag(_PLANNED, "ROWS")] = None
-    timeout: Annotated[float | None, Flag("A call that takes longer fails.", "SECONDS")] = None
-    retries: Annotated[int, Flag("How often to repeat a call that fails.", "N")] = 3
+    baseline: Annotated[
+        str | None, Flag("A candidate that the winner should beat.", "NAME", under=Heading.GOAL)
+    ] = None
+    graded: Annotated[bool, Flag("A mark may lie between 0 and 1.", under=Heading.GOAL)] = False
+    park: Annotated[bool, Flag(_PARK, under=Heading.RUNNING)] = False
+    planned: Annotated[int | None, Flag(_PLANNED, "ROWS", under=Heading.CERTIFICATE)] = None
+    timeout: Annotated[
+        float | None, Flag("A call that takes longer fails.", "SECONDS", under=Heading.RUNNING)
+    ] = None
+    retries: Annotated[
+        int, Flag("How often to repeat a call that fails.", "N", under=Heading.RUNNING)
+    ] = 3
     delta: Delta = 0.05
     seed: Seed = 0
     accept: Accept = ()

@@ -10,7 +10,7 @@ from occamkit.certify.measures import MEASURES, Measure, measure_named
 from occamkit.certify.options import CertifyOptions, check_planned
 from occamkit.certify.requirements import Requirement
 from occamkit.errors import OccamError
-from occamkit.keywords import Flag, PlannedRows, one_or_more, settle
+from occamkit.keywords import Flag, Heading, PlannedRows, one_or_more, settle
 from occamkit.scale import Scale
 from occamkit.spelling import option
 from occamkit.tables.options import ReadOptions
@@ -28,12 +28,16 @@ class SelectOptions(CertifyOptions):
 
     measure: Annotated[str, Flag(_MEASURE, "NAME")] = "accuracy"
     require: Annotated[Sequence[str], Flag(_REQUIRE, "REQUIREMENT", list[str])] = ()
-    require_each: Annotated[Any, Flag(_EACH, "[REQUIREMENT]", list[str])] = ()
-    tune_threshold: Annotated[bool, Flag("Choose the cut on the scores.")] = False
+    require_each: Annotated[Any, Flag(_EACH, "[REQUIREMENT]", list[str], under=Heading.GOAL)] = ()
+    tune_threshold: Annotated[bool, Flag("Choose the cut on the scores.", under=Heading.GOAL)] = (
+        False
+    )
     all: Annotated[bool, Flag("List every candidate, with its range of ranks.")] = False
     baseline: Annotated[str | None, Flag("A candidate that the winner should beat.", "NAME")] = None
     planned_rows: PlannedRows = None
-    rule: Annotated[str, Flag(f"How to pick: {', '.join(RULES)}.", "NAME")] = "bound"
+    rule: Annotated[
+        str, Flag(f"How to pick: {', '.join(RULES)}.", "NAME", under=Heading.THEORY)
+    ] = "bound"
     estimate: bool = True
 
     def __post_init__(self) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from occamkit.errors import TableError, quoted
-from occamkit.keywords import Flag, one_or_more, settle
+from occamkit.keywords import Flag, Heading, one_or_more, settle
 from occamkit.scale import Scale
 from occamkit.spelling import option
 
@@ -30,32 +30,66 @@ _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "s
 class ReadOptions:
     """How the user wants a table read. A list of names may also be given as one name, or None."""
 
-    label: Annotated[_Text, Flag("The column of true answers, if not 'label'.", "COL")] = None
-    id: Annotated[Sequence[str] | None, Flag(_ID, "COL", list[str])] = None
-    cells: Annotated[_Text, Flag("What the cells are, without labels.", "marks|losses")] = None
-    group: Annotated[_Text, Flag("Rows that share its value are not independent.", "COL")] = None
-    by: Annotated[_Text, Flag("Tasks or slices, which count equally; task for logs.", "COL")] = None
-    scale: Annotated[Any, Flag("The cells are graded scores, such as 1:5.", "LOW:HIGH", str)] = None
-    cost: Annotated[Any, Flag(_COST, "FILE|COL", str)] = None
-    scores: Annotated[bool, Flag("The cells are margins, logits or probabilities.")] = False
-    positive: Annotated[_Text, Flag("The class to find, or that a high score means.", "CLASS")] = (
+    label: Annotated[
+        _Text, Flag("The column of true answers, if not 'label'.", "COL", under=Heading.TABLE)
+    ] = None
+    id: Annotated[Sequence[str] | None, Flag(_ID, "COL", list[str], under=Heading.TABLE)] = None
+    cells: Annotated[
+        _Text, Flag("What the cells are, without labels.", "marks|losses", under=Heading.TABLE)
+    ] = None
+    group: Annotated[
+        _Text, Flag("Rows that share its value are not independent.", "COL", under=Heading.TABLE)
+    ] = None
+    by: Annotated[
+        _Text,
+        Flag("Tasks or slices, which count equally; task for logs.", "COL", under=Heading.TABLE),
+    ] = None
+    scale: Annotated[
+        Any, Flag("The cells are graded scores, such as 1:5.", "LOW:HIGH", str, under=Heading.TABLE)
+    ] = None
+    cost: Annotated[Any, Flag(_COST, "FILE|COL", str, under=Heading.GOAL)] = None
+    scores: Annotated[
+        bool, Flag("The cells are margins, logits or probabilities.", under=Heading.TABLE)
+    ] = False
+    positive: Annotated[
+        _Text, Flag("The class to find, or that a high score means.", "CLASS", under=Heading.TABLE)
+    ] = None
+    ignore: Annotated[
+        _Names, Flag("Leave out these columns.", "COL", list[str], under=Heading.TABLE)
+    ] = ()
+    candidates: Annotated[
+        _Names, Flag("Choose among only these.", "COL", list[str], under=Heading.TABLE)
+    ] = ()
+    transpose: Annotated[bool, Flag("The candidates are the rows.", under=Heading.TABLE)] = False
+    long: Annotated[
+        _Names,
+        Flag("A long table's candidate and value.", "COL,COL", list[str], under=Heading.TABLE),
+    ] = ()
+    files: Annotated[_Text, Flag(_FILES, "parts|candidates", under=Heading.FILES)] = None
+    exact_labels: Annotated[
+        bool, Flag("Keep labels such as 'a' and 'A' apart.", under=Heading.TABLE)
+    ] = False
+    missing: Annotated[
+        _Names, Flag("The only words for an empty cell.", "WORD", list[str], under=Heading.TABLE)
+    ] = ()
+    encoding: Annotated[
+        _Text, Flag("That of a text file, such as shift-jis.", "NAME", under=Heading.FILES)
+    ] = None
+    delimiter: Annotated[
+        _Text, Flag("What separates the cells, or tab.", "CHAR", under=Heading.FILES)
+    ] = None
+    decimal: Annotated[_Text, Flag("The decimal mark.", ".|,", under=Heading.FILES)] = None
+    header_line: Annotated[
+        int | None, Flag("The line that names the columns.", "N", under=Heading.FILES)
+    ] = None
+    sheet: Annotated[_Text, Flag("The sheet of a workbook.", "NAME", under=Heading.FILES)] = None
+    task: Annotated[_Text, Flag("The task to read from logs.", "NAME", under=Heading.FILES)] = None
+    metric: Annotated[_Text, Flag("The metric to read from logs.", "NAME", under=Heading.FILES)] = (
         None
     )
-    ignore: Annotated[_Names, Flag("Leave out these columns.", "COL", list[str])] = ()
-    candidates: Annotated[_Names, Flag("Choose among only these.", "COL", list[str])] = ()
-    transpose: Annotated[bool, Flag("The candidates are the rows.")] = False
-    long: Annotated[_Names, Flag("A long table's candidate and value.", "COL,COL", list[str])] = ()
-    files: Annotated[_Text, Flag(_FILES, "parts|candidates")] = None
-    exact_labels: Annotated[bool, Flag("Keep labels such as 'a' and 'A' apart.")] = False
-    missing: Annotated[_Names, Flag("The only words for an empty cell.", "WORD", list[str])] = ()
-    encoding: Annotated[_Text, Flag("That of a text file, such as shift-jis.", "NAME")] = None
-    delimiter: Annotated[_Text, Flag("What separates the cells, or tab.", "CHAR")] = None
-    decimal: Annotated[_Text, Flag("The decimal mark.", ".|,")] = None
-    header_line: Annotated[int | None, Flag("The line that names the columns.", "N")] = None
-    sheet: Annotated[_Text, Flag("The sheet of a workbook.", "NAME")] = None
-    task: Annotated[_Text, Flag("The task to read from logs.", "NAME")] = None
-    metric: Annotated[_Text, Flag("The metric to read from logs.", "NAME")] = None
-    filter: Annotated[_Text, Flag("The filter to read from logs.", "NAME")] = None
+    filter: Annotated[_Text, Flag("The filter to read from logs.", "NAME", under=Heading.FILES)] = (
+        None
+    )
     progress: Callable[[float], None] | None = None
 
     def __post_init__(self) -> None:
@@ -127,8 +161,12 @@ class ReadOptions:
 class DataOptions(ReadOptions):
     """The same for a table that a tree learns from, or is used on."""
 
-    categorical: Annotated[_Names, Flag("Treat these as categories.", "COL", list[str])] = ()
-    date_order: Annotated[_Text, Flag("Of dates such as 01/02/2020.", "dmy|mdy")] = None
+    categorical: Annotated[
+        _Names, Flag("Treat these as categories.", "COL", list[str], under=Heading.TABLE)
+    ] = ()
+    date_order: Annotated[
+        _Text, Flag("Of dates such as 01/02/2020.", "dmy|mdy", under=Heading.FILES)
+    ] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

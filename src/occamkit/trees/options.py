@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from occamkit.certify.requirements import Requirement
 from occamkit.errors import OccamError, check_count, check_seed, quoted
-from occamkit.keywords import Delta, Flag, Seed, one_or_more, settle
+from occamkit.keywords import Delta, Flag, Heading, Seed, one_or_more, settle
 from occamkit.spelling import either, option
 from occamkit.theory.certificates import check_delta
 from occamkit.theory.leaf_codes import DEFAULT_LEAF_CODE, LeafCode, parse_leaf_code
@@ -37,21 +37,31 @@ class TreeOptions:
     """How the user wants a tree fitted and certified. A stored model holds these."""
 
     depth: Annotated[int, Flag(_DEPTH, "N")] = 3
-    rule: Annotated[str | None, Flag(_RULE, "NAME")] = None
-    certify: Annotated[str, Flag(_CERTIFY, "WAY")] = "learned"
+    rule: Annotated[str | None, Flag(_RULE, "NAME", under=Heading.THEORY)] = None
+    certify: Annotated[str, Flag(_CERTIFY, "WAY", under=Heading.CERTIFICATE)] = "learned"
     delta: Delta = 0.05
     tried: Annotated[int, Flag("How many depths, seeds or options you try in all.", "N", str)] = 1
     seed: Seed = 0
-    thresholds: Annotated[int | str | None, Flag(_THRESHOLDS, "N|all", str)] = None
-    look_ahead: Annotated[bool, Flag("A quick search that is not exact.")] = False
-    vote: Annotated[str | None, Flag("Let all trees vote: bayes, gibbs or safe.", "NAME")] = None
-    leaf_noise: Annotated[bool, Flag("Give each leaf its own noise rate and probability.")] = False
-    leaf_code: Annotated[str | None, Flag(_LEAF_CODE, "NAME")] = None
-    min_leaf: Annotated[int, Flag("The fewest rows in a leaf.", "N")] = 1
+    thresholds: Annotated[int | str | None, Flag(_THRESHOLDS, "N|all", str, under=Heading.TREE)] = (
+        None
+    )
+    look_ahead: Annotated[bool, Flag("A quick search that is not exact.", under=Heading.TREE)] = (
+        False
+    )
+    vote: Annotated[
+        str | None, Flag("Let all trees vote: bayes, gibbs or safe.", "NAME", under=Heading.TREE)
+    ] = None
+    leaf_noise: Annotated[
+        bool, Flag("Give each leaf its own noise rate and probability.", under=Heading.TREE)
+    ] = False
+    leaf_code: Annotated[str | None, Flag(_LEAF_CODE, "NAME", under=Heading.THEORY)] = None
+    min_leaf: Annotated[int, Flag("The fewest rows in a leaf.", "N", under=Heading.TREE)] = 1
     positive: Annotated[str | None, Flag("The class to find.  [default: the rarer]", "CLASS")] = (
         None
     )
-    class_weight: Annotated[tuple[str, ...], Flag(_WEIGHT, "balanced|CLASS=W", list[str])] = ()
+    class_weight: Annotated[
+        tuple[str, ...], Flag(_WEIGHT, "balanced|CLASS=W", list[str], under=Heading.GOAL)
+    ] = ()
     require: Annotated[tuple[str, ...], Flag(_REQUIRE, "REQUIREMENT", list[str])] = ()
 
     def __post_init__(self) -> None:

@@ -17,7 +17,7 @@ from occamkit.cli.lab.shared import (
     parse_sizes,
 )
 from occamkit.cli.output import progress_bar, say, show, show_json
-from occamkit.keywords import Cores, Delta, Flag, Scheduler, Seed
+from occamkit.keywords import Cores, Delta, Flag, Heading, Scheduler, Seed
 from occamkit.report.words import printable
 
 _NAMES = "talk, theorem-2a, theorem-2b, heteroskedastic, tilted or well-specified."
@@ -28,16 +28,36 @@ _Chance = float | None
 
 def _setting(
     problem: Annotated[str, Argument(metavar="PROBLEM", help=_NAMES)] = "talk",
-    good_error: Annotated[_Chance, Flag("The good classifier's true error.", "MU")] = None,
-    bad_error: Annotated[_Chance, Flag("The bad classifiers' true error.", "MU2")] = None,
-    p_hard: Annotated[_Chance, Flag("The chance that a row is hard.", "P")] = None,
-    q: Annotated[_Chance, Flag("A bad one's error on hard rows.", "P")] = None,
-    eta: Annotated[_Chance, Flag("The bad ones' shared error on easy rows.", "P")] = None,
-    a_hard: Annotated[_Chance, Flag("The good one's error on hard rows.", "P")] = None,
-    a_easy: Annotated[_Chance, Flag("The good one's error on easy rows.", "P")] = None,
-    prior: Annotated[str, Flag("rissanen, dyadic, power:D or uniform.", "NAME")] = "rissanen",
-    classifiers: Annotated[str | None, Flag("A finite family, such as 1000 or 2^600.", "N")] = None,
-    good_prior: Annotated[_Chance, Flag("The good one's prior mass.", "P")] = None,
+    good_error: Annotated[
+        _Chance, Flag("The good classifier's true error.", "MU", under=Heading.PROBLEM)
+    ] = None,
+    bad_error: Annotated[
+        _Chance, Flag("The bad classifiers' true error.", "MU2", under=Heading.PROBLEM)
+    ] = None,
+    p_hard: Annotated[
+        _Chance, Flag("The chance that a row is hard.", "P", under=Heading.PROBLEM)
+    ] = None,
+    q: Annotated[
+        _Chance, Flag("A bad one's error on hard rows.", "P", under=Heading.PROBLEM)
+    ] = None,
+    eta: Annotated[
+        _Chance, Flag("The bad ones' shared error on easy rows.", "P", under=Heading.PROBLEM)
+    ] = None,
+    a_hard: Annotated[
+        _Chance, Flag("The good one's error on hard rows.", "P", under=Heading.PROBLEM)
+    ] = None,
+    a_easy: Annotated[
+        _Chance, Flag("The good one's error on easy rows.", "P", under=Heading.PROBLEM)
+    ] = None,
+    prior: Annotated[
+        str, Flag("rissanen, dyadic, power:D or uniform.", "NAME", under=Heading.THEORY)
+    ] = "rissanen",
+    classifiers: Annotated[
+        str | None, Flag("A finite family, such as 1000 or 2^600.", "N", under=Heading.PROBLEM)
+    ] = None,
+    good_prior: Annotated[
+        _Chance, Flag("The good one's prior mass.", "P", under=Heading.THEORY)
+    ] = None,
     seed: Seed = 0,
 ) -> dict[str, Any]:
     """The keywords that ``lab.run`` and ``lab.export`` share, from their flags."""
@@ -55,8 +75,12 @@ def run(
     rows: Sizes = "10,100,1000,10000",
     trials: Annotated[int | None, Flag(_TRIALS, "N")] = None,
     rules: Rules = None,
-    noise: Annotated[str | None, Flag("As in select.  [default: the problem's]", "NAME")] = None,
-    penalty: Annotated[str, Flag("A number, or sqrt for √rows.", "LAMBDA")] = "1",
+    noise: Annotated[
+        str | None, Flag("As in select.  [default: the problem's]", "NAME", under=Heading.THEORY)
+    ] = None,
+    penalty: Annotated[
+        str, Flag("A number, or sqrt for √rows.", "LAMBDA", under=Heading.THEORY)
+    ] = "1",
     delta: Delta = 0.05,
     plot: Plot = None,
     jobs: Cores = -1,

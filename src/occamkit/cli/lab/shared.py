@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from occamkit.cli.flags import Json
 from occamkit.cli.output import progress_bar, say, show, show_json
 from occamkit.errors import OccamError, quoted
-from occamkit.keywords import Cores, Flag, Scheduler, Seed
+from occamkit.keywords import Cores, Flag, Heading, Scheduler, Seed
 from occamkit.storage import write_files
 from occamkit.workers import connected
 
@@ -23,7 +23,9 @@ Sizes = Annotated[str, Flag("Sample sizes.", "M,M,...")]
 Trials = Annotated[int, Flag("Samples per size.", "N")]
 Rules = Annotated[str | None, Flag(_RULES, "R,R,...")]
 Folder = Annotated[Path, Flag("The folder to write into.", "DIR")]
-Plot = Annotated[Path | None, Flag("Draw learning curves: .svg, .png or .pdf.", "FILE")]
+Plot = Annotated[
+    Path | None, Flag("Draw learning curves: .svg, .png or .pdf.", "FILE", under=Heading.OUTPUT)
+]
 
 
 def parse_sizes(text: str) -> list[int]:
