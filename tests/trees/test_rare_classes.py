@@ -85,6 +85,21 @@ def test_a_requirement_is_met_with_few_false_alarms(way, cli):
     assert "misstates its measures" in cli("verify", "model.json", "table.csv").out
 
 
+@pytest.mark.parametrize(("recall", "useless"), [(0.5, False), (0.9, True)])
+def test_a_pass_that_flags_nearly_every_row_says_so(recall, useless, cli, write):
+    """The column finds three in four of the positive rows, and clears only a few others."""
+    kinds = [("high", "bad")] * 150 + [("low", "bad")] * 50 + [("low", "good")] * 380
+    write("x,label\n" + "".join(f"{x},{y}\n" for x, y in kinds + [("none", "good")] * 20))
+    ran = cli(*FIT, "--require", f"recall>={recall}", "--accept", "copied-rows")
+    assert ran.status == 0
+    for words in (
+        "Passed, but it flags nearly every row",
+        "Warning (flags-nearly-all): It predicts 'bad' for 580 of 600 rows",
+        "Lower the requirement, or bring more rows",
+    ):
+        assert (words in ran.text) == useless
+
+
 def test_gates_exit_with_status_1(cli):
     ran = cli(*FIT, "--require", "recall>=0.999")
     assert (ran.status, ran.out.startswith("Failed: no tree is certified")) == (1, True)

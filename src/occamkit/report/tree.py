@@ -34,6 +34,8 @@ def verdict(model: Model) -> str | None:
         return f"Failed: no tree is certified to meet {wanted}. This one came nearest."
     if doubts(model.warnings):
         return "Failed: a serious warning puts the result in doubt. Without it, this would pass."
+    if any(note.code == "flags-nearly-all" for note in model.warnings):
+        return f"Passed, but it flags nearly every row: it is certified to meet {wanted}."
     return f"Passed: this tree is certified to meet {wanted}."
 
 

@@ -19,6 +19,8 @@ from occamkit.trees.model import Leaf, Limit, Model, Question, Required, TreeVot
 from occamkit.trees.prior import TreePrior
 from occamkit.trees.tree import Tree, classify, leaves
 
+_NEARLY_ALL = 0.9  # Of the rows that should not be flagged, so that it suits any mix of classes.
+
 
 class Priced(NamedTuple):
     """A tree, and its bits under the prior.
@@ -76,7 +78,10 @@ def model_of(
         certificate=measured.certificate(basis),
         tree=tree,
         curve=(),
-        warnings=(*_never_predicted(prior, confusion),),
+        warnings=(
+            *_flags_nearly_all(prior, confusion, positive),
+            *_never_predicted(prior, confusion),
+        ),
         data_sha256=data.digest(),
         vote=vote,
         reader=1 if data.legacy else 2,
@@ -103,6 +108,21 @@ def _measures(measured: Measured) -> dict[str, Limit]:
         loss = measured.loss(MEASURES[name], measured.rows)
         found[name] = Limit(None if loss is None else 1 - loss, 1 - measured.upper(MEASURES[name]))
     return found
+
+
+def _flags_nearly_all(prior: TreePrior, confusion: Ints, positive: int | None) -> Iterator[Note]:
+    """Any recall can be certified that way, so a tree may pass and yet be of no use."""
+    if positive is None or not prior.options.require:
+        return
+    others = np.delete(confusion, positive, axis=0)
+    if others[:, positive].sum() >= _NEARLY_ALL * others.sum():
+        yield Note(
+            "flags-nearly-all",
+            f"It predicts {listed([prior.data.classes[positive]])} for "
+            f"{confusion[:, positive].sum():,} of {counted(int(confusion.sum()), 'row')}, so it "
+            "hardly tells the classes apart. The search found no better tree that is certified to "
+            "meet what you require. Lower the requirement, or bring more rows or better columns.",
+        )
 
 
 def _never_predicted(prior: TreePrior, confusion: Ints) -> Iterator[Note]:
