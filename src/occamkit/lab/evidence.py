@@ -17,11 +17,17 @@ from occamkit.workers import Jobs
 STANDARD_ERRORS = 4
 
 Relation = Literal["about", "at most", "at least"]
+Verdict = Literal["agrees", "inconclusive", "disagrees"]
+VERDICTS: tuple[Verdict, ...] = ("agrees", "inconclusive", "disagrees")
 
 
 @dataclass(frozen=True)
 class Check:
-    """A prediction beside a measurement. ``tolerance`` allows for the sample being finite."""
+    """A prediction beside a measurement.
+
+    ``tolerance`` allows for the sample being finite. ``rival`` is what would be measured if the
+    claim were false, and a check that cannot tell the two apart is inconclusive.
+    """
 
     what: str
     predicted: float
@@ -30,24 +36,57 @@ class Check:
     relation: Relation = "about"
     tolerance: float = 0.0
     exact: bool = True
+    rival: float | None = None
 
     @property
-    def agrees(self) -> bool:
-        room = self.tolerance + STANDARD_ERRORS * self.se + 1e-12
+    def room(self) -> float:
+        """How far a measurement may miss a value, and still fit it."""
+        return self.tolerance + STANDARD_ERRORS * self.se + 1e-12
+
+    @property
+    def verdict(self) -> Verdict:
         gap = self.measured - self.predicted
-        return bool({"about": abs(gap), "at most": gap, "at least": -gap}[self.relation] <= room)
+        if not {"about": abs(gap), "at most": gap, "at least": -gap}[self.relation] <= self.room:
+            return "disagrees"
+        if self.rival is None:  # Format 1 stored none, so the prediction's own size must do.
+            decisive = self.room < (abs(self.predicted) or 1)
+        else:
+            decisive = self.room < min(
+                abs(self.predicted - self.rival), abs(self.measured - self.rival)
+            )
+        return "agrees" if decisive else "inconclusive"
+
+
+@dataclass(frozen=True)
+class Duel:
+    """The good classifier against the luckiest bad one: mean bits of their two-part descriptions.
+
+    ``mdl_fooled`` and ``orb_fooled`` are the shares of samples on which a rule picks a bad one.
+    """
+
+    bad_error: float
+    rows: int
+    trials: int
+    good_naming: float
+    good_listing: float
+    bad_naming: float
+    bad_listing: float
+    mdl_fooled: float
+    orb_fooled: float
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """The checks that test a claim, and a chart of what was measured."""
+    """The checks that test a claim, a chart of what was measured, and any duels to play with."""
 
     checks: Sequence[Check]
     chart: Chart | None = None
+    duels: Sequence[Duel] = ()
 
     @property
-    def agrees(self) -> bool:
-        return all(check.agrees for check in self.checks)
+    def verdict(self) -> Verdict:
+        """That of the worst check."""
+        return max((check.verdict for check in self.checks), key=VERDICTS.index)
 
 
 @dataclass(frozen=True)
@@ -98,7 +137,9 @@ class Bench:
 class Claim:
     """A statement, and the experiment that tests it.
 
-    ``key`` names the stored result and the anchor on the page.
+    ``key`` names the stored result and the anchor on the page. ``command`` shows the effect by
+    itself, after ``occamkit lab``. A claim is ``ours`` unless Grünwald and Langford made it. Raise
+    ``revision`` when the experiment changes, so that older results are not taken for its own.
     """
 
     key: str
@@ -106,6 +147,9 @@ class Claim:
     title: str
     statement: str
     experiment: Callable[[Bench], Evidence]
+    command: str = ""
+    ours: bool = False
+    revision: int = 1
 
 
 def check_of(
@@ -117,8 +161,15 @@ def check_of(
     where: str = "",
     relation: Relation = "about",
     tolerance: float = 0.005,
+    rival: float | None = None,
 ) -> Check:
-    """A prediction for one measure of a rule, at the largest sample size."""
+    """A prediction for one measure of a rule, at the largest sample size.
+
+    The usual rival is the other outcome: the other classifier's error, or the opposite chance.
+    """
+    if rival is None:
+        ends = (curves.good_error, curves.bad_error) if measure == "error" else (0.0, 1.0)
+        rival = ends[0] if predicted > sum(ends) / 2 else ends[1]
     result = curves.at(rule, max(result.rows for result in curves.results))
     name = {
         "error": "True error of",
@@ -128,14 +179,20 @@ def check_of(
     }[measure]
     what = f"{name} {rule}{where and ', '}{where}, at {result.rows:,} rows"
     measured, se = getattr(result, measure), getattr(result, f"{measure}_se")
-    return Check(what, predicted, measured, se, relation, tolerance, result.exact)
+    return Check(what, predicted, measured, se, relation, tolerance, result.exact, rival)
 
 
 def mean_check(
-    what: str, predicted: float, mean: Mean, relation: Relation = "about", tolerance: float = 0.0
+    what: str,
+    predicted: float,
+    mean: Mean,
+    relation: Relation = "about",
+    tolerance: float = 0.0,
+    *,
+    rival: float,
 ) -> Check:
     """A prediction for a mean, or a paired difference, in a study."""
-    return Check(what, predicted, mean.value, mean.se or 0.0, relation, tolerance)
+    return Check(what, predicted, mean.value, mean.se or 0.0, relation, tolerance, rival=rival)
 
 
 def share_check(

@@ -51,8 +51,14 @@ def theorem_2b(bench: Bench) -> Evidence:
     return Evidence(
         [
             check_of(curves, "bayes", 0.255, where="bad error 0.255", relation="at least"),
-            Check(f"{what}, against g(μ)", g(0.2), edge, relation="at least"),
-            Check(f"{what}, against our sharper value", g_sharp(0.2), edge, tolerance=0.005),
+            Check(f"{what}, against g(μ)", g(0.2), edge, relation="at least", rival=0.2),
+            Check(
+                f"{what}, against our sharper value",
+                g_sharp(0.2),
+                edge,
+                tolerance=0.005,
+                rival=g(0.2),
+            ),
         ]
     )
 
@@ -65,6 +71,7 @@ def _margin_checks(measures: Measures, rows: int) -> list[Check]:
             measures[rule]["error"] > measures["orb"]["error"] + 0.05,
             tolerance=0.02,
             exact=rule != "bayes",
+            rival=0.0,
         )
         for rule in ("bayes", "map", "mdl")
     ]
@@ -158,6 +165,7 @@ CLAIMS = (
         "full Bayes end at 30%, while orb and bound end at 20%. The classifier that fools them "
         "changes as the sample grows, but there always is one.",
         talk,
+        "run talk --rows 100,1000,10000",
     ),
     Claim(
         "theorem-2a",
@@ -167,6 +175,7 @@ CLAIMS = (
         "cheap to name, but its mistakes cost H(μ) bits a row to list. So map, smp and mdl pick a "
         "bad one when μ′ is below H(μ)/2, which is 0.361 for μ = 0.2, and the good one above it.",
         theorem_2a,
+        "run theorem-2a --bad-error 0.35 --rules mdl,map,smp --rows 100000",
     ),
     Claim(
         "theorem-2b",
@@ -176,6 +185,7 @@ CLAIMS = (
         "Then full Bayes errs at least μ′, for any μ′ below a curve g(μ), which is 0.259 for "
         "μ = 0.2. The same problem keeps misleading a little further than the paper proves.",
         theorem_2b,
+        "run theorem-2b --rules bayes --rows 100000",
     ),
     Claim(
         "corollary-1-1",
@@ -185,6 +195,7 @@ CLAIMS = (
         "every large sample. For full Bayes this lies beyond g(μ), so Theorem 2(b) does not prove "
         "it.",
         corollary_first,
+        "run theorem-2a --prior dyadic --rules orb,bayes,map,mdl --rows 100000",
     ),
     Claim(
         "corollary-1-2",
@@ -199,8 +210,8 @@ CLAIMS = (
         "Figure 1",
         "The map of failures",
         "For each best error μ, the picks can be held at any error up to H(μ)/2, and full Bayes "
-        "provably up to g(μ) and never above H(μ). Each point is a problem built to fail 85% of "
-        "the way from μ to its curve.",
+        "provably up to g(μ). On average over a growing sample, Bayes never errs above H(μ). Each "
+        "point is a problem built to fail 85% of the way from μ to its curve.",
         figure_1,
     ),
     Claim(
@@ -210,6 +221,7 @@ CLAIMS = (
         "The authors suspect that full Bayes fails up to H(μ)/2, as the picks do. Then it should "
         "err 0.35 in the problem of Theorem 2(a).",
         footnote_5,
+        "run theorem-2a --rules bayes --rows 100000",
     ),
     Claim(
         "tilted",
@@ -219,5 +231,6 @@ CLAIMS = (
         "wrong on nearly every hard row, and full Bayes approaches H(μ) = 0.722, although no "
         "classifier errs more than 0.36.",
         vote_reaches_entropy,
+        "run tilted --rules bayes,mdl,orb --rows 1000,100000",
     ),
 )

@@ -18,7 +18,7 @@ def refined_codes(bench: Bench) -> Evidence:
     ]
     edge = bench.threshold(lambda bad: problem("theorem-2a", bad_error=bad), 0.3, 0.42, "mml")
     what = "The bad error above which mml is no longer fooled, at μ = 0.2"
-    checks.append(Check(what, entropy(0.2) / 2, edge, tolerance=0.006))
+    checks.append(Check(what, entropy(0.2) / 2, edge, tolerance=0.006, rival=0.2))
     return Evidence(checks, learning_chart(talk, "Finer codes are fooled alike"))
 
 
@@ -43,6 +43,8 @@ CLAIMS = (
         "by a few bits, where luck gains some bits on every row, so we predict that they fail just "
         "where mdl does. Strict MML is not tested.",
         refined_codes,
+        "run talk --rules nml,mml,mdl,orb",
+        ours=True,
     ),
     Claim(
         "modified-codes",
@@ -52,5 +54,7 @@ CLAIMS = (
         "charges the square root of the bits per row. Yamanishi charges in proportion to the bits, "
         "at a price in mistakes that rises with the rows.",
         modified_codes,
+        "run talk --rules barron,yamanishi,mdl,orb",
+        ours=True,
     ),
 )

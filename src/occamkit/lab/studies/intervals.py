@@ -159,22 +159,22 @@ def _verdict(runs: Runs, target: Target) -> str:
 
 def kearns(bench: Bench) -> Evidence:
     sizes = [1000, 2000, 4000] if bench.quick else [500, 1000, 1500, 2000, 2500, 3000, 4000, 8000]
-    study = run(sizes, 10 if bench.quick else 20, seed=bench.seed, jobs=bench.jobs)
+    study = run(sizes, 10 if bench.quick else 40, seed=bench.seed, jobs=bench.jobs)
     runs = study.runs
-    figures = [("mdl", 2000, 0.21), ("kearns-bound", 2000, 0.10)]
-    figures += [("mdl", 4000, 0.05), ("kearns-bound", 4000, 0.05)]
-    checks = [
+    overfitted, fitted = 0.21, 0.10
+    figures = [("mdl", 2000, overfitted, fitted), ("kearns-bound", 2000, fitted, overfitted)]
+    figures += [("mdl", 4000, 0.05, fitted), ("kearns-bound", 4000, 0.05, fitted)]
+    checks = []
+    for rule, rows, error, rival in figures:
+        what, mean = f"Error of {rule}, at {rows:,} rows", runs.mean(rule, rows)
         # The predictions have two decimals.
-        mean_check(
-            f"Error of {rule}, at {rows:,} rows", error, runs.mean(rule, rows), tolerance=0.005
-        )
-        for rule, rows, error in figures
-    ]
+        checks.append(mean_check(what, error, mean, tolerance=0.005, rival=rival))
     for rule in "mdl-precision", "bound", "cv":
         what = f"Error of mdl less that of {rule}, at 2,000 rows"
-        checks.append(mean_check(what, 0.05, runs.gap("mdl", rule, 2000), "at least"))
+        checks.append(mean_check(what, 0.05, runs.gap("mdl", rule, 2000), "at least", rival=0))
     what = "Switches of mdl-precision, at 2,000 rows"
-    checks.append(mean_check(what, 99, runs.mean("mdl-precision", 2000, "switches"), tolerance=3))
+    switches = runs.mean("mdl-precision", 2000, "switches")
+    checks.append(mean_check(what, 99, switches, tolerance=3, rival=2 * 99))
     return Evidence(checks, study.chart)
 
 
@@ -190,5 +190,7 @@ CLAIMS = (
         "it, at the price of fitting too little on fewer rows. This is an experiment, and the "
         "predicted figures come from our own longer runs.",
         kearns,
+        "intervals --rows 1000,2000,4000",
+        ours=True,
     ),
 )

@@ -187,13 +187,14 @@ def escape(bench: Bench) -> Evidence:
         for variant in _VARIANTS
     )
     best, junk = P_HARD * GOOD_ERROR, P_HARD / 2
+    even, uneven = entropy(best), P_HARD * entropy(GOOD_ERROR)
     predictions = [
-        (endless, _GLOBAL, "error", junk),
-        *((endless, code, "error", best) for code in _CODES),
-        (few, _GLOBAL, "error", best),
-        (few, _GLOBAL, "log_loss", entropy(best)),
-        (few, _CODES[0], "log_loss", P_HARD * entropy(GOOD_ERROR)),
-        (hidden, _CODES[0], "error", junk),
+        (endless, _GLOBAL, "error", junk, best),
+        *((endless, code, "error", best, junk) for code in _CODES),
+        (few, _GLOBAL, "error", best, junk),
+        (few, _GLOBAL, "log_loss", even, uneven),
+        (few, _CODES[0], "log_loss", uneven, even),
+        (hidden, _CODES[0], "error", junk, best),
     ]
     checks = [
         mean_check(
@@ -201,8 +202,9 @@ def escape(bench: Bench) -> Evidence:
             predicted,
             study.runs.mean(rule, rows, measure),
             tolerance=0.005,
+            rival=rival,
         )
-        for study, rule, measure, predicted in predictions
+        for study, rule, measure, predicted, rival in predictions
     ]
     return Evidence(checks, endless.chart)
 
@@ -219,5 +221,7 @@ CLAIMS = (
         "trees of any depth: if no column marks the hard rows, a rate per leaf is still fooled at "
         "depth 2 (variant hidden). This problem and its predictions are ours.",
         escape,
+        "leaf-noise --rows 4000 --trials 20",
+        ours=True,
     ),
 )

@@ -244,10 +244,16 @@ def finite_family(bench: Bench) -> Evidence:
         ours, theirs = study.at(rule, few), simulated.at(rule, few)
         what = f"True error of {rule} at {few} rows, against the simulator's"
         se = float(np.hypot(ours.se or 0.0, theirs.error_se or 0.0))
-        checks.append(Check(what, theirs.error or 0.0, ours.value, se))
+        expected = theirs.error or 0.0
+        farther = max(
+            simulated.good_error, simulated.bad_error, key=lambda end: abs(end - expected)
+        )
+        checks.append(Check(what, expected, ours.value, se, rival=farther))
     for rule in rules:
         what = f"True error of {rule} less the good classifier's, at {many:,} rows"
-        checks.append(mean_check(what, 0.0, study.runs.gap(rule, _BEST, many), tolerance=0.002))
+        checks.append(
+            mean_check(what, 0.0, study.runs.gap(rule, _BEST, many), tolerance=0.002, rival=0.1)
+        )
     return Evidence(checks, study.chart)
 
 
@@ -261,5 +267,6 @@ CLAIMS = (
         "that agrees with the simulator. On large ones luck runs out, and every rule finds the "
         "good classifier.",
         finite_family,
+        ours=True,
     ),
 )

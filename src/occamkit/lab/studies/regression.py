@@ -149,17 +149,19 @@ def wrong_model(bench: Bench) -> Evidence:
         return f"Risk of {rule} over the optimal, at {rows} rows"
 
     checks = [
-        mean_check(what("bayes", 100), 3.0, runs.mean("bayes", 100, "risk")),
-        mean_check(what("safe", 100), 1.5, runs.mean("safe", 100, "risk"), "at most"),
+        mean_check(what("bayes", 100), 3.0, runs.mean("bayes", 100, "risk"), rival=1.1),
+        mean_check(what("safe", 100), 1.5, runs.mean("safe", 100, "risk"), "at most", rival=3.0),
         mean_check(
             "Order of bayes less that of safe, at 100 rows",
             30,
             runs.gap("bayes", "safe", 100, "order"),
             "at least",
+            rival=0,
         ),
     ]
     for rule, rows in ("bayes" + _CONTROL, 100), ("safe" + _CONTROL, 100), ("bayes", 250):
-        checks.append(mean_check(what(rule, rows), 1.1, runs.mean(rule, rows, "risk"), "at most"))
+        risk = runs.mean(rule, rows, "risk")
+        checks.append(mean_check(what(rule, rows), 1.1, risk, "at most", rival=1.5))
     return Evidence(checks, study.chart)
 
 
@@ -174,5 +176,7 @@ CLAIMS = (
         "choose from, Bayes recovers on more rows. In a control with equal noise, both do well. "
         "This is an experiment, and the predicted figures are ours.",
         wrong_model,
+        "regression --rows 25,100,250",
+        ours=True,
     ),
 )

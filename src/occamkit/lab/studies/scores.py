@@ -140,7 +140,10 @@ def extension(bench: Bench) -> Evidence:
         what: str, predicted: float, rule: str, measure: str = "error", of: Study = study
     ) -> Check:
         mean = of.runs.mean(rule, rows, measure)
-        return mean_check(f"{what}, at {rows:,} rows", predicted, mean, tolerance=0.001)
+        ends = (of.options["good_error"], of.options["bad_error"]) if measure == "error" else (0, 1)
+        rival = sum(ends) - predicted
+        what = f"{what}, at {rows:,} rows"
+        return mean_check(what, predicted, mean, tolerance=0.001, rival=rival)
 
     checks = [
         check(f"True error of {rule}", predicted, rule)
@@ -184,7 +187,7 @@ def threshold(bench: Bench) -> Evidence:
     naming = _FAMILY.bad_bits(floats(problem.signs.p_hard * rows)) - _FAMILY.good_bits
     shift = predicted - problem.saving_contrast(float(naming) / rows)
     what = f"Contrast at which map stops being fooled, at {rows:,} rows"
-    checks = [Check(what, predicted, measured, se or 0.0, tolerance=shift)]
+    checks = [Check(what, predicted, measured, se or 0.0, tolerance=shift, rival=1.0)]
 
     means = [runs.mean(rule, rows) for rule in runs.rules]
     errors = [problem.signs.good_error, problem.signs.bad_error]
@@ -208,6 +211,8 @@ CLAIMS = (
         "ten times as large on easy rows (informed), they pick the good one, as orb does from the "
         "signs. This is our experiment, not a proof, and the predictions are ours.",
         extension,
+        "scores --rows 100,1000",
+        ours=True,
     ),
     Claim(
         "scores-threshold",
@@ -218,5 +223,7 @@ CLAIMS = (
         "informative enough to bring its log loss below that. The contrast is how many times "
         "larger they are on easy rows. The prediction is ours and unrefereed.",
         threshold,
+        "scores --contrast 6 --rows 3000 --trials 20",
+        ours=True,
     ),
 )
