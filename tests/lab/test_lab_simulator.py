@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import stats
 from support import FORMULAS, ROOT, close_to, reference
 
 from occamkit import lab
@@ -17,8 +17,8 @@ from occamkit.lab.simulator.masses import log2_tail
 from occamkit.lab.simulator.picks import picks_of
 from occamkit.lab.simulator.samples import draw_sample
 from occamkit.lab.simulator.trials import draw_trials
-from occamkit.theory.bayes import posterior, sequential_probabilities
-from occamkit.theory.noise import Beta, parse_noise
+from occamkit.theory.bayes import posterior
+from occamkit.theory.noise import parse_noise
 from occamkit.theory.priors import Dyadic, Power, Rissanen, first_bits, parse_prior
 from occamkit.theory.rules import RULES, Profile, Settings, pick
 
@@ -158,12 +158,6 @@ def test_the_good_index_is_drawn_from_the_prior():
     drawn = np.array([draw_dyadic_index(rng) for _ in range(20_000)])
     shares = [np.isclose(drawn, math.log2(n)).mean() for n in range(1, 8)]
     np.testing.assert_allclose(shares, np.exp2(-first_bits(Dyadic(), 7)), rtol=0.15)
-
-
-def test_sequential_probabilities_multiply_to_the_evidence():
-    wrong, bits = np.random.default_rng(0).random((30, 4)) < 0.3, np.array([1.0, 2, 3, 3])
-    evidence = np.exp2(-bits) @ special.beta(wrong.sum(0) + 1, 31 - wrong.sum(0))
-    assert sequential_probabilities(wrong, bits, Settings(Beta())).prod() / evidence == close_to(1)
 
 
 def test_theory_curves_match_the_reference():

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from occamkit.numerics.arrays import Bools, Floats, Ints, floats
-from occamkit.theory.likelihood import label_probability
+from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.theory.rules import Profile, Settings, smp_score
 
 
@@ -21,20 +20,6 @@ def normalised(bits: Floats) -> Floats:
 def says_of(posterior: Floats, theta: Floats, classes: int) -> Floats:
     """What a voter adds to the class that it names. It is negative for one worse than chance."""
     return posterior * (1 - theta * classes / (classes - 1))
-
-
-def sequential_probabilities(wrong: Bools, bits: Floats, settings: Settings) -> Floats:
-    """What full Bayes gives each row's true label, having seen only the rows before it.
-
-    For two classes. ``wrong`` has a row per example and a column per classifier.
-    """
-    before = floats(np.cumsum(wrong, axis=0) - wrong)
-    truth = np.empty(len(wrong))
-    for seen, mistakes in enumerate(before):
-        theta = settings.noise.posterior_mean(mistakes, seen)
-        weights = posterior(Profile(mistakes, bits, seen), settings)
-        truth[seen] = label_probability(~wrong[seen], theta) @ weights
-    return truth
 
 
 def likeliest_class(probabilities: Floats, rng: np.random.Generator) -> Ints:

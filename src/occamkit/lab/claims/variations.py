@@ -8,7 +8,7 @@ from occamkit.lab.chart import Chart, Series, measured_series
 from occamkit.lab.claims.failure import SIZES
 from occamkit.lab.evidence import Bench, Check, Claim, Evidence, check_of
 from occamkit.lab.problems import Problem, problem
-from occamkit.lab.simulator.limits import crossing, lead_bits, luck, worst_error
+from occamkit.lab.simulator.limits import crossing, lead_bits, luck
 from occamkit.theory import entropy
 from occamkit.theory.likelihood import entropy_bits
 from occamkit.theory.noise import parse_noise
@@ -24,7 +24,13 @@ def _threshold_check(bench: Bench, where: str, mu: float, degree: int, noise: st
     predicted = crossing(lambda b: lead_bits("smp", family(b), degree, parse_noise(noise)), mu, top)
     prior = f"power:{degree}" if degree > 1 else "rissanen"
     measured = bench.threshold(family, mu, top, "smp", prior=prior, noise=noise)
-    return Check(f"{_THRESHOLD}, {where}", predicted, measured, tolerance=0.006)
+    return Check(
+        f"{_THRESHOLD}, {where}",
+        predicted,
+        measured,
+        tolerance=0.006,
+        rival=entropy(0.2) / (2 * degree),
+    )
 
 
 def polynomial_priors(bench: Bench) -> Evidence:
@@ -60,31 +66,20 @@ def log_loss(bench: Bench) -> Evidence:
     curves, best = bench.run("theorem-2a", SIZES, rules=["smp", "bayes"]), entropy(0.2)
     checks = [
         check_of(curves, "bayes", 0, measure="good_posterior"),
-        check_of(curves, "smp", 0.35 * math.log2(SIZES[-1]), measure="log_loss", tolerance=0.7),
-        check_of(curves, "bayes", 0.7, measure="log_loss"),
+        check_of(
+            curves,
+            "smp",
+            0.35 * math.log2(SIZES[-1]),
+            measure="log_loss",
+            tolerance=0.7,
+            rival=best,
+        ),
+        check_of(curves, "bayes", 0.7, measure="log_loss", rival=best),
     ]
     series = [measured_series(curves, rule, "log_loss") for rule in ("smp", "bayes")]
     series.append(Series("best single model", [10, SIZES[-1]], [best, best], style="theory"))
     title = "The likeliest model grows ever more overconfident"
     return Evidence(checks, Chart(title, "Rows in the sample", "Log loss, bits", series, True))
-
-
-def heteroskedastic(bench: Bench) -> Evidence:
-    curves = bench.run("heteroskedastic", 100_000, rules=["mdl", "bayes", "orb"])
-    predictions = {"mdl": 0.35, "bayes": 0.35, "orb": 0.2}
-    return Evidence([check_of(curves, rule, error) for rule, error in predictions.items()])
-
-
-def well_specified(bench: Bench) -> Evidence:
-    curves = bench.run("well-specified", 10_000, rules=["mdl", "bayes"])
-    return Evidence(
-        [
-            check_of(curves, "mdl", 0.2),
-            check_of(curves, "bayes", 0.2),
-            check_of(curves, "bayes", 1, measure="good_posterior"),
-            check_of(curves, "bayes", entropy(0.2), measure="log_loss"),
-        ]
-    )
 
 
 def finite_family(bench: Bench) -> Evidence:
@@ -98,10 +93,12 @@ def finite_family(bench: Bench) -> Evidence:
         chances, ses = series[-1].y, series[-1].se or ()
         for at, predicted in (1, 0.0), (-1, 1.0):
             what = f"Chance of the good pick by mdl, 2^{bits} classifiers, at {sizes[at]:,} rows"
-            checks.append(Check(what, predicted, chances[at], ses[at], tolerance=0.02))
+            checks.append(
+                Check(what, predicted, chances[at], ses[at], tolerance=0.02, rival=1 - predicted)
+            )
     recovery = float(np.interp(0.5, np.maximum.accumulate(chances[1:]), sizes[1:]))
     what = f"Rows at which mdl recovers, divided by log2 n, for n = 2^{bits}"
-    checks.append(Check(what, rows_per_bit, recovery / bits, tolerance=0.5))
+    checks.append(Check(what, rows_per_bit, recovery / bits, tolerance=0.5, rival=1.0))
     title = "With finitely many classifiers, mdl recovers in the end"
     return Evidence(
         checks, Chart(title, "Rows in the sample", "Chance of the good pick", series, True)
@@ -113,28 +110,6 @@ def strong_prior(bench: Bench) -> Evidence:
     return Evidence([check_of(curves, rule, 0.3) for rule in ("mdl", "bayes")])
 
 
-def penalty(bench: Bench) -> Evidence:
-    def family(bad: float) -> Problem:
-        return Problem(1.0, bad, 0.0, 0.2, 0.2, "half")
-
-    penalties = [0.5, 1, 2, 4, 10]
-    found = [bench.threshold(family, 0.2, 0.8, "mdl", penalty=each) for each in penalties]
-    checks = [
-        Check(f"Worst error of mdl, λ = {each}", worst_error(0.2, each), edge, tolerance=0.01)
-        for each, edge in zip(penalties, found, strict=True)
-    ]
-    cured = bench.run("talk", 10_000, rules=["mdl"], penalty="sqrt")
-    checks.append(check_of(cured, "mdl", 0.2, where="talk with λ = √m"))
-    grid = np.geomspace(0.25, 30, 80).tolist()
-    series = [
-        Series("limit", grid, [worst_error(0.2, each) for each in grid], style="theory"),
-        Series("good classifier", [0.25, 30], [0.2, 0.2], style="theory"),
-        Series("mdl, 50,000 rows", penalties, found, style="points"),
-    ]
-    title = "A fixed penalty shrinks the failure, but never ends it"
-    return Evidence(checks, Chart(title, "Penalty λ", "Worst limiting error", series, True))
-
-
 CLAIMS = (
     Claim(
         "polynomial",
@@ -144,6 +119,7 @@ CLAIMS = (
         "H(μ)/2d. That is enough, but not necessary: a classifier with a few mistakes comes much "
         "earlier than one with none, and fools the rules further.",
         polynomial_priors,
+        "run theorem-2a --prior power:2 --good-error 0.02 --bad-error 0.034 --rows 100000",
     ),
     Claim(
         "fixed-noise",
@@ -152,14 +128,17 @@ CLAIMS = (
         "Fixing the noise rate θ instead of learning it does not end the failure. The edge can lie "
         "above or below H(μ)/2 = 0.361, depending on θ. The predicted edges are our derivation.",
         fixed_noise,
+        "run theorem-2a --noise fixed:0.1 --bad-error 0.37 --rules smp --rows 100000",
     ),
     Claim(
         "noise-priors",
         "Sections 3 and 7",
         "Other priors on the noise change nothing",
-        "With Beta priors on the noise rate, or a prior on the fractions alone, the talk's problem "
-        "still ends at an error of 30%.",
+        "Theorem 2 allows any smooth prior on the noise rate that stays above zero, and a prior on "
+        "the fractions alone. With the latter, and even with two Beta priors that the theorem does "
+        "not cover, the talk's problem still ends at an error of 30%.",
         other_noise_priors,
+        "run talk --noise beta:2,8 --rows 3000",
     ),
     Claim(
         "log-loss",
@@ -170,22 +149,7 @@ CLAIMS = (
         "loss grows as μ′ log2 m. The whole mixture escapes: it admits ignorance on the 70% of "
         "rows that are hard, pays one bit on each, and so predicts well while it classifies badly.",
         log_loss,
-    ),
-    Claim(
-        "heteroskedastic",
-        "Section 6.2",
-        "Uneven noise is enough",
-        "Let the good classifier be right on every easy row. The model's assumption of one noise "
-        "rate for all rows is then wrong, and the rules fail as before.",
-        heteroskedastic,
-    ),
-    Claim(
-        "well-specified",
-        "Section 6.1",
-        "When the model is right, Bayes succeeds",
-        "This is the control. The labels really are the good classifier's predictions with even "
-        "noise, and the bad classifiers are coins. Bayes and MDL then find the good one.",
-        well_specified,
+        "run theorem-2a --rules smp,bayes --rows 1000,100000 --json",
     ),
     Claim(
         "finite",
@@ -194,6 +158,7 @@ CLAIMS = (
         "A finite family runs out of lucky classifiers once the rows exceed a small multiple of "
         "log2 n. The predicted multiple, for the talk's problem, is our derivation.",
         finite_family,
+        "run talk --classifiers 2^500 --rules mdl --rows 500,10000",
     ),
     Claim(
         "strong-prior",
@@ -202,14 +167,6 @@ CLAIMS = (
         "Give the good classifier all but a billionth of the prior. That buys it 30 bits once, "
         "while the bad ones gain on every row, and the talk's problem still ends at 30%.",
         strong_prior,
-    ),
-    Claim(
-        "penalty",
-        "Zhu and Srebro, 2025 (arXiv:2503.02110)",
-        "Trusting the prior more",
-        "Multiply the bits by a penalty λ. The worst error at which mdl can be held, here for "
-        "μ = 0.2, falls as λ grows. A penalty that grows with the sample, such as the talk's √m, "
-        "cures it.",
-        penalty,
+        "run talk --good-prior 0.999999999 --rows 10000",
     ),
 )
