@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-# The page forbids scripts, so the probe runs in a frame around it.
+# The page forbids other scripts than its own, so the probe runs in a frame around it.
 _FRAME = """<iframe src="{page}" style="width:{width}px;height:900px" onload="
   const page = this.contentDocument, root = page.documentElement;
   const all = selector => [...page.querySelectorAll(selector)];
@@ -18,20 +18,23 @@ _FRAME = """<iframe src="{page}" style="width:{width}px;height:900px" onload="
     text: page.body.textContent,
     overflow: root.scrollWidth - root.clientWidth,
     height: root.scrollHeight,
-    figures: all('svg').map(node => node.getBoundingClientRect().height),
-    outside: all('script, [src], link, a:not([href^=\\'#\\'])').length,
+    figures: all('svg:not(.formula *)').map(node => node.getBoundingClientRect().height),
+    scripts: all('script').length,
+    probed: (() => {{ {probe} }})(),
+    outside: all('[src], link, a:not([href^=\\'#\\'])').length,
     squeezed: all('.intervals .number').filter(node => node.offsetWidth < 30).length,
     repeated_ids: ids.length - new Set(ids).size,
     broken_links: all('a').filter(a => !page.getElementById(a.hash.slice(1))).length,
   }})"></iframe><pre></pre>"""
 
 
-def inspect_page(path, width=1000):
+def inspect_page(path, width=1000, scripts=0, probe=""):
+    """``probe`` is the body of a JavaScript function, which may use ``page`` and ``all``."""
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if not chromium:
         pytest.skip("needs Chromium on the PATH")
     frame = path.with_name("frame.html")
-    frame.write_text(_FRAME.format(page=path.name, width=width))
+    frame.write_text(_FRAME.format(page=path.name, width=width, probe=html.escape(probe)))
     flags = [
         "--headless",
         "--disable-gpu",
@@ -50,5 +53,6 @@ def inspect_page(path, width=1000):
     seen = json.loads(html.unescape(re.search(r"<pre>(.*)</pre>", dom, re.DOTALL)[1]))
     for fault in "overflow", "outside", "squeezed", "repeated_ids", "broken_links":
         assert seen[fault] == 0, fault
+    assert seen["scripts"] == scripts
     assert all(height > 150 for height in seen["figures"])
     return seen

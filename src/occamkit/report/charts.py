@@ -1,5 +1,6 @@
 """The lab's charts, drawn."""
 
+import math
 from itertools import cycle
 
 import numpy as np
@@ -19,11 +20,13 @@ _RULE_LOOKS = {
 }
 
 
-def chart_bytes(chart: Chart, kind: str) -> bytes:
+def chart_bytes(chart: Chart, kind: str, narrow: bool = False) -> bytes:
+    """A ``narrow`` chart fits a phone: its legend is below it, and the page gives its title."""
+    size = (4.7, 3.1 + 0.22 * math.ceil(len(chart.series) / 2)) if narrow else ()
     dashes = cycle(["--", ":", "-.", (0, (6, 2, 1, 2, 1, 2))])
     taken = {_RULE_LOOKS.get(series.label) for series in chart.series}
     looks = cycle(sorted(range(len(_MARKERS)), key=taken.__contains__))
-    with drawing() as (figure, axes):
+    with drawing(*size) as (figure, axes):
         for series in chart.series:
             if series.style == "theory":
                 axes.plot(series.x, series.y, ls=next(dashes), c=GREY, lw=1.2, label=series.label)
@@ -46,7 +49,10 @@ def chart_bytes(chart: Chart, kind: str) -> bytes:
                 axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
             axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:,.10g}"))
             axes.xaxis.set_minor_formatter(NullFormatter())
-        axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label)
+        axes.set(title="" if narrow else chart.title, xlabel=chart.x_label, ylabel=chart.y_label)
         axes.grid(color="#eceff2")
-        figure.legend(loc="outside right center")
+        if narrow:
+            figure.legend(loc="outside lower center", ncols=2, columnspacing=1)
+        else:
+            figure.legend(loc="outside right center")
         return figure_bytes(figure, kind)
