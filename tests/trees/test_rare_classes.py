@@ -1,6 +1,7 @@
 """Weights, measures, requirements, groups and least leaves, as users meet them."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,12 +9,20 @@ import polars as pl
 import pytest
 from matplotlib.figure import Figure
 from scipy import stats
+from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import cross_val_score
+from support import ROOT
 
 import occamkit
 from occamkit import OccamTreeClassifier
+from occamkit.tables.features.column import Column
 from occamkit.trees import storing
+from occamkit.trees.data import Data
+from occamkit.trees.methods.requiring import Requiring
+from occamkit.trees.options import TreeOptions
+from occamkit.trees.prior import make_prior
+from occamkit.trees.search.parallel import Effort, Stop
 
 FIT = ["fit", "table.csv", "--depth", 2]
 
@@ -79,6 +88,7 @@ def test_a_requirement_is_met_with_few_false_alarms(way, cli):
     assert found["measures"]["specificity"]["observed"] > 0.45
     assert cli("verify", "model.json", "table.csv").status == 0
     stored = json.loads(Path("model.json").read_text())
+    assert (stored["format"], stored["requirements"]["proposer"]) == ("occamkit.model/3", 2)
     stored["measures"]["recall"]["at_least"] = 0.99
     del stored["checksum"]
     Path("model.json").write_text(json.dumps(stored | {"checksum": storing._checksum(stored)}))
@@ -98,6 +108,45 @@ def test_a_pass_that_flags_nearly_every_row_says_so(recall, useless, cli, write)
         "Lower the requirement, or bring more rows",
     ):
         assert (words in ran.text) == useless
+
+
+def cancer_prior(depth):
+    """The rows of the guide. Half of them can be fitted almost perfectly at depth 3."""
+    cells, benign = (each[:-5] for each in load_breast_cancer(return_X_y=True))
+    columns = [Column(f"x{j}", "number", each) for j, each in enumerate(cells.T)]
+    data = Data(columns, 1 - benign, ["benign", "malignant"], "y", len(columns) + 1)
+    options = TreeOptions(depth=depth, tried=2, positive="malignant", require="recall>=0.85")
+    return make_prior(data, options, patient=False)
+
+
+@pytest.mark.parametrize(("depth", "mistakes"), [(2, 32), (3, 41)])
+def test_a_tree_that_overfits_does_not_displace_the_simpler_ones(depth, mistakes):
+    model = Requiring().fit(cancer_prior(depth), Effort(Stop()))
+    assert (model.requirements.met, model.leaves, model.mistakes) == (True, 4, mistakes)
+
+
+def test_the_certifying_rows_have_no_say_in_the_proposals():
+    prior = cancer_prior(3)
+    labels = prior.data.labels.copy()
+    labels[prior.certifying] = np.random.default_rng(0).integers(2, size=len(prior.certifying))
+    other = replace(prior, data=replace(prior.data, labels=labels))
+    (chosen, trees), (_, others) = (Requiring().choose(p, Effort(Stop())) for p in (prior, other))
+    assert trees == others
+    assert len(trees) * 2**-chosen.bits == pytest.approx(7 / 8)
+
+
+@pytest.mark.parametrize(
+    ("proposer", "status", "words"),
+    [(2, 0, "Verified"), (1, 1, "Not verified"), (3, 2, "damaged model")],
+)
+def test_verify_repeats_the_proposer_that_the_file_names(proposer, status, words, cli):
+    folder = ROOT / "tests" / "stored"
+    stored = json.loads((folder / "model-3.json").read_text())
+    stored["requirements"]["proposer"] = proposer
+    del stored["checksum"]
+    Path("model.json").write_text(json.dumps(stored | {"checksum": storing._checksum(stored)}))
+    ran = cli("verify", "model.json", folder / "model-2.csv")
+    assert (ran.status, words in ran.out + ran.err) == (status, True)
 
 
 def test_gates_exit_with_status_1(cli):

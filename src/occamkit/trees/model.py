@@ -117,10 +117,14 @@ class Met:
 
 @dataclass(frozen=True)
 class Required:
-    """If no tree has ``met`` them all, the model is the one that came nearest."""
+    """If no tree has ``met`` them all, the model is the one that came nearest.
+
+    ``proposer`` is the version of the method that proposed the trees, which ``verify`` repeats.
+    """
 
     met: bool
     checks: tuple[Met, ...]
+    proposer: int = 1
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,14 @@
 """The best tree that is certified to meet a requirement, such as a recall of 90%.
 
-The reserved rows grow trees along a ladder of class weights. Each tree flags its leaves in the
-order of their share of the positive class, and may stop at any of them. The best few of those trees
-share the learned prior, and the certifying rows pick among them.
+The reserved rows grow trees along a ladder of class weights, at several depths. Each tree flags its
+leaves in the order of their share of the positive class, and may stop at any of them. The best few
+of those trees share the learned prior, and the certifying rows pick among them.
 """
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from occamkit.trees.methods.measuring import Measured, named_positive
 from occamkit.trees.methods.searched import CODE_BITS, priced, rule_score
 from occamkit.trees.methods.single import SingleTree, candidates
 from occamkit.trees.methods.to_model import Priced
+from occamkit.trees.model import Model
 from occamkit.trees.prior import TreePrior
 from occamkit.trees.search.hull import best_of
 from occamkit.trees.search.parallel import Effort
@@ -25,22 +27,58 @@ from occamkit.trees.tree import Fork, Tree, classify, leaves
 from occamkit.trees.weights import whole_weights
 
 _LADDER = (0.5, 1.0, 2.0, 4.0, 8.0)  # Times the weight that balances the classes.
-_MOST_PROPOSALS = 8
+_SAME_BITS = 1e-9  # Equal sums can differ by rounding, and not alike on every machine.
 
 
+class _Proposer(NamedTuple):
+    """A way to propose trees. A stored model names its own, which must therefore never change."""
+
+    shallower: tuple[int, ...]  # Depths to grow as well, where they are below the one asked for.
+    spares_simpler: bool  # Whether a tree can be ruled out only by one with no more bits.
+    most: int
+
+
+_PROPOSERS = {1: _Proposer((), False, 8), 2: _Proposer((1, 2, 3), True, 32)}
+
+
+class _Scored(NamedTuple):
+    """A tree's loss on the goal, and how far it falls short of the requirements, as observed."""
+
+    loss: float
+    short: float
+    bits: float
+    tree: Tree
+
+
+@dataclass(frozen=True)
 class Requiring(SingleTree):
     """It seeks the fewest false alarms if the misses are limited, and else the fewest misses."""
 
+    proposer: int = max(_PROPOSERS)
     optimal = False
 
+    def fit(self, prior: TreePrior, work: Effort) -> Model:
+        return self._signed(super().fit(prior, work))
+
+    def recompute(self, prior: TreePrior, model: Model, work: Effort) -> Model:
+        stored = Requiring(model.requirements.proposer) if model.requirements else self
+        return stored._signed(SingleTree.recompute(stored, prior, model, work))
+
     def choose(self, prior: TreePrior, work: Effort) -> tuple[Priced, list[Tree]]:
-        trees = _proposals(prior, work)
+        trees = _proposals(prior, _PROPOSERS[self.proposer], work)
         favoured = _favoured(prior, trees, work)
         each = [priced(prior, tree, favoured) for tree in trees]
         return min(each, key=lambda one: _standing(prior, one)), trees
 
     def reprice(self, prior: TreePrior, tree: Tree, work: Effort | None) -> Priced:
-        return priced(prior, tree, _favoured(prior, _proposals(prior, work), work) if work else {})
+        if work is None:
+            return priced(prior, tree, {})
+        trees = _proposals(prior, _PROPOSERS[self.proposer], work)
+        return priced(prior, tree, _favoured(prior, trees, work))
+
+    def _signed(self, model: Model) -> Model:
+        assert model.requirements is not None
+        return replace(model, requirements=replace(model.requirements, proposer=self.proposer))
 
 
 def _limits_misses(prior: TreePrior) -> bool:
@@ -71,30 +109,54 @@ def _favoured(prior: TreePrior, trees: list[Tree], work: Effort) -> dict[Tree, f
     return dict.fromkeys(trees, math.log2(len(trees) / (1 - 2**-CODE_BITS)))
 
 
-def _proposals(prior: TreePrior, work: Effort) -> list[Tree]:
+def _proposals(prior: TreePrior, how: _Proposer, work: Effort) -> list[Tree]:
     """Under the code any tree may be picked, so all rows propose, and every proposal is kept."""
-    by_code, positive = prior.options.way == "code", named_positive(prior)
+    by_code, positive, depth = (
+        prior.options.way == "code",
+        named_positive(prior),
+        prior.options.depth,
+    )
     rows = np.arange(len(prior.data.labels)) if by_code else prior.reserved
-    grown = dict.fromkeys(_grown(prior, rows, positive, work))
+    priors = [*(_to_depth(prior, less) for less in how.shallower if less < depth), prior]
+    grown = dict.fromkeys(shape for each in priors for shape in _grown(each, rows, positive, work))
     trees = list(
         dict.fromkeys(t for shape in grown for t in _flaggings(prior, shape, rows, positive))
     )
     if by_code:
         return trees
-    scored = []
-    for tree in trees:
-        measured = _measured(prior, tree, 0.0)
-        losses = ((measured.loss(e.measure, rows), e.limit) for e in prior.options.requirements)
-        short = max((1.0 if loss is None else loss) - limit for loss, limit in losses)
-        scored.append((measured.loss(_goal(prior), rows) or 0.0, short, prior.bits(tree), tree))
-    front, least = [], math.inf
-    for _, short, _, tree in sorted(scored, key=lambda each: each[:3]):
-        if short < least:
-            front.append((least := short, tree))
-    hopeful = [tree for short, tree in front if short <= max(least, 0)]
-    places = np.linspace(0, len(hopeful) - 1, _MOST_PROPOSALS).round().astype(int).tolist()
+    hopeful = _front([_scored(prior, tree, rows) for tree in trees], how.spares_simpler)
+    places = np.linspace(0, len(hopeful) - 1, how.most).round().astype(int).tolist()
     # The last resort is a single leaf, which any least size of a leaf allows.
     return list(dict.fromkeys([*(hopeful[n] for n in places), _last_resort(prior, rows, positive)]))
+
+
+def _to_depth(prior: TreePrior, depth: int) -> TreePrior:
+    """The splits on offer may be too many for an exact search, unless the deeper one is exact."""
+    options = replace(prior.options, depth=depth, look_ahead=not prior.options.exact)
+    return replace(prior, options=options)
+
+
+def _scored(prior: TreePrior, tree: Tree, rows: Ints) -> _Scored:
+    measured = _measured(prior, tree, 0.0)
+    losses = ((measured.loss(e.measure, rows), e.limit) for e in prior.options.requirements)
+    short = max((1.0 if loss is None else loss) - limit for loss, limit in losses)
+    return _Scored(measured.loss(_goal(prior), rows) or 0.0, short, prior.bits(tree), tree)
+
+
+def _front(scored: list[_Scored], spares_simpler: bool) -> list[Tree]:
+    """Of the trees that meet the requirements, or else come nearest, those that no other beats.
+
+    A large tree can look perfect on the rows that grew it, and then fail on the others. So it
+    should not rule out the simpler trees, whose figures are likelier to last.
+    """
+    enough = max(min(each.short for each in scored), 0)
+    front: list[_Scored] = []
+    for each in sorted(scored, key=lambda each: each[:3]):
+        most_bits = each.bits + _SAME_BITS if spares_simpler else math.inf
+        beaten = any(kept.short <= each.short and kept.bits <= most_bits for kept in front)
+        if each.short <= enough and not beaten:
+            front.append(each)
+    return [each.tree for each in front]
 
 
 def _last_resort(prior: TreePrior, rows: Ints, positive: int) -> int:
