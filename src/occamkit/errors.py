@@ -38,8 +38,10 @@ def check_seed(seed: object) -> None:
 
 
 def check_count(count: object, what: str, least: int = 1) -> None:
-    if isinstance(count, bool) or not (isinstance(count, Integral) and least <= int(count) < 1e15):
+    if isinstance(count, bool) or not (isinstance(count, Integral) and least <= int(count)):
         raise OccamError(f"{what} must be a whole number, at least {least}, but is {count!r}.")
+    if int(count) >= 1e15:
+        raise OccamError(f"{what} must be a whole number below 10^15, but is {count!r}.")
 
 
 def check_jobs(jobs: object) -> None:

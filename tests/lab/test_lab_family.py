@@ -94,6 +94,9 @@ def test_a_faulty_file_is_named_with_its_line(cli, write, code, message):
         ([lambda x: x], lambda rows, rng: rng.random(rows), "two things"),
         ([lambda x: x], lambda rows, rng: (np.ones(rows),) * 2, "only one class"),
         ([lambda x: x], lambda rows, rng: (rng.random(rows),) * 2, "must be classes"),
+        ([lambda x: x], lambda rows, rng: (x := rng.random(rows), x > 0.5), "answers with a label"),
+        ([abs], lambda rows, rng: (np.ones(rows), np.full(rows, np.nan)), "0 is missing"),
+        (lambda j: abs, generate, "one object for every index"),
     ],
 )
 def test_a_faulty_family_is_refused(classifiers, source, message):

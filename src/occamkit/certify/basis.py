@@ -161,7 +161,7 @@ def _about(subject: Subject, look: Look | None) -> Iterator[str]:
             yield "you did not start again, with other options, until it looked good"
         case Indexed():
             yield "the family, its order and the prior were fixed without looking at these rows"
-            yield "a classifier answers each row from that row alone"
+            yield "a classifier answers each row from that row alone, and changes no input"
             yield _NO_RETRIES
         case Fitted(settings):
             yield "the columns were not chosen or built by looking at the labels"

@@ -11,16 +11,9 @@ from occamkit.certify.budget import Budget
 from occamkit.certify.cautions import fooled
 from occamkit.errors import OccamError, check_seed, counted, listed, quoted
 from occamkit.learning import certifying
-from occamkit.learning.family import (
-    Classifier,
-    Family,
-    agreement,
-    answers_of,
-    classes_of,
-    member,
-    one_per_row,
-    size_of,
-)
+from occamkit.learning.answers import agreement, check_sorts, checked_labels, distinct
+from occamkit.learning.family import Classifier, Family, member, size_of
+from occamkit.learning.inputs import Inputs, apparent_rows
 from occamkit.learning.predicting import Voters
 from occamkit.learning.prior import IndexPrior
 from occamkit.learning.result import Learned
@@ -52,12 +45,14 @@ def learn(
 
     Args:
         family: ``family(j)`` returns classifier ``j = 0, 1, 2, ...``, a function from the inputs
-            to an answer for each row. A finite family may be a list.
+            to an answer for each row. It must answer each row from that row alone, and leave the
+            inputs as they are. A finite family may be a list.
         X: The inputs, in whatever form the classifiers take.
         y: The label of each row.
         rule: Any rule that picks, such as ``bound``, ``orb`` or ``mdl``; or ``bayes``.
         prior: ``rissanen``, ``dyadic``, ``power:D`` or ``uniform``; or a function from ``j`` to
-            bits, which must never fall. Infinitely many bits end the family.
+            bits, which must never fall. Infinitely many bits end the family. So does ``most``
+            under ``uniform``, which cannot cover infinitely many.
         noise: The prior on the noise rate: a name, or a density on (0, 1) up to a factor.
         most: The search stops after so many classifiers, and the certificate still holds.
         penalty: Multiplies the bits in Bayes and MDL.
@@ -73,25 +68,25 @@ def learn(
         raise OccamError(f"Unknown rule {quoted(rule)}. Choose from {', '.join(RULES)}, bayes.")
     check_seed(seed)
     X, y, notes = aligned(X, y)
-    labels = one_per_row(y, None, "The labels").copy()
-    if not (classes := classes_of(labels)):
-        raise OccamError("There are no labels, and so no rows to learn from.")
+    labels = checked_labels(y, None, "The labels")
+    inputs, classes = Inputs.of(X, len(labels)), distinct(labels, "labels")
     kinds = max(len(classes), 2)
     settings = Settings(noise_of(noise, kinds), penalty, delta)
     search = Search(IndexPrior.of(prior, most, size_of(family)), len(labels), kinds, settings)
 
-    attempt = partial(_attempt, family, X, labels)
-    found = search.voting(attempt) if rule == "bayes" else search.picking(rule, attempt)
+    attempt, sized = partial(_attempt, family, inputs, labels), apparent_rows(X) == len(labels)
+    with inputs.unchanged():
+        found = search.voting(attempt) if rule == "bayes" else search.picking(rule, attempt)
     best, bits = found.best, float(search.prior.bits[found.best.place])
-    notes += _doubts(best, X, labels, classes)
+    notes += _doubts(best, inputs, labels, classes)
     if rule == "bayes":
         profile = search.profile(found.kept)
         theta = settings.noise.posterior_mean(profile.mistakes, profile.rows)
         says = says_of(posterior(profile, settings), theta, kinds)
-        voters = Voters(found.kept, says, classes, seed)
+        voters = Voters(found.kept, sized, classes, says, seed)
         certificate = certifying.of_vote(profile, says, Budget(delta))
     else:
-        voters = Voters([best])
+        voters = Voters([best], sized, classes)
         certificate = certifying.of_pick(best.mistakes, bits, len(labels), Budget(delta))
     return Learned(
         rule=rule,
@@ -108,33 +103,34 @@ def learn(
     )
 
 
-def _attempt(family: Family, inputs: Any, labels: NDArray[Any], place: int) -> Tried:
+def _attempt(family: Family, inputs: Inputs, labels: NDArray[Any], place: int) -> Tried:
     classifier = member(family, place)
     return Tried(place, classifier, _answered(classifier, place, inputs, labels)[1])
 
 
 def _answered(
-    classifier: Classifier, place: int, inputs: Any, labels: NDArray[Any]
+    classifier: Classifier, place: int, inputs: Inputs, labels: NDArray[Any]
 ) -> tuple[NDArray[Any], int]:
     """Its answers, and how many of them are wrong."""
-    answers = answers_of(classifier, f"{place:,}", inputs, len(labels))
+    answers = inputs.ask(classifier, f"{place:,}")
+    check_sorts(answers, labels, f"{place:,}")
     return answers, len(labels) - int(np.count_nonzero(agreement(answers, labels, f"{place:,}")))
 
 
-def _doubts(best: Tried, inputs: Any, labels: NDArray[Any], classes: list[Any]) -> list[Note]:
+def _doubts(best: Tried, inputs: Inputs, labels: NDArray[Any], classes: NDArray[Any]) -> list[Note]:
     """The winner is asked again, since ``predict`` must use the very classifier that was scored."""
     answers, mistakes = _answered(best.classifier, best.place, inputs, labels)
     if mistakes != best.mistakes:
         raise OccamError(
             f"Classifier {best.place:,} made {counted(best.mistakes, 'mistake')}, and {mistakes:,} "
             "when it was asked again. Each classifier must be an object of its own that always "
-            "gives the same answers, and must leave the inputs as they are."
+            "gives the same answers."
         )
-    strange = answers[~np.any([answers == label for label in classes], axis=0)]
+    strange = answers[~np.any([answers == label for label in classes[:, None]], axis=0)]
     if not len(strange):
         return []
     example = (
-        f"such as {quoted(strange[0])}, where the labels are {listed(classes, most=3)}. A "
+        f"such as {quoted(strange[0])}, where the labels are {listed(list(classes), most=3)}. A "
         "classifier must answer with one of those."
     )
     if len(strange) == len(labels):

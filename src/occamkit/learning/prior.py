@@ -12,6 +12,7 @@ from occamkit.spelling import option
 from occamkit.theory.priors import Power, Uniform, checked_bits, first_bits, parse_prior
 
 MOST_CLASSIFIERS = 10**7
+_MOST_BITS = 1e15
 _ROUNDING = 1e-12
 
 
@@ -80,10 +81,10 @@ def _own_bits(prior: Callable[[int], float], count: int) -> Floats:
             raise raised(
                 f"The prior, asked for the bits of classifier {index:,},", error
             ) from error
-        if not bits >= 0:
+        if not (0 <= bits <= _MOST_BITS or bits == math.inf):
             raise OccamError(
                 f"The prior gives classifier {index:,} {bits:g} bits. Bits are -log2 of a "
-                "probability, so they are at least 0."
+                "probability, so they lie from 0 to 1e15, or are infinite."
             )
         if given and bits < given[-1] * (1 - _ROUNDING):
             raise OccamError(
@@ -101,6 +102,6 @@ def _own_bits(prior: Callable[[int], float], count: int) -> Floats:
         index = int((sums > 1 + 1e-10).argmax())
         raise OccamError(
             f"The prior breaks Kraft's inequality at index {index:,}: 2^-bits must sum to at most "
-            f"1, but has reached {sums[index]:.10g}. Give more bits, or end the family there, by "
-            f"{option('most', index)} or by infinitely many bits."
+            f"1, but has reached {sums[index]:.10g}. Give more bits, or end the family there "
+            "with infinitely many."
         ) from None

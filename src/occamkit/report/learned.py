@@ -10,6 +10,8 @@ from occamkit.report.words import confidence, percent_up, printable, standing
 if TYPE_CHECKING:
     from occamkit.learning.result import Learned
 
+_LOOSE = "That limit is loose, as no one voter decides. A rule that picks gets a tighter one."
+
 
 def learned_text(found: "Learned") -> str:
     certificate, serious = found.certificate, doubts(found.warnings)
@@ -26,7 +28,8 @@ def learned_text(found: "Learned") -> str:
         f"{standing(found.warnings)}: {'the vote' if found.rule == 'bayes' else 'it'} has a true "
         f"error of at most {percent_up(certificate.upper)}, with "
         f"{confidence(certificate.delta)} confidence.",
-        searched + " No later one could change the result." * found.optimal,
+        *[_LOOSE] * (certificate.method == "first-order"),
+        searched + " No later one has the prior mass to change the result." * found.optimal,
         f"The certificate assumes that {'; '.join(certificate.assumes)}.",
         *(f"Warning ({n.code}): {n.message}" for n in found.warnings if n not in serious),
     ]

@@ -106,7 +106,10 @@ class Weighing(NamedTuple):
 def _first(family: Family | Mapping[str, Classifier], count: int) -> dict[str, Classifier]:
     if isinstance(family, Mapping):
         return dict(islice(family.items(), count))
-    return {str(index): member(family, index) for index in range(count)}
+    members = {str(index): member(family, index) for index in range(count)}
+    if count > 1 and len(set(map(id, members.values()))) == 1:
+        raise OccamError("The family gave one object for every index. Make a new one for each.")
+    return members
 
 
 def listed_prior(names: Sequence[str], given: CertifyOptions) -> IndexPrior:

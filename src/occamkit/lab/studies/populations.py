@@ -1,15 +1,19 @@
 """A user's classifiers and data, as something that samples can be drawn from."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from occamkit.errors import OccamError, counted, quoted
-from occamkit.learning.family import MOST_CLASSES, Classifier, answers_of, check_sorts, one_per_row
+from occamkit.errors import OccamError, counted, listed, quoted
+from occamkit.learning.answers import check_sorts, checked_labels, distinct, joined
+from occamkit.learning.family import Classifier
+from occamkit.learning.inputs import Inputs
 from occamkit.numerics.arrays import Bools, Ints
+from occamkit.tables.formats.frames import aligned
 from occamkit.tables.losses.outcomes import read_outcomes
 from occamkit.tables.options import ReadOptions
 
@@ -97,7 +101,7 @@ class Generated:
     classifiers: Mapping[str, Classifier]
     generate: Generate
     test_size: int
-    labels: Sequence[Any] = ()
+    labels: NDArray[Any] = field(default_factory=lambda: np.empty(0))
     best: int = 0
     can_vote = True
 
@@ -120,17 +124,20 @@ class Generated:
         if test_size * len(named) > MOST_CELLS:
             raise OccamError(f"Test rows times classifiers must be at most {MOST_CELLS:,}.")
         found, rng = cls(named, generate, test_size), np.random.default_rng(seed)
-        mistakes = np.zeros(len(named))
-        labels: dict[Any, None] = {}
+        mistakes, seen = np.zeros(len(named)), []
         for _ in range(_PILOT_DRAWS):
             said, truth = found._answers(test_size, rng)
             mistakes += (said != truth[:, None]).sum(axis=0)
-            labels |= dict.fromkeys(truth.tolist())
+            seen.append(distinct(truth, "labels"))
+        labels = distinct(reduce(joined, seen), "labels")
         if len(labels) < 2:
             raise OccamError("generate gave only one class of label.")
-        if len(labels) > MOST_CLASSES:
-            raise OccamError("generate gave over 1,000 different labels; they must be classes.")
-        return replace(found, labels=list(labels), best=int(mistakes.argmin()))
+        if not any((said == label).any() for label in labels[:, None]):
+            raise OccamError(
+                f"No classifier answers with a label. They give answers such as "
+                f"{quoted(said[0, 0])}, where the labels are {listed(list(labels), most=3)}."
+            )
+        return replace(found, labels=labels, best=int(mistakes.argmin()))
 
     @property
     def names(self) -> Sequence[str]:
@@ -151,7 +158,7 @@ class Generated:
         said, labels = self._answers(rows, rng)
         cells = np.column_stack([labels, said])
         numbers = np.full(cells.shape, -1, np.int16)  # Anything else is no answer.
-        for number, label in enumerate(self.labels):
+        for number, label in enumerate(self.labels[:, None]):
             numbers[cells == label] = number
         # A class too rare for the pilot run is one more class.
         unknown = numbers[:, :1] < 0
@@ -165,9 +172,11 @@ class Generated:
         drawn = self.generate(rows, rng)
         if not (isinstance(drawn, tuple | list) and len(drawn) == 2):
             raise OccamError("generate must return two things: the inputs, and their labels.")
-        labels = one_per_row(drawn[1], rows, "generate's labels")
+        given, truth, _ = aligned(*drawn)
+        labels, inputs = checked_labels(truth, rows, "generate's labels"), Inputs.of(given, rows)
         said = []
-        for name, classifier in self.classifiers.items():
-            said.append(answers_of(classifier, quoted(name), drawn[0], rows))
-            check_sorts(said[-1], labels, quoted(name))
+        with inputs.unchanged():
+            for name, classifier in self.classifiers.items():
+                said.append(inputs.ask(classifier, quoted(name)))
+                check_sorts(said[-1], labels, quoted(name))
         return np.column_stack(said), labels

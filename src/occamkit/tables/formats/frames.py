@@ -60,14 +60,15 @@ def aligned(table: Any, labels: Any) -> tuple[Any, Any, list[Note]]:
     moved: dict[int, Any] = {}
     notes: dict[str, Note] = {}
     for name, thing in indexed[1:]:
-        moved[id(thing)], note = _in_order(thing, name, indexed[0][1].index, indexed[0][0])
+        moved[id(thing)], note = in_order(thing, name, indexed[0][1].index, indexed[0][0])
         notes |= {note.code: note} if note else {}
     if isinstance(table, Mapping):
         table = {name: moved.get(id(column), column) for name, column in table.items()}
     return table, moved.get(id(labels), labels), list(notes.values())
 
 
-def _in_order(thing: Any, name: str, index: Any, first: str) -> tuple[Any, Note | None]:
+def in_order(thing: Any, name: str, index: Any, first: str) -> tuple[Any, Note | None]:
+    """A pandas object, called ``name``, in the order of the ``index`` of ``first``."""
     if thing.index.equals(index) or len(thing) != len(index):  # Unequal lengths are refused later.
         return thing, None
     shared = (
@@ -81,11 +82,11 @@ def _in_order(thing: Any, name: str, index: Any, first: str) -> tuple[Any, Note 
             "right, call .sort_index() on both. To match them by position, .reset_index(drop=True)."
         )
         # The default index may name the rows, or may only count rows that were already shuffled.
-        unsure = _is_default(index) or _is_default(thing.index)
+        unsure = is_default(index) or is_default(thing.index)
         return thing.reindex(index), Note("by-index", message, serious=unsure)
     # What was made from arrays has only the default index, which names no row.
     for plain, other in (index, thing.index), (thing.index, index):
-        if _is_default(plain) and not _is_shifted(other):
+        if is_default(plain) and not _is_shifted(other):
             message = f"Rows of {first} and {name} were matched by position, as one has no index."
             return thing, Note("by-position", message)
     example = f", such as in {listed(list(thing.index[~shared][:3]))}" if not shared.all() else ""
@@ -95,7 +96,8 @@ def _in_order(thing: Any, name: str, index: Any, first: str) -> tuple[Any, Note 
     )
 
 
-def _is_default(index: Any) -> bool:
+def is_default(index: Any) -> bool:
+    """Whether an index only counts the rows, from 0."""
     return index.nlevels == 1 and list(index) == list(range(len(index)))
 
 
