@@ -38,7 +38,9 @@ class Ran:
 
     def refused(self, *causes):
         """Whether this was exit status 2 with one message that names every cause."""
-        assert (self.status, self.out, self.err.count("\n")) == (2, "", 1), self
+        # Whichever test is the first to fit a tree is also told that the search is compiled.
+        lines = [line for line in self.err.splitlines() if not line.startswith("Compiling the")]
+        assert (self.status, self.out, len(lines)) == (2, "", 1), self
         assert all(cause in self.err for cause in causes), self.err
         return True
 

@@ -164,7 +164,7 @@ def test_verify_rejects_an_altered_model(fitted, cli, write, edit, mend_checksum
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda text: text.replace("model/2", "model/4"), "newer occamkit"),
+        (lambda text: text.replace("model/2", "model/3"), "newer occamkit"),
         (lambda text: text[:200], "broken JSON"),
         (lambda text: text.replace('"yes"', '"aye"'), "damaged"),
         (lambda text: text.replace("55.0", '"1; DROP TABLE t"'), "damaged"),
@@ -319,8 +319,8 @@ def test_the_page_draws_the_tree(cli, write):
     assert "Mistakes against bits" in page["text"]
 
 
-@pytest.mark.parametrize("name", ["model-2.json", "model-2-every-threshold.json", "model-3.json"])
-def test_a_stored_model_of_a_later_format_predicts_and_verifies(name, cli):
+@pytest.mark.parametrize("name", ["model-2.json", "model-2-every-threshold.json"])
+def test_a_stored_model_of_format_2_predicts_and_verifies(name, cli):
     model, table = ROOT / "tests" / "stored" / name, ROOT / "tests" / "stored" / "model-2.csv"
     said = cli("predict", model, table, "--json").json["prediction"]
     wrong = pl.read_csv(table)["label"] != pl.Series(said)

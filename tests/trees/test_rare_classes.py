@@ -12,7 +12,6 @@ from scipy import stats
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import cross_val_score
-from support import ROOT
 
 import occamkit
 from occamkit import OccamTreeClassifier
@@ -88,7 +87,6 @@ def test_a_requirement_is_met_with_few_false_alarms(way, cli):
     assert found["measures"]["specificity"]["observed"] > 0.45
     assert cli("verify", "model.json", "table.csv").status == 0
     stored = json.loads(Path("model.json").read_text())
-    assert (stored["format"], stored["requirements"]["proposer"]) == ("occamkit.model/3", 2)
     stored["measures"]["recall"]["at_least"] = 0.99
     del stored["checksum"]
     Path("model.json").write_text(json.dumps(stored | {"checksum": storing._checksum(stored)}))
@@ -133,20 +131,6 @@ def test_the_certifying_rows_have_no_say_in_the_proposals():
     (chosen, trees), (_, others) = (Requiring().choose(p, Effort(Stop())) for p in (prior, other))
     assert trees == others
     assert len(trees) * 2**-chosen.bits == pytest.approx(7 / 8)
-
-
-@pytest.mark.parametrize(
-    ("proposer", "status", "words"),
-    [(2, 0, "Verified"), (1, 1, "Not verified"), (3, 2, "damaged model")],
-)
-def test_verify_repeats_the_proposer_that_the_file_names(proposer, status, words, cli):
-    folder = ROOT / "tests" / "stored"
-    stored = json.loads((folder / "model-3.json").read_text())
-    stored["requirements"]["proposer"] = proposer
-    del stored["checksum"]
-    Path("model.json").write_text(json.dumps(stored | {"checksum": storing._checksum(stored)}))
-    ran = cli("verify", "model.json", folder / "model-2.csv")
-    assert (ran.status, words in ran.out + ran.err) == (status, True)
 
 
 def test_gates_exit_with_status_1(cli):

@@ -117,14 +117,10 @@ class Met:
 
 @dataclass(frozen=True)
 class Required:
-    """If no tree has ``met`` them all, the model is the one that came nearest.
-
-    ``proposer`` is the version of the method that proposed the trees, which ``verify`` repeats.
-    """
+    """If no tree has ``met`` them all, the model is the one that came nearest."""
 
     met: bool
     checks: tuple[Met, ...]
-    proposer: int = 1
 
 
 @dataclass(frozen=True)

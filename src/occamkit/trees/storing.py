@@ -19,8 +19,7 @@ from occamkit.tables.formats.source import opened
 from occamkit.tables.options import ReadOptions
 from occamkit.trees.model import Leaf, Model, Question
 
-_SECOND, _THIRD = "occamkit.model/2", "occamkit.model/3"
-_FORMATS = ("occamkit.model/1", _SECOND, _THIRD)
+FORMAT, _FIRST_FORMAT = "occamkit.model/2", "occamkit.model/1"
 _WRITER = either("OccamTreeClassifier.save", "'occamkit fit --out'")
 _QUESTIONS = {
     *(("number", "<=", float), ("boolean", "is", bool), ("text", "is", str), ("text", "in", tuple)),
@@ -29,10 +28,8 @@ _QUESTIONS = {
 
 
 def model_text(model: Model) -> str:
-    # Only a newer proposer needs format 3, so other models still open in versions that lack it.
-    kind = _THIRD if model.requirements and model.requirements.proposer > 1 else _SECOND
     # Arrays are matched by position, and tools that reformat JSON may sort an object's keys.
-    content = {"format": kind, **to_json(model), "column_order": list(model.columns)}
+    content = {"format": FORMAT, **to_json(model), "column_order": list(model.columns)}
     return json.dumps({**content, "checksum": _checksum(content)}, indent=1, allow_nan=False) + "\n"
 
 
@@ -55,7 +52,7 @@ def read_model(path: Path) -> tuple[Model, bool]:
     kind = str(content.get("format"))
     if not kind.startswith("occamkit.model/"):
         raise OccamError(f"{path} is not a model. {_WRITER} writes one.")
-    if kind not in _FORMATS:
+    if kind not in (FORMAT, _FIRST_FORMAT):
         raise OccamError(
             f"{path} has the format {quoted(kind)}, from a newer occamkit. Upgrade to read it."
         )
@@ -87,8 +84,6 @@ def _model(content: dict[str, Any]) -> Model:
         model.reader == 2 and {*(model.readings or ())} != {*columns}
     ):
         raise ValueError("it does not say how its columns were read")
-    if model.requirements and model.requirements.proposer not in (1, 2):
-        raise ValueError("it does not say how its trees were proposed")
     if not all(map(math.isfinite, (model.certificate.upper, model.bits, model.code_bits))):
         raise ValueError("a figure is not a number")
     voters = model.vote.voters if model.vote else ()

@@ -7,7 +7,7 @@ of those trees share the learned prior, and the certifying rows pick among them.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,6 @@ from occamkit.trees.methods.measuring import Measured, named_positive
 from occamkit.trees.methods.searched import CODE_BITS, priced, rule_score
 from occamkit.trees.methods.single import SingleTree, candidates
 from occamkit.trees.methods.to_model import Priced
-from occamkit.trees.model import Model
 from occamkit.trees.prior import TreePrior
 from occamkit.trees.search.hull import best_of
 from occamkit.trees.search.parallel import Effort
@@ -27,18 +26,9 @@ from occamkit.trees.tree import Fork, Tree, classify, leaves
 from occamkit.trees.weights import whole_weights
 
 _LADDER = (0.5, 1.0, 2.0, 4.0, 8.0)  # Times the weight that balances the classes.
+_SHALLOWER = (1, 2, 3)  # Depths to grow as well, where they are below the one asked for.
+_MOST_PROPOSALS = 32
 _SAME_BITS = 1e-9  # Equal sums can differ by rounding, and not alike on every machine.
-
-
-class _Proposer(NamedTuple):
-    """A way to propose trees. A stored model names its own, which must therefore never change."""
-
-    shallower: tuple[int, ...]  # Depths to grow as well, where they are below the one asked for.
-    spares_simpler: bool  # Whether a tree can be ruled out only by one with no more bits.
-    most: int
-
-
-_PROPOSERS = {1: _Proposer((), False, 8), 2: _Proposer((1, 2, 3), True, 32)}
 
 
 class _Scored(NamedTuple):
@@ -50,35 +40,19 @@ class _Scored(NamedTuple):
     tree: Tree
 
 
-@dataclass(frozen=True)
 class Requiring(SingleTree):
     """It seeks the fewest false alarms if the misses are limited, and else the fewest misses."""
 
-    proposer: int = max(_PROPOSERS)
     optimal = False
 
-    def fit(self, prior: TreePrior, work: Effort) -> Model:
-        return self._signed(super().fit(prior, work))
-
-    def recompute(self, prior: TreePrior, model: Model, work: Effort) -> Model:
-        stored = Requiring(model.requirements.proposer) if model.requirements else self
-        return stored._signed(SingleTree.recompute(stored, prior, model, work))
-
     def choose(self, prior: TreePrior, work: Effort) -> tuple[Priced, list[Tree]]:
-        trees = _proposals(prior, _PROPOSERS[self.proposer], work)
+        trees = _proposals(prior, work)
         favoured = _favoured(prior, trees, work)
         each = [priced(prior, tree, favoured) for tree in trees]
         return min(each, key=lambda one: _standing(prior, one)), trees
 
     def reprice(self, prior: TreePrior, tree: Tree, work: Effort | None) -> Priced:
-        if work is None:
-            return priced(prior, tree, {})
-        trees = _proposals(prior, _PROPOSERS[self.proposer], work)
-        return priced(prior, tree, _favoured(prior, trees, work))
-
-    def _signed(self, model: Model) -> Model:
-        assert model.requirements is not None
-        return replace(model, requirements=replace(model.requirements, proposer=self.proposer))
+        return priced(prior, tree, _favoured(prior, _proposals(prior, work), work) if work else {})
 
 
 def _limits_misses(prior: TreePrior) -> bool:
@@ -109,23 +83,19 @@ def _favoured(prior: TreePrior, trees: list[Tree], work: Effort) -> dict[Tree, f
     return dict.fromkeys(trees, math.log2(len(trees) / (1 - 2**-CODE_BITS)))
 
 
-def _proposals(prior: TreePrior, how: _Proposer, work: Effort) -> list[Tree]:
+def _proposals(prior: TreePrior, work: Effort) -> list[Tree]:
     """Under the code any tree may be picked, so all rows propose, and every proposal is kept."""
-    by_code, positive, depth = (
-        prior.options.way == "code",
-        named_positive(prior),
-        prior.options.depth,
-    )
+    by_code, positive = prior.options.way == "code", named_positive(prior)
     rows = np.arange(len(prior.data.labels)) if by_code else prior.reserved
-    priors = [*(_to_depth(prior, less) for less in how.shallower if less < depth), prior]
+    priors = [*(_to_depth(prior, less) for less in _SHALLOWER if less < prior.options.depth), prior]
     grown = dict.fromkeys(shape for each in priors for shape in _grown(each, rows, positive, work))
     trees = list(
         dict.fromkeys(t for shape in grown for t in _flaggings(prior, shape, rows, positive))
     )
     if by_code:
         return trees
-    hopeful = _front([_scored(prior, tree, rows) for tree in trees], how.spares_simpler)
-    places = np.linspace(0, len(hopeful) - 1, how.most).round().astype(int).tolist()
+    hopeful = _front([_scored(prior, tree, rows) for tree in trees])
+    places = np.linspace(0, len(hopeful) - 1, _MOST_PROPOSALS).round().astype(int).tolist()
     # The last resort is a single leaf, which any least size of a leaf allows.
     return list(dict.fromkeys([*(hopeful[n] for n in places), _last_resort(prior, rows, positive)]))
 
@@ -143,7 +113,7 @@ def _scored(prior: TreePrior, tree: Tree, rows: Ints) -> _Scored:
     return _Scored(measured.loss(_goal(prior), rows) or 0.0, short, prior.bits(tree), tree)
 
 
-def _front(scored: list[_Scored], spares_simpler: bool) -> list[Tree]:
+def _front(scored: list[_Scored]) -> list[Tree]:
     """Of the trees that meet the requirements, or else come nearest, those that no other beats.
 
     A large tree can look perfect on the rows that grew it, and then fail on the others. So it
@@ -152,7 +122,7 @@ def _front(scored: list[_Scored], spares_simpler: bool) -> list[Tree]:
     enough = max(min(each.short for each in scored), 0)
     front: list[_Scored] = []
     for each in sorted(scored, key=lambda each: each[:3]):
-        most_bits = each.bits + _SAME_BITS if spares_simpler else math.inf
+        most_bits = each.bits + _SAME_BITS
         beaten = any(kept.short <= each.short and kept.bits <= most_bits for kept in front)
         if each.short <= enough and not beaten:
             front.append(each)
