@@ -15,13 +15,13 @@ from sklearn.metrics import accuracy_score, multilabel_confusion_matrix
 from sklearn.model_selection import GroupShuffleSplit, ParameterGrid, ShuffleSplit
 from sklearn.utils import _safe_indexing, get_tags, indexable  # All three are documented as public.
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
 from occamkit.certify.measures import CLEARED, FALSE_ALARM, FOUND, MISSED, measure_named
 from occamkit.certify.sample import InMemory
 from occamkit.errors import OccamError, quoted
+from occamkit.estimators.labels import labels_of
 from occamkit.keywords import one_or_more
 from occamkit.numerics.arrays import Ints
 from occamkit.report.verdict import headline
@@ -120,8 +120,7 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
         options.check_with(reading)
         if not is_classifier(self.estimator) or get_tags(self.estimator).input_tags.pairwise:
             raise OccamError("OccamSearch needs a classifier that takes features, not a kernel.")
-        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
-        check_classification_targets(y)
+        y = labels_of(y)
         X, y, groups = indexable(X, y, groups)
         # Not stratified: the certifying rows must be independent draws, whatever their labels.
         splitter = ShuffleSplit if groups is None else GroupShuffleSplit

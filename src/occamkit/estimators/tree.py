@@ -10,10 +10,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from occamkit.errors import OccamError
+from occamkit.estimators.labels import labels_of
 from occamkit.keywords import from_keywords
 from occamkit.notes import doubts
 from occamkit.report.tree import verdict
@@ -143,8 +143,7 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         options = from_keywords(TreeOptions, {**self.get_params(), **keywords})
         label = str(getattr(y, "name", None) or "label")
         frame = self._frame(X, reset=True)
-        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
-        check_classification_targets(y)
+        y = labels_of(y)
         if len(y) != frame.rows:
             raise OccamError(f"X has {frame.rows:,} rows, but y has {len(y):,}.")
         classes, labels = np.unique(y, return_inverse=True)
