@@ -4,6 +4,7 @@ They are only ever compared with other arrays. NumPy converts a single value fir
 short a member of an enumeration, or turn a date into a number.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from occamkit.errors import OccamError, counted, raised
 from occamkit.numerics.arrays import Bools
+from occamkit.tables.formats.arrays import array_of, is_missing, objects
 
 MOST_CLASSES = 1000
 
@@ -18,13 +20,9 @@ MOST_CLASSES = 1000
 def one_per_row(values: Any, rows: int | None, what: str) -> NDArray[Any]:
     """A list, an array, a series or a table of one column, as a plain array."""
     try:
-        array = np.asarray(values)
-    except (TypeError, ValueError):
+        array = array_of(values)
+    except (TypeError, ValueError, ArithmeticError):
         raise OccamError(f"{what} must be one plain value for each row.") from None
-    if array.dtype.kind in "SU" and isinstance(values, list | tuple):
-        array = np.array(values, dtype=object)  # NumPy has made text of whatever was not.
-    if np.ma.is_masked(values):
-        array = np.where(np.ma.getmaskarray(values), np.array(None), array)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1 or rows not in (None, len(array)):
@@ -33,22 +31,11 @@ def one_per_row(values: Any, rows: int | None, what: str) -> NDArray[Any]:
             f"{what} must have the shape ({'rows' if rows is None else rows},), with one value "
             f"for each row, but have {found}."
         )
-    if array.dtype == object and not set(map(type, array)) <= {str, bool, int}:
-        array = np.where([_is_gap(each) for each in array], np.array(None), array)
     return array
 
 
-def _is_gap(value: Any) -> bool:
-    """NaN is not equal to itself, and pandas' NA does not know whether it is."""
-    return not isinstance(value, np.ndarray) and str(value == value) != "True"
-
-
-def is_missing(values: NDArray[Any]) -> Bools:
-    return np.asarray(values == np.array(None) if values.dtype == object else values != values)
-
-
 def check_sorts(answers: NDArray[Any], labels: NDArray[Any], name: str) -> None:
-    """Text never equals a number, so that would be a misreading."""
+    """Text never equals a number, so only the one against only the other is a misreading."""
     if {_sort(answers), _sort(labels)} == {"text", "number"}:
         raise OccamError(
             f"Of the labels and the answers of classifier {name}, only one are text. Give both as "
@@ -56,18 +43,21 @@ def check_sorts(answers: NDArray[Any], labels: NDArray[Any], name: str) -> None:
         )
 
 
-def agreement(answers: NDArray[Any], labels: NDArray[Any], name: str) -> Bools:
+def agreement(answers: NDArray[Any], labels: NDArray[Any]) -> Bools:
     """Where the answers are right. ``labels`` has one for each row, or one for all."""
     try:
+        if object in (answers.dtype, labels.dtype):
+            answers, labels = objects(answers), objects(labels)
         return np.asarray(answers == labels, dtype=bool)
     except (TypeError, ValueError) as error:
-        raise raised(f"Comparing the answers of classifier {name} with the labels", error) from None
+        raise raised("Comparing a classifier's answers with the labels", error) from None
 
 
 def _sort(values: NDArray[Any]) -> str:
     if values.dtype.kind in "biuf":
-        return "number"
-    return "text" if isinstance(values[0], str) else "other"
+        return "other" if is_missing(values).all() else "number"
+    is_text = values.dtype.kind in "UT" or all(isinstance(each, str) for each in values)
+    return "text" if is_text else "other"
 
 
 def distinct(values: NDArray[Any], what: str) -> NDArray[Any]:
@@ -99,4 +89,11 @@ def checked_labels(values: Any, rows: int | None, what: str) -> NDArray[Any]:
 def joined(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
     """One array after the other, with no value changed to suit the other's type."""
     alike = first.dtype.kind == second.dtype.kind
-    return np.concatenate([first, second], dtype=None if alike else object)
+    return np.concatenate([first, second] if alike else [objects(first), objects(second)])
+
+
+def side_by_side(columns: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """The columns in one table. Numbers of several types stay numbers, which compare quickly."""
+    kinds = {column.dtype.kind for column in columns}
+    alike = len(kinds) == 1 or kinds <= set("biuf")
+    return np.column_stack(columns if alike else [objects(column) for column in columns])

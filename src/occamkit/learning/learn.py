@@ -13,7 +13,7 @@ from occamkit.errors import OccamError, check_seed, counted, listed, quoted
 from occamkit.learning import certifying
 from occamkit.learning.answers import agreement, check_sorts, checked_labels, distinct
 from occamkit.learning.family import Classifier, Family, member, size_of
-from occamkit.learning.inputs import Inputs, apparent_rows
+from occamkit.learning.inputs import Inputs, lengths
 from occamkit.learning.predicting import Voters
 from occamkit.learning.prior import IndexPrior
 from occamkit.learning.result import Learned
@@ -73,20 +73,23 @@ def learn(
     kinds = max(len(classes), 2)
     settings = Settings(noise_of(noise, kinds), penalty, delta)
     search = Search(IndexPrior.of(prior, most, size_of(family)), len(labels), kinds, settings)
+    sized_by = next((part for part, size in lengths(X).items() if size == len(labels)), None)
 
-    attempt, sized = partial(_attempt, family, inputs, labels), apparent_rows(X) == len(labels)
-    with inputs.unchanged():
-        found = search.voting(attempt) if rule == "bayes" else search.picking(rule, attempt)
+    attempt, untouched = partial(_attempt, family, inputs, labels), inputs.copy()
+    found = search.voting(attempt) if rule == "bayes" else search.picking(rule, attempt)
     best, bits = found.best, float(search.prior.bits[found.best.place])
-    notes += _doubts(best, inputs, labels, classes)
+    # Backwards, so that no voter comes after one that may have changed the inputs for it.
+    for each in reversed(found.kept) if rule == "bayes" else [best]:
+        _repeated(each, untouched, labels)
+    notes += _doubts(best, _repeated(best, inputs, labels), classes)
     if rule == "bayes":
         profile = search.profile(found.kept)
         theta = settings.noise.posterior_mean(profile.mistakes, profile.rows)
         says = says_of(posterior(profile, settings), theta, kinds)
-        voters = Voters(found.kept, sized, classes, says, seed)
+        voters = Voters(found.kept, sized_by, classes, says, seed)
         certificate = certifying.of_vote(profile, says, Budget(delta))
     else:
-        voters = Voters([best], sized, classes)
+        voters = Voters([best], sized_by, classes)
         certificate = certifying.of_pick(best.mistakes, bits, len(labels), Budget(delta))
     return Learned(
         rule=rule,
@@ -114,26 +117,32 @@ def _answered(
     """Its answers, and how many of them are wrong."""
     answers = inputs.ask(classifier, f"{place:,}")
     check_sorts(answers, labels, f"{place:,}")
-    return answers, len(labels) - int(np.count_nonzero(agreement(answers, labels, f"{place:,}")))
+    return answers, len(labels) - int(np.count_nonzero(agreement(answers, labels)))
 
 
-def _doubts(best: Tried, inputs: Inputs, labels: NDArray[Any], classes: NDArray[Any]) -> list[Note]:
-    """The winner is asked again, since ``predict`` must use the very classifier that was scored."""
-    answers, mistakes = _answered(best.classifier, best.place, inputs, labels)
-    if mistakes != best.mistakes:
+def _repeated(tried: Tried, inputs: Inputs, labels: NDArray[Any]) -> NDArray[Any]:
+    """Its answers when asked again: ``predict`` must use the very classifier that was scored."""
+    answers, mistakes = _answered(tried.classifier, tried.place, inputs, labels)
+    if mistakes != tried.mistakes:
         raise OccamError(
-            f"Classifier {best.place:,} made {counted(best.mistakes, 'mistake')}, and {mistakes:,} "
-            "when it was asked again. Each classifier must be an object of its own that always "
-            "gives the same answers."
+            f"Classifier {tried.place:,} made {counted(tried.mistakes, 'mistake')}, and "
+            f"{mistakes:,} when it was asked again. Either some classifier changed the inputs, or "
+            "this one changed its answers. Each must leave the inputs as they are, and be an "
+            "object of its own that always gives the same answers."
         )
-    strange = answers[~np.any([answers == label for label in classes[:, None]], axis=0)]
+    return answers
+
+
+def _doubts(best: Tried, answers: NDArray[Any], classes: NDArray[Any]) -> list[Note]:
+    named = [agreement(answers, label) for label in classes[:, None]]
+    strange = answers[~np.any(named, axis=0)]
     if not len(strange):
         return []
     example = (
         f"such as {quoted(strange[0])}, where the labels are {listed(list(classes), most=3)}. A "
         "classifier must answer with one of those."
     )
-    if len(strange) == len(labels):
+    if len(strange) == len(answers):
         message = f"No answer of classifier {best.place:,} is a label. It gives answers {example}"
         return [Note("never-agrees", message, serious=True)]
     wrong = f"{counted(len(strange), 'answer')} of classifier {best.place:,} counted as wrong"

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from occamkit.learning.answers import agreement, distinct, is_missing, joined
-from occamkit.learning.inputs import Inputs, apparent_rows
+from occamkit.learning.answers import agreement, distinct, joined
+from occamkit.learning.inputs import Inputs, lengths
 from occamkit.learning.search import Tried
 from occamkit.numerics.arrays import Floats
+from occamkit.tables.formats.arrays import is_missing
 from occamkit.tables.formats.frames import aligned
 from occamkit.theory.bayes import likeliest_class
 
@@ -21,22 +22,21 @@ TIE = 1e-13  # Of all the say: a smaller lead is lost in rounding.
 class Voters:
     """Classifiers, and what each adds to the class that it names. One alone simply answers.
 
-    The inputs are ``sized`` if their length was the number of rows when these were learned.
+    ``sized_by`` is the part of the inputs that had an item for each row when these were learned.
     """
 
     members: Sequence[Tried]
-    sized: bool
+    sized_by: Any
     classes: NDArray[Any]
     says: Floats | None = None
     seed: int = 0
 
     def __call__(self, given: Any) -> NDArray[Any]:
         given = aligned(given, None)[0]
-        inputs = Inputs.of(given, apparent_rows(given) if self.sized else None)
+        inputs = Inputs.of(given, lengths(given).get(self.sized_by))
         if self.says is None:
             return inputs.ask(self.members[0].classifier, f"{self.members[0].place:,}")
-        with inputs.unchanged():
-            classes, leads = self._leads(inputs, self.says)
+        classes, leads = self._leads(inputs, self.says)
         leading = leads >= leads.max(axis=1, keepdims=True) - TIE * np.abs(self.says).sum()
         return classes[likeliest_class(leading.astype(float), np.random.default_rng(self.seed))]
 
@@ -51,11 +51,11 @@ class Voters:
             name = f"{voter.place:,}"
             answers = inputs.ask(voter.classifier, name)
             inputs = replace(inputs, rows=len(answers))
-            named = [agreement(answers, label, name) for label in classes[:, None]]
+            named = [agreement(answers, label) for label in classes[:, None]]
             if (strange := ~np.any(named, axis=0) & ~is_missing(answers)).any():
                 what = f"answers from classifier {name} and those before it"
                 classes = distinct(joined(classes, answers[strange]), what)
-                named = [agreement(answers, label, name) for label in classes[:, None]]
+                named = [agreement(answers, label) for label in classes[:, None]]
             leads += [np.zeros(len(answers)) for _ in named[len(leads) :]]
             for lead, rows in zip(leads, named, strict=True):
                 lead += say * rows

@@ -133,7 +133,7 @@ LIKELIHOOD_RULES = ("mdl", "nml", "mml", "map", "smp")
 
 
 def check_rule(rule: str) -> None:
-    if rule not in RULES:
+    if not isinstance(rule, str) or rule not in RULES:
         raise OccamError(f"Unknown rule {quoted(rule)}. Choose from {', '.join(RULES)}.")
 
 

@@ -9,7 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from occamkit.errors import OccamError, counted, listed, quoted
-from occamkit.learning.answers import check_sorts, checked_labels, distinct, joined
+from occamkit.learning.answers import (
+    agreement,
+    check_sorts,
+    checked_labels,
+    distinct,
+    joined,
+    side_by_side,
+)
 from occamkit.learning.family import Classifier
 from occamkit.learning.inputs import Inputs
 from occamkit.numerics.arrays import Bools, Ints
@@ -126,13 +133,14 @@ class Generated:
         found, rng = cls(named, generate, test_size), np.random.default_rng(seed)
         mistakes, seen = np.zeros(len(named)), []
         for _ in range(_PILOT_DRAWS):
-            said, truth = found._answers(test_size, rng)
-            mistakes += (said != truth[:, None]).sum(axis=0)
+            cells, truth = found._answers(test_size, rng)
+            said = cells[:, 1:]
+            mistakes += (said != cells[:, :1]).sum(axis=0)
             seen.append(distinct(truth, "labels"))
         labels = distinct(reduce(joined, seen), "labels")
         if len(labels) < 2:
             raise OccamError("generate gave only one class of label.")
-        if not any((said == label).any() for label in labels[:, None]):
+        if not any(agreement(said, label).any() for label in labels[:, None]):
             raise OccamError(
                 f"No classifier answers with a label. They give answers such as "
                 f"{quoted(said[0, 0])}, where the labels are {listed(list(labels), most=3)}."
@@ -155,11 +163,10 @@ class Generated:
         )
 
     def draw(self, rows: int, rng: np.random.Generator) -> Answered:
-        said, labels = self._answers(rows, rng)
-        cells = np.column_stack([labels, said])
+        cells = self._answers(rows, rng)[0]
         numbers = np.full(cells.shape, -1, np.int16)  # Anything else is no answer.
         for number, label in enumerate(self.labels[:, None]):
-            numbers[cells == label] = number
+            numbers[agreement(cells, label)] = number
         # A class too rare for the pilot run is one more class.
         unknown = numbers[:, :1] < 0
         numbers[unknown & (cells == cells[:, :1])] = self.classes
@@ -169,14 +176,14 @@ class Generated:
         return self.draw(self.test_size, rng)
 
     def _answers(self, rows: int, rng: np.random.Generator) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The labels and then each classifier's answers, in one table; and the labels as given."""
         drawn = self.generate(rows, rng)
         if not (isinstance(drawn, tuple | list) and len(drawn) == 2):
             raise OccamError("generate must return two things: the inputs, and their labels.")
         given, truth, _ = aligned(*drawn)
-        labels, inputs = checked_labels(truth, rows, "generate's labels"), Inputs.of(given, rows)
-        said = []
-        with inputs.unchanged():
-            for name, classifier in self.classifiers.items():
-                said.append(inputs.ask(classifier, quoted(name)))
-                check_sorts(said[-1], labels, quoted(name))
-        return np.column_stack(said), labels
+        labels = checked_labels(truth, rows, "generate's labels")
+        inputs, said = Inputs.of(given, rows, trusting=True), []
+        for name, classifier in self.classifiers.items():
+            said.append(inputs.ask(classifier, quoted(name)).copy())  # It may reuse its array.
+            check_sorts(said[-1], labels, quoted(name))
+        return side_by_side([labels, *said]), labels

@@ -62,7 +62,7 @@ def aligned(table: Any, labels: Any) -> tuple[Any, Any, list[Note]]:
     for name, thing in indexed[1:]:
         moved[id(thing)], note = in_order(thing, name, indexed[0][1].index, indexed[0][0])
         notes |= {note.code: note} if note else {}
-    if isinstance(table, Mapping):
+    if columns is table and any(moved.get(id(c), c) is not c for c in columns.values()):
         table = {name: moved.get(id(column), column) for name, column in table.items()}
     return table, moved.get(id(labels), labels), list(notes.values())
 
@@ -71,12 +71,7 @@ def in_order(thing: Any, name: str, index: Any, first: str) -> tuple[Any, Note |
     """A pandas object, called ``name``, in the order of the ``index`` of ``first``."""
     if thing.index.equals(index) or len(thing) != len(index):  # Unequal lengths are refused later.
         return thing, None
-    shared = (
-        thing.index.isin(index)
-        if thing.index.nlevels == index.nlevels
-        else np.zeros(len(index), bool)
-    )
-    if shared.all() and thing.index.is_unique and index.is_unique:
+    if is_reordered(thing.index, index):
         message = (
             f"The rows of {name} were put in the order of {first}, by their index. If that is "
             "right, call .sort_index() on both. To match them by position, .reset_index(drop=True)."
@@ -89,11 +84,22 @@ def in_order(thing: Any, name: str, index: Any, first: str) -> tuple[Any, Note |
         if is_default(plain) and not _is_shifted(other):
             message = f"Rows of {first} and {name} were matched by position, as one has no index."
             return thing, Note("by-position", message)
-    example = f", such as in {listed(list(thing.index[~shared][:3]))}" if not shared.all() else ""
+    unknown = list(_unknown(thing.index, index)[:3])
+    example = f", such as in {listed(unknown)}" if unknown else ""
     raise TableError(
         f"The indexes of {first} and {name} disagree{example}. If their rows match by position, "
         "call .reset_index(drop=True) on both."
     )
+
+
+def is_reordered(own: Any, index: Any) -> bool:
+    """Whether two indexes name the same rows, each once."""
+    unique = own.is_unique and index.is_unique
+    return bool(unique and len(own) == len(index) and _unknown(own, index).empty)
+
+
+def _unknown(own: Any, index: Any) -> Any:
+    return own[~own.isin(index)] if own.nlevels == index.nlevels else own
 
 
 def is_default(index: Any) -> bool:
