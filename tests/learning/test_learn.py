@@ -8,6 +8,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from direct_bayes import predictive
 from hypothesis import given
@@ -260,6 +261,10 @@ class Reused:
         ({"y": np.r_[np.ones(7), np.nan, np.ones(42)]}, "position 7 is missing"),
         ({"y": pd.array([True] * 49 + [None])}, "position 49 is missing"),
         ({"y": np.ma.masked_equal(np.arange(50), 2)}, "position 2 is missing"),
+        ({"y": list(np.ma.masked_equal(["a", "b", "c"], "b"))}, "position 1 is missing"),
+        ({"y": pl.Series([[1, 2], [1]] * 25)}, "one plain value"),
+        ({"family": faulty(lambda x: pl.LazyFrame().select("a"))}, "3, when they were read"),
+        ({"rule": np.array(["mdl", "map"])}, "Unknown rule"),
         ({"y": np.ones((50, 2))}, "The labels must have the shape"),
         ({"y": []}, "no labels"),
         ({"y": np.arange(1001)}, "must be classes"),

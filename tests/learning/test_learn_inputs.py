@@ -229,3 +229,40 @@ def test_a_missing_answer_is_wrong_and_abstains(rule):
     found = learn([lambda x: x >= 5], x, [False, True, True, True] * 10, rule=rule)
     assert found.mistakes == 10
     assert found.predict(x)[:2].tolist() == [False, True]
+
+
+def test_a_change_inside_the_cells_of_a_frame_is_noticed(rule):
+    def lowering(x):
+        for words in x.words:
+            words[:] = [word.lower() for word in words]
+        return np.zeros(len(x), bool)
+
+    x = pd.DataFrame({"words": [["LATE" if hour >= 10 else "early"] for hour in HOURS]})
+    with pytest.raises(OccamError, match="changed the inputs"):
+        learn([lowering, lambda x: ["late" in w for w in x.words]], x, HOURS >= 10, rule=rule)
+
+
+def test_a_voter_between_two_that_change_the_inputs_is_refused(rule):
+    x = np.random.default_rng(0).uniform(-2, 2, 300)
+    family = [lambda x: np.abs(x, out=x) > 9, lambda x: x > 1, lambda x: np.abs(x, out=x) > 1.02]
+    with pytest.raises(OccamError, match="changed the inputs"):
+        learn(family, x, abs(x) > 1, rule=rule)
+
+
+def test_a_later_prediction_leaves_an_earlier_one_alone(rule):
+    reused = np.empty(len(HOURS), bool)
+    found = learn([lambda x: np.greater_equal(x, 10, out=reused)], HOURS, HOURS >= 10, rule=rule)
+    first = found.predict(HOURS)
+    found.predict(HOURS * 0)
+    assert first.tolist() == (HOURS >= 10).tolist()
+
+
+def test_the_lab_matches_generated_labels_by_position(rule):
+    def generate(rows, rng):
+        x = pd.DataFrame({"v": rng.random(rows)}).sample(frac=1, random_state=rng)
+        return x, pd.Series(np.where(x.v > 0.3, 1, 0))
+
+    study = lab.run_family(
+        [lambda x: x.v > 0.3], generate, 50, 2, rules=[rule], jobs=1, test_rows=200
+    )
+    assert study.at(rule, 50).value == 0

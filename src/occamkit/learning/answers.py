@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from occamkit.errors import OccamError, counted, raised
@@ -23,6 +24,8 @@ def one_per_row(values: Any, rows: int | None, what: str) -> NDArray[Any]:
         array = array_of(values)
     except (TypeError, ValueError, ArithmeticError):
         raise OccamError(f"{what} must be one plain value for each row.") from None
+    except pl.exceptions.PolarsError as error:  # A lazy frame is only now computed.
+        raise raised(f"{what}, when they were read,", error) from error
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1 or rows not in (None, len(array)):

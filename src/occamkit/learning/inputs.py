@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from occamkit.errors import OccamError, raised
 from occamkit.learning.answers import one_per_row
 from occamkit.learning.family import Classifier
+from occamkit.tables.formats.copies import copy_of
 from occamkit.tables.formats.frames import is_default, is_pandas, is_reordered
 
 
@@ -34,10 +34,7 @@ class Inputs:
         return cls(given, rows, index, trusting)
 
     def copy(self) -> "Inputs":
-        """One that no classifier has touched. What cannot be copied is shared."""
-        with suppress(Exception):
-            return replace(self, given=deepcopy(self.given))
-        return self
+        return replace(self, given=copy_of(self.given))
 
     def ask(self, classifier: Classifier, name: str) -> NDArray[Any]:
         """Its answer for each row, in the order of the rows."""

@@ -20,7 +20,7 @@ from occamkit.learning.result import Learned
 from occamkit.learning.search import Found, Search, Tried
 from occamkit.notes import Note, ranked
 from occamkit.spelling import option
-from occamkit.tables.formats.frames import aligned
+from occamkit.tables.formats.frames import aligned, native
 from occamkit.theory.bayes import posterior, says_of
 from occamkit.theory.density import noise_of
 from occamkit.theory.rules import LIKELIHOOD_RULES, RULES, Settings, bound_score, least
@@ -64,10 +64,10 @@ def learn(
     >>> found.index, found.mistakes, found.optimal, found.predict(np.array([3, 12])).tolist()
     (7, 0, True, [False, True])
     """
-    if rule not in (*RULES, "bayes"):
+    if not isinstance(rule, str) or rule not in (*RULES, "bayes"):
         raise OccamError(f"Unknown rule {quoted(rule)}. Choose from {', '.join(RULES)}, bayes.")
     check_seed(seed)
-    X, y, notes = aligned(X, y)
+    X, y, notes = aligned(X, native(y))
     labels = checked_labels(y, None, "The labels")
     inputs, classes = Inputs.of(X, len(labels)), distinct(labels, "labels")
     kinds = max(len(classes), 2)
@@ -78,9 +78,11 @@ def learn(
     attempt, untouched = partial(_attempt, family, inputs, labels), inputs.copy()
     found = search.voting(attempt) if rule == "bayes" else search.picking(rule, attempt)
     best, bits = found.best, float(search.prior.bits[found.best.place])
-    # Backwards, so that no voter comes after one that may have changed the inputs for it.
-    for each in reversed(found.kept) if rule == "bayes" else [best]:
-        _repeated(each, untouched, labels)
+    # As predict asks them; and backwards, in case one voter changes the inputs for a later one.
+    for order in (found.kept, found.kept[::-1]) if rule == "bayes" else ([best],):
+        fresh = untouched.copy()
+        for each in order:
+            _repeated(each, fresh, labels)
     notes += _doubts(best, _repeated(best, inputs, labels), classes)
     if rule == "bayes":
         profile = search.profile(found.kept)

@@ -35,7 +35,8 @@ class Voters:
         given = aligned(given, None)[0]
         inputs = Inputs.of(given, lengths(given).get(self.sized_by))
         if self.says is None:
-            return inputs.ask(self.members[0].classifier, f"{self.members[0].place:,}")
+            only = self.members[0]
+            return inputs.ask(only.classifier, f"{only.place:,}").copy()  # It may reuse its array.
         classes, leads = self._leads(inputs, self.says)
         leading = leads >= leads.max(axis=1, keepdims=True) - TIE * np.abs(self.says).sum()
         return classes[likeliest_class(leading.astype(float), np.random.default_rng(self.seed))]

@@ -20,7 +20,6 @@ from occamkit.learning.answers import (
 from occamkit.learning.family import Classifier
 from occamkit.learning.inputs import Inputs
 from occamkit.numerics.arrays import Bools, Ints
-from occamkit.tables.formats.frames import aligned
 from occamkit.tables.losses.outcomes import read_outcomes
 from occamkit.tables.options import ReadOptions
 
@@ -180,7 +179,7 @@ class Generated:
         drawn = self.generate(rows, rng)
         if not (isinstance(drawn, tuple | list) and len(drawn) == 2):
             raise OccamError("generate must return two things: the inputs, and their labels.")
-        given, truth, _ = aligned(*drawn)
+        given, truth = drawn
         labels = checked_labels(truth, rows, "generate's labels")
         inputs, said = Inputs.of(given, rows, trusting=True), []
         for name, classifier in self.classifiers.items():

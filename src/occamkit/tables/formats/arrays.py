@@ -33,6 +33,8 @@ def _converted(values: Any) -> NDArray[Any]:
         exact = fits_numpy(values.dtype) and not values.has_nulls()
         return values.to_numpy() if exact else np.array(values.to_list(), dtype=object)
     array = np.asarray(values)
+    if hasattr(array.dtype, "na_object"):  # NumPy's text with gaps.
+        return array.astype(object)
     if np.ma.is_masked(values):
         return np.where(np.ma.getmaskarray(values), np.array(None), objects(array))
     if hasattr(values, "isna") and array.dtype.kind == "f" and np.isnan(array).any():
@@ -52,7 +54,9 @@ def objects(array: NDArray[Any]) -> NDArray[Any]:
 
 def _is_gap(value: Any) -> bool:
     """NaN is not equal to itself, and pandas' NA does not know whether it is."""
-    return not isinstance(value, np.ndarray) and str(value == value) != "True"
+    if isinstance(value, np.ndarray) and value.ndim:
+        raise ValueError("A cell holds an array, and not one value.")
+    return str(value == value) != "True"
 
 
 def is_missing(values: NDArray[Any]) -> Bools:
