@@ -148,3 +148,12 @@ def test_the_positive_class_is_1_as_in_scikit_learn():
     y = 1 + (rng.random(600) < 0.1)
     search = OccamSearch(LogisticRegression(), {"C": [1]}, scoring="recall")
     assert search.fit(rng.normal(y)[:, None], y).positive_ == 1
+
+
+@pytest.mark.parametrize("held", [np.array, pd.DataFrame])
+def test_a_step_that_works_in_place_does_not_change_the_rows_of_later_settings(held):
+    x = np.random.default_rng(0).normal(50, 10, (600, 2))
+    pipeline = make_pipeline(StandardScaler(copy=False), LogisticRegression())
+    search = OccamSearch(pipeline, {"logisticregression__C": [1e-6, 1]})
+    search.fit(held(x.copy()), x[:, 0] > 50)
+    assert 1 - search.score(held(x.copy()), x[:, 0] > 50) <= search.certificate_.upper < 0.1

@@ -21,13 +21,15 @@ from sklearn.utils.validation import check_is_fitted
 from occamkit.certify.measures import CLEARED, FALSE_ALARM, FOUND, MISSED, measure_named
 from occamkit.certify.sample import InMemory
 from occamkit.errors import OccamError, quoted
-from occamkit.estimators.labels import labels_of
+from occamkit.estimators.labels import groups_of, labels_of, order_doubts
 from occamkit.keywords import one_or_more
+from occamkit.notes import doubts
 from occamkit.numerics.arrays import Ints
 from occamkit.report.verdict import headline
 from occamkit.selection.deciding import decide
 from occamkit.selection.options import SelectOptions
 from occamkit.selection.result import Selection
+from occamkit.tables.formats.copies import copy_of
 from occamkit.tables.losses.cells import Answers
 from occamkit.tables.losses.outcomes import Outcomes
 from occamkit.tables.losses.said import MOST_CLASSES, TOO_MANY, Said
@@ -120,8 +122,8 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
         options.check_with(reading)
         if not is_classifier(self.estimator) or get_tags(self.estimator).input_tags.pairwise:
             raise OccamError("OccamSearch needs a classifier that takes features, not a kernel.")
-        y = labels_of(y)
-        X, y, groups = indexable(X, y, groups)
+        notes = order_doubts(X=X, y=y, groups=groups)
+        X, y, groups = indexable(X, labels_of(y), None if groups is None else groups_of(groups))
         # Not stratified: the certifying rows must be independent draws, whatever their labels.
         splitter = ShuffleSplit if groups is None else GroupShuffleSplit
         split = splitter(1, test_size=self.test_size, random_state=self.random_state)
@@ -148,14 +150,13 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
             names=[names[j] for j in working],
             rows=len(test),
             losses=answers.predictions != answers.labels[:, None],
-            groups=None
-            if groups is None
-            else pl.Series([str(g) for g in np.asarray(groups)[test]]),
+            groups=None if groups is None else pl.Series([str(g) for g in groups[test]]),
             cells="predictions",
             classes=max(len(classes), 2),
             said=Said.of(answers) if len(classes) <= MOST_CLASSES else TOO_MANY,
             options=replace(reading, positive=spelled[-1] or None),
             places=np.arange(len(working)),
+            notes=notes,
             reading=f"Fitted on {len(train):,} rows, and compared on {len(test):,} others.",
         )
         self.selection_ = decide(outcomes, InMemory.of(outcomes), options, None, repr(self))
@@ -170,6 +171,8 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
         rows = {row.name: row for row in self.selection_.table}
         self.cv_results_ = _cv_results(self.selection_, grid, names, seconds)
         self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
+        for note in doubts(self.selection_.warnings):
+            warnings.warn(note.message, UserWarning, stacklevel=2)
         if (required := self.selection_.requirements) and not required.met:
             warnings.warn(headline(self.selection_, quoted), UserWarning, stacklevel=2)
         self.results_ = {"params": grid, "name": names} | {
@@ -235,6 +238,7 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
 
 def _fit_one(model: Any, X: Any, y: Any, X_test: Any, classes: Any) -> tuple[Any, Any, float]:
     """The fitted model or the error that stopped it, its answers, and the fit's seconds."""
+    X, y, X_test = map(copy_of, (X, y, X_test))  # A step such as a scaler may work in place.
     start = time.perf_counter()
     try:
         model.fit(X, y)

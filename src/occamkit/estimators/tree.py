@@ -13,7 +13,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from occamkit.errors import OccamError
-from occamkit.estimators.labels import labels_of
+from occamkit.estimators.labels import labels_of, order_doubts
 from occamkit.keywords import from_keywords
 from occamkit.notes import doubts
 from occamkit.report.tree import verdict
@@ -143,7 +143,7 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         options = from_keywords(TreeOptions, {**self.get_params(), **keywords})
         label = str(getattr(y, "name", None) or "label")
         frame = self._frame(X, reset=True)
-        y = labels_of(y)
+        notes, y = order_doubts(X=X, y=y, groups=groups), labels_of(y)
         if len(y) != frame.rows:
             raise OccamError(f"X has {frame.rows:,} rows, but y has {len(y):,}.")
         classes, labels = np.unique(y, return_inverse=True)
@@ -151,7 +151,10 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise OccamError(
                 f"y must have from 2 to 100 classes, but has {len(classes)} class(es)."
             )
-        data, every = Data([], labels, classes.tolist(), label, 0), np.ones(len(y), bool)
+        if not all(isinstance(each, str | int | float | np.generic) for each in classes.tolist()):
+            raise OccamError("y must hold text, numbers or booleans. Convert its classes to text.")
+        data = Data([], labels, classes.tolist(), label, 0, notes=notes)
+        every = np.ones(len(y), bool)
         if groups is not None:
             if len(cells := plain(series_of(groups, "groups"))) != len(y):
                 raise OccamError(f"X has {frame.rows:,} rows, but groups has {len(cells):,}.")
