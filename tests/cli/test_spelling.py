@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import occamkit
+from occamkit.lab.paper import CLAIMS
 from occamkit.spelling import in_python, in_shell, option
 
 
@@ -48,6 +49,8 @@ def test_the_library_spells_no_flag_itself():
     for path in package.rglob("*.py"):
         if path.relative_to(package).parts[0] not in ("cli", "report"):
             code = re.sub(r'""".*?"""|# [^\n]*', "", path.read_text("utf-8"), flags=re.DOTALL)
+            for claim in CLAIMS:  # Each shows the whole command that repeats it.
+                code = code.replace(f'"{claim.command}"', "")
             spelled |= set(re.findall(r"--[a-z][\w-]*\w\b(?!-)", code))
     # Two are other tools' flags, and the last stands inside a whole command.
     assert spelled == {"--log_samples", "--output", "--repeat", "--out"}

@@ -17,6 +17,7 @@ from occamkit.lab.simulator.masses import log2_tail
 from occamkit.lab.simulator.picks import picks_of
 from occamkit.lab.simulator.samples import draw_sample
 from occamkit.lab.simulator.trials import draw_trials
+from occamkit.theory import g
 from occamkit.theory.bayes import posterior
 from occamkit.theory.noise import parse_noise
 from occamkit.theory.priors import Dyadic, Power, Rissanen, first_bits, parse_prior
@@ -161,7 +162,7 @@ def test_the_good_index_is_drawn_from_the_prior():
 
 
 def test_theory_curves_match_the_reference():
-    for mu, g, sharp in reference("g_curve"):
-        assert (g(mu), g_sharp(mu)) == (close_to(g), close_to(sharp)), mu
+    for mu, plain, sharp in reference("g_curve"):
+        assert (g(mu), g_sharp(mu)) == (close_to(plain), close_to(sharp)), mu
     for mu, penalty, value in reference("lambda_mdl_limit"):
         assert worst_error(mu, penalty) == close_to(value)
