@@ -146,7 +146,7 @@ def test_gates_exit_with_status_1(cli):
     "how", [{}, {"certify": "holdout:0.3"}, {"leaf_noise": True}, {"max_depth": 6}]
 )
 def test_every_leaf_has_the_least_rows(how):
-    y = X["x"] > np.where(X["z"] > 0.95, 0.5, 0.9)
+    y = X["x"].to_numpy() > np.where(X["z"] > 0.95, 0.5, 0.9)
     sizes = [
         np.bincount(OccamTreeClassifier(min_samples_leaf=least, **how).fit(X, y).apply(X))[1:]
         for least in (1, 200)
