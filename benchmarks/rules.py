@@ -9,7 +9,7 @@ from benchmarks.trees import SPLITS, TABLES
 from occamkit import OccamTreeClassifier, lab
 from occamkit.certify.options import CertifyOptions
 from occamkit.lab.simulator.batches import ALL_RULES, VOTES
-from occamkit.lab.studies.own_family import study_of
+from occamkit.lab.studies.own_family import Weighing, listed_prior, study_of
 from occamkit.lab.studies.populations import Resampled
 from occamkit.tables.options import ReadOptions
 
@@ -17,7 +17,9 @@ from occamkit.tables.options import ReadOptions
 def selecting(path):
     """The table stands for all data; the prior favours its early columns."""
     table = Resampled.read(path, ReadOptions())
-    return study_of(table, 300, 200, "all", CertifyOptions(prior="dyadic"), -1, None)
+    given = CertifyOptions(prior="dyadic")
+    prior, settings = listed_prior(table.names, given), given.settings(table.classes)
+    return study_of(table, 300, 200, "all", Weighing(prior, settings, given.noise), 0, -1, None)
 
 
 def tree_errors(path, seed):
