@@ -57,8 +57,9 @@ def theorem_3(bench: Bench) -> Evidence:
         [],
         [Series("wrong on every hard row", [0.5, 0.85], [0.5, 0.85], style="theory")],
     )
-    for mu, tested in (0.2, (0.75, 0.85)), (0.3, (0.75,)):
-        rates = {p_hard: rate(mu, p_hard) for p_hard in shares if mu == 0.2 or p_hard <= 0.8}
+    # With too few hard rows, the bad classifiers would be better than the good one.
+    for mu, least, most, tested in (0.2, 0.5, 0.85, (0.75, 0.85)), (0.3, 0.6, 0.8, (0.75,)):
+        rates = {p_hard: rate(mu, p_hard) for p_hard in shares if least <= p_hard <= most}
         checks += [check(mu, p_hard, rates[p_hard]) for p_hard in tested]
         means, ses = (
             [each.value for each in rates.values()],
