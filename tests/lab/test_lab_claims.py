@@ -1,5 +1,7 @@
 """What the claims' experiments compute, against slow and obvious ways to compute it."""
 
+import inspect
+
 import numpy as np
 import pytest
 from scipy import special
@@ -7,6 +9,8 @@ from scipy import special
 from occamkit import lab, theory
 from occamkit.lab.claims import luck, mixtures
 from occamkit.lab.claims.guarantees import sequential_rate
+from occamkit.lab.evidence import Bench
+from occamkit.lab.paper import CLAIMS
 from occamkit.lab.simulator.growth import grid
 from occamkit.lab.simulator.patterns import patterns_of
 from occamkit.lab.simulator.samples import draw_sample
@@ -56,3 +60,25 @@ def test_a_duel_matches_a_family_that_is_written_out():
     found = duel.good_naming + duel.good_listing, duel.bad_naming + duel.bad_listing
     assert found == pytest.approx(np.mean(lengths, axis=0)[:2], abs=0.2)
     assert duel.mdl_fooled == pytest.approx(np.mean(lengths, axis=0)[2], abs=0.04)
+
+
+class Hurried(Bench):
+    """The full run's problems and sizes, with hardly any trials."""
+
+    def trials(self, rows, effort=1.0):
+        return 2
+
+    def threshold(self, family, low, high, rule, **options):
+        return family((low + high) / 2).bad_error
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "claim",
+    [claim for claim in CLAIMS if "bench.quick" in inspect.getsource(claim.experiment)],
+    ids=lambda claim: claim.key,
+)
+def test_what_only_the_full_run_tries_can_be_measured(claim):
+    checks = claim.experiment(Hurried(quick=False, seed=0, jobs=1)).checks
+    assert checks
+    assert np.isfinite([check.measured for check in checks]).all()
