@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 from sklearn.dummy import DummyClassifier
 
@@ -14,6 +15,8 @@ from occamkit import OccamError, OccamSearch, OccamTreeClassifier
 X = np.arange(40.0)[:, None] % 4
 HELD = {
     "arrow": lambda words: pa.chunked_array([pa.array(words).dictionary_encode()]),
+    "run ends": lambda words: pc.run_end_encode(pa.array(words)),
+    "chunked run ends": lambda words: pc.run_end_encode(pa.chunked_array([words])),
     "polars": pl.Series,
     "pandas": lambda words: pd.Series(words, dtype="category"),
     "list": list,

@@ -32,11 +32,18 @@ def native(thing: Any) -> Any:
     found = nw.from_native(thing, pass_through=True, allow_series=True)
     if isinstance(found, nw.LazyFrame):
         found = found.collect()
-    if isinstance(found, nw.DataFrame | nw.Series):
-        return found.to_native() if is_pandas(found.to_native()) else found.to_polars()
-    if hasattr(thing, "__arrow_c_array__"):  # Arrow's record batches and plain arrays.
-        return pl.DataFrame(thing) if hasattr(thing, "schema") else pl.Series(thing)
-    return thing
+    if isinstance(found, nw.DataFrame | nw.Series) and is_pandas(found.to_native()):
+        return found.to_native()
+    if isinstance(found, nw.DataFrame):
+        return found.to_polars()
+    if hasattr(thing, "__arrow_c_array__") and hasattr(thing, "schema"):  # Arrow's record batches.
+        return pl.DataFrame(thing)
+    if not (isinstance(found, nw.Series) or hasattr(thing, "__arrow_c_array__")):
+        return thing
+    try:
+        return found.to_polars() if isinstance(found, nw.Series) else pl.Series(thing)
+    except (pl.exceptions.ComputeError, pl.exceptions.PanicException):
+        return pl.Series(thing.to_pylist())  # Polars lacks some of Arrow's encodings.
 
 
 def _came_from_pandas(thing: Any) -> bool:
