@@ -1,7 +1,7 @@
 """Other libraries' frames and series, and the index that pandas gives to their rows."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib.util import find_spec
 from typing import Any
 
@@ -36,14 +36,20 @@ def native(thing: Any) -> Any:
         return found.to_native()
     if isinstance(found, nw.DataFrame):
         return found.to_polars()
-    if hasattr(thing, "__arrow_c_array__") and hasattr(thing, "schema"):  # Arrow's record batches.
-        return pl.DataFrame(thing)
-    if not (isinstance(found, nw.Series) or hasattr(thing, "__arrow_c_array__")):
-        return thing
+    if isinstance(found, nw.Series):
+        return _series(thing, found.to_polars)
+    if hasattr(thing, "__arrow_c_array__"):  # Arrow's record batches and plain arrays.
+        is_batch = hasattr(thing, "schema")
+        return pl.DataFrame(thing) if is_batch else _series(thing, lambda: pl.Series(thing))
+    return thing
+
+
+def _series(column: Any, convert: Callable[[], pl.Series]) -> pl.Series:
+    """Polars lacks some of Arrow's encodings, so such a column is read value by value."""
     try:
-        return found.to_polars() if isinstance(found, nw.Series) else pl.Series(thing)
+        return convert()
     except (pl.exceptions.ComputeError, pl.exceptions.PanicException):
-        return pl.Series(thing.to_pylist())  # Polars lacks some of Arrow's encodings.
+        return pl.Series(column.to_pylist())
 
 
 def _came_from_pandas(thing: Any) -> bool:
