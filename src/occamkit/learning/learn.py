@@ -75,12 +75,13 @@ def learn(
     search = Search(IndexPrior.of(prior, most, size_of(family)), len(labels), kinds, settings)
     sized_by = next((part for part, size in lengths(X).items() if size == len(labels)), None)
 
-    attempt, untouched = partial(_attempt, family, inputs, labels), inputs.copy()
+    attempt = partial(_attempt, family, inputs, labels)
+    untouched = [inputs.copy() for _ in range(2 if rule == "bayes" else 1)]
     found = search.voting(attempt) if rule == "bayes" else search.picking(rule, attempt)
     best, bits = found.best, float(search.prior.bits[found.best.place])
     # As predict asks them; and backwards, in case one voter changes the inputs for a later one.
-    for order in (found.kept, found.kept[::-1]) if rule == "bayes" else ([best],):
-        fresh = untouched.copy()
+    orders = (found.kept, found.kept[::-1]) if rule == "bayes" else ([best],)
+    for order, fresh in zip(orders, untouched, strict=True):
         for each in order:
             _repeated(each, fresh, labels)
     notes += _doubts(best, _repeated(best, inputs, labels), classes)
