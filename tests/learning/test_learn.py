@@ -13,6 +13,7 @@ import pytest
 from direct_bayes import predictive
 from hypothesis import given
 from hypothesis import strategies as st
+from numpy.dtypes import StringDType
 from support import ROOT
 
 from occamkit import OccamError, lab, learn, theory, upper_bound
@@ -262,6 +263,7 @@ class Reused:
         ({"y": pd.array([True] * 49 + [None])}, "position 49 is missing"),
         ({"y": np.ma.masked_equal(np.arange(50), 2)}, "position 2 is missing"),
         ({"y": list(np.ma.masked_equal(["a", "b", "c"], "b"))}, "position 1 is missing"),
+        ({"y": np.array(["a", None], StringDType(na_object=None))}, "position 1 is missing"),
         ({"y": pl.Series([[1, 2], [1]] * 25)}, "one plain value"),
         ({"family": faulty(lambda x: pl.LazyFrame().select("a"))}, "3, when they were read"),
         ({"rule": np.array(["mdl", "map"])}, "Unknown rule"),
