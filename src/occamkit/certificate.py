@@ -1,6 +1,7 @@
 """The certificate that every job returns."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -19,3 +20,7 @@ class Certificate:
     error: float
     fresh: bool
     assumes: tuple[str, ...]
+
+    def assuming(self, clauses: Sequence[str]) -> "Certificate":
+        """The same certificate, with more assumptions."""
+        return replace(self, assumes=(*self.assumes, *clauses))

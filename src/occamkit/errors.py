@@ -16,7 +16,24 @@ class Message(Exception):
 
 
 class OccamError(Message, ValueError):
-    """Input that occamkit cannot use. The message names the cause and what to do next."""
+    """Input that occamkit cannot use. The message names the cause and what to do next.
+
+    Where the input is readable, but shows that a result would be wrong, ``code`` names the fault.
+    """
+
+    code: str | None = None
+
+
+class Refusal(OccamError):
+    """Evidence against a result, whose remedy only the user knows."""
+
+    def __init__(self, code: str, wording: str) -> None:
+        super().__init__(wording)
+        self.code = code
+
+    def __reduce__(self) -> tuple[type["Refusal"], tuple[str | None, str]]:
+        """So that it survives the way back from another process."""
+        return Refusal, (self.code, self.wording)
 
 
 class TableError(OccamError):

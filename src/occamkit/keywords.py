@@ -39,7 +39,7 @@ Delta = Annotated[
 ]
 Seed = Annotated[int, Flag("The same seed gives the same result.", "N", under=Heading.RUNNING)]
 Cores = Annotated[int, Flag("Cores to use; -1 is all.", "N", under=Heading.RUNNING)]
-_ACCEPT = "A serious warning that does not apply."
+_ACCEPT = "A fault, refused or mended, that does not apply to your data."
 Accept = Annotated[Sequence[str], Flag(_ACCEPT, "CODE", list[str], under=Heading.CERTIFICATE)]
 _PLANNED = "You will look again as rows are added, up to about this many."
 PlannedRows = Annotated[int | None, Flag(_PLANNED, "M", under=Heading.CERTIFICATE)]

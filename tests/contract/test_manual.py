@@ -167,7 +167,9 @@ def codes_in(path):
         if isinstance(node, ast.Assign)
     }
     for call in ast.walk(module):
-        if isinstance(call, ast.Call) and re.search(r"\b(Note|noted)$", ast.unparse(call.func)):
+        if isinstance(call, ast.Call) and re.search(
+            r"\b(Note|Mend|Refusal|noted)$", ast.unparse(call.func)
+        ):
             code = next((k.value for k in call.keywords if k.arg == "code"), None) or call.args[0]
             if not re.fullmatch(r"(\w+\.)?code", ast.unparse(code)):  # That only passes one on.
                 yield ast.literal_eval(constants.get(ast.unparse(code), code))

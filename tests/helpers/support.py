@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 from scipy import stats
 
+from occamkit import OccamError
+from occamkit.notes import mends
+
 ROOT = Path(__file__).parents[2]
 SHARED_DATA = ROOT.parent / "shared" / "data"
 FORMULAS = json.loads((ROOT / "tests" / "reference" / "formulas.json").read_text())
@@ -37,5 +40,28 @@ def mistakes(found):
     return {row.name: row.mistakes for row in found.table}
 
 
-def serious(found):
-    return [note.code for note in found.warnings if note.serious]
+def codes(found):
+    return [note.code for note in found.warnings]
+
+
+def mended(found):
+    return [note.code for note in mends(found.warnings)]
+
+
+def refusal(job, *arguments, **keywords):
+    """The error with which a job refuses, which has a ``code``."""
+    with pytest.raises(OccamError) as caught:
+        job(*arguments, **keywords)
+    assert caught.value.code is not None, caught.value
+    return caught.value
+
+
+def serious(job, *arguments, **keywords):
+    """The code of the fault for which a job refuses, or None if it gives a result."""
+    try:
+        job(*arguments, **keywords)
+    except OccamError as error:
+        if error.code is None:
+            raise
+        return error.code
+    return None

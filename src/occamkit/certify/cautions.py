@@ -1,6 +1,5 @@
 """Signs that a table breaks what its certificate assumes."""
 
-import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +10,7 @@ from occamkit.certify.prior import CandidatePrior
 from occamkit.certify.sample import Sample
 from occamkit.errors import OccamError, counted, listed, quoted
 from occamkit.notes import Note
-from occamkit.numerics.arrays import Floats, Ints, column_totals, floats
+from occamkit.numerics.arrays import Floats, Ints, column_totals
 from occamkit.spelling import option
 from occamkit.tables.bits import read_bits
 from occamkit.tables.losses.outcomes import TableInfo
@@ -105,36 +104,6 @@ def sorted_by_score(prior: CandidatePrior, profile: Profile) -> Iterator[Note]:
             f"{what} If you arranged that after seeing the scores, the certificate does not "
             "hold: use the uniform prior.",
             serious=len(np.unique(prior.bits)) >= _TELLING_ORDER,
-        )
-
-
-def duplicates(names: Sequence[str], rows: Sample) -> Iterator[Note]:
-    mistakes = rows.totals
-    # Most columns differ in their totals or in a few rows; only the rest are compared in full.
-    losses = next(rows.blocks()).losses
-    probe = losses[:: max(len(losses) // 64, 1)][:64] > 0
-    keys = np.ascontiguousarray(np.packbits(probe, axis=0).T).astype(np.uint64)
-    keys = (keys << np.arange(0, 8 * keys.shape[1], 8, dtype=np.uint64)).sum(axis=1)
-    _, kind, sizes = np.unique(
-        keys ^ floats(mistakes).view(np.uint64), return_inverse=True, return_counts=True
-    )
-    alike = np.flatnonzero(sizes[kind] > 1)
-    digests = [hashlib.sha256() for _ in alike]
-    for block in rows.blocks(alike) if len(alike) else ():
-        for digest, column in zip(digests, block.losses.T, strict=True):
-            digest.update(column.tobytes())
-    first: dict[bytes, int] = {}
-    pairs = []
-    for j, digest in zip(alike.tolist(), digests, strict=True):
-        twin = first.setdefault(digest.digest(), j)
-        if twin != j:
-            pairs.append((mistakes[j], twin, j))
-    if pairs:
-        _, twin, j = min(pairs)
-        more = f" ({len(pairs) - 1:,} more repeat another)" if len(pairs) > 1 else ""
-        yield Note(
-            "duplicates",
-            f"{quoted(names[j], 40)} makes the same mistakes as {quoted(names[twin], 40)}{more}.",
         )
 
 

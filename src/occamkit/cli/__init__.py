@@ -71,7 +71,8 @@ def _run() -> int | str | None:
     except SystemExit as stop:
         return stop.code
     except OccamError as error:
-        say(f"Error: {error.wording}")
+        lead = "Error" if error.code is None else f"Refused ({error.code})"
+        say(f"{lead}: {error.wording}")
         return 2
     except OSError as error:  # Such as a library's temporary file on a full disk.
         place = f": {error.filename}" if error.filename else ""

@@ -21,7 +21,6 @@ from occamkit.cli.output import (
 )
 from occamkit.interrupts import on_interrupt
 from occamkit.keywords import Accept, Cores, Flag, Heading, Scheduler, from_keywords
-from occamkit.notes import doubts
 from occamkit.storage import write_files
 from occamkit.tables.options import FILE_OPTIONS, DataOptions
 from occamkit.trees.options import TreeOptions
@@ -78,5 +77,5 @@ def fit(
     write_files(files)
     for path in files:
         say(f"Wrote {path}.")
-    met = model.requirements is None or (model.requirements.met and not doubts(model.warnings))
-    raise typer.Exit(0 if is_below(require_below, model.certificate, model.warnings) and met else 1)
+    met = model.requirements is None or model.requirements.met
+    raise typer.Exit(0 if is_below(require_below, model.certificate) and met else 1)

@@ -1,13 +1,11 @@
 """``--require-below``, which ``select`` and ``fit`` share."""
 
-from collections.abc import Sequence
 from typing import Annotated
 
 from occamkit.certificate import Certificate
 from occamkit.cli.output import say
 from occamkit.errors import OccamError
 from occamkit.keywords import Flag, Heading
-from occamkit.notes import Note, doubts
 from occamkit.report.words import percent_up
 
 _BELOW = "Exit with status 1 unless the certified error is below this."
@@ -22,18 +20,10 @@ def check_limit(limit: float | None) -> None:
         )
 
 
-def is_below(
-    limit: float | None, certificate: Certificate, notes: Sequence[Note], where: str = ""
-) -> bool:
+def is_below(limit: float | None, certificate: Certificate, where: str = "") -> bool:
     """Whether the gate is passed, if there is one. It says so aloud."""
     if limit is None:
         return True
-    if serious := doubts(notes):
-        say(
-            f"Failed: the certificate is in doubt. {serious[0].message} If that does not apply, "
-            f"pass --accept {serious[0].code}."
-        )
-        return False
     passed = certificate.upper < limit
     say(
         f"{'Passed' if passed else 'Failed'}: the certified error{where}, "

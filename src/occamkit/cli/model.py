@@ -9,7 +9,7 @@ from occamkit.cli.flags import Json, Table, flags_of, takes
 from occamkit.cli.output import emit, say, say_compiling, show_json
 from occamkit.errors import TableError, check_jobs
 from occamkit.keywords import Cores, Flag, Scheduler
-from occamkit.notes import Note, doubts
+from occamkit.notes import Note
 from occamkit.records import to_json
 from occamkit.report.words import confidence, percent_up, printable
 from occamkit.spelling import in_shell
@@ -42,6 +42,7 @@ def predict(
     known, legacy = known_categories(model), model.reader == 1
     frame = read_frame(table, reading, keep_all_rows=True, legacy=legacy, known=known)
     found, notes = predictions(model, frame, reading, proba, leaf)
+    notes = [*model.void, *notes]
     for remark in frame.remarks:
         say(remark)
     _warn(notes)
@@ -71,7 +72,7 @@ def verify(
     as_json: Json = False,
     **dialect: Any,
 ) -> None:
-    """Recompute a saved tree's certificate. Exit with status 1 if it or its data was altered."""
+    """Recompute a saved tree's certificate. Exit with status 1 unless it holds."""
     from occamkit.tables.features.frame import read_frame
     from occamkit.trees.fit import usable
     from occamkit.trees.methods import method_of
@@ -92,20 +93,17 @@ def verify(
         except TableError as error:  # The table was readable, so it is not the model's.
             found.append(in_shell(error.wording).removesuffix("."))
     upper, delta = model.certificate.upper, model.certificate.delta
-    serious = doubts(model.warnings)
+    found += (note.message.removesuffix(".") for note in model.void)
     if as_json:
         verdict = {"verified": not found, "faults": found, "upper": None if found else upper}
-        show_json({"format": "occamkit.verification/1", **verdict, "warnings": to_json(serious)})
+        show_json({"format": "occamkit.verification/1", **verdict, "warnings": to_json(model.void)})
     elif found:
         print(printable(f"Not verified: {'; '.join(found)}."))
     else:
         sure = confidence(delta)
         whose = "the vote's" if model.vote else "the"
-        for note in serious:
-            print(printable(f"Serious warning ({note.code}): {note.message}"))
-        word = "Recomputed, but in doubt" if serious else "Verified"
         whose += " true error" + " on an average group" * (model.certificate.unit == "group")
-        print(f"{word}: {whose} is at most {percent_up(upper)} with {sure} confidence.")
+        print(f"Verified: {whose} is at most {percent_up(upper)} with {sure} confidence.")
     raise typer.Exit(1 if found else 0)
 
 
@@ -119,7 +117,9 @@ def sql(
     from occamkit.trees.sql import to_sql
     from occamkit.trees.storing import load_model
 
-    text, notes = to_sql(load_model(model_file), dialect, proba)
+    model = load_model(model_file)
+    text, notes = to_sql(model, dialect, proba)
+    notes = [*model.void, *notes]
     _warn(notes)
     if as_json:
         show_json({"format": "occamkit.sql/1", "sql": text, "warnings": to_json(notes)})

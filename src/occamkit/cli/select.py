@@ -74,7 +74,7 @@ def select(
 
         show(selection_screen(found, screen_width(), explain))
     where = " on an average row" * bool(found.slices)
-    passed = is_below(require_below, found.certificate, found.warnings, where)
+    passed = is_below(require_below, found.certificate, where)
     if require_below is not None and found.baseline is not None:
         say("This gate is about the winner, even if that is the baseline. See occamkit compare.")
     raise typer.Exit(0 if passed and (found.requirements is None or found.requirements.met) else 1)

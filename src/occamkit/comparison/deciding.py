@@ -17,7 +17,7 @@ from occamkit.comparison.changes import count_changes, list_changes
 from occamkit.comparison.options import CompareOptions
 from occamkit.comparison.result import Comparison, SliceGain
 from occamkit.errors import TableError, quoted
-from occamkit.notes import Note, doubts, ranked
+from occamkit.notes import Note, cleared
 from occamkit.numerics.arrays import floats
 from occamkit.scale import Scale
 from occamkit.tables.losses.outcomes import Outcomes, TableInfo
@@ -82,7 +82,7 @@ def decide(
     notes += (*cautions.leakage(table, profile), *(slices.lacking(table) if slices else ()))
     if verdict == "undecided" and options.fail_on == "worse" and missing:
         notes += _hidden_by_gaps(table, sample, old, new)
-    warnings = ranked(notes, options.accept)
+    warnings, accepted = cleared(notes, options.accept)
     passing = ("better", "not-worse", "undecided" if options.fail_on == "worse" else "")
     losses = weighed.totals[[old, new]] / len(sample)
     basis = Basis.of(Compared(), table, every_row.binary).measuring([goal], table)
@@ -102,7 +102,7 @@ def decide(
         planned_rows=options.planned_rows,
         delta=float(options.delta),
         verdict=verdict,
-        passed=verdict in passing and not doubts(warnings),
+        passed=verdict in passing,
         old_score=scale.score(losses[0]),
         new_score=scale.score(losses[1]),
         gain=float(losses[0] - losses[1]) * scale.span,
@@ -115,7 +115,7 @@ def decide(
         rows_needed=rows_for(growth, table.rows),
         slices=each,
         method=ahead.method(budget),
-        assumes=assumptions(basis, budget),
+        assumes=(*assumptions(basis, budget), *accepted),
         warnings=warnings,
         _call=call,
         _changes=list_changes(table, counted, old, new) if isinstance(table, Outcomes) else None,

@@ -23,7 +23,7 @@ from occamkit.certify.sample import InMemory
 from occamkit.errors import OccamError, quoted
 from occamkit.estimators.labels import groups_of, labels_of, order_doubts
 from occamkit.keywords import one_or_more
-from occamkit.notes import doubts
+from occamkit.notes import mends
 from occamkit.numerics.arrays import Ints
 from occamkit.report.verdict import headline
 from occamkit.selection.deciding import decide
@@ -171,7 +171,7 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
         rows = {row.name: row for row in self.selection_.table}
         self.cv_results_ = _cv_results(self.selection_, grid, names, seconds)
         self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
-        for note in doubts(self.selection_.warnings):
+        for note in mends(self.selection_.warnings):
             warnings.warn(note.message, UserWarning, stacklevel=2)
         if (required := self.selection_.requirements) and not required.met:
             warnings.warn(headline(self.selection_, quoted), UserWarning, stacklevel=2)

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from occamkit.errors import OccamError
 from occamkit.estimators.labels import labels_of, order_doubts
 from occamkit.keywords import from_keywords
-from occamkit.notes import doubts
+from occamkit.notes import mends
 from occamkit.report.tree import verdict
 from occamkit.report.tree_words import tree_text
 from occamkit.tables.features.column import Column
@@ -167,7 +167,7 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             method_of(options).load(options, len(classes), lambda: None)
             self._adopt(fit(data, options, limits))
         self.classes_ = classes
-        for note in dict.fromkeys([*doubts(self.warnings_), *data.left_out_as_ids]):
+        for note in dict.fromkeys([*mends(self.warnings_), *data.left_out_as_ids]):
             warnings.warn(note.message, UserWarning, stacklevel=2)
         if self.requirements_ and not self.requirements_.met:
             warnings.warn(str(verdict(self._model)), UserWarning, stacklevel=2)
@@ -213,7 +213,7 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         frame = self._frame(X, reset=False)
         columns = columns_for(self._model, frame, DataOptions())
-        for note in notes_of(columns):
+        for note in *self._model.void, *notes_of(columns):
             warnings.warn(note.message, UserWarning, stacklevel=3)
         return columns, frame.rows
 
@@ -272,7 +272,7 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         check_is_fitted(self)
         text, notes = to_sql(self._model, dialect, proba)
-        for note in notes:
+        for note in *self._model.void, *notes:
             warnings.warn(note.message, UserWarning, stacklevel=2)
         return text
 
@@ -285,6 +285,8 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 def load(path: str | os.PathLike[str]) -> OccamTreeClassifier:
     """The model that ``save`` or ``occamkit fit --out`` wrote."""
     model = load_model(Path(path))
+    for note in model.void:
+        warnings.warn(note.message, UserWarning, stacklevel=2)
     given = asdict(model.options)
     weights: Any = model.options.weights
     if not isinstance(weights, str):

@@ -1,6 +1,6 @@
 """Run one of the paper's learners on a countable family."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from occamkit.certify.budget import Budget
 from occamkit.certify.cautions import fooled
 from occamkit.errors import OccamError, check_seed, counted, listed, quoted
+from occamkit.keywords import one_or_more
 from occamkit.learning import certifying
 from occamkit.learning.answers import agreement, check_sorts, checked_labels, distinct
 from occamkit.learning.family import Classifier, Family, member, size_of
@@ -18,7 +19,7 @@ from occamkit.learning.predicting import Voters
 from occamkit.learning.prior import IndexPrior
 from occamkit.learning.result import Learned
 from occamkit.learning.search import Found, Search, Tried
-from occamkit.notes import Note, ranked
+from occamkit.notes import Note, cleared
 from occamkit.spelling import option
 from occamkit.tables.formats.frames import aligned, native
 from occamkit.theory.bayes import posterior, says_of
@@ -38,6 +39,7 @@ def learn(
     penalty: float = 1.0,
     delta: float = 0.05,
     seed: int = 0,
+    accept: str | Sequence[str] | None = None,
 ) -> Learned:
     """Learn from a family of classifiers, which may be infinite, and certify the result.
 
@@ -58,6 +60,7 @@ def learn(
         penalty: Multiplies the bits in Bayes and MDL.
         delta: The chance that the certificate fails.
         seed: Settles tied votes.
+        accept: The codes of faults that do not apply to these rows.
 
     >>> x = np.arange(200) % 20
     >>> found = learn(lambda j: lambda x: x >= j, x, x >= 7)
@@ -94,6 +97,8 @@ def learn(
     else:
         voters = Voters([best], sized_by, classes)
         certificate = certifying.of_pick(best.mistakes, bits, len(labels), Budget(delta))
+    notes += (*_stopped(found), *_fooled(rule, search, found))
+    warnings, accepted = cleared(notes, one_or_more(accept))
     return Learned(
         rule=rule,
         rows=len(labels),
@@ -103,8 +108,8 @@ def learn(
         searched=found.searched,
         optimal=found.optimal,
         missed=found.missed,
-        certificate=certificate,
-        warnings=ranked([*notes, *_stopped(found), *_fooled(rule, search, found)], ()),
+        certificate=certificate.assuming(accepted),
+        warnings=warnings,
         _voters=voters,
     )
 

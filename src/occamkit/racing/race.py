@@ -52,7 +52,7 @@ def race(
         timeout: The seconds after which a call counts as failed.
         retries: How often a call that fails is repeated, before the race stops.
         until: Gets the result so far after each batch, and returns true to stop.
-        accept: The codes of serious warnings that do not apply to these rows.
+        accept: The codes of faults that do not apply to these rows.
 
     Raises:
         OccamError: The input is unusable, or calls fail before any row is complete. If a call gives

@@ -12,7 +12,7 @@ from occamkit.certify.cautions import constant, decided_by_gaps
 from occamkit.certify.means import bound_for
 from occamkit.certify.sample import InMemory
 from occamkit.errors import OccamError, counted
-from occamkit.notes import ranked
+from occamkit.notes import cleared
 from occamkit.racing.entries import Entries
 from occamkit.racing.options import RaceOptions
 from occamkit.racing.result import FullTable, Race
@@ -48,7 +48,8 @@ def replay(paths: Sequence[Path], reading: ReadOptions, options: RaceOptions) ->
     full = FullTable(table.names[best], float(total / len(sample)), upper)
     winner = table.names.index(found.winner.name)
     doubts = (*decided_by_gaps(table, sample, winner), *constant(table, sample, winner))
-    notes = ranked((*doubts, *found.warnings), options.accept)
+    notes, accepted = cleared((*doubts, *found.warnings), options.accept)
+    found = replace(found, certificate=found.certificate.assuming(accepted))
     return replace(
         found, reading=table.reading, scale=reading.units, full_table=full, warnings=notes
     )

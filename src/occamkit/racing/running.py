@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from numbers import Real
 from pathlib import Path
@@ -14,7 +14,7 @@ import numpy as np
 from occamkit.certify.basis import Basis, Raced
 from occamkit.errors import OccamError, counted, quoted
 from occamkit.interrupts import on_interrupt
-from occamkit.notes import ranked
+from occamkit.notes import cleared
 from occamkit.racing.calling import Caller, CallFailed
 from occamkit.racing.course import Course
 from occamkit.racing.entries import Entries
@@ -50,8 +50,9 @@ class Progress:
         basis = self.basis or Basis(Raced(plan.baseline is not None), whole_marks=not plan.graded)
         if self.standing.rows == self.course.length:
             stopped = "rows" if self.standing.rows < plan.planned else None
-        notes = ranked(self.course.notes, self.accept)
-        return summary(self.standing, self.marks, basis, notes, stopped, cause)
+        notes, accepted = cleared(self.course.notes, self.accept)
+        found = summary(self.standing, self.marks, basis, notes, stopped, cause)
+        return replace(found, certificate=found.certificate.assuming(accepted))
 
 
 def run(
@@ -63,6 +64,7 @@ def run(
     basis: Basis | None = None,
 ) -> Race:
     """``watch`` is called before each batch."""
+    cleared(rows.notes, options.accept)  # Refuse before any call is paid for.
     course, marks = Course.of(candidates, rows, options), None
     if options.budget is not None and options.budget < len(candidates.names):
         raise OccamError(

@@ -18,9 +18,9 @@ def comparison_screen(found: Comparison, width: int) -> Group:
 
     style = "bold green" if found.passed else "bold red"
     parts: list[RenderableType] = [
+        *warnings.above(found.warnings),
         Text(words.headline(found, show), style=style),
         Text(),
-        *warnings.above(found.warnings),
         *(Text(f"{word + ':':11}{said}") for word, said in words.findings(found, show)),
         Text(),
     ]

@@ -2,14 +2,14 @@
 
 from occamkit.comparison.result import Comparison
 from occamkit.report import comparison_words as words
-from occamkit.report.markdown import details_lines, name, serious_lines, table_lines
+from occamkit.report.markdown import details_lines, mend_lines, name, table_lines
 
 _SLICES = 20
 
 
 def comparison_markdown(found: Comparison) -> str:
-    lines = [f"### {'✅' if found.passed else '❌'} {words.headline(found, name)}", ""]
-    lines += serious_lines(found.warnings)
+    lines = mend_lines(found.warnings)
+    lines += [f"### {'✅' if found.passed else '❌'} {words.headline(found, name)}", ""]
     lines += (f"- **{word}:** {said}" for word, said in words.findings(found, name))
     if shown := words.worst_slices(found, _SLICES):
         rows = ([each.name, *words.slice_cells(each, found)] for each in shown)

@@ -9,9 +9,8 @@ from decimal import Decimal
 from occamkit.certify.measures import measure_named
 from occamkit.comparison.result import Comparison, SliceGain
 from occamkit.errors import counted
-from occamkit.notes import doubts
 from occamkit.report.units import DOWN, UP, Units
-from occamkit.report.words import confidence, looking, standing
+from occamkit.report.words import confidence, looking
 
 SLICE_HEADINGS = ("Slice", "Rows", "Old", "New", "Gain", "At least", "At most")
 
@@ -30,8 +29,6 @@ def headline(found: Comparison, show: Callable[[str], str]) -> str:
         said = f"undecided. {new} is not shown to be worse than {old}, although it may be"
     if (measure := measure_named(found.measure)).by_class:
         said += f", by {measure.noun}"
-    if doubts(found.warnings):
-        return f"Failed: a serious warning puts the result in doubt. It would be: {said}."
     return f"{'Passed' if found.passed else 'Failed'}: {said}."
 
 
@@ -49,7 +46,7 @@ def findings(found: Comparison, show: Callable[[str], str]) -> Iterator[tuple[st
     low, high = units.gain(found.gain_at_least, DOWN), units.gain(found.gain_at_most, UP)
     limits = f"at least {low} and at most {high}{units.points}"
     sure = f"each with {confidence(found.delta)} confidence"
-    yield standing(found.warnings), f"the true gain is {limits}, {sure}."
+    yield "Certified", f"the true gain is {limits}, {sure}."
     better, worse = ("improved", "worsened") if found.scale else ("fixed", "broken")
     lacking = f", and {found.missing:,} with a result missing" if found.missing else ""
     among = "of the rows that count for it, " * measure_named(found.measure).of_one_class

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from occamkit.notes import Note
+from occamkit.notes import Note, mends, remarks
 from occamkit.report.words import printable, shortened
 
 # An underscore inside a word is no emphasis, and a dot makes a link only after www.
@@ -24,8 +24,8 @@ def name(text: str) -> str:
     return literal(shortened(text, 80))
 
 
-def serious_lines(notes: Sequence[Note]) -> list[str]:
-    said = (f"> **Serious warning:** {literal(note.message)}" for note in notes if note.serious)
+def mend_lines(notes: Sequence[Note]) -> list[str]:
+    said = (f"> **Note:** {literal(note.message)}" for note in mends(notes))
     return [line for each in said for line in (each, "")]
 
 
@@ -38,6 +38,6 @@ def table_lines(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> list[
 
 def details_lines(reading: str, assumes: Sequence[str], notes: Sequence[Note]) -> list[str]:
     details = [reading, *(f"It assumes that {each}." for each in assumes)]
-    details += (f"Warning: {note.message}" for note in notes if not note.serious)
+    details += (f"Warning: {note.message}" for note in remarks(notes))
     opening = "<details><summary>How it was read, and what it assumes</summary>"
     return ["", opening, "", *(f"- {literal(text)}" for text in details), "", "</details>", ""]

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import jinja2
 from markupsafe import Markup
 
+from occamkit.notes import mends, remarks
+
 
 class Script(NamedTuple):
     """One of our own scripts. A page allows only the script with this ``digest`` to run."""
@@ -29,4 +31,5 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.globals.update(mends=mends, remarks=remarks)
     return environment.get_template(template).render(**values)

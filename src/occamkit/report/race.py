@@ -17,7 +17,6 @@ from occamkit.report.words import (
     percent_up,
     printable,
     shortened,
-    standing,
 )
 
 _LEADERS = 6
@@ -37,7 +36,7 @@ def race_screen(found: Race, width: int) -> Group:
     more = [Text(f"--json and --html list all {found.candidates:,}.")] * (
         found.candidates > _LEADERS
     )
-    risk = own_risk(found.certificate.delta, found.warnings)
+    risk = own_risk(found.certificate.delta)
     return Group(
         *warnings.above(found.warnings),
         Text.assemble(lead, (printable(found.winner.name), "bold green")),
@@ -59,15 +58,18 @@ def board(runners: Sequence[Runner], units: Units) -> Board:
 
 def findings(found: Race, show: Callable[[str], str]) -> Iterator[tuple[str, str]]:
     """Every statement, each with its standing."""
-    units, certificate, certified = Units(found.scale), found.certificate, standing(found.warnings)
+    units, certificate = Units(found.scale), found.certificate
     what = f"true {units.noun}{' on an average group' * (certificate.unit == 'group')}"
     size = counted(found.rows, certificate.unit)
     if certificate.upper >= 1:
-        yield certified, f"nothing yet, after {size}."
+        yield "Certified", f"nothing yet, after {size}."
     else:
         error = "" if found.scale else f" (error at most {percent_up(certificate.upper)})"
         limit = f"{units.side} {units.limit(certificate.upper)}{error}"
-        yield certified, f"its {what} is {limit}, with {confidence(certificate.delta)} confidence."
+        yield (
+            "Certified",
+            f"its {what} is {limit}, with {confidence(certificate.delta)} confidence.",
+        )
     over = f" on average over {size}"
     if not found.graded:
         over = f", with {count(found.winner.mistakes)} of {size} wrong"
@@ -89,12 +91,12 @@ def findings(found: Race, show: Callable[[str], str]) -> Iterator[tuple[str, str
 
 def _near_the_best(found: Race, units: Units) -> tuple[str, str]:
     if len(found.contenders) == 1:
-        return standing(found.warnings), f"it is truly the best of the {found.candidates:,}."
+        return "Certified", f"it is truly the best of the {found.candidates:,}."
     if found.within >= 1:
         return "Unsettled", f"any of {len(found.contenders):,} contenders may be the truly best."
     near = units.amount(found.within * (found.scale.span if found.scale else 1), UP)
     among = f"which is one of {len(found.contenders):,} contenders"
-    return standing(found.warnings), f"it is within {near} of the truly best, {among}."
+    return "Certified", f"it is within {near} of the truly best, {among}."
 
 
 def _baseline(
@@ -107,7 +109,7 @@ def _baseline(
     yield "Observed", f"it gains {units.gain(lead.gain * span)}{units.points} on {name}."
     if lead.better:
         by = units.amount(lead.gain_at_least * span, DOWN)
-        yield standing(found.warnings), f"it beats {name}, by at least {by}."
+        yield "Certified", f"it beats {name}, by at least {by}."
     else:
         behind = units.amount(abs(lead.gain_at_least) * span, UP)
-        yield standing(found.warnings), f"it is at most {behind} worse than {name}."
+        yield "Certified", f"it is at most {behind} worse than {name}."

@@ -1,12 +1,12 @@
 """A selection and its leaderboard, as Markdown."""
 
 from occamkit.report import leaderboard, verdict
-from occamkit.report.markdown import details_lines, name, serious_lines, table_lines
+from occamkit.report.markdown import details_lines, mend_lines, name, table_lines
 from occamkit.selection.result import Selection
 
 
 def selection_markdown(found: Selection) -> str:
-    lines = [f"### {verdict.headline(found, name)}", "", *serious_lines(found.warnings)]
+    lines = [*mend_lines(found.warnings), f"### {verdict.headline(found, name)}", ""]
     lines += (f"- **{word}:** {said}" for word, said in verdict.findings(found, name))
     board = leaderboard.board(found, found.table, both_limits=True)
     lines += [*table_lines(board.headings, board.rows), leaderboard.caption(found)]

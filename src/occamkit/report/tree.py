@@ -6,7 +6,6 @@ from rich.console import Group
 from rich.text import Text
 
 from occamkit.errors import counted
-from occamkit.notes import doubts
 from occamkit.report import warnings
 from occamkit.report.columns import Board, board_lines
 from occamkit.report.tree_words import aside, boxes, outline
@@ -18,7 +17,6 @@ from occamkit.report.words import (
     percent_up,
     printable,
     shortened,
-    standing,
 )
 from occamkit.trees.model import Model, Question
 
@@ -32,25 +30,23 @@ def verdict(model: Model) -> str | None:
     wanted = " and ".join(check.requirement for check in required.checks)
     if not required.met:
         return f"Failed: no tree is certified to meet {wanted}. This one came nearest."
-    if doubts(model.warnings):
-        return "Failed: a serious warning puts the result in doubt. Without it, this would pass."
     if any(note.code == "flags-nearly-all" for note in model.warnings):
         return f"Passed, but it flags nearly every row: it is certified to meet {wanted}."
     return f"Passed: this tree is certified to meet {wanted}."
 
 
 def findings(model: Model) -> Iterator[tuple[str, str]]:
-    certificate, certified = model.certificate, standing(model.warnings)
+    certificate = model.certificate
     bound = (
         f"at most {percent_up(certificate.upper)} with {confidence(certificate.delta)} confidence"
     )
     whose = "the stored vote's" if model.vote else "its"
     scope = " on an average group" * (certificate.unit == "group")
-    yield certified, f"{whose} true error{scope} is {bound}."
+    yield "Certified", f"{whose} true error{scope} is {bound}."
     if model.measures is not None:
         limits = [f"{name} {percent_down(each.at_least)}" for name, each in model.measures.items()]
         name = shortened(str(model.positive), 40)
-        yield certified, f"for '{name}'{scope}, at least: {', '.join(limits)}."
+        yield "Certified", f"for '{name}'{scope}, at least: {', '.join(limits)}."
     for check in model.requirements.checks if model.requirements else ():
         if not check.met:
             seen = "no row counts for it"
@@ -121,7 +117,7 @@ def tree_screen(model: Model, width: int) -> Group:
         for lead, box in outline(boxes(model))
     )
     passed, board = verdict(model), confusion_board(model)
-    risk = f"{own_risk(model.certificate.delta, model.warnings)} They assume"
+    risk = f"{own_risk(model.certificate.delta)} They assume"
     return Group(
         *warnings.above(model.warnings),
         *([Text(passed, style="bold"), Text()] if passed else []),

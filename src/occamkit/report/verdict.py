@@ -18,7 +18,6 @@ from occamkit.report.words import (
     own_risk,
     percent,
     percent_up,
-    standing,
 )
 from occamkit.scale import Scale
 from occamkit.selection.estimate import FEWEST_UNITS
@@ -60,10 +59,6 @@ def headline(found: Selection, show: Show) -> str:
     if len(required.qualified) > 1:
         best = "best" if found.table[0].cost is None else "cheapest"
         said += f" It is the {best} of the {len(required.qualified):,} that are."
-    if not required.met:
-        return (
-            f"Failed: a serious warning puts the result in doubt. Without it, {winner} would pass."
-        )
     return f"Passed: {said}"
 
 
@@ -107,7 +102,7 @@ def _requirements(found: Selection, required: Requirements, show: Show) -> Findi
         seen = f"{units.score(check.observed)} was observed{where}"
         if check.met:
             if every or found.threshold is not None or name != units_of(found).noun:
-                yield standing(found.warnings), f"{claim}; {seen}."
+                yield "Certified", f"{claim}; {seen}."
         elif check.observed is None:
             yield "Not shown", f"that {claim}; no row counts for it{where}."
         else:
@@ -139,13 +134,13 @@ def _measured(found: Selection, show: Show) -> Findings:
     if worst in (measure.at_least, measure.at_most):
         why = f"for all that {counted(certificate.rows, certificate.unit)} can show"
         why = "as no row counts for it" if measure.observed is None else why
-        yield standing(found.warnings), f"nothing. Its {what} could be {units.score(worst)}, {why}."
+        yield "Certified", f"nothing. Its {what} could be {units.score(worst)}, {why}."
     else:
         limit = f"{units.side} {units.worst(measure.at_least, measure.at_most)}"
         if plain and not found.scale:
             limit += f" (error at most {percent_up(certificate.upper)})"
         sure = f"with {confidence(certificate.delta)} confidence"
-        yield standing(found.warnings), f"its {what} is {limit}, {sure}."
+        yield "Certified", f"its {what} is {limit}, {sure}."
     if plain:
         yield "Observed", _observed(found, units)
     elif measure.observed is not None:
@@ -153,7 +148,7 @@ def _measured(found: Selection, show: Show) -> Findings:
         yield "Observed", f"{units.score(measure.observed)}{scope}{fresh}."
     if found.slices and not measure_named(measure.name).by_class:
         limit = f"{units.side} {units.limit(certificate.upper)}"
-        yield standing(found.warnings), f"on an average {certificate.unit}, it is {limit}."
+        yield "Certified", f"on an average {certificate.unit}, it is {limit}."
 
 
 def _observed(found: Selection, units: Units) -> str:
@@ -221,11 +216,11 @@ def _contenders(found: Selection, contenders: tuple[str, ...], show: Show) -> tu
         said = f"it is truly the best of the {found.candidates:,}"
     elif len(contenders) == 1:
         said = f"the truly best is another candidate, {show(contenders[0])}"
-    return standing(found.warnings), f"{_scope(found)}{said}."
+    return "Certified", f"{_scope(found)}{said}."
 
 
 def _baseline(found: Selection, baseline: Baseline, show: Show) -> Findings:
-    name, certified = show(baseline.name), standing(found.warnings)
+    name = show(baseline.name)
     if baseline.name == found.winner.name:
         yield (
             "Observed",
@@ -236,17 +231,17 @@ def _baseline(found: Selection, baseline: Baseline, show: Show) -> Findings:
     yield "Observed", f"it gains {units.gain(baseline.gain * span)}{units.points} on {name}."
     if baseline.better:
         by = f", by at least {units.amount(baseline.gain_at_least * span, DOWN)}"
-        yield certified, f"{_scope(found)}it beats {name}{by}."
+        yield "Certified", f"{_scope(found)}it beats {name}{by}."
         return
     behind = units.amount(abs(baseline.gain_at_least) * span, UP)
     yield "Unsettled", f"it is not shown to beat {name}."
-    yield certified, f"{_scope(found)}it is at most {behind} worse than that baseline."
+    yield "Certified", f"{_scope(found)}it is at most {behind} worse than that baseline."
     if baseline.rows_needed is not None:
         yield "Estimated", f"settling it would take {baseline.rows_needed:,} rows in all, or more."
 
 
 def own_delta(found: Selection) -> str:
-    return own_risk(found.certificate.delta, found.warnings)
+    return own_risk(found.certificate.delta)
 
 
 def rules_by_pick(found: Selection) -> dict[str | None, list[str]]:

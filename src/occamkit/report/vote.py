@@ -6,9 +6,8 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from occamkit.notes import doubts
 from occamkit.report import warnings
-from occamkit.report.words import confidence, percent, percent_up, printable, shortened, standing
+from occamkit.report.words import confidence, percent, percent_up, printable, shortened
 from occamkit.voting.result import Vote, VoteBound
 
 _VOTERS = 5
@@ -31,7 +30,6 @@ def vote_screen(vote: Vote, width: int) -> Group:
         "Observed:  predicting each row from the earlier ones only, it erred "
         f"{percent(rates.vote_error)}, and the best candidate so far {percent(rates.winner_error)}."
     )
-    heading = "True errors, in doubt" if doubts(vote.warnings) else "Certified true errors"
     ceiling = f"In the long run, Bayes errs at most about {rates.bayes_ceiling:.0%} (Theorem 3)."
     say = f"The say is shared as if by {vote.effective_voters:.1f} of {vote.candidates:,} voters."
     return Group(
@@ -45,7 +43,7 @@ def vote_screen(vote: Vote, width: int) -> Group:
         Text(),
         table,
         Text(),
-        Text(f"{heading}, with {confidence(vote.delta)} confidence{together}:"),
+        Text(f"Certified true errors, with {confidence(vote.delta)} confidence{together}:"),
         *(Text(f"  {_bound(bound)}") for bound in vote.certificates),
         Text(f"They assume that {'; '.join(vote.assumes)}."),
         *warnings.below(vote.warnings),
@@ -57,12 +55,11 @@ def _verdict(vote: Vote) -> Iterator[str]:
     bounds = [
         each.upper for each in vote.certificates if each.covers == "vote" and each.informative
     ]
-    word = f"{standing(vote.warnings) + ':':11}"
     if bounds:
         upper, sure = percent_up(min(bounds)), confidence(vote.delta)
-        yield f"{word}the vote's true error is at most {upper} with {sure} confidence."
+        yield f"Certified: the vote's true error is at most {upper} with {sure} confidence."
     elif vote.certificates[0].method != "fresh rows":
-        yield f"{word}nothing about the vote itself. For that, use --certify-on."
+        yield "Certified: nothing about the vote itself. For that, use --certify-on."
 
 
 def _bound(bound: VoteBound) -> str:

@@ -1,10 +1,7 @@
 """Numbers and users' text, as they are shown. Bounds are rounded against us."""
 
 import unicodedata
-from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal, localcontext
-
-from occamkit.notes import Note, doubts
 
 _INVISIBLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 
@@ -86,11 +83,6 @@ def amount(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= value < 1e15 else f"{value:.4g}"
 
 
-def standing(notes: Sequence[Note]) -> str:
-    """The word that stands before a bound."""
-    return "In doubt" if doubts(notes) else "Certified"
-
-
 def looking(rows: int, planned: int, fresh: bool = False) -> tuple[str, str]:
     """The finding that says where a table that grows stands in its plan."""
     said = f"these limits hold however often you look while {'only fresh ' * fresh}rows are added."
@@ -99,6 +91,5 @@ def looking(rows: int, planned: int, fresh: bool = False) -> tuple[str, str]:
     return "Planned", said
 
 
-def own_risk(delta: float, notes: Sequence[Note]) -> str:
-    which = "line in doubt would have" if doubts(notes) else "certified line has"
-    return f"Each {which} its own risk of being wrong, at most {delta * 100:.10g}%."
+def own_risk(delta: float) -> str:
+    return f"Each certified line has its own risk of being wrong, at most {delta * 100:.10g}%."

@@ -15,7 +15,7 @@ from occamkit.certify.gauge import Gauge
 from occamkit.certify.means import by_totals
 from occamkit.certify.prior import prior_of_table
 from occamkit.certify.sample import InMemory, Sample
-from occamkit.notes import Note, doubts, ranked
+from occamkit.notes import Note, cleared
 from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.selection.certifying import SameRows, Statements, on_fresh_rows
 from occamkit.selection.classes import by_class
@@ -77,14 +77,12 @@ def decide(
     else:
         said = on_fresh_rows(rows, fresh, winner, baseline)
         estimate, notes = said.certificate.error, [*notes, *fresh.notes]
-    notes += (*table.notes, *cautions.duplicates(names, sample.by_row()))
-    warnings, required = ranked(notes, options.accept), said.requirements
+    warnings, accepted = cleared([*table.notes, *notes], options.accept)
+    required = said.requirements
     if exam is not None and required is None:
         order = in_order(losses[options.rule], profile, costs)
         qualified = [names[j] for j in order[exam.qualified[order]].tolist()]
         required = requirements_of(gauge, wanted, exam, winner, qualified)
-    if required and doubts(warnings):
-        required = replace(required, met=False)
 
     listed = _listed(gauge, said, picks.weights, costs, tuned and tuned.thresholds)
     best, digest = listed[winner], hashlib.sha256("\0".join(names).encode())
@@ -105,7 +103,7 @@ def decide(
         penalty=float(options.penalty),
         seed=int(options.seed),
         winner=Winner(best.name, best.mistakes, best.error, best.bits),
-        certificate=said.certificate,
+        certificate=said.certificate.assuming(accepted),
         estimate=estimate,
         contenders=said.contenders,
         baseline=said.baseline,

@@ -104,7 +104,7 @@ class Requirements:
     """The candidates that are certified to meet every requirement, the winner first.
 
     If there are none, the winner is the one that came nearest, and ``rows_needed`` estimates the
-    rows in all that would qualify it. They are not ``met`` while a serious warning stands.
+    rows in all that would qualify it.
     """
 
     met: bool

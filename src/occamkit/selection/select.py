@@ -110,7 +110,7 @@ def select(
         certify_labels: The labels of those rows, where their table does not hold them.
         ids_restart: The fresh rows are new examples, although they reuse ids.
         seed: For the estimate, and for the split of the learned prior.
-        accept: The codes of serious warnings that do not apply to this table.
+        accept: The codes of faults that do not apply to this table.
         estimate: Whether to run the bootstrap, which a loop over many tables may not need.
         stream: Whether to read files in pieces. By default, only those that are very large.
         jobs, scheduler: The local cores, or the Dask cluster, that score the pieces.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from numbers import Real
 
 from occamkit.errors import OccamError, check_jobs
-from occamkit.notes import ranked
+from occamkit.notes import cleared
 from occamkit.trees.data import Data
 from occamkit.trees.methods import method_of
 from occamkit.trees.model import Model
@@ -49,6 +49,8 @@ def fit(data: Data, options: TreeOptions, limits: Limits, accept: Collection[str
     method, timed = method_of(options), limits.seconds is not None
     if timed and not method.can_stop:
         raise OccamError("A vote cannot stop early, so it takes no time limit.")
+    cleared(data.notes, accept)  # A refusal need not wait for the search.
     with effort(limits.jobs, limits.seconds, limits.stop) as work:
         model = method.fit(make_prior(data, options, patient=timed), work)
-    return replace(model, warnings=ranked(model.warnings, accept))
+    warnings, accepted = cleared(model.warnings, accept)
+    return replace(model, warnings=warnings, certificate=model.certificate.assuming(accepted))

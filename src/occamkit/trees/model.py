@@ -173,6 +173,15 @@ class Model:
         return {"format": self.format, **to_json(self)}
 
     @property
+    def void(self) -> list[Note]:
+        """Why the certificate is void, if an earlier version stored it despite a serious fault."""
+        return [
+            note.prefixed("This model's certificate is void, so fit it again. It was stored with: ")
+            for note in self.warnings
+            if note.serious
+        ]
+
+    @property
     def has_probabilities(self) -> bool:
         """Whether they are modelled, and not only the shares of its leaves' rows."""
         return bool(self.vote) or self.options.leaf_noise

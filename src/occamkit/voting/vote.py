@@ -15,7 +15,7 @@ from occamkit.certify.prior import prior_of_table
 from occamkit.certify.sample import InMemory
 from occamkit.errors import OccamError
 from occamkit.keywords import from_keywords
-from occamkit.notes import Note, ranked
+from occamkit.notes import Note, cleared
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.tables.losses.outcomes import read_outcomes
 from occamkit.tables.options import LOG_OPTIONS, MEAN_OPTIONS, ReadOptions
@@ -128,6 +128,7 @@ def vote(
     voters = list(
         map(Voter, outcomes.names, map(int, mistakes), shares.tolist(), posterior.tolist())
     )
+    warnings, accepted = cleared([*_no_gain(sequential), *notes], options.accept)
     result = Vote(
         reading=(fresh or outcomes).reading,
         rows=len(wrong),
@@ -145,8 +146,8 @@ def vote(
         sequential=sequential,
         delta=float(delta),
         certificates=tuple(_listed(covers, each, classes) for covers, each in certified),
-        assumes=certified[0][1].assumes,
-        warnings=ranked([*_no_gain(sequential), *notes], options.accept),
+        assumes=(*certified[0][1].assumes, *accepted),
+        warnings=warnings,
         _ballot=ballot,
     )
     return result if on is None else result.on(on)
