@@ -77,7 +77,7 @@ def refusal(fault: Note) -> Refusal:
     """The error for a fault. It ends with the way to waive it, unless the message has that."""
     waiver, said = option("accept", fault.code), fault.wording
     if waiver not in said:
-        said += f" If that does not apply to your data, pass {waiver}."
+        said += f" If none of this applies to your data, pass {waiver}."
     return Refusal(fault.code, said)
 
 

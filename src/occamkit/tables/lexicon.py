@@ -112,6 +112,23 @@ def identities(words: pl.Series) -> pl.Series:
     return pl.DataFrame({"word": words}).select(_without_zero_fraction(_shown())).to_series()
 
 
+def spelling_keys(words: pl.Series) -> pl.Series:
+    """Names as they are compared where letter case and spacing do not count."""
+    return identities(words).str.to_lowercase().str.replace_all(r"\s+", " ")
+
+
+def spelled_once(words: pl.Series, exact: bool = False) -> pl.Series:
+    """The names of groups or slices, each in the spelling that most of its rows have."""
+    spread, texts = distinct(identities(words))
+    if exact:
+        return texts.gather(spread)
+    names = pl.DataFrame({"text": texts, "key": spelling_keys(texts), "rows": np.bincount(spread)})
+    if names["key"].n_unique() == len(names):
+        return texts.gather(spread)
+    commonest = pl.col("text").get(pl.col("rows").arg_max()).over("key")
+    return names.select(commonest).to_series().gather(spread)
+
+
 def _pattern(separator: str, decimal: str) -> str:
     whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{separator}'’ ][0-9]{{3}})+)"
     return rf"^[-+]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:e[-+]?[0-9]+)?$"

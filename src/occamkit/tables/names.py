@@ -28,7 +28,8 @@ PREDICTIONS = {"prediction", "pred", "predicted", "y_pred", "predicted_label"}
 MARKS = {"mark", "score", "correct", "is_correct", "passed", "loss", "resolved", "success"}
 VALUES = (PREDICTIONS | {"value"}, MARKS | {"result", "output", "answer"})
 ATTEMPTS = {"attempt", "epoch", "repeat", "repetition", "trial", "run", "retry"}
-SEEDS = {"seed", "rollout", "rep"}
+TRAINING_SEEDS = {"seed", "random_seed", "random_state", "train_seed", "init_seed", "run_seed"}
+SEEDS = TRAINING_SEEDS | {"rollout", "rep"}
 SPLIT_FLAGS = {"train", "is_train", "in_train", "is_training", "is_test", "in_test"}
 TOTALS = {
     *("total", "totals", "grand_total", "sum", "mean", "average", "avg", "overall", "count"),
@@ -42,41 +43,71 @@ _MEASURES = re.compile(
     r"(?:.*_)?(?:latency|latencies|duration|elapsed|runtime|time|timestamp|date|datetime|ms|secs?"
     r"|seconds|tokens|cost|usd|confidence|difficulty)(?:_s)?"
     r"|(?:latency|duration|elapsed)_.*|(?:created|updated|started|finished|completed)(?:_at|_on)?"
-    r"|seed|fold|weight|length|prob|proba|probability"
+    r"|(?:is|in)_(?:train|training|test)|fold|weight|length|prob|proba|probability"
     r"|total|sum|mean|average|avg|overall|(?:any|all)_(?:correct|pass|passed)"
 )
 # These describe an example, but could also be what someone calls a candidate.
 _DESCRIPTIONS = re.compile(
     r"(?:.*_)?(?:question|sentence\d?|url|path)|(?:source|original|clean)_text"
     r"|(?:label|class|target|gold)_(?:text|name|str)"
-    r"|(?:raw_)?(?:prompt|input|query|context|passage|premise|hypothesis|review|tweet|document"
+    r"|(?:raw_|user_)?(?:prompt|input|query|context|passage|premise|hypothesis|review|tweet|document"
     r"|instruction|problem|title|content|message|choices|options|explanation|rationale|reasoning"
     r"|question|sentence|text|notes?|comments?|remarks?|description)(?:_text)?"
     r"|category|subject|topic|source|split|subset|task|dataset|language|lang|domain|repo"
-    r"|repository|file|filename|image|author|user|name|group|cluster"
+    r"|repository|file|filename|image|author|user|name|group|cluster|site|hospital|clinic|school|batch"
 )
 _KEYS = re.compile(
     r".*_id|(?:question|problem|prompt|task|case|item|sample|example|row|obs)_?(?:id|no|idx|index)"
     r"|example"
+)
+_NAMES = re.compile(
+    r".*name|(?:.*_)?(?:test|case|testcase|nodeid|key|title|slug|hash|scenario|file)"
 )
 # These hold the example itself. Those below may instead differ by candidate for one example.
 _QUESTIONS = re.compile(
     r"(?:.*_)?(?:question|sentence\d?)|(?:raw_)?(?:question|problem|query|sentence|premise|hypothesis"
     r"|review|tweet|utterance|instruction|image|filename)(?:_text)?"
 )
-_GIVEN = re.compile(r"(?:raw_)?(?:prompt|input|text)(?:_text)?|(?:.*_)?(?:url|path)")
+_GIVEN = re.compile(r"(?:raw_|user_)?(?:prompt|input|text)(?:_text)?|(?:.*_)?(?:url|path)")
 _OF_A_CANDIDATE = re.compile(r"(?:^|_)(?:pred|predicted|prediction|model|generated|output)(?:_|$)")
-# Rows that share one of these are drawn together. Rows that share a category are not.
-_SOURCES = re.compile(
-    r"(?:.*_)?(?:user|person|patient|author|speaker|writer|customer|client|account|student|annotator"
-    r"|rater|worker|participant|household|doc|document|article|paper|passage|paragraph|story|file"
-    r"|video|recording|conversation|dialog|dialogue|session|thread)(?:_?(?:id|name|no))?"
-    r"|context|title|cluster|pid|(?:site|hospital|clinic|school)(?:_id)?"
+# Rows that share one of these are drawn together. Rows that share a topic are not.
+_PEOPLE = (
+    "user|person|patient|author|speaker|writer|customer|client|student|annotator|rater|participant"
+    "|respondent|employee|reviewer|visitor|doc|document|passage|paragraph|conversation|dialog"
+    "|dialogue|session"
 )
-_CATEGORIES = re.compile(
-    r"(?:.*_)?(?:(?:sub)?category|class|label|topic|type|kind|tag|level|difficulty|genre|intent|language"
-    r"|lang|domain|region|country)(?:_?(?:id|name))?"
-    r"|(?:.*_)?(?:subject|source|split|subset|task|dataset|repo|repository|group)(?:_name)?"
+# These may as well be a kind or a count, as in account=savings or household=3.
+_MAYBE_PEOPLE = (
+    "account|household|member|player|driver|worker|article|paper|story|file|video|recording"
+    "|thread|chat|context|email"
+)
+_AN_ID = "_?(?:id|uuid|name|no|nr|nbr|num|number|key|hash|code|idx|index)"
+_NOT_A_NAME = re.compile(r"(?:.*_)?(?:is|has|n|num|per|of|by|new|total|count)_.*")
+_TOPICS = re.compile(
+    r"(?:.*_)?(?:(?:sub)?category|class|label|topic|type|kind|tag|level|difficulty|genre|intent"
+    r"|language|lang|locale|domain|region|country)(?:_?(?:id|name))?"
+    r"|(?:.*_)?(?:source|split|subset|task|dataset|benchmark)(?:_name)?|.*_group(?:_name)?"
+)
+# New ones may be met, as with people, or these may be all, as with topics.
+_CLUSTERS = re.compile(
+    r"(?:.*_)?(?:subject|site|hospital|clinic|school|center|centre|family|cluster|batch|repo"
+    r"|repository)(?:_?(?:id|name|no))?|group(?:_?(?:id|name))?|title|pid"
+)
+_FOLDS = re.compile(r"(?:(?:cv|k|outer|test|val|oof)_?)?fold(?:_?(?:id|no|num|number|idx|index))?")
+_NUMBERED_SPLITS = re.compile(r"(?:cv_?)?split(?:_?(?:id|no|idx|index))?|cv")
+_ROW_TIMES = re.compile(
+    r"(?:(?:event|record|row|log|entry|observation|obs|request|transaction|snapshot|creation)_?)?"
+    r"(?:date|time|timestamp|datetime|date_time)(?:_(?:utc|ms|s))?|ts|ds|dt"
+    r"|(?:created|logged|recorded|observed|inserted)(?:_?(?:at|on|date|time))?"
+)
+_PERIODS = re.compile(r"(?:.*_)?(?:timestamp|date)(?:_(?:utc|ms|s))?|ts|year|month|week|day|.*_at")
+_BIRTHS = re.compile(r"birth|born|(?:^|_)dob(?:_|$)")
+# What a candidate wrote, or what was made of it. Such a column follows the losses by its nature.
+_OF_A_RESULT = re.compile(
+    r"(?:^|_)(?:pred|predicted|predictions?|model|generated|outputs?|responses?|completions?"
+    r"|answers?|errors?|exception|status|reason|reasoning|explanation|rationale|feedback|verdict"
+    r"|label|target|gold|reference|expected|scores?|rating|grade|results?|correct|notes?"
+    r"|comments?|remarks?|rank|steps|turns)(?:_|$)"
 )
 _TRAINING = re.compile("train(?:ing)?(?:set|data)?")
 _TESTING = re.compile(
@@ -112,7 +143,7 @@ def is_role(name: str, *roles: Sequence[set[str]]) -> bool:
 
 
 def is_measure(fold: str) -> bool:
-    return fold in ATTEMPTS or _MEASURES.fullmatch(fold) is not None
+    return fold in ATTEMPTS or fold in TRAINING_SEEDS or _MEASURES.fullmatch(fold) is not None
 
 
 def is_description(fold: str) -> bool:
@@ -124,18 +155,75 @@ def is_key(fold: str) -> bool:
     return _KEYS.fullmatch(fold) is not None
 
 
+def is_name(fold: str) -> bool:
+    """Whether a column is named as if it held the names or the keys of things."""
+    return is_key(fold) or _NAMES.fullmatch(fold) is not None
+
+
 def is_question(fold: str, or_prompt: bool = True) -> bool:
     named = _QUESTIONS.fullmatch(fold) or (or_prompt and _GIVEN.fullmatch(fold))
     return bool(named and not _OF_A_CANDIDATE.search(fold))
 
 
-def is_source(fold: str) -> bool:
-    """Whether a column names people, documents or the like."""
-    return bool(_SOURCES.fullmatch(fold)) or (is_key(fold) and not is_category(fold))
+def is_asked(name: str) -> bool:
+    """Whether a column holds the example, or a part of it such as its choices."""
+    fold = folded(name)
+    return is_question(fold) or fold in ("choices", "options", "context", "passage")
+
+
+def fewest_people(fold: str) -> int | None:
+    """How many values a column needs for its name to mean people, sessions or documents.
+
+    >>> [fewest_people(name) for name in ("patient_id", "student", "household", "n_user", "task")]
+    [2, 3, 10, None, None]
+    """
+    if _NOT_A_NAME.fullmatch(fold) or _OF_A_CANDIDATE.search(fold):
+        return None
+    if re.fullmatch(rf"(?:.*_)?(?:(?:{_PEOPLE}|{_MAYBE_PEOPLE}){_AN_ID}|subj(?:ect)?_?id)", fold):
+        return 2
+    if re.fullmatch(rf"(?:.*_)?(?:{_PEOPLE})", fold):
+        return 3
+    return 10 if re.fullmatch(rf"(?:.*_)?(?:{_MAYBE_PEOPLE})", fold) else None
+
+
+def is_topic(fold: str) -> bool:
+    return bool(_TOPICS.fullmatch(fold) and not _OF_A_CANDIDATE.search(fold))
+
+
+def is_cluster(fold: str) -> bool:
+    """Whether a column names things of which new ones may be met, such as sites or products."""
+    return bool(_CLUSTERS.fullmatch(fold)) or (is_key(fold) and not is_topic(fold))
 
 
 def is_category(fold: str) -> bool:
-    return bool(_CATEGORIES.fullmatch(fold) and not _OF_A_CANDIDATE.search(fold))
+    """Whether a column sorts the examples into a few kinds."""
+    return is_topic(fold) or bool(_CLUSTERS.fullmatch(fold))
+
+
+def is_fold(fold: str) -> bool:
+    return _FOLDS.fullmatch(fold) is not None
+
+
+def may_number_folds(fold: str) -> bool:
+    return _NUMBERED_SPLITS.fullmatch(fold) is not None
+
+
+def is_row_time(fold: str) -> bool:
+    """Whether a column is named as the time of the row itself, and not as a fact about it."""
+    return _ROW_TIMES.fullmatch(fold) is not None
+
+
+def is_period(fold: str) -> bool:
+    """Whether numbers in a column of this name tell the time."""
+    return _PERIODS.fullmatch(fold) is not None and not is_birth(fold)
+
+
+def is_birth(fold: str) -> bool:
+    return _BIRTHS.search(fold) is not None
+
+
+def is_of_a_result(fold: str) -> bool:
+    return _OF_A_RESULT.search(fold) is not None or is_role(fold, VALUES, LABELS)
 
 
 def split_of(name: str) -> str | None:

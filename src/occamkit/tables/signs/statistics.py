@@ -1,0 +1,117 @@
+"""Tests of whether some values follow a grouping or an order of their rows."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from occamkit.numerics.arrays import Bools, Floats, Ints, floats
+from occamkit.numerics.special import deviance
+
+_SHUFFLES = 999
+_MOST_SHUFFLED = 20_000  # On more rows, the limiting distributions are near enough.
+_LEAST_INFLATION = 1.2
+_CUTS = np.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
+_SURPRISE = 9.0  # In nats: about one in ten thousand.
+SIGNED_COLUMNS = 64  # So many columns tell the rows apart well enough.
+
+
+def is_clustered(values: Floats, group: Ints, least: float = 0.0) -> bool:
+    """Whether rows of one group correlate by ``least``, by enough to matter, and beyond chance."""
+    values, sizes = values - values.mean(), np.bincount(group)
+    spread, pairs = float(values @ values), float(sizes @ (sizes - 1))
+    if spread < 1e-12 or not pairs:
+        return False
+
+    def inflation(values: Floats) -> float:
+        """How many times the variance of the mean is that of independent rows."""
+        return float((np.bincount(group, values) ** 2).sum() / spread)
+
+    if inflation(values) < max(_LEAST_INFLATION, 1 + least * pairs / len(values)):
+        return False
+    return _beyond_chance(inflation, values, enough=1 + 8 * math.sqrt(2 * pairs) / len(values))
+
+
+def turning_point(values: Floats, times: Floats) -> float | None:
+    """The time from which the values have another mean than before, if that is beyond chance."""
+    order = np.argsort(times, kind="stable")
+    values, times, count = values[order] - values.mean(), times[order], len(values)
+    before = np.unique(times.searchsorted(times[(_CUTS * count).astype(np.intp)]))
+    before, variance = before[before > 0], float(values @ values) / count
+    if variance < 1e-12 or not len(before):
+        return None
+    noise = np.sqrt(variance * before * (1 - before / count))
+
+    def contrasts(values: Floats) -> Floats:
+        """In standard errors, between the rows before each cut and those after it."""
+        return floats(np.abs(values.cumsum()[before - 1]) / noise)
+
+    found = contrasts(values)
+    if found.max() < 4 or not _beyond_chance(lambda v: contrasts(v).max(), values, enough=4.5):
+        return None
+    return float(times[before[found.argmax()]])
+
+
+def _beyond_chance(statistic: Callable[[Floats], float], values: Floats, enough: float) -> bool:
+    """Whether it exceeds that of every shuffle. On many rows, whether it reaches ``enough``."""
+    found = statistic(values)
+    if len(values) > _MOST_SHUFFLED:
+        return found >= enough
+    rng = np.random.default_rng(0)
+    return all(statistic(rng.permutation(values)) < found * (1 - 1e-9) for _ in range(_SHUFFLES))
+
+
+def jumps_between(values: Floats, numbers: Floats) -> bool:
+    """Whether rows with the very same number are far more alike than those with the next one.
+
+    That is so where the numbers name things. Where they measure something, neighbours are alike.
+    """
+    shuffled = np.random.default_rng(0).permutation(len(values))
+    order = shuffled[np.argsort(numbers[shuffled], kind="stable")]
+    steps, same = np.diff(values[order]) ** 2, np.diff(numbers[order]) == 0
+    within, between = steps[same], steps[~same]
+    if min(len(within), len(between)) < 10:
+        return False
+    noise = steps.std() * math.sqrt(1 / len(within) + 1 / len(between))
+    return bool(between.mean() > max(1.4 * within.mean(), within.mean() + 4.5 * noise))
+
+
+def is_related(flags: Bools, kind: Ints) -> bool:
+    """Whether the share of flagged rows differs by kind, by a likelihood-ratio test."""
+    sizes, share = np.bincount(kind), float(flags.mean()) if len(flags) else 0
+    flagged, rows = floats(np.bincount(kind, flags)[sizes > 0]), floats(sizes[sizes > 0])
+    if len(rows) < 2 or not 0 < share < 1:
+        return False
+    nats = deviance(flagged, rows * share) + deviance(rows - flagged, rows * (1 - share))
+    freedom = len(rows) - 1
+    return bool(nats.sum() > freedom / 2 + math.sqrt(freedom * _SURPRISE) + _SURPRISE)
+
+
+def signatures(losses: Bools | Floats) -> Ints:
+    """A number for each row, which is the same for rows with the same losses."""
+    losses = losses[:, :: -(-losses.shape[1] // SIGNED_COLUMNS)]
+    if losses.dtype == bool:
+        octets = np.zeros((len(losses), 8), np.uint8)
+        packed = np.packbits(np.ascontiguousarray(losses), axis=1)
+        octets[:, : packed.shape[1]] = packed
+        return octets.view(np.int64).ravel()
+    return pl.DataFrame(losses, orient="row").hash_rows().to_numpy()
+
+
+def are_copies(rows: Ints) -> bool:
+    """Three things that independent rows do not do, whatever their distribution."""
+    # The numbers of kinds of row that occur once, twice and so on are those of a mixture of
+    # Poisson counts. So they have no spike, as k! times the k-th is log-convex.
+    kinds = np.sqrt(np.bincount(np.unique(rows, return_counts=True)[1], minlength=52)[:52])
+    times = np.arange(2, 51)
+    expected = (kinds[times - 1] + 2) * (kinds[times + 1] + 2) * np.sqrt(1 + 1 / times)
+    if (np.maximum(kinds[times] - 1.5, 0) ** 2 > expected).any():
+        return True
+    # Each row is not followed by a fixed number of its copies.
+    changes = np.flatnonzero(rows[1:] != rows[:-1]) + 1
+    if len(changes) >= 30 and np.gcd.reduce(changes) > 1:
+        return True
+    # And the table does not start over.
+    start = rows[: changes[29] + 1].tobytes() if len(changes) >= 60 else None
+    return start is not None and rows.tobytes().find(start, rows.itemsize) >= len(start)
