@@ -1,10 +1,11 @@
 """Signs that the rows are not the separate examples, or the repeats, that the ids make them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
 from occamkit.errors import TableError, counted, listed, quoted
+from occamkit.notes import Note
 from occamkit.numerics.arrays import Ints
 from occamkit.spelling import option
 from occamkit.tables import names
@@ -42,12 +43,12 @@ def may_show_repeats(fold: str) -> bool:
 def shows_repeats(fold: str, has_ids: bool) -> bool:
     """Whether a column of this name settles the matter, if its values repeat."""
     return fold in names.ATTEMPTS or (
-        names.is_key(fold) and not has_ids and not names.is_category(fold)
+        names.is_key(fold) and not has_ids and not names.is_topic(fold)
     )
 
 
-def check_hidden_repeats(grid: Grid, columns: Sequence[int], has_ids: bool) -> None:
-    """Where every row passes for an example of its own, stop at a column that says otherwise."""
+def hidden_repeats(grid: Grid, columns: Sequence[int], has_ids: bool) -> Iterator[Note]:
+    """Where every row passes for an example of its own, a column that says otherwise."""
     folds = {j: names.folded(grid.names[j]) for j in columns[:MOST_CONTEXT]}
     repeating = [
         j
@@ -56,8 +57,9 @@ def check_hidden_repeats(grid: Grid, columns: Sequence[int], has_ids: bool) -> N
     ]
     if any(shows_repeats(folds[j], has_ids) for j in repeating):
         name = grid.names[min(repeating, key=lambda j: folds[j] in names.ATTEMPTS)]
-        raise TableError(
-            f"{grid.source}: The column {quoted(name)} repeats its values, so the rows may not be "
-            f"independent. Name the examples with {option('id')} or their clusters with "
-            f"{option('group')}, or else give it to {option('ignore')}."
+        yield Note(
+            "clusters",
+            f"The column {quoted(name)} repeats its values, so the rows may not be independent. "
+            f"Name the examples with {option('id')}, or their clusters with {option('group')}.",
+            serious=True,
         )

@@ -8,22 +8,25 @@ import numpy as np
 import polars as pl
 
 from occamkit.errors import TableError, quoted
+from occamkit.notes import Note, cleared
 from occamkit.numerics.arrays import Floats, Ints
 from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.costs import amounts
 from occamkit.tables.grid import distinct, encodable
 from occamkit.tables.layout.independence import MOST_CONTEXT
-from occamkit.tables.layout.matching import check_same_examples
+from occamkit.tables.layout.matching import check_in_step, check_same_examples
+from occamkit.tables.layout.pairing import paired_by_name
 from occamkit.tables.layout.reshape import LongCells, pivot
-from occamkit.tables.layout.roles import OWN_ID, Sheet
+from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import identities
 from occamkit.tables.logs.attempts import Log
 from occamkit.tables.options import ReadOptions
 
 
 def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
-    """Several files side by side: by id, or by position where none of them has ids."""
+    """Several files side by side: by what names their rows, or else by position."""
+    sheets = paired_by_name(sheets, options)
     with_ids = [sheet.ids is not None for sheet in sheets]
     if not all(with_ids) and (any(with_ids) or len({sheet.grid.rows for sheet in sheets}) > 1):
         raise TableError(
@@ -31,7 +34,10 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
             "matched with those of the other files. Add a column of ids, or name it with "
             f"{option('id')}. If they hold different examples, pass {option('files', 'parts')}."
         )
-    doubts = check_same_examples(sheets, options) if options.files is None else []
+    cleared(doubts := check_in_step(sheets, options), options.accept)
+    if options.files is None and not doubts:
+        doubts = check_same_examples(sheets, options)
+    beside = list(dict.fromkeys(name for sheet in sheets for name in sheet.context))
     grids, parts, start = [], [], 1  # Word 0 is the empty one, for labels that a file lacks.
     header: list[str] = []
     for sheet in sheets:
@@ -48,7 +54,7 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
                 sheet.labels,
                 sheet.groups,
             )
-            words += (sheet.slices, sheet.context.get(OWN_ID))
+            words += (sheet.slices, *map(sheet.context.get, beside))
             parts.append([column, *(column * 0 if w is None else w + start for w in words)])
             header += [] if j is None else [grid.names[j]]
         grids += [(grid, j) for j in columns]
@@ -59,7 +65,7 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
         part = int(edges.searchsorted(record, "right")) - 1
         return grids[part][0].place(record - int(edges[part]), grids[part][1] if of_cell else None)
 
-    column, values, ids, labels, groups, slices, own_ids = (
+    column, values, ids, labels, groups, slices, *context = (
         np.concatenate(each) for each in zip(*parts, strict=True)
     )
     every = pl.concat([pl.Series([""]), *{id(grid): grid.words for grid, _ in grids}.values()])
@@ -72,7 +78,7 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
         ids,
         labels if labels.any() else None,
         groups if groups.any() else None,
-        {OWN_ID: own_ids} if own_ids.any() else {},
+        dict(zip(beside, context, strict=True)),
         label_name,
         slices if slices.any() else None,
     )
@@ -83,6 +89,7 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
         grid=replace(wide.grid, index=frozenset().union(*(sheet.grid.index for sheet in sheets))),
         ordered=all(sheet.ordered or _has_no_repeats(sheet) for sheet in sheets),
         id_name=sheets[0].id_name,
+        runs=max(sheet.runs or 0 for sheet in sheets) or None,
         owners=[owner for owner, sheet in zip(owners, sheets, strict=True) for _ in sheet.columns],
         certain=all(sheet.certain for sheet in sheets),
         headings=[name for sheet in sheets for name in sheet.headings],
@@ -92,9 +99,10 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
         notes=(*doubts, *(note for sheet in sheets for note in sheet.notes)),
     )
     if any(with_ids):
-        return wide.remarked("The files are joined by id.")
+        return wide.remarked(f"The files are joined by {quoted(sheets[0].id_name or 'id')}.")
     message = "The files have no ids, so their rows were matched by position."
-    return replace(wide, ids=None).noted("by-position", message)
+    wide = replace(wide, ids=None).noted(Note("by-position", message))
+    return wide.assuming("the files have the same examples in the same order")
 
 
 def _costs(sheet: Sheet, options: ReadOptions) -> Floats:
@@ -140,7 +148,7 @@ def from_log(log: Log, options: ReadOptions) -> Sheet:
     if options.by is not None:
         by = keys[names.find(options.by, keys, log.what, "metadata key or variable")]
     ignored = {keys[j] for j in names.places(options.ignore, keys)}
-    keys = [key for key in keys if key not in {*ignored, group, by}][:MOST_CONTEXT]
+    keys = [key for key in keys if key not in (group, by)][:MOST_CONTEXT]
     example, _ = distinct(pl.Series([*map(ascii, ids)]))
     facts = [log.about.get(id, {}) for id in dict.fromkeys(ids)]
     if identities(pl.Series([*map(encodable, set(ids))])).n_unique() < len(set(ids)):

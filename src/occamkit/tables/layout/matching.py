@@ -9,6 +9,7 @@ from occamkit.errors import TableError, quoted
 from occamkit.notes import Note
 from occamkit.spelling import option
 from occamkit.tables import names
+from occamkit.tables.layout.pairing import moved_column, only_counts
 from occamkit.tables.layout.parts import check_splits, is_irregular, surely_parts
 from occamkit.tables.layout.roles import Header, Sheet
 from occamkit.tables.lexicon import Lexicon, identities
@@ -26,11 +27,6 @@ def check_same_examples(sheets: Sequence[Sheet], options: ReadOptions) -> list[N
     check_splits([sheet.grid.source for sheet in sheets], stacking=False)
     keys, doubts = [_keys(sheet) for sheet in sheets], []
     like_parts = surely_parts([sheet.grid.source for sheet in sheets])
-    # Ids that merely count the rows are in every file, whatever its examples are.
-    counts = keys[0]["key"].cast(pl.Int64, strict=False).sort()
-    only_counts = (
-        not counts.has_nulls() and counts[0] in (0, 1) and counts[-1] - counts[0] < len(counts)
-    )
     for n, sheet in enumerate(others, 1):
         pairs = keys[0].join(keys[n], on="key", maintain_order="left")
         if len(pairs) * 2 < min(len(keys[0]), len(keys[n])):
@@ -38,7 +34,7 @@ def check_same_examples(sheets: Sequence[Sheet], options: ReadOptions) -> list[N
         agreed = _check_descriptions(first, sheet, pairs, options)
         agreed |= first.labels is not None and sheet.labels is not None
         files = first.grid.source, sheet.grid.source
-        if only_counts and not agreed and (_hold_several(first, sheet) or like_parts):
+        if only_counts(first) and not agreed and (_hold_several(first, sheet) or like_parts):
             said = f"{' and '.join(files)} have the same columns, and nothing names their examples."
             if (
                 first.ids is None
@@ -105,10 +101,6 @@ def _check_descriptions(
     prompts = by_position or _hold_several(first, sheet)
     for j, fold in Header(first.grid, first.columns, options.ignore).folds.items():
         telling = names.is_question(fold, prompts) or (by_position and names.is_category(fold))
-        if by_position and names.is_key(fold) and fold in theirs:
-            _check_order(
-                first.grid.cells(j), sheet.grid.cells(theirs[fold]), sheet, first.grid.names[j]
-            )
         if telling and fold in theirs:
             shared[first.grid.names[j]] = first.grid.cells(j), sheet.grid.cells(theirs[fold])
     for name, (ours, other) in shared.items():  # The labels come first.
@@ -128,11 +120,15 @@ def _check_descriptions(
     return found
 
 
-def _check_order(ours: pl.Series, theirs: pl.Series, sheet: Sheet, name: str) -> None:
-    """Keys of a run differ throughout. Those of the examples are the same, in some order."""
-    if (ours != theirs).any() and theirs.is_in(ours.implode()).sum() * 2 > len(theirs):
-        raise TableError(
-            f"{sheet.grid.source} has its values of {quoted(name)} in another order than the first "
-            f"file. Pass {option('id', name)} if they name the examples, or else "
-            f"{option('ignore', name)}."
-        )
+def check_in_step(sheets: Sequence[Sheet], options: ReadOptions) -> list[Note]:
+    """No flag can make it right to pair rows against the evidence of their own columns."""
+    if (name := moved_column(sheets, options)) is None:
+        return []
+    by = "position" if sheets[0].ids is None else quoted(sheets[0].id_name or "id")
+    message = (
+        f"The files have the values of {quoted(name)} in different orders, so pairing their rows "
+        f"by {by} would mix up the examples. Pass {option('id', name)} if those values name the "
+        f"examples; or else add a column of ids. If they are no facts about the examples, pass "
+        f"{option('ignore', name)}."
+    )
+    return [Note("by-position", message, serious=True)]

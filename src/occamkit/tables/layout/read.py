@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,8 @@ from occamkit.tables.layout import join, parts, reshape
 from occamkit.tables.layout.roles import Sheet, assign_roles
 from occamkit.tables.logs import read_logs
 from occamkit.tables.options import ReadOptions
+
+_MOST_TRIED = 100  # Of the files in a folder that are not named like tables.
 
 
 def paths_of(table: Any) -> list[Path]:
@@ -70,7 +72,9 @@ def read_sheet(
     sheet = (
         sheet_of(grids[0], labels, options) if len(grids) == 1 else _joined(grids, labels, options)
     )
-    return replace(sheet, notes=(*sheet.notes, *skipped_files(paths))), options
+    return replace(
+        sheet, notes=(*sheet.notes, *skipped_files(paths, grids[0].names, options))
+    ), options
 
 
 def _grids(sources: Sequence[Source], options: ReadOptions, apart: bool) -> list[Grid]:
@@ -103,15 +107,30 @@ def table_files(paths: Sequence[Path]) -> list[Path]:
     return [path for path in expand(paths) if path in paths or is_table_name(path)]
 
 
-def skipped_files(paths: Sequence[Path]) -> list[Note]:
+def skipped_files(paths: Sequence[Path], header: Sequence[str], options: ReadOptions) -> list[Note]:
+    """``header`` is that of a table that was read. A file that shares a column may be one more."""
     tables = set(table_files(paths))
     skipped = [
-        str(path)
+        path
         for path in expand(paths)
         if path not in tables and not path.name.lower().startswith(("readme", "_"))
     ]
+    for path in skipped[:_MOST_TRIED]:
+        if _columns_of(path, options) & {*header} - {""}:
+            message = (
+                f"{path} is not named like a table, but holds one like the others. To read it, "
+                "name each file, and not their folder."
+            )
+            return [Note("skipped-files", message, serious=True)]
     message = f"Not read, and not counted as tried: {listed(skipped)}."
     return [Note("skipped-files", message)] if skipped else []
+
+
+def _columns_of(path: Path, options: ReadOptions) -> set[str]:
+    """There are none if the file is no table."""
+    with suppress(TableError), opened(path, replace(options, progress=None)) as source:
+        return set(read_grid(source, options).names)
+    return set()
 
 
 def _joined(grids: Sequence[Grid], labels: Any, options: ReadOptions) -> Sheet:

@@ -10,8 +10,10 @@ from occamkit.errors import TableError, quoted
 from occamkit.numerics.arrays import Bools, Floats, Ints, column_counts
 from occamkit.spelling import option
 from occamkit.tables.grid import distinct
-from occamkit.tables.lexicon import Lexicon, identities
+from occamkit.tables.lexicon import Lexicon, identities, spelling_keys
 from occamkit.tables.options import ReadOptions
+
+FEW_REPEATS = 0.02  # Of the rows. Merging so few cannot hide what is asked most often.
 
 
 def number_ids(words: pl.Series, ids: Ints, place: Callable[[int], str]) -> tuple[Ints, Ints]:
@@ -42,8 +44,8 @@ def one_label_each(
 
 def one_group_each(words: pl.Series, groups: Ints, unit: Ints, place: Callable[[int], str]) -> Ints:
     texts = identities(words.gather(groups))
-    blank = (texts == "").to_numpy()
-    return groups[_agreed("groups", texts, distinct(texts)[0], blank, unit, place)]
+    blank, key = (texts == "").to_numpy(), distinct(spelling_keys(texts))[0]
+    return groups[_agreed("groups", texts, key, blank, unit, place)]
 
 
 def _agreed(

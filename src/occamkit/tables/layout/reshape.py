@@ -148,6 +148,7 @@ def widened(sheet: Sheet, options: ReadOptions) -> Sheet:
     check_repeats_alike(grid, [j for j in others if j != value], pair)
     if not options.long and names.folded(grid.names[value]) in names.MARKS:
         sheet = replace(sheet, labels=None, label_name=None)  # Marks are no predictions of them.
+    beside = [j for j in sheet.columns.tolist() if j not in (by, value)]
     records = LongCells(
         grid.words,
         lambda row, of_cell: grid.place(row, value if of_cell else None),
@@ -156,8 +157,7 @@ def widened(sheet: Sheet, options: ReadOptions) -> Sheet:
         ids,
         sheet.labels,
         sheet.groups,
-        {grid.names[j]: grid.column(j) for j in list(others)[:MOST_CONTEXT] if j != value}
-        | dict(sheet.context),
+        {grid.names[j]: grid.column(j) for j in beside[:MOST_CONTEXT]} | dict(sheet.context),
         sheet.label_name,
         sheet.slices,
     )
@@ -174,6 +174,7 @@ def widened(sheet: Sheet, options: ReadOptions) -> Sheet:
         id_name=sheet.id_name,
         headings=grid.names,
         notes=sheet.notes,
+        runs=sheet.runs,
     )
 
 

@@ -14,11 +14,13 @@ from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.spelling import option
 from occamkit.tables import names
+from occamkit.tables.dependence import Dependence
+from occamkit.tables.formats.detect import only_results
 from occamkit.tables.formats.excel import check_calculated
 from occamkit.tables.formats.header import reads_as_data
 from occamkit.tables.grid import Grid
 from occamkit.tables.layout.totals import without_totals
-from occamkit.tables.lexicon import identities
+from occamkit.tables.lexicon import identities, spelled_once
 from occamkit.tables.options import ReadOptions
 
 OWN_ID = "id"  # In a context, the ids as they are written, where a slice is part of the full ones.
@@ -48,6 +50,10 @@ class Sheet:
     says that the attempts at an example are known to be in order. ``headings`` are the columns
     before any pivot, and ``context`` holds those that it left behind. ``first_rows`` says that a
     stream has more. ``cost`` is the column of costs, until ``costs`` has each column's mean.
+
+    ``dependence`` says why the rows are grouped or the like, where the user did not ask for that.
+    ``folds`` is the column that gave the slices, if those are folds. ``runs`` counts the seeds
+    behind an example's attempts. ``assumes`` are clauses that the reading adds to a certificate.
     """
 
     grid: Grid
@@ -70,6 +76,10 @@ class Sheet:
     first_rows: bool = False
     cost: int | None = None
     costs: Floats | None = None
+    dependence: Dependence | None = None
+    folds: str | None = None
+    runs: int | None = None
+    assumes: tuple[str, ...] = ()
 
     def keep_rows(self, keep: Bools) -> "Sheet":
         columns = {name: getattr(self, name) for name in ("ids", "labels", "groups", "slices")}
@@ -84,8 +94,11 @@ class Sheet:
     def remarked(self, remark: str) -> "Sheet":
         return replace(self, grid=self.grid.remarked(remark))
 
-    def noted(self, code: str, message: str) -> "Sheet":
-        return replace(self, notes=(*self.notes, Note(code, message)))
+    def noted(self, *notes: Note) -> "Sheet":
+        return replace(self, notes=(*self.notes, *notes))
+
+    def assuming(self, clause: str) -> "Sheet":
+        return replace(self, assumes=(*self.assumes, clause))
 
 
 class Header:
@@ -156,6 +169,8 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
     label_name = None if label is None else grid.names[label]
     grid, notes = without_totals(grid, np.array(list(header.free), int), id, label, labelled)
     check_calculated(grid, options.ignore)
+    if by is not None:
+        grid = _respelled(grid, by, options.exact_labels)
     keys, ordered = [j for j in (id, *more_ids) if j is not None], False
     whose = names.places(options.long, grid.names)[:1]  # The candidates' column in a long table.
     if not whose and header.like(names.VALUES):
@@ -167,21 +182,21 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
     ):  # Each part may number its own examples.
         part = list(grid.names).index(PART)
         if (
-            _together(grid, [*keys, *whose, part]).n_unique()
-            > _together(grid, [*keys, *whose]).n_unique()
+            together(grid, [*keys, *whose, part]).n_unique()
+            > together(grid, [*keys, *whose]).n_unique()
         ):
             keys.append(part)
             header.free.pop(part)
     if keys and (counters := header.like([names.ATTEMPTS, names.SEEDS])):
         grid, ordered = _in_order_of_attempts(grid, [*keys, *whose], counters[0])
-    if grid.empty_rows and id is None and label is None:
+    if grid.empty_rows and only_results(grid.names, options):
         notes += (empty_rows_note(grid.empty_rows),)
     ids, labels, groups, slices = (
         None if j is None else grid.column(j) for j in (id, label, group, by)
     )
     context = {OWN_ID: ids} if ids is not None and by is not None else {}
     if len(keys) > 1:
-        grid, ids = grid.with_words(_together(grid, keys))
+        grid, ids = grid.with_words(together(grid, keys))
     return Sheet(
         grid,
         np.array(list(header.free), int),
@@ -198,18 +213,38 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
         headings=grid.names,
         notes=notes,
         cost=cost,
+        runs=_runs(grid, [*keys, *whose], header) if keys else None,
     )
+
+
+def _runs(grid: Grid, keys: Sequence[int], header: Header) -> int | None:
+    """The most seeds with which a candidate was run on one example, if there are several."""
+    for j in header.like([names.TRAINING_SEEDS]):
+        seeds = pl.DataFrame({"key": together(grid, keys), "seed": identities(grid.cells(j))})
+        most = int(seeds.group_by("key").n_unique()["seed"].to_numpy().max())
+        if most > 1:
+            return most
+    return None
 
 
 def empty_rows_note(count: int) -> Note:
     return Note(
         "empty-rows",
-        f"Skipped {counted(count, 'row')} of empty cells. If every candidate failed there, add a "
-        "column of ids, so that they count as mistakes.",
+        f"The table has {counted(count, 'row')} of empty cells among the others. Pass "
+        f"{option('gaps', 'wrong')} if every candidate failed there, or {option('gaps', 'skip')} "
+        "if they are no examples.",
+        serious=True,
     )
 
 
-def _together(grid: Grid, columns: Sequence[int]) -> pl.Series:
+def _respelled(grid: Grid, column: int, exact: bool) -> Grid:
+    """A slice may be part of the ids, so it must have one spelling before they are compared."""
+    cells = grid.cells(column)
+    once = spelled_once(cells, exact)
+    return grid if once.equals(identities(cells)) else grid.with_column(column, once)
+
+
+def together(grid: Grid, columns: Sequence[int]) -> pl.Series:
     """One text for each row's cells in some columns. It is empty if they all are."""
     cells = pl.DataFrame({str(j): identities(grid.cells(j)) for j in columns})
     escaped = pl.all().str.replace_all(r"[/\\]", r"\$0")
@@ -219,7 +254,7 @@ def _together(grid: Grid, columns: Sequence[int]) -> pl.Series:
 def _in_order_of_attempts(grid: Grid, keys: Sequence[int], counter: int) -> tuple[Grid, bool]:
     """The rows by their attempts' numbers, and whether those show every example's first attempt."""
     number = grid.cells(counter).str.strip_chars().cast(pl.Float64, strict=False)
-    rows = pl.DataFrame({"key": _together(grid, keys), "n": number})
+    rows = pl.DataFrame({"key": together(grid, keys), "n": number})
     if number.has_nulls() or rows.n_unique() < grid.rows:
         return grid, False
     if rows.select((pl.col("n").diff().over("key") < 0).any()).item():

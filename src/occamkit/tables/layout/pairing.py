@@ -1,0 +1,162 @@
+"""Files without real ids, whose rows are paired by a column that names them.
+
+Position pairs the wrong rows as soon as a tool writes its results in the order in which they end.
+So does an id that only counts the rows.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from occamkit.tables import names
+from occamkit.tables.layout.roles import Header, Sheet, together
+from occamkit.tables.lexicon import identities
+from occamkit.tables.options import ReadOptions
+
+_MOST_COLUMNS = 100
+_FEWEST_NAMES = 10
+
+
+@dataclass(frozen=True)
+class SharedColumn:
+    """A column that every file has: its name in the first, and its place and cells in each."""
+
+    name: str
+    places: Sequence[int]
+    cells: Sequence[pl.Series]
+
+    @cached_property
+    def overlap(self) -> float:
+        """The least share of its values that a file has in common with the first."""
+        first, *others = (each.filter(each != "").unique() for each in self.cells)
+        return min(
+            float(other.is_in(first.implode()).sum()) / max(min(len(first), len(other)), 1)
+            for other in others
+        )
+
+    @cached_property
+    def count(self) -> int:
+        return min(each.n_unique() for each in self.cells)
+
+    @property
+    def is_unique(self) -> bool:
+        return all(each.n_unique() == len(each) and "" not in each for each in self.cells)
+
+
+def only_counts(sheet: Sheet) -> bool:
+    """Whether the ids merely count the rows, as they then do in any file."""
+    if sheet.ids is None:
+        return True
+    counts = identities(sheet.grid.words.gather(sheet.ids)).unique().cast(pl.Int64, strict=False)
+    if counts.has_nulls():
+        return False
+    numbers = counts.to_numpy()
+    return bool(numbers.min() in (0, 1) and numbers.max() - numbers.min() < len(numbers))
+
+
+def paired_by_name(sheets: Sequence[Sheet], options: ReadOptions) -> Sequence[Sheet]:
+    """The sheets, with the column that names their examples as their ids, if there is one."""
+    if options.id is not None or not all(only_counts(each) and not each.certain for each in sheets):
+        return sheets
+    shared = shared_columns(sheets, options)
+    if not (
+        naming := sorted(filter(_names_examples, shared), key=lambda c: (-c.overlap, -c.count))
+    ):
+        return sheets
+    key = [
+        max((each for each in naming if each.overlap == naming[0].overlap), key=lambda c: c.count)
+    ]
+    if not key[0].is_unique:  # Names may restart in each suite, or the like.
+        key += [c for c in shared if c is not key[0] and _describes(c) and c.overlap == 1 < c.count]
+    ids = [together(sheet.grid, [c.places[n] for c in key]) for n, sheet in enumerate(sheets)]
+    whole = SharedColumn(key[0].name, key[0].places, ids)
+    has_ids = any(sheet.ids is not None for sheet in sheets)
+    if _in_step(sheets, whole) and (has_ids or not whole.is_unique):
+        return sheets
+    if not whole.is_unique and (
+        whole.count < _FEWEST_NAMES or names.fewest_people(names.folded(whole.name))
+    ):
+        return sheets
+    return [_with_ids(sheet, key, n, ids[n]) for n, sheet in enumerate(sheets)]
+
+
+def shared_columns(sheets: Sequence[Sheet], options: ReadOptions) -> list[SharedColumn]:
+    """Apart from those that are named as results or as measurements."""
+    headers = [Header(sheet.grid, sheet.columns, options.ignore).folds for sheet in sheets]
+    places = [{fold: j for j, fold in header.items()} for header in headers]
+    chosen = set(names.places(options.candidates, sheets[0].grid.names))
+    found = []
+    for fold, j in list(places[0].items())[:_MOST_COLUMNS]:
+        is_result = names.is_of_a_result(fold) or names.is_measure(fold) or j in chosen
+        if all(fold in each for each in places) and not is_result:
+            own = [each[fold] for each in places]
+            cells = [identities(s.grid.cells(at)) for s, at in zip(sheets, own, strict=True)]
+            found.append(SharedColumn(sheets[0].grid.names[j], own, cells))
+    return found
+
+
+def _describes(column: SharedColumn) -> bool:
+    fold = names.folded(column.name)
+    return names.is_name(fold) or names.is_category(fold) or names.is_asked(fold)
+
+
+def _names_examples(column: SharedColumn) -> bool:
+    """Under any other name, it must be text or whole numbers, nearly all distinct and shared."""
+    if names.is_name(fold := names.folded(column.name)) or names.is_question(fold):
+        return column.overlap >= 0.5 and column.count > 1
+    first = column.cells[0]
+    if column.count < max(0.9 * min(map(len, column.cells)), _FEWEST_NAMES):
+        return False
+    if first.str.contains(r"^-?\d*[.,]\d+$").any() or column.overlap < 0.9:
+        return False
+    # Answers that were mostly left as they were are distinct and shared too, and stay in place.
+    stay = all(
+        len(each) == len(first) and (each == first).sum() * 2 > len(first) for each in column.cells
+    )
+    return column.overlap == 1 or not stay
+
+
+def _in_step(sheets: Sequence[Sheet], column: SharedColumn) -> bool:
+    """Whether the files agree in a column, where their ids or else their places do."""
+    if len({sheet.ids is None for sheet in sheets}) > 1:
+        return False
+    if sheets[0].ids is None:
+        return all(each.equals(column.cells[0]) for each in column.cells)
+    ids = pl.concat(identities(s.grid.words.gather(s.ids)) for s in sheets if s.ids is not None)
+    rows = pl.DataFrame({"id": ids, "name": pl.concat(column.cells)}).unique()
+    # A question may have been reworded. It must not have moved to another id.
+    in_first = pl.DataFrame({"id": ids.head(len(column.cells[0])), "name": column.cells[0]})
+    known = rows.filter(
+        pl.col("name").is_in(column.cells[0].implode())
+        & pl.col("id").is_in(in_first["id"].implode())
+    )
+    return known.join(in_first, on=["id", "name"], how="anti").is_empty()
+
+
+def _with_ids(sheet: Sheet, key: Sequence[SharedColumn], file: int, ids: pl.Series) -> Sheet:
+    """The columns of the key are no candidates, but may still describe the examples."""
+    places = {column.name: column.places[file] for column in key}
+    context = {name: sheet.grid.column(j) for name, j in places.items()}
+    grid, words = sheet.grid.with_words(ids)
+    return replace(
+        sheet,
+        grid=grid,
+        columns=sheet.columns[~np.isin(sheet.columns, list(places.values()))],
+        ids=words,
+        id_name=key[0].name,
+        indexed=False,
+        context={**sheet.context, **context},
+    )
+
+
+def moved_column(sheets: Sequence[Sheet], options: ReadOptions) -> str | None:
+    """A column that describes the examples, and whose values the pairing would mix up."""
+    for column in filter(_describes, shared_columns(sheets, options)):
+        of_one_length = len(set(map(len, column.cells))) == 1
+        is_telling = sheets[0].ids is None or column.count * 2 > len(column.cells[0])
+        if of_one_length and is_telling and column.overlap > 0.5 and not _in_step(sheets, column):
+            return column.name
+    return None
