@@ -81,7 +81,8 @@ class Grid:
     ``remarks`` tell the user what was done to get here. A grid that was rearranged has ``locate``,
     which gives the original place of a line and column. ``index`` names the columns that the source
     kept apart from its data, such as a frame's index. They are never candidates. ``written`` has
-    the names that were tidied, as the header has them.
+    the names that were tidied, as the header has them. ``empty_rows`` counts those that were
+    dropped from among the others.
     """
 
     source: str
@@ -198,6 +199,13 @@ class Grid:
         ]
         return replace(self, names=[*self.names, name], pieces=pieces, index=self.index | {name})
 
+    def with_column(self, index: int, cells: pl.Series) -> "Grid":
+        """A grid with other cells in one column."""
+        grid, numbers = self.with_words(cells)
+        (whole,) = grid.reordered(np.arange(self.rows)).pieces
+        whole.codes[:, index] = numbers
+        return replace(grid, pieces=[whole])
+
     def remarked(self, remark: str) -> "Grid":
         return replace(self, remarks=(*self.remarks, remark))
 
@@ -217,6 +225,14 @@ class Grid:
             piece if part.all() else Piece(piece.codes[part], piece.words, piece.lines[part])
             for piece, part in zip(self.pieces, parts, strict=True)
         ]
+        return replace(self, pieces=pieces)
+
+    def compacted(self) -> "Grid":
+        """The same grid, without the words that no cell holds."""
+        pieces = []
+        for codes, words, lines in self.pieces:
+            used, places = np.unique(codes, return_inverse=True)
+            pieces.append(Piece(places.reshape(codes.shape), words.gather(used), lines))
         return replace(self, pieces=pieces)
 
     def reordered(self, order: Ints) -> "Grid":
@@ -243,13 +259,17 @@ class Grid:
                 again[rows][row] = texts.to_list() == list(self.names)
         return np.array([empty, again])
 
-    def without_empty_rows(self) -> "Grid":
-        """Drop the rows that people leave in a sheet."""
+    def without_empty_rows(self, keep_inner: bool = False) -> "Grid":
+        """Drop the rows that people leave in a sheet. Inner ones come before the last full row."""
         empty, again = self.filler()
+        last = int(np.flatnonzero(~empty).max(initial=0))
+        if keep_inner:
+            empty[:last] = False
+        inner = int(empty[:last].sum())
         if not (empty | again).any():
             return self
-        grid = replace(self.keep_rows(~(empty | again)), empty_rows=int(empty.sum()))
-        if inner := int(empty[: np.flatnonzero(~empty)[-1]].sum()):
+        grid = replace(self.keep_rows(~(empty | again)), empty_rows=inner)
+        if inner:
             grid = grid.remarked(f"Skipped {counted(inner, 'empty row')}.")
         return grid.remarked("Skipped repeats of the header.") if again.any() else grid
 

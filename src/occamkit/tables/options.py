@@ -23,6 +23,7 @@ _ID = "The column that names the rows, if not 'id'; or several together."
 _COST = "Money or time; the cheapest that qualifies wins."
 _FILE_NAME = re.compile(r"(?i)\.(?:[ct]sv|txt|jsonl?|parquet|xlsx?|gz)$")
 _FILES = "Whether several files hold more rows, or more candidates."
+_GAPS = "A missing result is a mistake, or its row is left out for all."
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 
 
@@ -72,6 +73,7 @@ class ReadOptions:
     missing: Annotated[
         _Names, Flag("The only words for an empty cell.", "WORD", list[str], under=Heading.TABLE)
     ] = ()
+    gaps: Annotated[_Text, Flag(_GAPS, "wrong|skip", under=Heading.TABLE)] = None
     encoding: Annotated[
         _Text, Flag("That of a text file, such as shift-jis.", "NAME", under=Heading.FILES)
     ] = None
@@ -90,10 +92,11 @@ class ReadOptions:
     filter: Annotated[_Text, Flag("The filter to read from logs.", "NAME", under=Heading.FILES)] = (
         None
     )
+    accept: _Names = ()  # The job's own option, since an accepted fault is not mended either.
     progress: Callable[[float], None] | None = None
 
     def __post_init__(self) -> None:
-        lists = ("ignore", "candidates", "long", "missing")
+        lists = ("ignore", "candidates", "long", "missing", "accept")
         settle(self, **{name: one_or_more(getattr(self, name)) for name in lists})
         if not isinstance(self.id, str):
             settle(self, id=one_or_more(self.id) or None)
@@ -108,6 +111,8 @@ class ReadOptions:
             raise TableError(
                 f"{option('files')} is parts or candidates, but is {quoted(self.files)}."
             )
+        if self.gaps not in (None, "wrong", "skip"):
+            raise TableError(f"{option('gaps')} is wrong or skip, but is {quoted(self.gaps)}.")
         if self.cells not in (None, "predictions", "marks", "losses"):
             raise TableError(f"Unknown cells {quoted(self.cells)}. Choose marks or losses.")
         if self.decimal not in (None, ".", ","):
@@ -164,6 +169,10 @@ class DataOptions(ReadOptions):
     categorical: Annotated[
         _Names, Flag("Treat these as categories.", "COL", list[str], under=Heading.TABLE)
     ] = ()
+    time: Annotated[
+        _Text,
+        Flag("Grow on the earlier rows, and certify on the latest.", "COL", under=Heading.TABLE),
+    ] = None
     date_order: Annotated[
         _Text, Flag("Of dates such as 01/02/2020.", "dmy|mdy", under=Heading.FILES)
     ] = None

@@ -25,6 +25,9 @@ def class_labels(frame: Frame, index: int, options: ReadOptions) -> tuple[list[L
     lower = words.str.strip_chars().str.to_lowercase()
     spared = lower.is_in(["none", "-"] if "+" in lower else ["none"]).to_numpy()
     known = ~lexicon.blank if options.exact_labels else ~lexicon.missing | spared
+    if options.missing:
+        named = [word.strip().lower() for word in options.missing]
+        known = ~lexicon.blank & ~lower.is_in(named).to_numpy()
     first = np.flatnonzero(known)[np.unique(lexicon.key[known], return_index=True)[1]]
     count, values = len(first), lexicon.value[first]
     if count == 0:

@@ -1,6 +1,7 @@
 """A table file of any format as a grid. The content tells the format, whatever the name says."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -49,22 +50,33 @@ def read_grid(
         case "parquet":
             return within_limits(parquet_grid(read_parquet(source), source.name, source.path))
         case "workbook":
-            return _tidied(within_limits(read_spreadsheet(source, options, legacy)), keep_all_rows)
+            grid = within_limits(read_spreadsheet(source, options, legacy))
+            return _tidied(grid, options, keep_all_rows)
         case "json objects":
             grid = within_limits(parse_json_objects(source, options, one_row=keep_all_rows))
         case "json array":
             grid = within_limits(parse_json_array(source.name, source.text()))
         case _:
             grid = _tidied(
-                parse_delimited(source.name, source.text(), options, legacy), keep_all_rows
+                parse_delimited(source.name, source.text(), options, legacy), options, keep_all_rows
             )
     return replace(grid, remarks=(*source.remarks, *grid.remarks))
 
 
-def _tidied(grid: Grid, keep_all_rows: bool) -> Grid:
+def _tidied(grid: Grid, options: ReadOptions, keep_all_rows: bool) -> Grid:
     if keep_all_rows and not any(names.is_role(name, names.IDS[:2]) for name in grid.names):
         return grid
-    return grid.without_empty_rows()
+    return grid.without_empty_rows(options.gaps is not None and only_results(grid.names, options))
+
+
+def only_results(header: Sequence[str], options: ReadOptions) -> bool:
+    """Whether nothing names or describes the rows, so that an empty one may be an example."""
+    if options.id or options.label or not all(header):
+        return False
+    folds = (names.folded(name) for name in header if not name[-2:].isdigit())
+    return not any(
+        names.is_role(f, names.IDS, names.LABELS) or names.is_description(f) for f in folds
+    )
 
 
 def within_limits(grid: Grid) -> Grid:

@@ -40,6 +40,7 @@ class ColumnRoles(NamedTuple):
 
     The first three partition the sheet's columns. ``named`` were given to ``--ignore``.
     ``rivals`` look like candidates, and are left out only because the user chose others.
+    ``lookalikes`` have the very cells of a candidate, whether or not they are kept.
     """
 
     kept: Bools
@@ -47,6 +48,7 @@ class ColumnRoles(NamedTuple):
     dropped: Bools
     named: Bools
     rivals: Bools
+    lookalikes: Bools
 
 
 def choose(sheet: Sheet, looks: Looks, options: ReadOptions, predictions: bool) -> ColumnRoles:
@@ -73,7 +75,12 @@ def choose(sheet: Sheet, looks: Looks, options: ReadOptions, predictions: bool) 
                 sheet.grid.names[sheet.columns[place]], names.LABELS[:1]
             )
     return ColumnRoles(
-        kept, ~kept & ~innocent, ~kept & innocent, ignored, rivals & ~kept & ~ignored
+        kept,
+        ~kept & ~innocent,
+        ~kept & innocent,
+        ignored,
+        rivals & ~kept & ~ignored,
+        rivals & looks.surely,
     )
 
 

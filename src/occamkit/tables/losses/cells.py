@@ -1,7 +1,7 @@
 """What the candidates said, for the jobs that need more than whether it was right."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +36,12 @@ class Answers(NamedTuple):
     scores: Floats | None = None
     probabilities: bool = False
     given: Floats | None = None
+
+    def at(self, rows: Bools) -> "Answers":
+        scores, given = (None if each is None else each[rows] for each in (self.scores, self.given))
+        return self._replace(
+            labels=self.labels[rows], predictions=self.predictions[rows], scores=scores, given=given
+        )
 
     @property
     def margins(self) -> Floats | None:
@@ -142,7 +148,9 @@ class Cells:
     """A sheet's cells as ``losses``, with a column per kept candidate.
 
     ``kind`` is predictions, scores, marks or losses, and ``meaning`` says so in words. ``missing``
-    flags words, not cells. ``any_of`` says that labels are lists of accepted answers.
+    flags words, not cells. It includes the answers that only nearly match a label, of which
+    ``nearly`` is one. ``any_of`` says that labels are lists of accepted answers. ``with_ties`` is
+    the sheet with its unlabelled rows as ties, if labels were given just where the answers differ.
     """
 
     sheet: Sheet
@@ -156,6 +164,8 @@ class Cells:
     classes: int = 2
     answers: Answers | None = None
     any_of: bool = False
+    nearly: str | None = None
+    with_ties: Sheet | None = None
     skipped: Skipped = field(default_factory=Skipped)
     class_notes: tuple[Note, ...] = ()  # On words such as NA that were taken as classes.
     stranger_notes: tuple[Note, ...] = ()  # On predictions that match no label.
@@ -168,3 +178,11 @@ class Cells:
     @property
     def notes(self) -> tuple[Note, ...]:
         return (*self.class_notes, *self.sheet.notes, *self.stranger_notes)
+
+    def noted(self, *notes: Note) -> "Cells":
+        return replace(self, sheet=self.sheet.noted(*notes))
+
+    def keep_rows(self, keep: Bools) -> "Cells":
+        answers = self.answers and self.answers.at(keep)
+        sheet = self.sheet.keep_rows(keep)
+        return replace(self, sheet=sheet, losses=self.losses[keep], answers=answers)

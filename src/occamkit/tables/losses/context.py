@@ -1,38 +1,83 @@
-"""The columns beside the candidates, which describe the examples."""
+"""The columns beside the candidates, which describe the examples.
 
+``--ignore`` says that a column is no candidate, and does not hide what it shows about the rows.
+Only for ids and questions does it also say that rows which share one are separate examples.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
 import polars as pl
 
-from occamkit.notes import Note
-from occamkit.numerics.arrays import Ints, column_counts
-from occamkit.tables.layout.independence import (
-    MOST_CONTEXT,
-)
-from occamkit.tables.layout.roles import PART
+from occamkit.numerics.arrays import Bools, Ints, column_counts
+from occamkit.tables import names
+from occamkit.tables.layout.independence import MOST_CONTEXT
+from occamkit.tables.layout.roles import OWN_ID, PART, Sheet
+from occamkit.tables.lexicon import ABSENT
 from occamkit.tables.losses.cells import Cells
-from occamkit.tables.losses.dependence import training_rows
-from occamkit.tables.names import SPLIT_FLAGS, folded
+from occamkit.tables.options import ReadOptions
 
 
-def context_of(cells: Cells, rows: Ints) -> dict[str, pl.Series]:
-    """The columns that describe some rows, apart from those that the user gave to ``ignore``."""
-    sheet, roles, grid = cells.sheet, cells.roles, cells.sheet.grid
-    others = ~roles.kept & ~roles.rivals
+def context_of(cells: Cells, options: ReadOptions) -> dict[str, Ints]:
+    """Each such column's word numbers. A column that could be a candidate's is none of them."""
+    sheet, roles = cells.sheet, cells.roles
+    others = ~roles.kept
     if not sheet.certain and cells.kind == "predictions":  # Such a column may be no candidate.
-        others[roles.kept] = column_counts(cells.losses.astype(bool, copy=False)) >= 0.9 * grid.rows
-    places = {grid.names[j]: j for j in sheet.columns[others & ~roles.named][::-1].tolist()}
-    places.pop(PART, None)
-    words = {name: grid.column(places[name]) for name in [*reversed(places)][:MOST_CONTEXT]}
-    return {
-        name: grid.words.gather(each[rows]) for name, each in (words | dict(sheet.context)).items()
-    }
+        wrong = column_counts(cells.losses.astype(bool, copy=False))
+        others[roles.kept] = wrong >= 0.9 * sheet.grid.rows
+    return _by_name(sheet, sheet.columns[others & ~roles.lookalikes], options, lambda _: True)
 
 
-def split_markers(cells: Cells, ids: pl.Series | None) -> list[Note]:
-    """Training rows that show in a column of flags, or in the ids."""
-    sheet, grid = cells.sheet, cells.sheet.grid
-    for j in sheet.columns[~cells.roles.named][:MOST_CONTEXT].tolist():
-        if folded(grid.names[j]) in SPLIT_FLAGS and grid.cells(j).n_unique() == 2:
-            return [training_rows(grid.names[j])]
-    if ids is not None and 0 < ids.str.contains("^train[-_/.]").sum() < len(ids):
-        return [training_rows(sheet.id_name or "id")]
-    return []
+def columns_like(
+    sheet: Sheet, options: ReadOptions, wanted: Callable[[str], bool], also: Bools | None = None
+) -> dict[str, Ints]:
+    """Before the candidates are known: the columns whose folded names are ``wanted``.
+
+    ``also`` flags more of the sheet's columns. A candidate that is named as one is never given.
+    """
+    header, columns = sheet.grid.names, []
+    named = set(names.places(options.candidates, header))
+    for place, j in enumerate([] if sheet.certain else sheet.columns.tolist()):
+        by_name = not header[j][-2:].isdigit() and wanted(names.folded(header[j]))
+        if j not in named and (by_name or (also is not None and also[place])):
+            columns.append(j)
+    return _by_name(sheet, np.array(columns, np.intp), options, wanted)
+
+
+def _by_name(
+    sheet: Sheet, columns: Ints, options: ReadOptions, wanted: Callable[[str], bool]
+) -> dict[str, Ints]:
+    """Joined files may each have a column of one name, with cells for their own rows."""
+    grid, places = sheet.grid, dict[str, list[int]]()
+    for j in columns.tolist():
+        if grid.names[j] != PART and (grid.names[j] in places or len(places) < MOST_CONTEXT):
+            places.setdefault(grid.names[j], []).append(j)
+
+    def filled(words: Ints, more: Ints) -> Ints:
+        return np.where(grid.words.gather(words).is_in(["", ABSENT]).to_numpy(), more, words)
+
+    found = {name: reduce(filled, map(grid.column, each)) for name, each in places.items()}
+    found |= {name: words for name, words in sheet.context.items() if wanted(names.folded(name))}
+    found.pop(OWN_ID, None)
+    waived = _waived(list(found), options)
+    return {name: words for name, words in found.items() if name not in waived}
+
+
+def _waived(header: Sequence[str], options: ReadOptions) -> set[str]:
+    ignored = (header[j] for j in names.places(options.ignore, header))
+    return {n for n in ignored if names.is_role(n, names.IDS) or names.is_question(names.folded(n))}
+
+
+def set_aside(sheet: Sheet, name: str, words: Ints, keep: bool) -> Sheet:
+    """The sheet, in which a column is now known to be no candidate. It may ``keep`` describing."""
+    others = [j for j in sheet.columns.tolist() if sheet.certain or sheet.grid.names[j] != name]
+    context = {other: each for other, each in sheet.context.items() if other != name}
+    if keep:
+        context[name] = words
+    return replace(sheet, columns=np.array(others, int), context=context)
+
+
+def texts_of(sheet: Sheet, words: Ints) -> pl.Series:
+    return sheet.grid.words.gather(words)

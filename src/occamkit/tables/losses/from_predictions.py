@@ -1,7 +1,5 @@
 """Predictions and real-valued scores as losses, against the labels."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from occamkit.errors import TableError, counted, quoted
@@ -11,8 +9,10 @@ from occamkit.spelling import option
 from occamkit.tables.grid import Grid, of_columns
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon
+from occamkit.tables.losses import label_signs
 from occamkit.tables.losses.candidates import Looks, choose
 from occamkit.tables.losses.cells import Answers, Cells, read_answers
+from occamkit.tables.losses.gaps import near_misses, skipping
 from occamkit.tables.losses.labels import (
     accepted_answers,
     labelled_rows,
@@ -29,7 +29,7 @@ _TELLING_ROWS = 5
 
 def read_predictions(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
     sheet, missing, class_notes = missing_words(sheet, lexicon, options)
-    sheet, skipped = labelled_rows(sheet, missing, options)
+    whole, (sheet, skipped) = sheet, labelled_rows(sheet, missing, options)
     assert sheet.labels is not None
     grid, truth, used = sheet.grid, lexicon.key[sheet.labels], np.unique(sheet.labels)
     wrong = mistakes_in(grid, lexicon.key, sheet.columns, truth)
@@ -54,13 +54,25 @@ def read_predictions(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Ce
     if useless:
         raise _no_predictions(sheet, lexicon, sheet.columns[~roles.named & ~roles.dropped], doubts)
     classes = len(np.unique(truth))
-    merged = merged_labels(grid.words.gather(used), lexicon.key[used])
+    kept = sheet.columns[roles.kept]
+    class_notes += (*label_signs.markers(sheet, lexicon, kept, options),)
+    if merged := merged_labels(grid.words.gather(used), lexicon.key[used]):
+        merged = [*label_signs.spelled_apart(sheet, lexicon, kept)] or merged
+    chosen = [*label_signs.chosen(whole, lexicon, missing, kept, options)]
+    if not (options.candidates or sheet.certain):
+        others = sheet.columns[~roles.named]
+        doubts += label_signs.overlooked_scores(sheet, lexicon, kept, others)
     stranger_notes = tuple(doubts)
     if classes * 4 <= grid.rows and any_of is None:  # Open questions get many strange answers.
         strangers = ~(np.isin(lexicon.key, truth) | missing | lexicon.number)
-        stranger_notes += _strangers(grid, strangers, sheet.columns[roles.kept])
+        stranger_notes += _strangers(grid, strangers, kept)
+    nearly = None
+    if any_of is None and sheet.labels is not None:
+        near = near_misses(grid.words, lexicon, sheet.labels, missing, options)
+        if grid.count(near, kept).any():
+            nearly, missing = grid.text(*grid.first_cell(near, kept)), missing | near
     return Cells(
-        replace(sheet, notes=(*sheet.notes, *merged)),
+        sheet.noted(*merged, *chosen),
         lexicon,
         roles,
         of_columns(wrong, np.flatnonzero(roles.kept)),
@@ -69,6 +81,8 @@ def read_predictions(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Ce
         meaning=predictions_of(sheet.label_name, classes),
         classes=max(classes, 2),
         any_of=any_of is not None,
+        nearly=nearly,
+        with_ties=label_signs.with_ties(whole, lexicon, missing, kept) if chosen else None,
         skipped=skipped,
         class_notes=class_notes,
         stranger_notes=stranger_notes,
@@ -104,15 +118,20 @@ def predictions_of(label_name: str | None, classes: int) -> str:
 
 def read_scores(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
     sheet, missing, class_notes = missing_words(sheet, lexicon, options)
-    sheet, skipped = labelled_rows(sheet, missing, options)
-    assert sheet.labels is not None
+    whole, (sheet, skipped) = sheet, labelled_rows(sheet, missing, options)
     grid = sheet.grid
     numeric = grid.count(lexicon.number, sheet.columns) > 0
     dates = grid.count(lexicon.date & ~lexicon.number, sheet.columns) * 2 > grid.rows
     roles = choose(sheet, Looks(numeric, numeric, numeric, dates), options, predictions=False)
     if not roles.kept.any():
         raise TableError(f"{grid.source} has no candidates: no column holds scores.")
-    answers = read_answers(sheet, lexicon, sheet.columns[roles.kept], options)
+    kept = sheet.columns[roles.kept]
+    sheet = sheet.noted(*label_signs.chosen(whole, lexicon, missing, kept, options))
+    if options.gaps == "skip" and grid.count(missing, kept).any():
+        sheet = skipping(
+            sheet, np.asarray(grid.lookup(missing, kept).any(axis=1)), np.arange(grid.rows)
+        )
+    answers = read_answers(sheet, lexicon, kept, options)
     positive = quoted(answers.classes[1])
     meaning = (
         f"probabilities of {positive}"
@@ -135,13 +154,14 @@ def read_scores(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
 
 
 def _inverted(answers: Answers) -> tuple[Note, ...]:
-    """A warning if every candidate clearly scores the other class higher."""
+    """A fault if the candidate that parts the classes best scores the other one higher."""
     assert answers.scores is not None
     low, high = (answers.scores[answers.labels == k] for k in (0, 1))
     if min(len(low), len(high)) < _TELLING_ROWS:
         return ()
     noise = np.sqrt(low.var(axis=0) / len(low) + high.var(axis=0) / len(high))
-    if not (low.mean(axis=0) - high.mean(axis=0) > 4 * noise).all():
+    leads = (high.mean(axis=0) - low.mean(axis=0)) / np.maximum(noise, 1e-100)
+    if -leads.min() <= max(leads.max(), 4):
         return ()
     other, positive = answers.classes
     message = (

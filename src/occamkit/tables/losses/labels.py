@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -84,22 +85,25 @@ def labelled_rows(sheet: Sheet, missing: Bools, options: ReadOptions) -> tuple[S
         if emptied := sorted(set(every.filter(lacking)) - set(every.filter(~lacking)) - {""}):
             raise TableError(f"{grid.source}: no row of the slice {listed(emptied)} has a label.")
     labels = grid.words.gather(np.unique(sheet.labels[~lacking]))
-    notes = skipped_notes(skipped, grid.rows - skipped.rows, labels.n_unique(), options)
+    notes = skipped_notes(skipped, grid.rows - skipped.rows, labels.unique().to_list(), options)
     return replace(sheet.keep_rows(~lacking), notes=(*sheet.notes, *notes)), skipped
 
 
-def skipped_notes(skipped: Skipped, kept: int, classes: int, options: ReadOptions) -> list[Note]:
-    if classes == 1 and skipped.rows * 20 >= kept and not (skipped.words or options.missing):
+def skipped_notes(
+    skipped: Skipped, kept: int, classes: Sequence[str], options: ReadOptions
+) -> list[Note]:
+    if len(classes) == 1 and skipped.rows * 20 >= kept and not (skipped.words or options.missing):
         said = (
             f"All the labels are the same, and {counted(skipped.rows, 'row')} without one were "
             f"skipped, the first at {skipped.place}. If no label means the other class, fill it in."
         )
         return [Note("unlabelled", said, serious=True)]
     advice = (
-        f"If so, say it with {option('missing', min(skipped.words, default=''))}. If that is a "
+        f"If it means none, pass {' '.join(option('missing', word) for word in skipped.words)}. If "
+        "it is a "
         f"class, pass {option('missing', '')}."
     )
-    return skipped.notes(kept, "" if options.missing else advice)
+    return skipped.notes(kept, classes, "" if options.missing else advice)
 
 
 def merged_labels(labels: pl.Series, key: Ints) -> list[Note]:

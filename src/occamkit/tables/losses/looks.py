@@ -73,10 +73,14 @@ def misunderstood(sheet: Sheet, lexicon: Lexicon, columns: Ints) -> list[Note]:
         cells = grid.column(j)[rows]
         said, truth = grid.words.gather(cells), grid.words.gather(labels)
         if _renames(lexicon.key[cells], lexicon.key[labels]) or _wraps(said, truth):
+            wrapping = (
+                _tokens(label) in _tokens(cell) for cell, label in zip(said, truth, strict=True)
+            )
+            at = next((row for row, wraps in enumerate(wrapping) if wraps), 0)
             message = (
                 f"{quoted(grid.names[j])} hardly ever matches a label, yet it follows them, as in "
-                f"{quoted(said[0], 30)} for {quoted(truth[0], 30)}. If it is a candidate, write "
-                f"its answers like the labels; if not, give it to {option('ignore')}."
+                f"{quoted(said[at], 30)} for {quoted(truth[at], 30)}. If it is a candidate, write "
+                f"its answers like the labels; if not, pass {option('ignore', grid.names[j])}."
             )
             return [Note("misunderstood", message, serious=True)]
     return []

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from occamkit.errors import TableError, counted, quoted
-from occamkit.notes import Note
+from occamkit.errors import TableError, counted, listed, quoted
+from occamkit.notes import Mend, Note
 from occamkit.numerics.arrays import Bools, Floats, Ints, column_counts, floats
 from occamkit.spelling import option
 from occamkit.tables.costs import amounts
+from occamkit.tables.dependence import Dependence, cannot_combine
 from occamkit.tables.layout.independence import (
-    check_hidden_repeats,
     check_repeats_alike,
+    hidden_repeats,
 )
 from occamkit.tables.layout.read import read_sheet
 from occamkit.tables.layout.repeats import (
@@ -25,16 +26,19 @@ from occamkit.tables.layout.repeats import (
     one_label_each,
 )
 from occamkit.tables.layout.roles import OWN_ID, Settled, Sheet
-from occamkit.tables.lexicon import identities
+from occamkit.tables.lexicon import identities, spelled_once
 from occamkit.tables.losses.candidates import candidate_names
 from occamkit.tables.losses.cells import Answers, Cells
-from occamkit.tables.losses.context import context_of, split_markers
-from occamkit.tables.losses.dependence import signs_of_dependence
+from occamkit.tables.losses.context import context_of
+from occamkit.tables.losses.copies import copied_results, without_copies
+from occamkit.tables.losses.gaps import without_gaps
 from occamkit.tables.losses.kinds import read_cells
 from occamkit.tables.losses.remarks import how_read, left_out_note, missing_note, uneven_note
 from occamkit.tables.losses.said import ONLY_MARKS, MaybeSaid, said_in
-from occamkit.tables.names import folded, is_question
+from occamkit.tables.losses.structure import with_structure
+from occamkit.tables.names import VALUES, folded, is_question, is_role, is_topic
 from occamkit.tables.options import ReadOptions
+from occamkit.tables.signs.statistics import signatures
 from occamkit.tables.unlabelled import Skipped
 
 
@@ -46,6 +50,12 @@ class TableInfo:
     among them all. ``skipped`` are the rows without a label, and ``has_gaps`` says that results
     are missing. ``reading`` says in words how the table was read. ``column_notes`` are those of the
     ``notes`` that only say which columns were left out. ``costs`` are from a column of the table.
+
+    ``context`` holds the columns that describe the rows. ``named`` says that the user or the layout
+    names each candidate as one. ``nearly`` is an answer that nearly matches a label.
+    ``is_grid`` says that the candidates were listed before any was scored.
+    ``class_rows`` counts each class's rows in a larger table, if this is a random part of one.
+    The rest is as in a ``Sheet``.
     """
 
     source: str
@@ -67,6 +77,15 @@ class TableInfo:
     costs: Floats | None = None
     answers: Answers | None = None
     said: MaybeSaid = ONLY_MARKS
+    context: Mapping[str, pl.Series] = field(default_factory=dict)
+    named: bool = False
+    is_grid: bool = False
+    class_rows: Ints | None = None
+    nearly: str | None = None
+    dependence: Dependence | None = None
+    folds: str | None = None
+    runs: int | None = None
+    assumes: tuple[str, ...] = ()
 
     @property
     def unit(self) -> str:
@@ -80,7 +99,8 @@ class Outcomes(TableInfo):
 
     They are boolean where each is right or wrong, and else floats in [0,1]. ``unknown`` is the
     part of each loss that stands for a missing cell. ``settled`` is for reading further rows, and
-    ``questions`` for telling whether they are new. ``dependence`` is among the ``notes`` too.
+    ``questions`` for telling whether they are new. ``example`` is that of each row that was read.
+    With ``only_gain``, rows without a label count as ties, so that no score is known.
     """
 
     losses: Bools | Floats
@@ -89,10 +109,20 @@ class Outcomes(TableInfo):
     own_ids: pl.Series | None = None  # As they are written, without their slices.
     settled: Settled = field(default_factory=Settled)
     questions: Mapping[str, pl.Series] = field(default_factory=dict)
-    dependence: tuple[Note, ...] = ()
+    example: Ints | None = None
+    only_gain: bool = False
 
 
 def read_outcomes(
+    table: Any, labels: Any, options: ReadOptions, *, answers: bool = False
+) -> Outcomes:
+    """Read any table. ``answers`` also asks for what each candidate said."""
+    return outcomes_of(
+        mended(read_table(table, labels, options, answers=answers), options), options
+    )
+
+
+def read_table(
     table: Any,
     labels: Any,
     options: ReadOptions,
@@ -100,11 +130,16 @@ def read_outcomes(
     answers: bool = False,
     settled: Settled | None = None,
     apart: bool = False,
-) -> Outcomes:
-    """Read any table. ``answers`` also asks for what each candidate said."""
+) -> Cells:
+    """The first step of that. ``apart`` says that the paths are a candidate each."""
     sheet, as_read = read_sheet(table, labels, options, apart)
-    cells = read_cells(replace(sheet, settled=settled), as_read, answers)
-    return outcomes_of(cells, options)
+    return read_cells(with_structure(replace(sheet, settled=settled), as_read), as_read, answers)
+
+
+def mended(cells: Cells, options: ReadOptions) -> Cells:
+    """The second step: without the rows that should not count."""
+    cells = without_copies(cells, options)
+    return without_gaps(cells) if options.gaps == "skip" else cells
 
 
 def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
@@ -121,30 +156,37 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
     if sheet.ids is not None:
         unit, first = number_ids(grid.words, sheet.ids, grid.place)
     if answers is not None and len(first) < grid.rows:
-        raise TableError(
-            f"{grid.source} repeats an id, but votes and scores need one row for each."
-        )
+        obstacle = f"{grid.source} repeats an example, but votes and scores need one row for each."
+        raise cannot_combine(sheet.dependence, obstacle)
     none = np.zeros(len(names), bool)
     gaps = none.astype(int) if missing is None else column_counts(missing)
-    result = Collapsed(cells.losses, missing, gaps, none, none)
+    # A gap that the user calls a mistake is as sure as any other.
+    unsure = None if options.gaps == "wrong" else missing
+    result, notes = Collapsed(cells.losses, unsure, gaps, none, none), [*cells.notes]
     if len(first) < grid.rows:
         _check_repeats(cells, unit, options)
         absent = grid.lookup(lexicon.absent, columns)
-        result = collapse(cells.losses, missing, absent, unit, first, sheet.ordered)
+        result = collapse(cells.losses, unsure, absent, unit, first, sheet.ordered)
     elif sheet.groups is None:
         others = sheet.columns[~roles.kept & ~roles.named].tolist()
-        check_hidden_repeats(grid, others, sheet.ids is not None and not sheet.indexed)
-    groups = _each_example(sheet, sheet.groups, "group", unit, first)
-    clusters, context = [], context_of(cells, first)
+        notes += hidden_repeats(grid, others, sheet.ids is not None and not sheet.indexed)
     if sheet.groups is None:
-        labels = None if sheet.labels is None else lexicon.key[sheet.labels[first]]
-        clusters = signs_of_dependence(result.losses, labels, context)
+        notes += copied_results(signatures(result.losses))
+    groups = _each_example(sheet, sheet.groups, "group", unit, first, options)
+    slices = _each_example(sheet, sheet.slices, "slice", unit, first, options)
     ids = None if sheet.ids is None else identities(grid.words.gather(sheet.ids[first]))
-    clusters += split_markers(cells, ids)
-    slices = _each_example(sheet, sheet.slices, "slice", unit, first)
+    own_ids = grid.words.gather(sheet.context[OWN_ID][first]) if OWN_ID in sheet.context else ids
+    context = {n: grid.words.gather(w[first]) for n, w in context_of(cells, options).items()}
     said = said_in(cells, len(first) < grid.rows, options)
-    remarks, notes = list(grid.remarks), (*cells.notes, *clusters)
-    if slices is not None:
+    remarks, assumes = list(grid.remarks), [*sheet.assumes, *_mix_of_topics(context)]
+    runs = sheet.runs if result.averaged.any() else None
+    if runs is not None:
+        message = (
+            f"Each setting has {runs} seeds, so the claim is about the mean of these {runs} runs."
+        )
+        notes.append(Mend("seeds", f"{message} A run with a new seed may do worse."))
+        assumes.append(f"you will use these {runs} runs, and no new seed")
+    if slices is not None and sheet.folds is None:
         remarks.append(
             f"The rows fall into {counted(slices.n_unique(), 'slice')} by {quoted(options.by)}."
         )
@@ -162,7 +204,14 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         ids=ids,
         groups=groups,
         slices=slices,
-        own_ids=context.get(OWN_ID, ids) if slices is not None else ids,
+        own_ids=own_ids,
+        example=unit,
+        context=context,
+        named=sheet.certain or bool(options.candidates) or _named_as_results(sheet, columns),
+        nearly=cells.nearly,
+        folds=sheet.folds,
+        runs=runs,
+        assumes=tuple(assumes),
         column_notes=left_out,
         cells=cells.kind,
         classes=cells.classes,
@@ -173,20 +222,30 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         costs=_costs(sheet, columns, names, options),
         settled=_settled(cells)._replace(named=() if isinstance(said, str) else said.classes),
         skipped=cells.skipped,
-        has_gaps=missing is not None,
+        has_gaps=unsure is not None,
         questions={
             fold: texts for name, texts in context.items() if is_question(fold := folded(name))
         },
-        dependence=tuple(clusters),
+        dependence=sheet.dependence,
         options=options,
         reading=how_read(grid.source, len(first), len(names), cells.meaning, remarks),
         notes=(
             *notes,
             *left_out,
             *uneven_note(sheet, names, result),
-            *missing_note(names, result.gaps, len(first)),
+            *missing_note(names, result.gaps, len(first), cells.nearly, options),
         ),
     )
+
+
+def _named_as_results(sheet: Sheet, columns: Ints) -> bool:
+    return all(is_role(sheet.grid.names[j], VALUES) for j in columns.tolist())
+
+
+def _mix_of_topics(context: Mapping[str, pl.Series]) -> list[str]:
+    """Topics may well differ in difficulty, and the rows are the units all the same."""
+    topics = [name for name in context if is_topic(folded(name)) and context[name].n_unique() > 1]
+    return [f"you will meet the same mix of {listed(topics, most=3)}"] if topics else []
 
 
 def _costs(
@@ -231,13 +290,14 @@ def _check_repeats(cells: Cells, unit: Ints, options: ReadOptions) -> None:
 
 
 def _each_example(
-    sheet: Sheet, words: Ints | None, what: str, unit: Ints, first: Ints
+    sheet: Sheet, words: Ints | None, what: str, unit: Ints, first: Ints, options: ReadOptions
 ) -> pl.Series | None:
     """The one group, or the one slice, of each example."""
     if words is None:
         return None
     grid = sheet.grid
-    texts = identities(grid.words.gather(one_group_each(grid.words, words, unit, grid.place)))
+    each = grid.words.gather(one_group_each(grid.words, words, unit, grid.place))
+    texts = spelled_once(each, options.exact_labels)
     if (texts == "").any():
         raise TableError(f"{grid.place(int(first[texts.index_of('')]))}: this row has no {what}.")
     return texts

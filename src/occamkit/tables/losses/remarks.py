@@ -9,12 +9,12 @@ from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints
 from occamkit.spelling import option
 from occamkit.tables.layout.repeats import (
+    FEW_REPEATS,
     Collapsed,
 )
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.losses.cells import Cells
-
-_FEW_REPEATS = 0.02
+from occamkit.tables.options import ReadOptions
 
 
 def how_read(source: str, rows: int, candidates: int, meaning: str, remarks: Sequence[str]) -> str:
@@ -59,10 +59,20 @@ def uneven_note(sheet: Sheet, names: Sequence[str], result: Collapsed) -> list[N
         "column named 'attempt'. If ids recur because some questions are asked more often, pass "
         f"{option('ignore', ids)}, so that every row counts."
     )
-    return [Note("repeats", message, serious=result.surplus > _FEW_REPEATS)]
+    return [Note("repeats", message, serious=result.surplus > FEW_REPEATS)]
 
 
-def missing_note(names: Sequence[str], gaps: Ints, rows: int) -> list[Note]:
+def missing_note(
+    names: Sequence[str], gaps: Ints, rows: int, nearly: str | None, options: ReadOptions
+) -> list[Note]:
+    """``nearly`` is an answer that nearly matches a label, if there is one."""
+    if not gaps.any():
+        return []
     cells = counted(int(gaps.sum()), "missing result")
-    message = f"Counted {cells} as mistakes, for {_whose(names, gaps > 0)}."
-    return [Note("missing", message, serious=bool((gaps >= rows).all()))] if gaps.any() else []
+    if nearly is not None:
+        cells = f"{gaps.sum():,} results that are missing or unclear, such as {quoted(nearly, 30)},"
+    said = f"Counted {cells} as mistakes, for {_whose(names, gaps > 0)}."
+    if options.gaps is None and (gaps >= rows).all():
+        advice = f"No candidate has a result. If they all failed, pass {option('gaps', 'wrong')}."
+        return [Note("missing", f"{said} {advice}", serious=True)]
+    return [Note("missing", said)]

@@ -20,10 +20,12 @@ class Said(NamedTuple):
     """A table's classes, and some candidates' answers, as many rows at a time as fit in memory.
 
     An answer is a class's number, -1 if it is missing, and ``len(classes)`` if it is no class.
+    ``strays`` gives the answers that are no class, but could be one that the labels lack.
     """
 
     classes: Sequence[str]
     blocks: Callable[[Ints], Iterator[Answers]]
+    strays: Callable[[], Sequence[str]] = tuple
 
     @classmethod
     def of(cls, answers: Answers) -> "Said":
@@ -62,7 +64,18 @@ def said_in(cells: Cells, repeats: bool, options: ReadOptions) -> MaybeSaid:
     def blocks(columns: Ints) -> Iterator[Answers]:
         yield Answers(classes, labels, grid.lookup(number, kept[columns]))
 
-    return Said(classes, blocks)
+    def strays() -> list[str]:
+        used = np.unique(grid.lookup(np.arange(len(number), dtype=np.uint32), kept))
+        return like_classes(grid.words.gather(used[number[used] == len(classes)]), classes)
+
+    return Said(classes, blocks, strays)
+
+
+def like_classes(words: pl.Series, classes: Sequence[str]) -> list[str]:
+    """Those of some answers that are numbers if the classes are, and else words as short."""
+    known, said = Lexicon.of(pl.Series(list(classes))), Lexicon.of(words)
+    alike = said.number if known.number.all() else ~said.number & (~said.prose | known.prose.any())
+    return words.filter(alike).str.strip_chars().unique(maintain_order=True).to_list()
 
 
 def numbered(

@@ -1,6 +1,7 @@
 """What the candidates of a streamed table said. Each shard numbers its words in its own way."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,14 @@ from occamkit.numerics.arrays import Ints
 from occamkit.tables.grid import narrowed
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.losses.cells import Answers
-from occamkit.tables.losses.said import MOST_CLASSES, TOO_MANY, MaybeSaid, Said, numbered
+from occamkit.tables.losses.said import (
+    MOST_CLASSES,
+    TOO_MANY,
+    MaybeSaid,
+    Said,
+    like_classes,
+    numbered,
+)
 from occamkit.tables.options import ReadOptions
 from occamkit.tables.stream.plan import CannotStream
 from occamkit.tables.stream.spool import Spool
@@ -45,4 +53,6 @@ class Vocabulary:
                 assert block.said is not None
                 yield Answers(classes, number[block.said[:, 0]], number[block.said[:, columns + 1]])
 
-        return Said(classes, blocks)
+        return Said(
+            classes, blocks, partial(like_classes, words.filter(number == len(classes)), classes)
+        )

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from occamkit.numerics.arrays import Bools
 from occamkit.tables.lexicon import Lexicon
+from occamkit.tables.losses.gaps import nearly_labels
 from occamkit.tables.stream.parquet import CELLS_AT_ONCE, Rows, is_whole
 from occamkit.tables.stream.plan import StreamPlan
 from occamkit.tables.stream.tallies import MOST_LABELS, Block, Tally, id_keys, packed, skipping
@@ -51,7 +52,8 @@ def tally_columns(rows: Rows, plan: StreamPlan) -> Tally | None:
     ids = rows.ids(plan)
     keys = None if ids is None else id_keys(ids, kept, plan, rows.place)
     block = Block.of_columns(count, losses, unknown)
-    return Tally(block, keys, () if truth is None else truth.classes, *skipping(kept, rows.place))
+    classes = () if truth is None else truth.classes
+    return Tally(block, keys, classes, *skipping(kept, rows.place), kept=kept)
 
 
 def _family(kind: pl.DataType) -> str | None:
@@ -118,7 +120,11 @@ class _Truth:
         if texts.is_empty() or texts.str.len_bytes().gt(_LONGEST_WORD).any():
             return False
         lexicon = Lexicon.of(texts, plan.options.decimal, plan.options.exact_labels)
-        return len(np.unique(lexicon.key)) == len(texts) and not lexicon.missing.any()
+        if len(np.unique(lexicon.key)) < len(texts) or lexicon.missing.any():
+            return False
+        classes = pl.Series(self.classes, dtype=pl.String)
+        others = texts.filter(~texts.is_in(classes.implode()))
+        return not nearly_labels(others, classes, len(self.labels), plan.options).any()
 
 
 def _marks(column: pl.Series, cells: str) -> NDArray[Any] | None:

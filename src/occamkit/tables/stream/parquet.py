@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
+from occamkit.numerics.arrays import Bools
 from occamkit.tables.formats.detect import within_limits
 from occamkit.tables.formats.in_memory import fits_numpy
 from occamkit.tables.formats.parquet import parquet_faults, parquet_grid, scan
@@ -52,9 +54,12 @@ class Rows:
             table = scan(self.path).slice(self.start, len(self))
             return table.select(cells if enum is None else cells.cast(enum, strict=False)).collect()
 
-    def grid(self, columns: Sequence[int] | None = None) -> Grid:
-        grid = parquet_grid(self.read(columns), self.name, self.path)
-        pieces = [piece._replace(lines=piece.lines + self.start) for piece in grid.pieces]
+    def grid(self, columns: Sequence[int] | None = None, only: Bools | None = None) -> Grid:
+        cells, lines = self.read(columns), np.arange(self.start, self.stop) + 1
+        if only is not None:
+            cells, lines = cells.filter(only), lines[only]
+        grid = parquet_grid(cells, self.name, self.path)
+        pieces = [piece._replace(lines=lines[piece.lines - 1]) for piece in grid.pieces]
         return within_limits(replace(grid, pieces=pieces))
 
     def split(self, most: int) -> Iterator["Rows"]:

@@ -1,35 +1,52 @@
 """What the first rows of a streamed table settle for all the others."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from occamkit.errors import TableError, quoted
-from occamkit.notes import Note
+from occamkit.errors import TableError
+from occamkit.notes import Note, mends
 from occamkit.numerics.arrays import Ints
 from occamkit.spelling import option
+from occamkit.tables import names
 from occamkit.tables.grid import Grid
-from occamkit.tables.layout.independence import may_show_repeats, shows_repeats
+from occamkit.tables.layout.independence import may_show_repeats
 from occamkit.tables.layout.read import check_cells, sheet_of
-from occamkit.tables.layout.roles import Header, Settled, Sheet
+from occamkit.tables.layout.roles import Settled, Sheet
 from occamkit.tables.layout.totals import without_totals
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.losses.cells import Cells
 from occamkit.tables.losses.kinds import read_cells
 from occamkit.tables.losses.outcomes import Outcomes, outcomes_of
-from occamkit.tables.names import is_source
+from occamkit.tables.losses.structure import with_structure
 from occamkit.tables.options import ReadOptions
+from occamkit.tables.signs.patterns import times_of
+from occamkit.tables.signs.people import CLUSTERS
+from occamkit.tables.signs.splits import FOLDS, ID_PREFIX, TRAINING_ROWS
+from occamkit.tables.signs.values import Values
 
 REPEATS = "some ids repeat, and the rows of one example must be brought together"
+_SAMPLE = 200
 
 
 class CannotStream(TableError):
     """The message is the reason, and completes "This cannot be streamed, because ..."."""
 
 
+def needs_whole(code: str, evidence: str) -> CannotStream:
+    """For a fault that is mended in a table that is read whole."""
+    waiver = option("accept", code)
+    error = CannotStream(f"{evidence.removesuffix('.')}. If that does not apply, pass {waiver}")
+    error.code = code
+    return error
+
+
 @dataclass(frozen=True)
 class StreamPlan:
-    """The places of the columns that matter. There is a ``label`` only for predictions."""
+    """The places of the columns that matter. There is a ``label`` only for predictions.
+
+    ``context`` are the columns that describe the rows.
+    """
 
     id: int | None
     label: int | None
@@ -37,6 +54,7 @@ class StreamPlan:
     cells: str
     options: ReadOptions
     settled: Settled
+    context: Mapping[str, int]
     answers: bool = False  # What each candidate said is kept too.
     whole_ids: bool = False  # The ids are stored as integers in every file.
 
@@ -63,7 +81,9 @@ def make_plan(first: Grid, options: ReadOptions) -> tuple[StreamPlan, FirstRows]
     labelled = sheet.labels is not None
     if sheet.labels is not None and Lexicon.of(sheet.grid.words.gather(sheet.labels)).missing.all():
         raise CannotStream("its first rows have no labels")
-    cells = read_cells(replace(sheet, first_rows=True), options)
+    cells = read_cells(with_structure(replace(sheet, first_rows=True), options), options)
+    for note in mends(cells.notes):
+        raise needs_whole(note.code, note.message.partition(". ")[0])
     found = outcomes_of(cells, options)
     if found.rows < cells.sheet.grid.rows:
         raise CannotStream(REPEATS)
@@ -73,30 +93,25 @@ def make_plan(first: Grid, options: ReadOptions) -> tuple[StreamPlan, FirstRows]
     if cells.kind == "predictions":
         label = list(sheet.grid.names).index(sheet.label_name or "")
     plain = replace(options, progress=None)  # The plan is sent to the workers.
-    plan = StreamPlan(id, label, cells.columns, cells.kind, plain, found.settled)
-    unchecked, seen = list(_unchecked(sheet, found, options)), found.dependence
-    notes = (*cells.class_notes, *seen, *found.column_notes, *([] if seen else unchecked))
+    plan = StreamPlan(
+        id, label, cells.columns, cells.kind, plain, found.settled, _context(sheet, found, id)
+    )
+    structure = (
+        note for note in cells.sheet.notes if note.code in (CLUSTERS, FOLDS, TRAINING_ROWS)
+    )
+    notes = (*cells.class_notes, *structure, *found.column_notes)
     return plan, FirstRows(cells, found, notes)
 
 
-def _unchecked(sheet: Sheet, found: Outcomes, options: ReadOptions) -> Iterator[Note]:
-    """The first rows cannot show that a column never repeats its values."""
-    has_ids, kept = sheet.ids is not None and not sheet.indexed, set(found.names)
-    for j, fold in Header(sheet.grid, sheet.columns, options.ignore).folds.items():
-        name = sheet.grid.names[j]
-        if name not in kept and "split" in fold and not may_show_repeats(fold):
-            said = f"were checked for training rows in {quoted(name)}"
-            yield Note("training-rows", f"Only the first {found.rows:,} rows {said}.")
-        if name in kept or not (may_show_repeats(fold) or is_source(fold)):
-            continue
-        if shows_repeats(fold, has_ids):
-            raise CannotStream(
-                f"the column {quoted(name)} may show that examples repeat. If they do not, "
-                f"pass {option('ignore', name)}"
-            )
-        yield Note(
-            "clusters",
-            f"Only the first {found.rows:,} rows were checked for repeats in {quoted(name)}. "
-            "If it has many, the rows may not be independent; if not, give it to "
-            f"{option('ignore')}.",
-        )
+def _context(sheet: Sheet, found: Outcomes, id: int | None) -> dict[str, int]:
+    """The columns that may show something about the rows, by their places."""
+    header, context = list(sheet.grid.names), {}
+    for name, cells in found.context.items():
+        fold = names.folded(name)
+        tells = names.is_fold(fold) or fold in names.SPLIT_FLAGS or may_show_repeats(fold)
+        is_time = times_of(Values.of(name, cells.head(_SAMPLE))) is not None
+        if tells or is_time or not (names.is_measure(fold) or names.is_of_a_result(fold)):
+            context[name] = header.index(name)
+    if id is not None and found.ids is not None and found.ids.str.contains(ID_PREFIX).any():
+        context["id"] = id
+    return context

@@ -10,12 +10,14 @@ import polars as pl
 from occamkit.errors import quoted
 from occamkit.notes import Note
 from occamkit.tables.formats.csv import split_delimited
+from occamkit.tables.formats.detect import only_results
 from occamkit.tables.formats.source import Source
 from occamkit.tables.grid import Grid, NoRows, Piece
 from occamkit.tables.layout.roles import empty_rows_note
 from occamkit.tables.names import cleaned
 from occamkit.tables.options import ReadOptions
 from occamkit.tables.stream.columns import tally_columns
+from occamkit.tables.stream.context import packed_text
 from occamkit.tables.stream.parquet import CELLS_AT_ONCE, Rows, is_whole
 from occamkit.tables.stream.plan import CannotStream, StreamPlan
 from occamkit.tables.stream.tallies import Tally, tally_grid
@@ -27,16 +29,25 @@ _END_CELLS = 2**14
 
 def tally_shard(shard: Rows | Grid, plan: StreamPlan) -> list[Tally]:
     if isinstance(shard, Grid):
-        return [tally_grid(shard, plan)]
+        return [_described(tally_grid(shard, plan), shard, plan)]
     if quick := tally_columns(shard, plan):
-        return [quick]
+        return [_described(quick, shard, plan)]
     needed = sorted({*plan.columns.tolist(), *([] if plan.label is None else [plan.label])})
     label = None if plan.label is None else needed.index(plan.label)
     local = replace(plan, id=None, label=label, columns=np.searchsorted(needed, plan.columns))
     return [
-        tally_grid(part.grid(needed), local, part.ids(plan))
+        _described(tally_grid(part.grid(needed), local, part.ids(plan)), part, plan)
         for part in shard.split(CELLS_AT_ONCE // 2 // len(needed))
     ]
+
+
+def _described(tally: Tally, shard: Rows | Grid, plan: StreamPlan) -> Tally:
+    """The tally, with the cells that describe its rows."""
+    context = []
+    for j in plan.context.values():
+        cells = shard.cells(j) if isinstance(shard, Grid) else shard.read([j]).to_series()
+        context.append(packed_text(cells if tally.kept is None else cells.filter(tally.kept)))
+    return replace(tally, kept=None, context=context)
 
 
 def _check_columns(name: str, header: Iterable[str], first: Iterable[str]) -> None:
@@ -70,6 +81,14 @@ class ParquetFiles:
     def first(self) -> Grid:
         file = self.files[0]
         return replace(file, stop=min(file.stop, max(FIRST_CELLS // len(file.schema), 20))).grid()
+
+    def sample(self, share: float) -> Iterator[Grid]:
+        """Rows that are drawn evenly from the whole table."""
+        rng = np.random.default_rng(0)
+        for file in self.files:
+            for part in file.split(CELLS_AT_ONCE // len(file.schema)):
+                if (drawn := rng.random(len(part)) < share).any():
+                    yield part.grid(only=drawn)
 
     def shards(self, plan: StreamPlan) -> Iterator[tuple[Rows, StreamPlan]]:
         kinds = [] if plan.id is None else [file.schema.dtypes()[plan.id] for file in self.files]
@@ -114,12 +133,21 @@ class TextFiles:
                 return grid.without_empty_rows()
         raise NoRows.at(self.sources[0].name)
 
+    def sample(self, share: float) -> Iterator[Grid]:
+        """Rows that are drawn evenly from the whole table."""
+        rng = np.random.default_rng(0)
+        for grid in self._grids(_TEXT_CELLS):
+            if (drawn := (rng.random(grid.rows) < share) & ~grid.filler().any(axis=0)).any():
+                yield grid.keep_rows(drawn).compacted()
+
     def shards(self, plan: StreamPlan) -> Iterator[tuple[Grid, StreamPlan]]:
-        held, at_start, empty = None, True, 0
+        held, at_start, empty, seen = None, True, 0, 0
         for grid in chain(self._grids(_TEXT_CELLS), [None]):
             if grid is not None:
                 empty_rows, headers = grid.filler()
-                empty += int(empty_rows.sum())
+                seen += int(empty_rows.sum())
+                if not empty_rows.all():  # Those after the last full row may end the table.
+                    empty = seen - int(empty_rows[::-1].argmin())
                 if (empty_rows | headers).all():
                     continue
                 grid = grid.keep_rows(~(empty_rows | headers))
@@ -130,7 +158,9 @@ class TextFiles:
                 at_start = False
                 yield replace(held), plan  # Without what it has cached, to be sent.
             held = grid
-        if empty and plan.id is None and plan.label is None:
+        if empty and held is not None and only_results(held.names, self.options):
+            if self.options.gaps is not None:
+                raise CannotStream("it has rows of empty cells")
             self.notes.append(empty_rows_note(empty))
 
     def _grids(self, cells: int) -> Iterator[Grid]:

@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from occamkit.errors import OccamError
-from occamkit.tables.stream.tallies import Block, ones
+from occamkit.numerics.arrays import Ints, floats
+from occamkit.tables.signs.statistics import SIGNED_COLUMNS, signatures
+from occamkit.tables.stream.tallies import Block, ones, unpacked
 
 
 class Spool:
@@ -33,7 +35,7 @@ class Spool:
     def append(self, block: Block) -> None:
         if not block.rows:
             return
-        with _disk_faults():
+        with disk_faults():
             for array in (
                 np.array([block.rows, *(each is not None for each in block[1:])]),
                 *block[1:],
@@ -56,18 +58,29 @@ class Spool:
             arrays: list[Any] = [np.load(self._file) if here else None for here in present]
             yield Block(rows, *arrays)
 
+    def signatures(self) -> Ints:
+        """A number for each row, which is the same for rows with the same losses."""
+        step, parts = -(-len(self.totals) // SIGNED_COLUMNS), []
+        for block in self:
+            if not self.binary:
+                losses = unpacked(block.losses, block.rows) if block.binary else block.losses
+                parts.append(signatures(floats(losses.T)))
+                continue
+            octets = np.zeros((8, block.rows), np.uint8)
+            for n, words in enumerate(block.losses[::step]):
+                octets[n // 8] += unpacked(words, block.rows).view(np.uint8) * np.uint8(1 << n % 8)
+            parts.append(np.ascontiguousarray(octets.T).view(np.int64).ravel())
+        return np.concatenate(parts)
+
+
+def scratch_file() -> IO[bytes]:
+    """It has no name, so that nothing is left behind even by a kill."""
+    with disk_faults():
+        return tempfile.TemporaryFile(buffering=0)
+
 
 @contextmanager
-def spooling(candidates: int) -> Iterator[Spool]:
-    """The file has no name, so that nothing is left behind even by a kill."""
-    with _disk_faults():
-        file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-    with file:
-        yield Spool(file, candidates)
-
-
-@contextmanager
-def _disk_faults() -> Iterator[None]:
+def disk_faults() -> Iterator[None]:
     try:
         yield
     except OSError as error:

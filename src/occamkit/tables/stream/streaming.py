@@ -18,24 +18,38 @@ from occamkit.spelling import option
 from occamkit.tables.formats.detect import format_of
 from occamkit.tables.formats.source import Source, opened
 from occamkit.tables.layout import parts
-from occamkit.tables.layout.read import skipped_files, table_files
+from occamkit.tables.layout.read import sheet_of, skipped_files, table_files
 from occamkit.tables.lexicon import Lexicon
+from occamkit.tables.losses.copies import copied_results
 from occamkit.tables.losses.from_predictions import predictions_of
+from occamkit.tables.losses.kinds import read_cells
 from occamkit.tables.losses.labels import look_like_lists, merged_labels, skipped_notes
 from occamkit.tables.losses.outcomes import TableInfo
 from occamkit.tables.losses.remarks import how_read, missing_note
 from occamkit.tables.losses.said import ONLY_MARKS, MaybeSaid
+from occamkit.tables.losses.structure import with_structure
 from occamkit.tables.options import LOG_OPTIONS, ReadOptions
+from occamkit.tables.signs.labels import CHOSEN_LABELS, markers_in
 from occamkit.tables.stream.answers import Vocabulary
-from occamkit.tables.stream.plan import REPEATS, CannotStream, FirstRows, StreamPlan, make_plan
+from occamkit.tables.stream.context import Context, check_context
+from occamkit.tables.stream.plan import (
+    REPEATS,
+    CannotStream,
+    FirstRows,
+    StreamPlan,
+    make_plan,
+    needs_whole,
+)
 from occamkit.tables.stream.shards import ParquetFiles, TextFiles, tally_shard
-from occamkit.tables.stream.spool import Spool, spooling
+from occamkit.tables.stream.spool import Spool, scratch_file
 from occamkit.tables.stream.tallies import MOST_LABELS, Tally, late_class
 from occamkit.tables.unlabelled import Skipped
 from occamkit.workers import Jobs, spread
 
 LARGE_CELLS = 250_000_000
 _MOST_THREADS = 4
+_SAMPLE_CELLS = 2**21
+_IN_THE_WORDS = (CHOSEN_LABELS, "merged-labels", "missing-as-class", "misunderstood")
 
 
 def is_large(paths: Sequence[Path]) -> bool:
@@ -59,6 +73,8 @@ def streamed(
     for flag in "group", "by", "scores", "transpose", "long", *LOG_OPTIONS:
         if getattr(options, flag):
             raise CannotStream(f"{option(flag)} needs the whole table at once")
+    if options.gaps == "skip":
+        raise CannotStream(f"{option('gaps', 'skip')} needs the whole table at once")
     with ExitStack() as stack:
         sources = [stack.enter_context(opened(p, options)) for p in table_files(paths)]
         files, names = _files(sources, options), [source.name for source in sources]
@@ -75,8 +91,9 @@ def streamed(
             parts.check_splits(names)
         plan, first = make_plan(grid, options)
         plan = replace(plan, answers=answers)
-        spool = stack.enter_context(spooling(len(plan.columns)))
-        total = _Total(spool, guessing=not options.missing)
+        spool = Spool(stack.enter_context(scratch_file()), len(plan.columns))
+        context = Context(stack.enter_context(scratch_file()), list(plan.context))
+        total = _Total(spool, context, options)
         reuse_memory()
         if jobs == -1:  # Each shard takes memory, and Polars decodes even one on every core.
             jobs = min(os.cpu_count() or 1, _MOST_THREADS)
@@ -84,7 +101,13 @@ def streamed(
             for each in tallies:
                 total.add(each)
         total.check_ids()
-        notes = (*files.notes, *skipped_files(paths))
+        notes = (
+            *files.notes,
+            *skipped_files(paths, grid.names, options),
+            *check_context(context, plan.id is not None, options),
+            *copied_results(spool.signatures()),
+            *_about_labels(files, plan, total),
+        )
         yield _info(parts.called(names), first, plan, total, notes), spool
 
 
@@ -103,8 +126,9 @@ class _Total:
     Only the ids take memory for each row.
     """
 
-    def __init__(self, spool: Spool, guessing: bool) -> None:
-        self._guessing = guessing
+    def __init__(self, spool: Spool, context: Context, options: ReadOptions) -> None:
+        self._options, self.context = options, context
+        self.nearly: str | None = None
         self.spool, self.skipped, self.first_skipped = spool, 0, ""
         self.labels: dict[str, None] = {}
         self.vocabulary = Vocabulary()
@@ -116,9 +140,12 @@ class _Total:
         self.odd_labels |= tally.odd_labels
         self._odd_answers |= {word.lower() for word in tally.odd_answers}
         both = self._odd_answers.intersection(map(str.lower, self.odd_labels))
-        if both and self._guessing:
+        if both and not self._options.missing:
             raise late_class(min(both))
-        self.spool.append(self.vocabulary.renumbered(tally))
+        block = self.vocabulary.renumbered(tally)
+        self.spool.append(block._replace(unknown=None) if self._options.gaps else block)
+        self.context.append(tally.context)
+        self.nearly = self.nearly or tally.nearly
         self.skipped += tally.skipped
         self.first_skipped = self.first_skipped or tally.first_skipped
         if len(self.labels) < MOST_LABELS:
@@ -135,6 +162,25 @@ class _Total:
             runs[0].sort()
         if any((run[1:] == run[:-1]).any() for run in runs):
             raise CannotStream(REPEATS)
+
+
+def _about_labels(files: ParquetFiles | TextFiles, plan: StreamPlan, total: _Total) -> list[Note]:
+    """Some faults show only in the words. Where one is possible, a sample of all rows is read."""
+    spool, options = total.spool, plan.options
+    if plan.label is None:
+        return []
+    labels = pl.Series(list(total.labels), dtype=pl.String)
+    merged = merged_labels(labels, Lexicon.of(labels, options.decimal, options.exact_labels).key)
+    hardly_right = (spool.totals >= 0.95 * spool.rows).any()
+    if not (merged or total.skipped or markers_in(labels) or hardly_right):
+        return []
+    share = _SAMPLE_CELLS / (spool.rows + total.skipped) / len(plan.columns)
+    sheet = sheet_of(parts.stacked("A sample of the rows", [*files.sample(share)]), None, options)
+    cells = read_cells(replace(with_structure(sheet, options), settled=plan.settled), options)
+    faults = [note for note in cells.notes if note.serious and note.code in _IN_THE_WORDS]
+    if cells.with_ties is not None and CHOSEN_LABELS not in options.accept:
+        raise needs_whole(CHOSEN_LABELS, "only the rows on which the candidates differ have labels")
+    return faults
 
 
 def _info(
@@ -157,7 +203,7 @@ def _info(
     sure = [note for note in cells.stranger_notes if note.serious or meaning == cells.meaning]
     notes += (note.prefixed(f"In the first {found.rows:,} rows: ") for note in sure)
     skipped = Skipped(total.skipped, total.first_skipped, tuple(sorted(total.odd_labels)))
-    notes += skipped_notes(skipped, spool.rows, len(total.labels), plan.options)
+    notes += skipped_notes(skipped, spool.rows, list(total.labels), plan.options)
     remarks = [*cells.sheet.grid.remarks, "It was streamed."]
     return TableInfo(
         source=source,
@@ -170,9 +216,16 @@ def _info(
         skipped=skipped,
         has_gaps=bool(spool.gaps.any()),
         streamed=True,
+        context=total.context,
+        named=found.named,
+        nearly=total.nearly,
+        assumes=found.assumes,
         said=said,
         options=plan.options,
         column_notes=found.column_notes,
         reading=how_read(source, spool.rows, len(found.names), meaning, remarks),
-        notes=(*notes, *missing_note(found.names, spool.gaps, spool.rows)),
+        notes=(
+            *notes,
+            *missing_note(found.names, spool.gaps, spool.rows, total.nearly, plan.options),
+        ),
     )

@@ -17,6 +17,7 @@ from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon, identities
 from occamkit.tables.losses.from_marks import mark_losses
 from occamkit.tables.losses.from_predictions import mistakes_in
+from occamkit.tables.losses.gaps import near_misses
 from occamkit.tables.losses.labels import missing_words
 from occamkit.tables.stream.plan import CannotStream, StreamPlan
 
@@ -79,6 +80,8 @@ class Tally:
 
     ``labels`` are the distinct ones. ``skipped`` rows had none; ``first_skipped`` is a place.
     ``words`` are those that the block's ``said`` numbers, with a null for a missing cell.
+    ``nearly`` is an answer that nearly matches a label. ``context`` has the cells that describe
+    the ``kept`` rows.
     """
 
     block: Block
@@ -90,6 +93,9 @@ class Tally:
     odd_labels: frozenset[str] = frozenset()
     odd_answers: frozenset[str] = frozenset()
     words: Sequence[str | None] = ()
+    nearly: str | None = None
+    kept: Bools | None = None
+    context: Sequence[bytes] = ()
 
 
 def late_class(word: str) -> CannotStream:
@@ -118,7 +124,7 @@ def tally_grid(grid: Grid, plan: StreamPlan, ids: pl.Series | None = None) -> Ta
     options, columns = plan.options, plan.columns
     lexicon = Lexicon.of(grid.words, options.decimal, options.exact_labels)
     losses: Bools | Floats
-    odd = [frozenset[str]()] * 2
+    odd, nearly = [frozenset[str]()] * 2, None
     if plan.label is None:
         missing, kept, labels = lexicon.missing, np.ones(grid.rows, bool), []
         losses = mark_losses(Sheet(grid, columns), lexicon, columns, options)
@@ -129,6 +135,9 @@ def tally_grid(grid: Grid, plan: StreamPlan, ids: pl.Series | None = None) -> Ta
         losses = mistakes_in(grid, lexicon.key, columns, lexicon.key[words])[kept]
         labels = _distinct(grid.words, words[kept])
         odd = _odd_words(grid, missing & ~lexicon.blank, words, kept, columns)
+        near = near_misses(grid.words, lexicon, words[kept], missing, options)
+        if grid.count(near, columns).any():
+            nearly, missing = grid.text(*grid.first_cell(near, columns)), missing | near
     unknown = None
     if grid.count(missing, columns).any():
         unknown = packed(grid.lookup(missing, columns)[kept].T)
@@ -139,7 +148,7 @@ def tally_grid(grid: Grid, plan: StreamPlan, ids: pl.Series | None = None) -> Ta
     skipped, place = skipping(kept, grid.place)
     said, spelled = _said(grid, plan, missing, kept)
     block = Block(len(losses), stored, unknown, said)
-    return Tally(block, keys, labels, skipped, place, odd[0], odd[1], spelled)
+    return Tally(block, keys, labels, skipped, place, odd[0], odd[1], spelled, nearly, kept)
 
 
 def _said(
