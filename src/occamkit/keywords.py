@@ -43,6 +43,8 @@ _ACCEPT = "A fault, refused or mended, that does not apply to your data."
 Accept = Annotated[Sequence[str], Flag(_ACCEPT, "CODE", list[str], under=Heading.CERTIFICATE)]
 _PLANNED = "You will look again as rows are added, up to about this many."
 PlannedRows = Annotated[int | None, Flag(_PLANNED, "M", under=Heading.CERTIFICATE)]
+_PREVALENCE = "The positive class's true share, if these rows have another."
+Prevalence = Annotated[float | None, Flag(_PREVALENCE, "P", under=Heading.GOAL)]
 Scheduler = Annotated[
     str | None, Flag("Send the work to this Dask cluster.", "ADDRESS", under=Heading.RUNNING)
 ]

@@ -73,6 +73,7 @@ class Basis:
     are the rows without a label. ``in_pipeline`` says that a program may have prepared the rows.
     ``whole_marks`` says that the bound is one for 0 and 1, and that only the sample shows this.
     ``classes`` counts those in the sample, where a further one would change what is measured.
+    ``reading`` are the clauses that follow from how the table was read.
     """
 
     subject: Subject
@@ -83,6 +84,7 @@ class Basis:
     sliced: bool = False
     whole_marks: bool = False
     classes: int | None = None
+    reading: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, subject: Subject, table: TableInfo, binary: bool, fresh: bool = False) -> "Basis":
@@ -93,8 +95,9 @@ class Basis:
             table.unit,
             fresh,
             table.skipped,
-            sliced=table.slices is not None,
+            sliced=table.slices is not None and table.folds is None,
             whole_marks=marks,
+            reading=table.assumes,
         )
 
     def measuring(self, measures: Iterable[Measure], table: TableInfo) -> "Basis":
@@ -124,7 +127,7 @@ def assumptions(basis: Basis, budget: Budget) -> tuple[str, ...]:
         said.append(
             "no earlier step, such as a scaler or a feature selector, was fitted on these rows"
         )
-    return tuple(said)
+    return (*said, *basis.reading)
 
 
 def _about(subject: Subject, look: Look | None) -> Iterator[str]:

@@ -1,23 +1,25 @@
 """Signs that a table breaks what its certificate assumes."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 
+from occamkit.certify.confusion import class_sizes
+from occamkit.certify.measures import Measure
+from occamkit.certify.prevalence import equal_classes
 from occamkit.certify.prior import CandidatePrior
 from occamkit.certify.sample import Sample
-from occamkit.errors import OccamError, counted, listed, quoted
+from occamkit.errors import counted, listed, quoted
 from occamkit.notes import Note
-from occamkit.numerics.arrays import Floats, Ints, column_totals
+from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.spelling import option
-from occamkit.tables.bits import read_bits
 from occamkit.tables.losses.outcomes import TableInfo
-from occamkit.tables.options import ReadOptions
 from occamkit.theory.rules import LIKELIHOOD_RULES, Profile, is_fooled
 
-_TELLING_LEAD = 30
+_TELLING_ROWS = 30
+# So many rows, on which every other candidate makes so many mistakes.
+_TOO_GOOD = ((50, 10), (100, 3))
+_CLIMB = 4  # Improvements in a row.
 _TELLING_ORDER = 6  # Fewer columns are often in order by chance.
 
 
@@ -48,42 +50,41 @@ def fooled(
 def leakage(table: TableInfo, profile: Profile) -> Iterator[Note]:
     """On a few rows a good candidate is often perfect. Far ahead of all others, it is suspect."""
     perfect = [table.names[j] for j in np.flatnonzero(profile.mistakes == 0).tolist()]
-    if perfect and table.cells in ("predictions", "scores"):
-        lead = profile.mistakes[profile.mistakes > 0].min(initial=profile.rows / 10)
-        yield Note(
-            "leakage",
-            f"Identical to the labels: {listed(perfect, most=3)}. A copy of the labels, or a model "
-            "trained on these rows, would be leakage, and would void the certificate.",
-            serious=bool(lead >= _TELLING_LEAD),
+    if not perfect or table.cells not in ("predictions", "scores"):
+        return
+    said = f"Identical to the labels: {listed(perfect, most=3)}."
+    if _is_too_good(table, profile.mistakes):
+        advice = (
+            "If it is a copy of them, or learned from these rows, pass "
+            f"{option('ignore', ','.join(perfect))}."
         )
+        yield Note("leakage", f"{said} {advice}", serious=True)
+    else:
+        yield Note("leakage", f"{said} The certificate assumes that it never saw these rows.")
 
 
-def unused_bits(table: Path, names: Sequence[str]) -> Iterator[Note]:
-    """A warning that a file of bits lies unused beside the table.
+def _is_too_good(table: TableInfo, mistakes: Floats) -> bool:
+    """Whether a perfect column is more likely a stray one than a lucky candidate."""
+    if table.named or not mistakes.any():
+        return False
+    lead = mistakes[mistakes > 0].min()
+    return any(table.rows >= rows and lead >= least for rows, least in _TOO_GOOD)
 
-    ``lab export`` chooses its columns by their mistakes, and only its bits pay for that.
+
+def sorted_by_score(prior: CandidatePrior, profile: Profile, tried: bool) -> Iterator[Note]:
+    """Warn where the order, or the user's bits, follow the mistakes too closely for chance.
+
+    ``tried`` says that the user counted the candidates that were tried.
     """
-    path = table.parent / "bits.csv"
-    if path.is_file():
-        with suppress(OccamError):
-            read_bits(path, names, ReadOptions())
-            yield Note(
-                "bits",
-                f"{path} gives bits for these candidates. If they were chosen from a larger "
-                f"family, the certificate holds only with {option('bits')}.",
-                serious=True,
-            )
-
-
-def sorted_by_score(prior: CandidatePrior, profile: Profile) -> Iterator[Note]:
-    """Warn where the order, or the user's bits, follow the mistakes too closely for chance."""
     if prior.kind in ("uniform", "learned"):
-        if prior.tried == len(prior.bits) >= 5 and (np.diff(profile.mistakes) < 0).all():
+        steps = np.diff(profile.mistakes)
+        if not tried and (steps <= 0).all() and (steps < 0).sum() >= _CLIMB + (steps == 0).any():
             yield Note(
                 "hill-climb",
                 "Each column improves on the one before. If a search kept only its improvements, "
                 f"give the size of its whole space with {option('tried')}, or fresh rows with "
                 f"{option('certify_on')}.",
+                serious=True,
             )
         return
     if len(prior.bits) < 3 or np.ptp(prior.bits) == 0:
@@ -107,45 +108,44 @@ def sorted_by_score(prior: CandidatePrior, profile: Profile) -> Iterator[Note]:
         )
 
 
-def decided_by_gaps(table: TableInfo, sample: Sample, winner: int) -> Iterator[Note]:
-    """Warn of a candidate that lost only because its missing results count as mistakes."""
-    if not table.has_gaps:
-        return
-    gaps, lead = np.zeros((2, len(table.names)))
-    for block in sample.blocks():
-        if block.unknown is not None:
-            gaps += column_totals(block.unknown)
-            lead -= column_totals(block.unknown * block.losses[:, [winner]])
-        lead += block.totals[winner] - column_totals(block.at_best(slice(None)))
-    # A few gaps are as much a candidate's failures as its mistakes are.
-    lead[(gaps < max(3, 0.05 * len(sample))) | (sample.totals <= sample.totals[winner])] = 0
-    if lead.max() > 1e-9:
-        rival = int(lead.argmax())
-        yield Note(
-            "missing-decides",
-            f"{quoted(table.names[rival])} has no sure result for {gaps[rival]:,.0f} of "
-            f"{len(sample):,} examples, which count against it. On the others it does better than "
-            f"{quoted(table.names[winner])}. Run it on all rows, or fill those cells in as wrong "
-            "if it failed there.",
-            serious=True,
-        )
-
-
 def constant(table: TableInfo, sample: Sample, winner: int) -> Iterator[Note]:
     """Among marks, a column of one value is more likely a setting, such as a temperature."""
     totals = sample.totals
-    if table.cells not in ("marks", "losses") or len(sample) < _TELLING_LEAD:
+    if table.cells not in ("marks", "losses") or table.named or len(sample) < _TELLING_ROWS:
         return
     if totals[winner] == 0:
-        suspect = totals[totals > 0].min(initial=len(sample) / 10) >= _TELLING_LEAD
+        suspect = _is_too_good(table, floats(sample.by_row().totals))
     else:
         losses = next(sample.blocks(np.array([winner]))).losses
         suspect = not sample.binary and np.ptp(losses) == 0 and losses[0, 0] < 1
     if suspect:
+        name = table.names[winner]
         yield Note(
             "constant",
-            f"{quoted(table.names[winner])} has the same mark in every row. If it is a setting or "
-            f"a weight, and no candidate, remove it or give it to {option('ignore')}.",
+            f"{quoted(name)} has the same mark in every row. If it is a setting or a weight, and "
+            f"no candidate, pass {option('ignore', name)}.",
+            serious=True,
+        )
+
+
+def about_classes(
+    table: TableInfo, measures: Sequence[Measure], prevalence: float | None
+) -> Iterator[Note]:
+    """Faults in the classes of a table that certifies some measures."""
+    if not measures or isinstance(table.said, str):
+        return
+    if prevalence is None:
+        rows = class_sizes(table.said) if table.class_rows is None else table.class_rows
+        yield from equal_classes(rows, measures)
+    if (means := [each for each in measures if each.each_class]) and (
+        strays := table.said.strays()
+    ):
+        yield Note(
+            "absent-class",
+            f"Some answers are {listed(strays, most=3)}, which no row has as its label. If that is "
+            f"a class, {means[0].noun} cannot be certified without rows of it: add some, or "
+            "measure "
+            f"recall. If it is only a wrong answer, pass {option('accept', 'absent-class')}.",
             serious=True,
         )
 

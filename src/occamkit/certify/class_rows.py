@@ -21,7 +21,7 @@ from occamkit.tables.losses.said import Said
 class ClassRows(Sample):
     """They are worked out from the answers whenever they are asked for, so a stream has them too.
 
-    ``sizes`` are the rows of each class.
+    ``sizes`` are the rows of each class. Unless the table ``has_gaps``, a blank is a sure mistake.
     """
 
     said: Said
@@ -29,6 +29,7 @@ class ClassRows(Sample):
     positive: int
     sizes: Ints
     candidates: int
+    has_gaps: bool
 
     @cached_property
     def counted(self) -> Bools:
@@ -70,7 +71,7 @@ class ClassRows(Sample):
             wrong = states(self.measure, False)[cells_of(answers, self.positive)] == MISS
         kept = self.counted[answers.labels]
         blank = answers.predictions[kept] < 0
-        return InMemory(wrong[kept], blank if blank.any() else None, None)
+        return InMemory(wrong[kept], blank if self.has_gaps and blank.any() else None, None)
 
     def discordant(self, leader: int) -> tuple[Ints, Ints]:
         wins, defeats = np.sum([block.discordant(leader) for block in self.blocks()], axis=0)

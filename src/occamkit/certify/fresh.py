@@ -10,14 +10,20 @@ from occamkit.certify.basis import Basis, Picked
 from occamkit.certify.confusion import class_sizes, classes_in
 from occamkit.certify.measures import Measure
 from occamkit.certify.options import CertifyOptions
-from occamkit.errors import TableError, counted, listed, nearest, quoted
-from occamkit.notes import Note
+from occamkit.errors import Refusal, TableError, counted, listed, nearest, quoted
+from occamkit.notes import Mend, Note
+from occamkit.numerics.arrays import Bools
 from occamkit.spelling import option
+from occamkit.tables import names
+from occamkit.tables.lexicon import spelling_keys
 from occamkit.tables.losses.cells import class_numbers
-from occamkit.tables.losses.dependence import signatures
-from occamkit.tables.losses.outcomes import Outcomes, TableInfo, read_outcomes
+from occamkit.tables.losses.outcomes import Outcomes, TableInfo, mended, outcomes_of, read_table
+from occamkit.tables.signs.people import names_people
+from occamkit.tables.signs.statistics import signatures
+from occamkit.tables.signs.values import Values
 
 _TELLING_ROWS = 30
+_NOT_FRESH = "not-fresh"
 
 
 @dataclass(frozen=True)
@@ -31,10 +37,10 @@ class FreshRows:
 
     def column(self, name: str, role: str) -> int:
         """Where a candidate of the first table is in this one."""
-        source, names = self.outcomes.source, self.outcomes.names
-        if name not in names:
-            raise TableError(f"{source} lacks the {role}, {quoted(name)}. {nearest(name, names)}")
-        return names.index(name)
+        source, present = self.outcomes.source, self.outcomes.names
+        if name not in present:
+            raise TableError(f"{source} lacks the {role}, {quoted(name)}. {nearest(name, present)}")
+        return present.index(name)
 
     def check_classes(self, old: TableInfo, measure: Measure) -> None:
         """A class that has gone, beside one that is new, is most likely spelled in another way."""
@@ -53,15 +59,21 @@ def read_fresh(old: Outcomes, options: CertifyOptions) -> FreshRows | None:
     """The fresh rows, if any are given, read with what the first table settled."""
     if options.certify_on is None:
         return None
-    fresh = read_outcomes(
+    reading = replace(old.options, cost=None)
+    cells = read_table(
         options.certify_on,
         options.certify_labels,
-        replace(old.options, cost=None),
+        reading,
         answers=old.answers is not None,
         settled=old.settled,
     )
-    notes = (*_old_questions(old, fresh), *fresh.notes)
-    _check_fresh(old, fresh, options.ids_restart)
+    fresh = outcomes_of(cells := mended(cells, reading), reading)
+    _check_fresh(old, fresh)
+    stale, notes = _stale_rows(old, fresh, options)
+    if stale.any():
+        fresh = outcomes_of(cells.keep_rows(~stale[fresh.example]), reading)
+    _check_slices(old, fresh)
+    notes += fresh.notes
     subject = Picked("absent" if old.ids is None or fresh.ids is None else "differ")
     if options.ids_restart:
         subject = Picked("restart")
@@ -73,25 +85,73 @@ def read_fresh(old: Outcomes, options: CertifyOptions) -> FreshRows | None:
     )
 
 
-def _old_questions(old: Outcomes, fresh: Outcomes) -> Iterator[Note]:
-    """Refuse rows that mostly ask the old questions, and doubt those of which some do."""
-    for name in sorted(old.questions.keys() & fresh.questions.keys()):
-        new = fresh.questions[name].str.strip_chars()
-        shared = [text for text in _shared(old.questions[name].str.strip_chars(), new) if text]
-        if new.n_unique() * 2 <= len(new) or len(shared) < max(0.05 * len(new), 2):
+def _stale_rows(
+    old: Outcomes, fresh: Outcomes, options: CertifyOptions
+) -> tuple[Bools, list[Note]]:
+    """The fresh rows whose example, or whose person, the first table has too."""
+    stale, notes = np.zeros(fresh.rows, bool), list[Note]()
+    for name, seen, new in _naming_columns(old, fresh, options):
+        if name != "id":
+            seen, new = spelling_keys(seen), spelling_keys(new)
+        shared = (new.is_in(seen.implode()) & (new != "")).to_numpy()
+        if not (shared & ~stale).any():
             continue
         said = (
-            f"{fresh.source} shares {counted(len(shared), 'value')} of {quoted(name)} with "
-            f"{old.source}, such as {quoted(shared[0])}. Fresh rows must be new. If that column "
-            f"does not tell the examples apart, pass {option('ignore', name)}."
+            f"{counted(int(shared.sum()), 'row')} of {fresh.rows:,} share their {quoted(name)} "
+            "with "
+            f"{old.source}, such as {quoted(new[int(shared.argmax())], 30)}."
         )
-        if len(shared) * 2 > len(new):
-            raise TableError(said)
-        yield Note("not-fresh", said, serious=True)
+        if _NOT_FRESH in options.accept:
+            return np.zeros_like(stale), [Note(_NOT_FRESH, said, serious=True)]
+        stale |= shared
+        advice = f"If they are new all the same, pass {option('accept', _NOT_FRESH)}."
+        if name == "id":
+            advice = (
+                "If they are new, and their ids merely restart, pass "
+                f"{option('ids_restart', True)}."
+            )
+        if stale.all() or (name == "id" and _may_restart(old, fresh, shared)):
+            raise Refusal(_NOT_FRESH, f"{fresh.source}: {said} Fresh rows must be new. {advice}")
+        notes.append(Mend(_NOT_FRESH, f"{said} They are left out. {advice}"))
+    return stale, notes
 
 
-def _check_fresh(old: Outcomes, fresh: Outcomes, ids_restart: bool) -> None:
-    """Refuse rows that are seen not to be fresh."""
+def _naming_columns(
+    old: Outcomes, fresh: Outcomes, options: CertifyOptions
+) -> Iterator[tuple[str, pl.Series, pl.Series]]:
+    """The columns that say which example a row is, or whose, with their cells in both tables."""
+    if old.groups is not None and fresh.groups is not None and old.options.group is not None:
+        yield old.options.group, old.groups, fresh.groups
+    before = {names.folded(name): cells for name, cells in old.context.items()}
+    for name, cells in fresh.context.items():
+        if (column := Values.of(name, cells)).fold not in before:
+            continue
+        is_example = names.is_question(column.fold) and column.count * 2 > fresh.rows
+        if is_example or names_people(column) or names_people(Values.of(name, before[column.fold])):
+            yield (
+                name,
+                before[column.fold],
+                cells.zip_with(pl.Series(column.known), pl.Series([""])),
+            )
+    if old.ids is not None and fresh.ids is not None and not options.ids_restart:
+        yield "id", old.ids, fresh.ids
+
+
+def _may_restart(old: Outcomes, fresh: Outcomes, shared: Bools) -> bool:
+    """Ids that start alike in both tables may only count the rows, unless the results agree too."""
+    assert old.ids is not None
+    assert fresh.ids is not None
+    if old.ids.min() != fresh.ids.min():
+        return False
+    common = [name for name in fresh.names[:100] if name in old.names]
+    rows = fresh.ids.filter(shared).cast(pl.Enum(old.ids)).to_physical().to_numpy()
+    before = old.losses[rows][:, [old.names.index(name) for name in common]]
+    after = fresh.losses[shared][:, [fresh.names.index(name) for name in common]]
+    return not (before.any() and np.array_equal(before, after))
+
+
+def _check_fresh(old: Outcomes, fresh: Outcomes) -> None:
+    """Refuse a table that is seen to be the first one again, or is of another kind."""
     common = [name for name in fresh.names[:100] if name in old.names]
     if common and len(old.losses) == len(fresh.losses) >= _TELLING_ROWS:
         before, after = (
@@ -110,22 +170,13 @@ def _check_fresh(old: Outcomes, fresh: Outcomes, ids_restart: bool) -> None:
             f"{fresh.source} has no labels, but {old.source} holds predictions. Give the fresh "
             "rows their labels."
         )
-    if old.slices is not None and fresh.slices is not None:
-        ours, theirs = set(old.slices), set(fresh.slices)
+
+
+def _check_slices(old: Outcomes, fresh: Outcomes) -> None:
+    if old.slices is not None and fresh.slices is not None and fresh.folds is None:
+        ours, theirs = set(spelling_keys(old.slices)), set(spelling_keys(fresh.slices))
         if ours != theirs:
             raise TableError(
                 f"{fresh.source} and {old.source} must have the same slices, but one has no rows "
                 f"in {listed(sorted(ours ^ theirs))}."
             )
-    restart = f" If they are, and their ids merely restart, pass {option('ids_restart', True)}."
-    checks = [("group", old.groups, fresh.groups, ""), ("id", old.ids, fresh.ids, restart)]
-    for what, seen, new, advice in checks[: 1 if ids_restart else 2]:
-        if seen is not None and new is not None and len(shared := _shared(seen, new)):
-            raise TableError(
-                f"{fresh.source} shares {counted(len(shared), what)} with {old.source}: "
-                f"{listed(shared, most=3)}. Fresh rows must be new.{advice}"
-            )
-
-
-def _shared(seen: pl.Series, new: pl.Series) -> list[str]:
-    return new.filter(new.is_in(seen.implode())).unique(maintain_order=True).to_list()

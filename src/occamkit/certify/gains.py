@@ -21,6 +21,7 @@ from occamkit.theory.paired import rows_for_power
 
 # The exact bound's work grows with the root of the rows. Past this much, the product stands in.
 _MOST_WORK = 2000
+FOR_POWER = 1.8  # The rows at which a test passes four times in five, over those for half.
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,16 @@ class Gains:
     exact: bool
 
     @classmethod
-    def of(cls, sample: Sample, first: int, other: int) -> "Gains":
-        blocks = sample.blocks(np.array([first, other]))
+    def of(cls, sample: Sample, first: int, other: int, gaps: str | None = None) -> "Gains":
+        """``gaps`` reads the missing cells as the option of that name would."""
+        blocks = (block.with_gaps(gaps) for block in sample.blocks(np.array([first, other])))
         return cls(reduce(Spread.plus, map(_spread, blocks)), sample.binary)
+
+    def turned(self) -> "Gains":
+        """The other's gains, with the missing cells still filled in against the first."""
+        if not self.exact:
+            return Gains(self.spread.turned(), False)
+        return Gains(self.spread._replace(counts=self.spread.counts[::-1]), True)
 
     def method(self, budget: Budget) -> str:
         return SEQUENTIAL if budget.ongoing else "exact" if self.exact else "betting"
@@ -54,6 +62,34 @@ class Gains:
         exact = self.exact and not budget.ongoing
         needed = rows_for_power(self.mean - beyond, square, nats, exact=exact)
         return None if needed is None else needed * self.spread.size / float(counts @ weights) ** 2
+
+
+@dataclass(frozen=True)
+class WeightedGains:
+    """The weighted mean of the gains in some parts, each bounded at its share of the budget.
+
+    So the parts may depend on each other, as folds do.
+    """
+
+    parts: Sequence[Gains]
+    weights: Sequence[float]
+
+    def turned(self) -> "WeightedGains":
+        return WeightedGains([part.turned() for part in self.parts], self.weights)
+
+    def method(self, budget: Budget) -> str:
+        return self.parts[0].method(budget)
+
+    def at_least(self, budget: Budget) -> float:
+        each = budget.among(len(self.parts))
+        return float(np.dot(self.weights, [part.at_least(each) for part in self.parts]))
+
+    def growth(self, beyond: float, budget: Budget) -> float | None:
+        """The margin falls with the root of the rows."""
+        mean = float(np.dot(self.weights, [part.mean for part in self.parts]))
+        if mean <= beyond + 1e-12:
+            return None
+        return FOR_POWER * ((mean - self.at_least(budget)) / (mean - beyond)) ** 2
 
 
 def _spread(pair: InMemory) -> Spread:

@@ -1,7 +1,7 @@
 """A table under any measure: what each candidate scores, and on which rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -10,14 +10,16 @@ import numpy as np
 from occamkit.certify.class_rows import ClassRows
 from occamkit.certify.confusion import Confusion, class_named, classes_in
 from occamkit.certify.means import spreads
-from occamkit.certify.measures import Measure
+from occamkit.certify.measures import MEASURES, Measure
+from occamkit.certify.prevalence import check_two_classes, moves_with_prevalence
 from occamkit.certify.sample import Sample
 from occamkit.certify.shares import Shares
 from occamkit.certify.slices import Slices
-from occamkit.errors import OccamError, listed
+from occamkit.errors import listed
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints, column_totals, floats
 from occamkit.spelling import option
+from occamkit.tables.dependence import cannot_combine
 from occamkit.tables.losses.outcomes import TableInfo
 from occamkit.theory.betting import Spread
 
@@ -40,28 +42,57 @@ class Counted(NamedTuple):
 
 @dataclass(frozen=True)
 class Gauge:
-    """``positive`` is the class that the measures about one class are about."""
+    """``positive`` is the class that the measures about one class are about.
+
+    ``prevalence`` is its true share, if the user gave that.
+    """
 
     table: TableInfo
     sample: Sample
     slices: Slices | None
     positive: str | None
+    prevalence: float | None = None
     _counted: dict[Measure, Counted | None] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, table: TableInfo, sample: Sample, positive: str | None) -> "Gauge":
-        return cls(table, sample, Slices.of(table, sample), positive)
+    def of(
+        cls, table: TableInfo, sample: Sample, positive: str | None, prevalence: float | None = None
+    ) -> "Gauge":
+        if prevalence is not None:
+            check_two_classes(len(classes_in(table, MEASURES["recall"]).classes))
+            if table.groups is not None or table.options.by not in (None, table.folds):
+                raise cannot_combine(
+                    table.dependence,
+                    f"{option('prevalence')} is a share of independent rows, so it does not go "
+                    "with groups or slices.",
+                )
+        return cls(table, sample, Slices.of(table, sample), positive, prevalence)
 
     def shares(self, measure: Measure, at_best: bool = False) -> Shares:
         """``at_best`` takes every missing answer for a right one."""
+        if not self.table.has_gaps:
+            return self._shares(measure, False)
+        best = self._shares(measure, True)
+        return best if at_best else replace(self._shares(measure, False), at_best=best)
+
+    def _shares(self, measure: Measure, at_best: bool) -> Shares:
+        counted = None
         if not measure.by_class or self.table.groups is not None:
             counted = self.counted(measure)
-            if counted is not None:
-                return _of_units(counted, at_best)
-        return self._of_classes(measure, at_best)
+        found = (
+            self._of_classes(measure, at_best) if counted is None else _of_units(counted, at_best)
+        )
+        return replace(found, folds=self.table.folds is not None)
+
+    def is_pooled(self, measure: Measure) -> bool:
+        """Whether all the rows are bounded together, and not fold by fold or class by class."""
+        moved = self.prevalence is not None and moves_with_prevalence(measure)
+        return self.table.folds is None and not moved
 
     def counted(self, measure: Measure) -> Counted | None:
         """None if the measure is no mean over rows, or if a class has no rows in some slice."""
+        if self.prevalence is not None and moves_with_prevalence(measure):
+            return None
         if not measure.by_class:
             return Counted(self.sample, self.slices)
         if measure not in self._counted:
@@ -88,7 +119,7 @@ class Gauge:
 
     def _of_classes(self, measure: Measure, at_best: bool = False) -> Shares:
         positive = self.place_of_positive(measure)
-        return Shares.of_classes(self._confusion, measure, positive, at_best)
+        return Shares.of_classes(self._confusion, measure, positive, at_best, self.prevalence)
 
     @cached_property
     def _confusion(self) -> Confusion:
@@ -99,16 +130,17 @@ class Gauge:
     def _class_rows(self, measure: Measure) -> Counted | None:
         table, said = self.table, classes_in(self.table, measure)
         if table.groups is not None and (self.slices or not measure.is_monotone):
-            raise OccamError(
+            raise cannot_combine(
+                table.dependence,
                 f"There is no certificate for {measure.name}{' by slice' * measure.is_monotone} "
                 "on groups: its proof needs the classes, or the answers, to divide the independent "
-                f"units, and a group may span several. With {option('group')}, and without "
-                f"{option('by')}, use accuracy, recall or specificity."
+                f"units, and a group may span several. With groups, and without "
+                f"{option('by')}, use accuracy, recall or specificity.",
             )
         if not (measure.is_mean and self._of_classes(measure).counts.all()):
             return None
         sizes, positive = self._confusion.rows.sum(axis=(0, 2)), self.place_of_positive(measure)
-        rows = ClassRows(said, measure, positive, sizes, len(table.names))
+        rows = ClassRows(said, measure, positive, sizes, len(table.names), table.has_gaps)
         if table.streamed:
             return Counted(rows, None)
         (answers,) = said.blocks(np.arange(len(table.names)))

@@ -19,6 +19,8 @@ from occamkit.keywords import (
     settle,
 )
 from occamkit.spelling import option
+from occamkit.tables.dependence import cannot_combine
+from occamkit.tables.losses.outcomes import TableInfo
 from occamkit.tables.options import ReadOptions
 from occamkit.theory.noise import parse_noise
 from occamkit.theory.rules import Settings
@@ -82,6 +84,15 @@ class StreamOptions:
                 f"{option('scheduler')} works on the pieces of a stream, so leave out "
                 f"{option('stream', False)}."
             )
+
+
+def check_independent(table: TableInfo, planned: int | None, **others: object) -> None:
+    """Refuse the options that need independent rows, where the table itself showed otherwise."""
+    if table.dependence is None or (table.groups is None and table.folds is None):
+        return
+    for name, given in {"planned_rows": planned, **others}.items():
+        if given:
+            raise cannot_combine(table.dependence, f"That does not go with {option(name)}.")
 
 
 def check_planned(planned: object, reading: ReadOptions, measures: Iterable[Measure]) -> None:

@@ -2,18 +2,25 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
 
 from occamkit.certify.basis import Basis, Listed
 from occamkit.certify.budget import Budget
 from occamkit.certify.options import CertifyOptions
 from occamkit.errors import OccamError, counted
+from occamkit.notes import Mend, Note
 from occamkit.numerics.arrays import Floats, Ints
 from occamkit.spelling import option
 from occamkit.tables.bits import read_bits
 from occamkit.tables.losses.outcomes import TableInfo
 from occamkit.tables.options import ReadOptions
 from occamkit.theory.priors import Uniform, checked_bits, first_bits, parse_count, parse_prior
+
+_Table = TypeVar("_Table", bound=TableInfo)
+_Options = TypeVar("_Options", bound=CertifyOptions)
 
 
 @dataclass(frozen=True)
@@ -68,6 +75,37 @@ class CandidatePrior:
         return Basis.of(subject, table, binary)
 
 
+def bits_beside(paths: Sequence[Path], names: Sequence[str]) -> Path | None:
+    """A file ``bits.csv`` for these candidates, which lies beside their table.
+
+    ``lab export`` chooses its columns by their mistakes, and only its bits pay for that.
+    """
+    if len(paths) == 1 and (path := paths[0].parent / "bits.csv").is_file():
+        with suppress(OccamError):
+            read_bits(path, names, ReadOptions())
+            return path
+    return None
+
+
+def with_bits_beside(
+    paths: Sequence[Path], table: _Table, options: _Options
+) -> tuple[_Table, _Options]:
+    """The options with such bits as their prior, and the table with a note on that."""
+    settled = options.bits is not None or options.certify_on is not None
+    if settled or (path := bits_beside(paths, table.names)) is None:
+        return table, options
+    said = f"{path.name}, beside the table, gives bits for these candidates."
+    if "bits" in options.accept or options.tried is not None or options.prior != "uniform":
+        advice = f"To apply them, leave out {option('tried')} and {option('prior')}."
+        note = Note("bits", said if "bits" in options.accept else f"{said} {advice}", serious=True)
+    else:
+        note = Mend(
+            "bits", f"{said} They are applied. To do without, pass {option('accept', 'bits')}."
+        )
+        options = replace(options, bits=path)
+    return replace(table, notes=(*table.notes, note)), options
+
+
 def prior_of_table(table: TableInfo, options: CertifyOptions) -> CandidatePrior:
     columns = len(table.names) + table.left_out
     prior = prior_of_names(table.names, options, columns, table.places, table.options)
@@ -81,7 +119,7 @@ def prior_of_table(table: TableInfo, options: CertifyOptions) -> CandidatePrior:
         raise OccamError(
             f"The learned prior needs a full table, but {table.source} has missing results. If "
             "candidates were pruned by their scores, it would not hold: use the uniform prior. If "
-            "they simply failed there, fill those cells in as wrong."
+            f"they simply failed there, pass {option('gaps', 'wrong')}."
         )
     return prior
 

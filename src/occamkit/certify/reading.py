@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from occamkit.certify.options import StreamOptions
 from occamkit.certify.sample import OnDisk, Sample
-from occamkit.errors import ReadingWhole, TableError
+from occamkit.errors import ReadingWhole, Refusal, TableError
 from occamkit.spelling import option
 from occamkit.tables.layout.read import paths_of
 from occamkit.tables.losses.outcomes import TableInfo
@@ -50,7 +50,8 @@ def on_stream(
         said = f"The table cannot be streamed, because {reason.wording}."
         if insist:
             flag = option("stream", True) if how.scheduler is None else option("scheduler")
-            raise TableError(f"{said} Leave out {flag} to read it whole.") from None
+            said += f" Leave out {flag} to read it whole."
+            raise (Refusal(reason.code, said) if reason.code else TableError(said)) from None
         warnings.warn(ReadingWhole(f"{said} Reading it whole instead."), stacklevel=3)
         return None
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from occamkit.certify.budget import Budget
 from occamkit.certify.confusion import cells_of, classes_in, states
-from occamkit.certify.gains import Gains
+from occamkit.certify.gains import FOR_POWER, Gains
 from occamkit.certify.gauge import Gauge
 from occamkit.certify.measures import Measure
 from occamkit.certify.sample import Sample
@@ -27,7 +27,6 @@ from occamkit.theory.share_gain import PairedShares
 MOST_PAIRED = 1000  # Among more candidates, ranks come from their limits.
 _MOST_WORK = 10**10
 _BLOCK_CELLS = 2**20
-_FOR_POWER = 1.8  # The rows at which a test passes four times in five, over those for half.
 
 
 class Lead(NamedTuple):
@@ -49,10 +48,11 @@ class Rivals(Protocol):
 
 def rivals_in(gauge: Gauge, measure: Measure, each: Budget) -> Rivals:
     """The sharpest test that has a proof. ``each`` is for limits on all candidates at once."""
-    if (counted := gauge.counted(measure)) is not None:
+    pooled = gauge.is_pooled(measure)
+    if pooled and (counted := gauge.counted(measure)) is not None:
         return ByRows(counted.weighed)
     limits = ByLimits(gauge.shares(measure), gauge.shares(measure, at_best=True), each)
-    if measure.is_mean or measure.each_class or gauge.slices:
+    if measure.is_mean or measure.each_class or gauge.slices or not pooled:
         return limits
     return ByShares(gauge, measure, limits)
 
@@ -140,7 +140,7 @@ class ByLimits(Rivals):
         theirs, own = np.nan_to_num([self.best.observed[other], self.worst.observed[first]], nan=1)
         gain = float(theirs - own)
         return Lead(
-            gain, at_least, _FOR_POWER * (1 - at_least / gain) ** 2 if gain > 1e-12 else None
+            gain, at_least, FOR_POWER * (1 - at_least / gain) ** 2 if gain > 1e-12 else None
         )
 
 
@@ -171,7 +171,7 @@ class ByShares(Rivals):
             cells = cells_of(answers, positive)
             own, theirs = (
                 states(self.measure, False)[cells[:, 0]],
-                states(self.measure, True)[cells[:, 1:]],
+                states(self.measure, self.gauge.table.has_gaps)[cells[:, 1:]],
             )
             for state in range(3):
                 rows = theirs[own == state]

@@ -140,6 +140,13 @@ class InMemory(Sample):
         unknown: Any = self.unknown[:, columns]
         return np.asarray(losses & ~unknown if self.binary else np.maximum(losses - unknown, 0.0))
 
+    def with_gaps(self, gaps: str | None) -> "InMemory":
+        """With the missing cells as sure mistakes, or with their units as ties that skip them."""
+        if gaps is None or self.unknown is None:
+            return self
+        sure = ~self.unknown.any(axis=1, keepdims=True) | (gaps == "wrong")
+        return InMemory(self.losses * sure, None, None, weights=self.weights)
+
     def ordered(self) -> Ints:
         """The units in an order that follows their names, and never their cells."""
         return np.arange(len(self)) if self.keys is None else self.keys.arg_sort().to_numpy()

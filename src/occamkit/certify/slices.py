@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from occamkit.certify.sample import InMemory, Sample
-from occamkit.errors import TableError, quoted
+from occamkit.errors import quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.spelling import option
+from occamkit.tables.dependence import cannot_combine
 from occamkit.tables.grid import distinct
 from occamkit.tables.logs.tasks import lacks_slices
 from occamkit.tables.losses.outcomes import TableInfo
@@ -46,10 +47,11 @@ class Slices:
             group, _ = distinct(table.groups)
             of_group = place[np.unique(group, return_index=True)[1]]
             if (crossing := of_group[group] != place).any():
-                raise TableError(
+                raise cannot_combine(
+                    table.dependence,
                     f"{table.source}: the group {quoted(table.groups[int(crossing.argmax())])} is "
-                    "in several slices, which are then not independent. Leave out "
-                    f"{option('by')}, or rename the groups if each slice numbers its own."
+                    "in several slices or folds, which are then not independent. Leave out "
+                    f"{option('by')}, or rename the groups if each slice numbers its own.",
                 )
             place = of_group
         return cls(names.to_list(), place, rows, sample.whole())

@@ -1,27 +1,33 @@
 """``occamkit.compare``: from the user's arguments to the job."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from functools import partial
 from typing import Any
 
+from occamkit.certify.gaps import gaps_of
 from occamkit.certify.options import StreamOptions, check_planned
 from occamkit.certify.reading import call_of, on_stream
 from occamkit.certify.sample import InMemory, Sample
 from occamkit.comparison.deciding import decide
+from occamkit.comparison.gaps import skipped_failures
 from occamkit.comparison.options import CompareOptions
 from occamkit.comparison.result import Comparison
 from occamkit.errors import OccamError, TableError, counted, listed, quoted
 from occamkit.keywords import from_keywords
+from occamkit.notes import Mend, Note
 from occamkit.scale import Scale
 from occamkit.spelling import option
 from occamkit.tables.layout.read import paths_of
-from occamkit.tables.losses.outcomes import TableInfo, read_outcomes
+from occamkit.tables.losses.cells import Cells
+from occamkit.tables.losses.kinds import read_cells
+from occamkit.tables.losses.outcomes import TableInfo, mended, outcomes_of, read_table
 from occamkit.tables.names import find
 from occamkit.tables.options import ReadOptions
+from occamkit.tables.signs.labels import CHOSEN_LABELS
 
-_READING = {each.name for each in fields(ReadOptions)} - {"cost"}
+_READING = {each.name for each in fields(ReadOptions)} - {"cost", "accept"}
 
 
 def compare(
@@ -35,6 +41,7 @@ def compare(
     each: bool = False,
     fail_on: str = "unproved",
     planned_rows: int | None = None,
+    prevalence: float | None = None,
     delta: float = 0.05,
     accept: str | Sequence[str] | None = None,
     stream: bool | None = None,
@@ -53,7 +60,7 @@ def compare(
         each: With ``by``, it must pass in every slice.
         fail_on: ``"unproved"`` passes only what is certified. ``"worse"`` passes undecided too.
         reading: The keywords of :func:`occamkit.select` for reading a table, such as ``cells``,
-            ``scale``, ``group`` and ``by``.
+            ``scale``, ``gaps``, ``group`` and ``by``.
 
     The other arguments are those of :func:`occamkit.select`.
 
@@ -68,7 +75,7 @@ def compare(
         raise TypeError(f"compare() got an unexpected keyword argument {min(unknown)!r}")
     if isinstance(table, str | os.PathLike) and isinstance(labels, str | os.PathLike):
         table, labels = [table, labels], None
-    read = ReadOptions(**reading)
+    read = ReadOptions(**reading, accept=options.accept)
     _check(table, options, read)
     job = partial(_decide, options=options, call=call_of("compare", table, options, how, read))
     apart = options.old is None
@@ -77,18 +84,50 @@ def compare(
     obstacle = "each of its files is a candidate" if apart else None
     if apart and not (how.stream or how.scheduler):
         how = replace(how, stream=False)
-    if (
-        found := on_stream(job, table, labels, read, how, obstacle, options.goal.by_class)
-    ) is not None:
+    answers = options.goal.by_class or prevalence is not None
+    if (found := on_stream(job, table, labels, read, how, obstacle, answers)) is not None:
         return found
-    outcomes = read_outcomes(table, labels, read, apart=apart)
-    return job(outcomes, InMemory.of(outcomes))
+    cells = read_table(table, labels, read, apart=apart)
+    only_gain = not answers and read.by is None and CHOSEN_LABELS not in options.accept
+    if only_gain and (tied := _with_ties(cells, read)) is not None:
+        outcomes = replace(outcomes_of(mended(tied, read), read), only_gain=True)
+    else:
+        outcomes = outcomes_of(mended(cells, read), read)
+    found = job(outcomes, InMemory.of(outcomes))
+    if found.passed and read.gaps == "skip" and options.fail_on == "worse":
+        outcomes = replace(outcomes, notes=(*outcomes.notes, *_crashes(cells, read, options)))
+        found = job(outcomes, InMemory.of(outcomes))
+    return found
+
+
+def _with_ties(cells: Cells, read: ReadOptions) -> Cells | None:
+    """All the rows, if just those on which the two candidates differ were given labels."""
+    if cells.with_ties is None:
+        return None
+    tied = read_cells(cells.with_ties, read)
+    said = (
+        f"The two give the same answer on all {cells.skipped.rows:,} rows without a label. Those "
+        "count as ties, so the gain is about all rows, and neither score is known."
+    )
+    notes = (*(note for note in cells.class_notes if note.serious), Mend(CHOSEN_LABELS, said))
+    return replace(tied, class_notes=notes)
+
+
+def _crashes(cells: Cells, read: ReadOptions, options: CompareOptions) -> Iterator[Note]:
+    """A change that fails on the rows where it would do badly must not be spared them."""
+    unsure, wrong = (outcomes_of(cells, replace(read, gaps=gaps)) for gaps in (None, "wrong"))
+    old, new = _places(unsure, options)
+    gaps = gaps_of(InMemory.of(unsure))
+    if gaps[new] > gaps[old]:
+        wrong = replace(wrong, notes=(), context={})
+        if decide(wrong, InMemory.of(wrong), old, new, options, "").verdict == "worse":
+            yield skipped_failures(unsure.names[new])
 
 
 def _check(table: Any, options: CompareOptions, read: ReadOptions) -> None:
     """What can be refused before any reading."""
     options.margin_on(read.units or Scale())
-    read.check_positive(options.goal.of_one_class)
+    read.check_positive(options.goal.of_one_class or options.prevalence is not None)
     check_planned(options.planned_rows, read, [options.goal])
     if options.each and read.by is None:
         raise OccamError(f"{option('each')} is about slices, so it needs {option('by')}.")
@@ -104,6 +143,11 @@ def _check(table: Any, options: CompareOptions, read: ReadOptions) -> None:
 
 
 def _decide(table: TableInfo, sample: Sample, options: CompareOptions, call: str) -> Comparison:
+    return decide(table, sample, *_places(table, options), options, call)
+
+
+def _places(table: TableInfo, options: CompareOptions) -> tuple[int, int]:
+    """The columns of the old candidate and of the new one."""
     if options.old is None or options.new is None:
         if len(table.names) != 2:
             raise TableError(
@@ -111,11 +155,11 @@ def _decide(table: TableInfo, sample: Sample, options: CompareOptions, call: str
                 f"{listed(table.names, most=8)}. Name two with {option('old')} and "
                 f"{option('new')}."
             )
-        return decide(table, sample, 0, 1, options, call)
+        return 0, 1
     old, new = (find(n, table.names, table.source, "candidate") for n in (options.old, options.new))
     if old == new:
         raise _the_same(table.names[old])
-    return decide(table, sample, old, new, options, call)
+    return old, new
 
 
 def _the_same(name: str) -> OccamError:

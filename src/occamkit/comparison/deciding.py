@@ -1,29 +1,32 @@
 """The job itself: from two candidates' losses to a verdict."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from occamkit.certify import cautions
+from occamkit.certify import cautions, patterns
 from occamkit.certify.basis import Basis, Compared, assumptions
 from occamkit.certify.budget import Budget
 from occamkit.certify.confusion import matrix_of, positive_class
-from occamkit.certify.gains import Gains, each_at_least, least, rows_for
+from occamkit.certify.gains import Gains, WeightedGains, each_at_least, least, rows_for
 from occamkit.certify.gauge import Gauge
-from occamkit.certify.measures import FOUND, Measure
+from occamkit.certify.measures import MEASURES
+from occamkit.certify.options import check_independent
+from occamkit.certify.prevalence import prevalence_clause
 from occamkit.certify.sample import InMemory, Sample
 from occamkit.certify.slices import Slices
 from occamkit.comparison.changes import count_changes, list_changes
+from occamkit.comparison.gaps import decided_by_gaps
 from occamkit.comparison.options import CompareOptions
+from occamkit.comparison.pair import Pair
 from occamkit.comparison.result import Comparison, SliceGain
 from occamkit.errors import TableError, quoted
-from occamkit.notes import Note, cleared
+from occamkit.notes import cleared
 from occamkit.numerics.arrays import floats
 from occamkit.scale import Scale
 from occamkit.tables.losses.outcomes import Outcomes, TableInfo
 from occamkit.theory.rules import Profile
-
-_FEW_GAPS = 0.05
 
 
 def verdict_of(at_least: float, at_most: float, margin: float) -> str:
@@ -46,16 +49,22 @@ def decide(
     scale = table.options.units or Scale()
     budget = Budget.looking(options.delta, table.rows, options.planned_rows)
     margin = options.margin_on(scale)
+    cleared(table.notes, options.accept)
+    check_independent(table, options.planned_rows, each=options.each and table.folds)
     goal, every_row = options.goal, sample
-    gauge = Gauge.of(table, sample, positive_class(table, goal) if goal.of_one_class else None)
-    if (counted := gauge.counted(goal)) is None:
-        raise _no_rows(gauge, goal)
-    sample, slices, weighed = counted.sample, counted.slices, counted.weighed
+    needs_class = goal.of_one_class or options.prevalence is not None
+    positive = (
+        positive_class(table, goal if goal.by_class else MEASURES["recall"])
+        if needs_class
+        else None
+    )
+    pair = Pair.of(Gauge.of(table, sample, positive, options.prevalence), goal, old, new)
+    sample, slices = pair.counted.sample, pair.counted.slices
     fixed, broken, missing = count_changes(sample.by_row(), old, new)
     if missing == len(sample.by_row()):
         _check_shared(table, sample, old, new)
     # Each claim has the missing cells against it, so the two are not each other's negative.
-    ahead, behind = Gains.of(weighed, new, old), Gains.of(weighed, old, new)
+    ahead, behind = pair.ahead(), pair.behind()
     at_least, at_most = ahead.at_least(budget), 0.0 - behind.at_least(budget)
     verdict = verdict_of(at_least * scale.span, at_most, margin)
     parts = list(slices.each(np.array([old, new]))) if slices else []
@@ -63,12 +72,13 @@ def decide(
     # That some slice is worse can show in that slice, or in their mean. The two ways share delta.
     either = budget.among(2) if options.each else budget
     each = _by_slice(slices, parts, within, either, scale, margin) if slices else ()
-    gates, deciding = [ahead], at_least
+    gates: Sequence[Gains | WeightedGains] = [ahead]
+    deciding = at_least
     if options.each:
         gates, deciding = within, least(within, budget)
         shown_worse = (verdict == "worse" and behind.at_least(either) > 0) or any(
             _is_worse(part, gate, budget, scale, margin)
-            for part, gate in zip(each, gates, strict=True)
+            for part, gate in zip(each, within, strict=True)
         )
         verdict = verdict_of(deciding * scale.span, -float(shown_worse), margin)
     growth = None
@@ -78,13 +88,18 @@ def decide(
 
     notes = [note for note in table.notes if note not in table.column_notes]
     profile = Profile(floats(every_row.totals), np.zeros(2), len(every_row), table.classes)
-    notes += cautions.never_predicts(table, new, matrix_of(table, new))
-    notes += (*cautions.leakage(table, profile), *(slices.lacking(table) if slices else ()))
-    if verdict == "undecided" and options.fail_on == "worse" and missing:
-        notes += _hidden_by_gaps(table, sample, old, new)
+    is_scored = not (isinstance(table, Outcomes) and table.only_gain)
+    if is_scored:
+        notes += cautions.never_predicts(table, new, matrix_of(table, new))
+        notes += cautions.leakage(replace(table, named=True), profile)
+    notes += slices.lacking(table) if slices else ()
+    notes += cautions.about_classes(table, [goal] * goal.by_class, options.prevalence)
+    notes += patterns.in_gains(table, every_row, old, new)
+    if verdict == "undecided" and missing:
+        notes += decided_by_gaps(table, pair, options, budget, margin / scale.span)
     warnings, accepted = cleared(notes, options.accept)
     passing = ("better", "not-worse", "undecided" if options.fail_on == "worse" else "")
-    losses = weighed.totals[[old, new]] / len(sample)
+    losses = pair.losses
     basis = Basis.of(Compared(), table, every_row.binary).measuring([goal], table)
     return Comparison(
         reading=table.reading,
@@ -93,18 +108,21 @@ def decide(
         rows=table.rows,
         groups=None if table.groups is None else len(every_row),
         measure="score" if table.options.units else goal.name,
-        positive=gauge.positive,
+        positive=positive,
         scale=table.options.units,
-        by=table.options.by,
+        by=table.options.by or table.folds,
         each=bool(options.each),
         margin=margin,
         fail_on=options.fail_on,
         planned_rows=options.planned_rows,
+        prevalence=options.prevalence,
+        folds=None if table.folds is None else len(each),
+        runs=table.runs,
         delta=float(options.delta),
         verdict=verdict,
         passed=verdict in passing,
-        old_score=scale.score(losses[0]),
-        new_score=scale.score(losses[1]),
+        old_score=scale.score(losses[0]) if is_scored else None,
+        new_score=scale.score(losses[1]) if is_scored else None,
         gain=float(losses[0] - losses[1]) * scale.span,
         gain_at_least=at_least * scale.span,
         gain_at_most=at_most * scale.span,
@@ -115,19 +133,12 @@ def decide(
         rows_needed=rows_for(growth, table.rows),
         slices=each,
         method=ahead.method(budget),
-        assumes=(*assumptions(basis, budget), *accepted),
+        assumes=(*assumptions(basis, budget), *prevalence_clause(options.prevalence), *accepted),
         warnings=warnings,
         _call=call,
-        _changes=list_changes(table, counted, old, new) if isinstance(table, Outcomes) else None,
-    )
-
-
-def _no_rows(gauge: Gauge, measure: Measure) -> TableError:
-    which = "some class" if measure.each_class else f"the class {quoted(gauge.positive)}"
-    which = which if FOUND in measure.hits else f"any class but {quoted(gauge.positive)}"
-    return TableError(
-        f"{gauge.table.source}: nothing can be certified about {measure.noun}, because "
-        f"{'some slice has no row' if gauge.slices else 'no row is'} of {which}."
+        _changes=list_changes(table, pair.counted, old, new)
+        if isinstance(table, Outcomes)
+        else None,
     )
 
 
@@ -157,20 +168,6 @@ def _by_slice(
 def _is_worse(part: SliceGain, gains: Gains, budget: Budget, scale: Scale, margin: float) -> bool:
     """Shown to be worse, with delta shared among the slices, and not within the margin."""
     return part.verdict == "worse" and gains.at_least(budget) * scale.span <= -margin
-
-
-def _hidden_by_gaps(table: TableInfo, sample: Sample, old: int, new: int) -> Iterator[Note]:
-    """Where a run has crashed, nothing can be shown to be worse. That must not pass the gate."""
-    pairs = sample.blocks(np.array([old, new]))
-    gaps = sum((p.unknown.sum(axis=0) for p in pairs if p.unknown is not None), np.zeros(2))
-    if gaps.sum() >= _FEW_GAPS * len(sample):
-        name = quoted(table.names[(old, new)[int(gaps.argmax())]])
-        yield Note(
-            "missing-decides",
-            f"{name} has no sure result for {gaps.max() / len(sample):.0%} of the examples, which "
-            "could hide a large loss. Run it on all of them.",
-            serious=True,
-        )
 
 
 def _check_shared(table: TableInfo, sample: Sample, old: int, new: int) -> None:

@@ -5,8 +5,18 @@ from numbers import Real
 from typing import Annotated
 
 from occamkit.certify.measures import MEASURES, Measure, measure_named
+from occamkit.certify.prevalence import check_prevalence
 from occamkit.errors import OccamError, quoted
-from occamkit.keywords import Accept, Delta, Flag, Heading, PlannedRows, one_or_more, settle
+from occamkit.keywords import (
+    Accept,
+    Delta,
+    Flag,
+    Heading,
+    PlannedRows,
+    Prevalence,
+    one_or_more,
+    settle,
+)
 from occamkit.scale import Scale
 from occamkit.spelling import option
 from occamkit.theory.certificates import check_delta
@@ -27,11 +37,13 @@ class CompareOptions:
     each: Annotated[bool, Flag("It must pass in every slice.", under=Heading.GOAL)] = False
     fail_on: Annotated[str, Flag(_FAIL_ON, "WHEN", under=Heading.GOAL)] = "unproved"
     planned_rows: PlannedRows = None
+    prevalence: Prevalence = None
     delta: Delta = 0.05
     accept: Accept = ()
 
     def __post_init__(self) -> None:
         check_delta(self.delta)
+        check_prevalence(self.prevalence)
         settle(self, accept=one_or_more(self.accept))
         if (self.old is None) != (self.new is None):
             raise OccamError(f"Name both {option('old')} and {option('new')}, or neither.")

@@ -26,13 +26,14 @@ class SliceGain:
     verdict: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Comparison:
     """Whether a new candidate is better than an old one, not worse, worse, or none is shown.
 
     Scores, gains and margins are in the ``measure``, as shares or in the units of the ``scale``.
     A positive gain is good. With slices they are means over those, and under ``each`` the verdict
-    is about every slice. Above the margin ``margin_needed``, it would be ``not-worse``.
+    is about every slice. Above the margin ``margin_needed``, it would be ``not-worse``. The scores
+    are None if only the rows on which the two differ have labels.
     """
 
     format: ClassVar[str] = "occamkit.comparison/1"
@@ -50,11 +51,14 @@ class Comparison:
     margin: float
     fail_on: str
     planned_rows: int | None
+    prevalence: float | None
+    folds: int | None
+    runs: int | None
     delta: float
     verdict: str
     passed: bool
-    old_score: float
-    new_score: float
+    old_score: float | None
+    new_score: float | None
     gain: float
     gain_at_least: float
     gain_at_most: float
@@ -85,6 +89,16 @@ class Comparison:
     def __bool__(self) -> bool:
         """So that ``assert compare(...)`` is a gate, and not always true."""
         return self.passed
+
+    def __str__(self) -> str:
+        from occamkit.report.plain import comparison_text
+
+        return comparison_text(self)
+
+    def __repr__(self) -> str:
+        from occamkit.report.plain import comparison_line
+
+        return comparison_line(self)
 
     def _repr_html_(self) -> str:
         from occamkit.report.comparison_page import comparison_view

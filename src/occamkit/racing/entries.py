@@ -15,6 +15,11 @@ from occamkit.racing.digests import OBJECT, described, digest
 from occamkit.tables import names
 from occamkit.tables.formats.frames import is_pandas, native
 from occamkit.tables.grid import encodable
+from occamkit.tables.signs import splits
+from occamkit.tables.signs.patterns import FEWEST_CLUSTERS
+from occamkit.tables.signs.people import names_people, repeats, shared_by
+from occamkit.tables.signs.questions import tells_examples
+from occamkit.tables.signs.values import Values
 
 _TELLING_BYTES, _TELLING_SHARE = 40, 0.05
 _COLUMNS = "The {} are a mapping whose values could be rows or columns. Give a list of records."
@@ -66,7 +71,7 @@ def rows_of(given: Any) -> Entries:
         digests.append(digest(text := described(bare)))
         if len(text) >= _TELLING_BYTES and OBJECT not in text:
             telling.add(digests[-1])
-    return Entries(spelled, values, digests, (*_copies(digests, telling), *_clusters(values))[:1])
+    return Entries(spelled, values, digests, (*_copies(digests, telling), *_clusters(values)))
 
 
 def _is_numbered(value: object) -> bool:
@@ -120,16 +125,29 @@ def _copies(digests: Sequence[str], telling: set[str]) -> Iterator[Note]:
 
 
 def _clusters(rows: Sequence[Any]) -> Iterator[Note]:
-    """A field that names a question, a person or a document, and recurs."""
+    """Fields that show the rows not to be independent, as a table's columns would."""
+    remedy = "Make one row of each value, and mark it by the mean over its parts."
     for key in rows[0] if all(isinstance(row, Mapping) for row in rows) else ():
-        fold = names.folded(str(key))
-        if names.is_source(fold) or names.is_question(fold, or_prompt=False):
-            count = len({str(row.get(key)) for row in rows})
-            if 10 <= count <= 0.8 * len(rows):
-                yield Note(
-                    "clusters",
-                    f"The field {quoted(key)} has only {count:,} values in {len(rows):,} rows, "
-                    "which may then not be independent. Make one row of each value, and mark it "
-                    "by the mean over its parts.",
-                    serious=True,
-                )
+        fold, name = names.folded(str(key)), encodable(str(key))
+        is_split = "split" in fold or fold in names.SPLIT_FLAGS or names.is_fold(fold)
+        if not (
+            is_split or names.fewest_people(fold) or names.is_key(fold) or names.is_question(fold)
+        ):
+            continue
+        cells = ("" if row.get(key) is None else encodable(str(row[key])) for row in rows)
+        column = Values.of(name, pl.Series(list(cells), dtype=pl.String))
+        if (trained := splits.training_rows(column)) is not None:
+            said = f"{quoted(name)} marks {counted(int(trained.sum()), 'row')} as training rows."
+            yield Note(splits.TRAINING_ROWS, f"{said} Race on the others.", serious=True)
+        elif splits.names_folds(column):
+            said = f"{quoted(name)} has folds, whose models learn from each other's rows."
+            yield Note(splits.FOLDS, f"{said} Race on the rows of one fold.", serious=True)
+        elif (names_people(column) and repeats(column)) or _examples_recur(column):
+            yield Note("clusters", f"{shared_by(column).evidence} {remedy}", serious=True)
+
+
+def _examples_recur(column: Values) -> bool:
+    is_example = tells_examples(column) or (
+        names.is_key(column.fold) and not names.is_topic(column.fold)
+    )
+    return is_example and FEWEST_CLUSTERS <= column.count <= 0.8 * column.known.sum()

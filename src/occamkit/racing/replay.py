@@ -1,29 +1,36 @@
 """A race on a table that one already has, to see what it would have saved."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from occamkit.certify import cautions, gaps, patterns
 from occamkit.certify.basis import Basis, Raced
 from occamkit.certify.budget import Budget
-from occamkit.certify.cautions import constant, decided_by_gaps
 from occamkit.certify.means import bound_for
+from occamkit.certify.prior import CandidatePrior, bits_beside
 from occamkit.certify.sample import InMemory
 from occamkit.errors import OccamError, counted
-from occamkit.notes import cleared
+from occamkit.notes import Note, cleared
+from occamkit.numerics.arrays import floats
 from occamkit.racing.entries import Entries
 from occamkit.racing.options import RaceOptions
 from occamkit.racing.result import FullTable, Race
 from occamkit.racing.running import run
-from occamkit.tables.losses.outcomes import read_outcomes
+from occamkit.tables.dependence import cannot_combine
+from occamkit.tables.losses.outcomes import Outcomes, read_outcomes
 from occamkit.tables.options import ReadOptions
+from occamkit.theory.rules import Profile
 
 
 def replay(paths: Sequence[Path], reading: ReadOptions, options: RaceOptions) -> Race:
     reading.check_positive()
-    table = read_outcomes(list(paths), None, reading)
+    table = read_outcomes(list(paths), None, replace(reading, accept=options.accept))
+    cleared(table.notes, options.accept)
+    if table.folds is not None:
+        raise cannot_combine(table.dependence, "A race is certified only on independent rows.")
     if table.left_out:
         raise OccamError(
             f"A race needs every candidate that was tried, but {table.source} has "
@@ -47,9 +54,30 @@ def replay(paths: Sequence[Path], reading: ReadOptions, options: RaceOptions) ->
     upper = float(bound_for(sample, best).upper(total, len(sample), budget))
     full = FullTable(table.names[best], float(total / len(sample)), upper)
     winner = table.names.index(found.winner.name)
-    doubts = (*decided_by_gaps(table, sample, winner), *constant(table, sample, winner))
+    doubts = (*_doubts(paths, table, sample, winner),)
     notes, accepted = cleared((*doubts, *found.warnings), options.accept)
     found = replace(found, certificate=found.certificate.assuming(accepted))
     return replace(
         found, reading=table.reading, scale=reading.units, full_table=full, warnings=notes
     )
+
+
+def _doubts(
+    paths: Sequence[Path], table: Outcomes, sample: InMemory, winner: int
+) -> Iterator[Note]:
+    """Those that ``select`` would have about the same table."""
+    count = len(table.names)
+    profile = Profile(floats(sample.totals), np.zeros(count), len(sample), table.classes)
+    yield from cautions.leakage(table, profile)
+    yield from cautions.constant(table, sample, winner)
+    yield from gaps.mostly_missing(table, sample)
+    yield from gaps.better_elsewhere(table, sample, winner)
+    yield from patterns.in_losses(table, sample, winner, can_slice=False)
+    uniform = CandidatePrior("uniform", "uniform", profile.bits, count)
+    for note in cautions.sorted_by_score(uniform, profile, tried=False):
+        yield note.prefixed("A race cannot allow for this, but occamkit select can. ")
+    if (path := bits_beside(paths, table.names)) is not None:
+        said = (
+            f"{path.name}, beside the table, gives bits for these candidates, and a race has none."
+        )
+        yield Note("bits", f"{said} Use occamkit select.", serious=True)

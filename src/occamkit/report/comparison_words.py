@@ -10,7 +10,7 @@ from occamkit.certify.measures import measure_named
 from occamkit.comparison.result import Comparison, SliceGain
 from occamkit.errors import counted
 from occamkit.report.units import DOWN, UP, Units
-from occamkit.report.words import confidence, looking
+from occamkit.report.words import circumstances, confidence, looking, slice_noun
 
 SLICE_HEADINGS = ("Slice", "Rows", "Old", "New", "Gain", "At least", "At most")
 
@@ -37,16 +37,26 @@ def findings(found: Comparison, show: Callable[[str], str]) -> Iterator[tuple[st
     units = Units(found.scale, found.measure, found.positive)
     over = f"over {counted(found.rows, 'row')}"
     if found.by is not None or found.groups is not None:
-        count, what = (len(found.slices), "slice") if found.slices else (found.groups or 0, "group")
+        count, what = (
+            (len(found.slices), slice_noun(found.folds))
+            if found.slices
+            else (found.groups or 0, "group")
+        )
         over = f"on average over {counted(count, what)}"
     old = f"{units.score(found.old_score)} for {show(found.old)}"
     new = f"{units.score(found.new_score)} for {show(found.new)}"
     gain = f"That is a gain of {units.gain(found.gain)}{units.points}."
-    yield "Observed", f"the {units.subject(show)} is {old} and {new}, {over}. {gain}"
+    scores = f"the {units.subject(show)} is {old} and {new}"
+    if found.old_score is None:
+        scores = "the labels show only how the two differ"
+    yield "Observed", f"{scores}, {over}. {gain}"
     low, high = units.gain(found.gain_at_least, DOWN), units.gain(found.gain_at_most, UP)
     limits = f"at least {low} and at most {high}{units.points}"
     sure = f"each with {confidence(found.delta)} confidence"
-    yield "Certified", f"the true gain is {limits}, {sure}."
+    yield (
+        "Certified",
+        f"the true gain{circumstances(found.runs, found.prevalence)} is {limits}, {sure}.",
+    )
     better, worse = ("improved", "worsened") if found.scale else ("fixed", "broken")
     lacking = f", and {found.missing:,} with a result missing" if found.missing else ""
     among = "of the rows that count for it, " * measure_named(found.measure).of_one_class

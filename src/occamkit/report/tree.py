@@ -10,6 +10,7 @@ from occamkit.report import warnings
 from occamkit.report.columns import Board, board_lines
 from occamkit.report.tree_words import aside, boxes, outline
 from occamkit.report.words import (
+    circumstances,
     confidence,
     own_risk,
     percent,
@@ -35,16 +36,29 @@ def verdict(model: Model) -> str | None:
     return f"Passed: this tree is certified to meet {wanted}."
 
 
+def scope_of(model: Model) -> str:
+    """Which rows a model's claims are about, unless that is simply all."""
+    scope = " on an average group" * (model.certificate.unit == "group")
+    if model.period is not None:
+        first, last = map(printable, model.period)
+        scope += f" on rows like those from {first} to {last}"
+    return scope + circumstances(None, model.options.prevalence)
+
+
 def findings(model: Model) -> Iterator[tuple[str, str]]:
     certificate = model.certificate
     bound = (
         f"at most {percent_up(certificate.upper)} with {confidence(certificate.delta)} confidence"
     )
     whose = "the stored vote's" if model.vote else "its"
-    scope = " on an average group" * (certificate.unit == "group")
+    scope = scope_of(model)
     yield "Certified", f"{whose} true error{scope} is {bound}."
     if model.measures is not None:
-        limits = [f"{name} {percent_down(each.at_least)}" for name, each in model.measures.items()]
+        limits = [
+            f"{name} {percent_down(each.at_least)}"
+            for name, each in model.measures.items()
+            if each.at_least or name != "precision"
+        ]
         name = shortened(str(model.positive), 40)
         yield "Certified", f"for '{name}'{scope}, at least: {', '.join(limits)}."
     for check in model.requirements.checks if model.requirements else ():

@@ -12,12 +12,14 @@ from occamkit.errors import counted
 from occamkit.report.units import DOWN, UP, Units
 from occamkit.report.words import (
     amount,
+    circumstances,
     confidence,
     count,
     looking,
     own_risk,
     percent,
     percent_up,
+    slice_noun,
 )
 from occamkit.scale import Scale
 from occamkit.selection.estimate import FEWEST_UNITS
@@ -122,13 +124,14 @@ def _over(found: Selection, name: str, slices: str = "") -> str:
     if found.certificate.unit == "group":
         group = " on an average group" + " that has such rows" * measure.by_class
     if found.slices and not slices:
-        slices = f" on average over {counted(len(found.slices), 'slice')}"
-    return " over the classes in these rows" * measure.each_class + group + slices
+        slices = f" on average over {counted(len(found.slices), slice_noun(found.folds))}"
+    classes = " over the classes in these rows" * measure.each_class
+    return classes + group + slices + circumstances(found.runs, found.prevalence)
 
 
 def _measured(found: Selection, show: Show) -> Findings:
     units, measure, certificate = units_of(found), measure_of(found), found.certificate
-    plain = not (found.slices or measure_named(measure.name).by_class)
+    plain = not (found.slices or found.prevalence or measure_named(measure.name).by_class)
     scope = _over(found, measure.name)
     what, worst = f"true {units.subject(show)}{scope}", (found.scale or Scale()).worst
     if worst in (measure.at_least, measure.at_most):
@@ -146,7 +149,7 @@ def _measured(found: Selection, show: Show) -> Findings:
     elif measure.observed is not None:
         fresh = " on the fresh rows" * certificate.fresh
         yield "Observed", f"{units.score(measure.observed)}{scope}{fresh}."
-    if found.slices and not measure_named(measure.name).by_class:
+    if found.slices and not found.folds and not measure_named(measure.name).by_class:
         limit = f"{units.side} {units.limit(certificate.upper)}"
         yield "Certified", f"on an average {certificate.unit}, it is {limit}."
 
@@ -165,9 +168,7 @@ def _observed(found: Selection, units: Units) -> str:
 
 
 def _estimated(found: Selection) -> Findings:
-    if found.streamed:
-        yield "Unchecked", "whether a stream's later rows are copies, or come in clusters."
-    elif found.estimate is not None and not found.certificate.fresh:
+    if found.estimate is not None and not found.certificate.fresh:
         yield (
             "Estimated",
             f"{units_of(found).of_loss(found.estimate)}, without the luck of being picked.",
@@ -204,7 +205,7 @@ def _scope(found: Selection) -> str:
     measure = measure_named(measure_of(found).name)
     by = f"by {measure.noun}, " * measure.by_class
     if found.slices:
-        return f"{by}on average over the slices, "
+        return f"{by}on average over the {slice_noun(found.folds)}s, "
     return by if found.groups is None else f"{by}on an average group, "
 
 

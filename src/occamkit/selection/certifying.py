@@ -13,12 +13,13 @@ from occamkit.certify.budget import Budget
 from occamkit.certify.exam import Exam
 from occamkit.certify.fresh import FreshRows
 from occamkit.certify.gauge import Gauge
-from occamkit.certify.issue import issue
+from occamkit.certify.issue import BINOMIAL, KL, issue
 from occamkit.certify.means import bound_for, upper_bounds
+from occamkit.certify.measures import ACCURACY
 from occamkit.certify.prior import CandidatePrior
 from occamkit.certify.requirements import Requirement
 from occamkit.certify.rivals import ranks_in, rivals_in
-from occamkit.certify.sample import InMemory, Sample
+from occamkit.certify.sample import InMemory
 from occamkit.certify.shares import MOST_BETS
 from occamkit.errors import OccamError
 from occamkit.numerics.arrays import Floats, Ints, floats
@@ -71,20 +72,30 @@ class SameRows:
         aside, rest = self.gauge.sample.whole().split(SET_ASIDE, self.options.seed)
         return replace(self.gauge, sample=rest), budget.plus(learned_bits(floats(aside.totals)))
 
-    def exam(self, wanted: Sequence[Requirement]) -> Exam | None:
+    @property
+    def each(self) -> Budget:
+        """The budget of each candidate's own limits."""
+        return self._certifying[1]
+
+    def exam(self, wanted: Sequence[Requirement], at_best: bool = False) -> Exam | None:
         gauge, each = self._certifying
-        shares = [gauge.shares(one.measure) for one in wanted]
+        shares = [gauge.shares(one.measure, at_best) for one in wanted]
         return Exam.of(wanted, shares, [each] * len(wanted)) if wanted else None
 
     def statements(self, winner: int, baseline: int | None, picked: Floats) -> Statements:
         """``picked`` holds the bounds that picked. Often those certify too, which saves time."""
         (gauge, each), options, goal = self._certifying, self.options, self.options.goal
-        plain = not (gauge.slices or goal.by_class)
+        plain = not (gauge.slices or goal.by_class or gauge.prevalence)
         same = plain and gauge is self.gauge and gauge.sample.binary and self.prior.cuts is None
-        upper = picked.copy() if same else upper_bounds(gauge.sample, each)
+        if same:
+            upper = picked.copy()
+        elif gauge.is_pooled(ACCURACY):
+            upper = upper_bounds(gauge.sample, each)
+        else:
+            upper = gauge.shares(ACCURACY).upper(each)
         basis = self.prior.basis(gauge.table, gauge.sample.binary, baseline is not None)
         basis = basis.measuring(options.by_class(gauge.table.options.units), gauge.table)
-        certificate = _certificate(gauge.sample, winner, each.of(winner), basis, upper[winner])
+        certificate = _certificate(gauge, winner, each.of(winner), basis, upper[winner])
         upper[winner] = certificate.upper
 
         shares, observed = gauge.shares(goal), self.gauge.shares(goal).observed
@@ -124,12 +135,12 @@ def on_fresh_rows(
     """The first table may have shaped its candidates in any way, so it certifies nothing here."""
     options, goal, names = first.options, first.options.goal, first.gauge.table.names
     table, budget = fresh.outcomes, options.budget(fresh.outcomes.rows)
-    gauge = Gauge.of(table, InMemory.of(table), first.gauge.positive)
+    gauge = Gauge.of(table, InMemory.of(table), first.gauge.positive, options.prevalence)
     column = fresh.column(names[winner], "winner")
     if by_class := options.by_class(table.options.units):
         fresh.check_classes(first.gauge.table, by_class[0])
     basis = fresh.basis.measuring(by_class, table)
-    certificate = _certificate(gauge.sample, column, budget, basis)
+    certificate = _certificate(gauge, column, budget, basis)
     upper = np.where(np.arange(len(names)) == winner, certificate.upper, np.nan)
 
     shares, only, each = gauge.shares(goal), np.zeros(1, np.intp), budget.among(len(table.names))
@@ -162,9 +173,18 @@ def on_fresh_rows(
 
 
 def _certificate(
-    sample: Sample, column: int, budget: Budget, basis: Basis, known: float | None = None
+    gauge: Gauge, column: int, budget: Budget, basis: Basis, known: float | None = None
 ) -> Certificate:
     """``known`` is the bound, if it was found with all the others. That saves a slow inversion."""
+    sample = gauge.sample
+    if not gauge.is_pooled(ACCURACY):
+        shares = gauge.shares(ACCURACY).of(np.array([column]))
+        bound = (BINOMIAL if sample.binary else KL)._replace(
+            upper=lambda *_: shares.upper(budget)[0]
+        )
+        return issue(
+            shares.observed[0] * len(sample), len(sample), budget, bound=bound, basis=basis
+        )
     bound = bound_for(sample, column)
     if known is not None and sample.binary:
         bound = bound._replace(upper=lambda *_: floats(known))

@@ -14,7 +14,10 @@ from occamkit.selection.result import ConfusionMatrix, Guess
 def by_class(
     gauge: Gauge, measure: Measure, matrix: Ints | None
 ) -> tuple[Guess | None, ConfusionMatrix | None]:
-    """Both are about all the rows alike, whatever their slices or groups."""
+    """Both are about all the rows alike, whatever their slices or groups.
+
+    At another prevalence, the commonest class of these rows is no guide.
+    """
     if matrix is None or isinstance(gauge.table.said, str):
         return None, None
     classes, rows = gauge.table.said.classes, matrix.sum(axis=1)[None, :, None]
@@ -27,6 +30,6 @@ def by_class(
         shares = Shares.of_classes(counts, measure, gauge.place_of_positive(measure))
         (observed,) = known(1 - shares.observed)
     return (
-        Guess(classes[commonest], accuracy, observed),
+        None if gauge.prevalence else Guess(classes[commonest], accuracy, observed),
         ConfusionMatrix(tuple(classes), tuple(map(tuple, matrix.tolist()))),
     )

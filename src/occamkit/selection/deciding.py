@@ -1,18 +1,21 @@
 """The job itself: from a table's losses to a pick, and from the pick to what is certified."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from occamkit.certify import cautions
+from occamkit.certify import cautions, patterns
 from occamkit.certify.budget import Budget
 from occamkit.certify.confusion import classes_in, matrix_of, positive_class
 from occamkit.certify.fresh import FreshRows
 from occamkit.certify.gauge import Gauge
 from occamkit.certify.means import by_totals
+from occamkit.certify.measures import MEASURES
+from occamkit.certify.options import check_independent
+from occamkit.certify.prevalence import prevalence_clause
 from occamkit.certify.prior import prior_of_table
 from occamkit.certify.sample import InMemory, Sample
 from occamkit.notes import Note, cleared
@@ -20,12 +23,14 @@ from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.selection.certifying import SameRows, Statements, on_fresh_rows
 from occamkit.selection.classes import by_class
 from occamkit.selection.estimate import estimate_error
+from occamkit.selection.gaps import decided_by_gaps
 from occamkit.selection.measuring import known, requirements_of
 from occamkit.selection.options import SelectOptions
 from occamkit.selection.picking import Picks, by_measure, by_rules, in_order
 from occamkit.selection.result import Candidate, Measure, Selection, Winner
 from occamkit.selection.tuning import cut_at, tune
 from occamkit.tables.costs import read_costs
+from occamkit.tables.dependence import cannot_combine
 from occamkit.tables.losses.outcomes import TableInfo
 from occamkit.tables.names import find
 from occamkit.theory.rules import Profile
@@ -36,6 +41,11 @@ def decide(
 ) -> Selection:
     """Pick the winner and certify it. ``call`` says how to repeat this, for the notebook view."""
     names, scale, goal = table.names, table.options.units, options.goal
+    cleared((*table.notes, *(fresh.notes if fresh else ())), options.accept)
+    certifying = fresh.outcomes if fresh else table
+    check_independent(certifying, options.planned_rows, tune_threshold=options.tune_threshold)
+    if options.prior == "learned" and table.folds is not None:
+        raise cannot_combine(table.dependence, "That does not go with the learned prior.")
     baseline, costs = None, table.costs
     if options.baseline is not None:
         baseline = find(str(options.baseline), names, table.source, "candidate")
@@ -43,20 +53,20 @@ def decide(
     if costs is None and table.options.cost is not None:
         costs, priced = read_costs(names, table.rows, table.options)
     prior, wanted = prior_of_table(table, options), options.requirements(scale)
-    gauge = Gauge.of(table, sample, _positive(table, options))
+    gauge = Gauge.of(table, sample, _positive(table, options), options.prevalence)
     # Fresh rows are the ones that grow. The pick must then be the same at every look.
     each = (Budget(options.delta) if fresh else options.budget(table.rows)).plus(prior.bits)
 
     tuned = tune(gauge, each, wanted, options) if options.tune_threshold else None
     if tuned is not None:
         table = cut_at(table, names, tuned.thresholds)
-        gauge = Gauge.of(table, sample := InMemory.of(table), gauge.positive)
+        gauge = Gauge.of(table, sample := InMemory.of(table), gauge.positive, gauge.prevalence)
         fresh = fresh and replace(fresh, outcomes=cut_at(fresh.outcomes, names, tuned.thresholds))
     rows = SameRows(gauge, prior.with_cuts(tuned.bits) if tuned else prior, options)
     weighed = gauge.slices.balanced if gauge.slices else sample
     profile = Profile(floats(weighed.totals), prior.bits, len(sample), table.classes)
     exam = tuned.exam if tuned else rows.exam(wanted)
-    if tuned or goal.by_class:
+    if tuned or goal.by_class or options.prevalence:
         merit = tuned.merit if tuned else gauge.shares(goal).upper(each)
     else:
         merit = by_totals(weighed, each)
@@ -68,15 +78,21 @@ def decide(
 
     winner, matrix = picks.winner, matrix_of(table, picks.winner)
     notes, estimate = [*_cautions(gauge, options, picks, profile, merit, matrix)], None
+    notes += decided_by_gaps(rows, profile, picks.winner, exam, costs)
+    notes += cautions.about_classes(certifying, options.by_class(scale), options.prevalence)
     if fresh is None:
         said = rows.statements(winner, baseline, merit)
-        notes += cautions.sorted_by_score(prior, profile)
+        notes += cautions.sorted_by_score(
+            prior, profile, options.tried is not None or table.is_grid
+        )
+        notes += patterns.in_losses(table, sample, winner, baseline)
         # Luck among candidates that are not in the table cannot be resampled.
         if prior.tried == len(names) + table.left_out:
             estimate = _estimate(gauge, options, profile, winner)
     else:
         said = on_fresh_rows(rows, fresh, winner, baseline)
         estimate, notes = said.certificate.error, [*notes, *fresh.notes]
+        notes += _fresh_patterns(fresh, names, winner, baseline)
     warnings, accepted = cleared([*table.notes, *notes], options.accept)
     required = said.requirements
     if exam is not None and required is None:
@@ -103,7 +119,7 @@ def decide(
         penalty=float(options.penalty),
         seed=int(options.seed),
         winner=Winner(best.name, best.mistakes, best.error, best.bits),
-        certificate=said.certificate.assuming(accepted),
+        certificate=said.certificate.assuming([*prevalence_clause(options.prevalence), *accepted]),
         estimate=estimate,
         contenders=said.contenders,
         baseline=said.baseline,
@@ -114,7 +130,7 @@ def decide(
         _digest=digest.hexdigest(),
         measure=Measure("score" if scale else goal.name, *own),
         scale=scale,
-        by=table.options.by,
+        by=table.options.by or certifying.folds,
         slices=said.slices,
         positive=gauge.positive,
         requirements=required,
@@ -122,6 +138,9 @@ def decide(
         guess=guess,
         confusion=confusion,
         planned_rows=options.planned_rows,
+        prevalence=options.prevalence,
+        folds=None if certifying.folds is None else len(said.slices),
+        runs=certifying.runs,
     )
 
 
@@ -129,6 +148,8 @@ def _positive(table: TableInfo, options: SelectOptions) -> str | None:
     measures = options.by_class(table.options.units)
     if of_one := [each for each in measures if each.of_one_class]:
         return positive_class(table, of_one[0])
+    if options.prevalence:
+        return positive_class(table, MEASURES["recall"])
     if measures:
         classes_in(table, measures[0])
     return table.answers.classes[1] if table.answers and table.cells == "scores" else None
@@ -142,15 +163,23 @@ def _cautions(
     upper: Floats,
     matrix: Ints | None,
 ) -> Iterator[Note]:
-    table, counted = gauge.table, gauge.counted(options.goal)
+    table = gauge.table
     yield from cautions.fooled(table.names, picks.by_rule, profile, upper)
     yield from cautions.leakage(table, profile)
-    yield from cautions.decided_by_gaps(table, (counted or gauge).sample, picks.winner)
     yield from cautions.constant(table, gauge.sample, picks.winner)
     yield from gauge.slices.lacking(table) if gauge.slices else ()
     yield from cautions.never_predicts(table, picks.winner, matrix)
     for measure in options.by_class(table.options.units) if gauge.slices else ():
         yield from gauge.uncounted(measure, picks.winner)
+
+
+def _fresh_patterns(
+    fresh: FreshRows, names: Sequence[str], winner: int, baseline: int | None
+) -> Iterator[Note]:
+    column = fresh.column(names[winner], "winner")
+    other = None if baseline is None else fresh.column(names[baseline], "baseline")
+    for note in patterns.in_losses(fresh.outcomes, InMemory.of(fresh.outcomes), column, other):
+        yield note.prefixed("In the fresh rows: ")
 
 
 def _estimate(gauge: Gauge, options: SelectOptions, profile: Profile, winner: int) -> float | None:

@@ -8,9 +8,10 @@ from typing import Annotated, Any
 from occamkit.certify.budget import Budget
 from occamkit.certify.measures import MEASURES, Measure, measure_named
 from occamkit.certify.options import CertifyOptions, check_planned
+from occamkit.certify.prevalence import check_prevalence
 from occamkit.certify.requirements import Requirement
 from occamkit.errors import OccamError
-from occamkit.keywords import Flag, Heading, PlannedRows, one_or_more, settle
+from occamkit.keywords import Flag, Heading, PlannedRows, Prevalence, one_or_more, settle
 from occamkit.scale import Scale
 from occamkit.spelling import option
 from occamkit.tables.options import ReadOptions
@@ -35,6 +36,7 @@ class SelectOptions(CertifyOptions):
     all: Annotated[bool, Flag("List every candidate, with its range of ranks.")] = False
     baseline: Annotated[str | None, Flag("A candidate that the winner should beat.", "NAME")] = None
     planned_rows: PlannedRows = None
+    prevalence: Prevalence = None
     rule: Annotated[
         str, Flag(f"How to pick: {', '.join(RULES)}.", "NAME", under=Heading.THEORY)
     ] = "bound"
@@ -53,7 +55,7 @@ class SelectOptions(CertifyOptions):
         if not self.by_mistakes and self.rule not in ("bound", "erm"):
             raise OccamError(
                 f"The rule {self.rule} weighs a plain count of mistakes. With a measure, a "
-                f"requirement or a threshold, use {option('rule', 'bound')} or erm."
+                f"requirement, a threshold or a prevalence, use {option('rule', 'bound')} or erm."
             )
 
     @cached_property
@@ -63,7 +65,8 @@ class SelectOptions(CertifyOptions):
     @property
     def by_mistakes(self) -> bool:
         """Whether the winner is picked on its mistakes and bits alone."""
-        return not (self.goal.by_class or self.require or self.require_each or self.tune_threshold)
+        asked = self.require or self.require_each or self.tune_threshold or self.prevalence
+        return not (self.goal.by_class or asked)
 
     def budget(self, rows: int) -> Budget:
         """For one statement on a table of so many rows."""
@@ -85,7 +88,8 @@ class SelectOptions(CertifyOptions):
     def check_with(self, reading: ReadOptions) -> None:
         """Refuse what can be refused before any reading."""
         by_class = self.by_class(reading.units)
-        reading.check_positive(any(each.of_one_class for each in by_class))
+        check_prevalence(self.prevalence, by_class)
+        reading.check_positive(bool(self.prevalence) or any(each.of_one_class for each in by_class))
         check_planned(self.planned_rows, reading, by_class)
         if self.planned_rows and self.prior == "learned":
             raise OccamError(
@@ -106,7 +110,7 @@ class SelectOptions(CertifyOptions):
                 f"A tuned threshold has a certificate only on independent rows, so it does not go "
                 f"with {option('group')}. Keep one row of each group."
             )
-        if self.prior == "learned" and (by_class or self.tune_threshold):
+        if self.prior == "learned" and (by_class or self.tune_threshold or self.prevalence):
             raise OccamError(
                 "The learned prior learns from mistakes, so it does not go with a measure about "
                 f"classes, or with a threshold. Leave out {option('prior', 'learned')}."

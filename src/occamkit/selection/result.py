@@ -133,9 +133,12 @@ class ConfusionMatrix:
     counts: tuple[tuple[int, ...], ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Selection:
-    """The winner, its certificate, and how it compares with the other candidates."""
+    """The winner, its certificate, and how it compares with the other candidates.
+
+    It is false if it failed its requirements.
+    """
 
     format: ClassVar[str] = "occamkit.selection/1"
 
@@ -172,10 +175,27 @@ class Selection:
     guess: Guess | None = None
     confusion: ConfusionMatrix | None = field(default=None, repr=False)
     planned_rows: int | None = None
+    prevalence: float | None = None
+    folds: int | None = None
+    runs: int | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The object that ``--json`` prints."""
         return {"format": self.format, **to_json(self)}
+
+    def __bool__(self) -> bool:
+        """So that ``assert select(..., require=...)`` is a gate, and not always true."""
+        return self.requirements is None or self.requirements.met
+
+    def __str__(self) -> str:
+        from occamkit.report.plain import selection_text
+
+        return selection_text(self)
+
+    def __repr__(self) -> str:
+        from occamkit.report.plain import selection_line
+
+        return selection_line(self)
 
     def _repr_html_(self) -> str:
         from occamkit.report.selection_page import selection_view

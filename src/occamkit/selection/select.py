@@ -1,22 +1,22 @@
 """``occamkit.select``: from the user's arguments to the job."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from occamkit.certify.cautions import unused_bits
-from occamkit.certify.fresh import read_fresh
+from occamkit.certify.fresh import FreshRows, read_fresh
 from occamkit.certify.options import StreamOptions
+from occamkit.certify.prior import with_bits_beside
 from occamkit.certify.reading import call_of, on_stream
-from occamkit.certify.sample import InMemory
+from occamkit.certify.sample import InMemory, Sample
 from occamkit.keywords import from_keywords
 from occamkit.selection.deciding import decide
 from occamkit.selection.options import SelectOptions
 from occamkit.selection.result import Selection
 from occamkit.spelling import option
 from occamkit.tables.layout.read import paths_of
-from occamkit.tables.losses.outcomes import read_outcomes
+from occamkit.tables.losses.outcomes import TableInfo, read_outcomes
 from occamkit.tables.options import ReadOptions
 
 
@@ -35,6 +35,7 @@ def select(
     require: str | Sequence[str] | None = None,
     require_each: str | Sequence[str] | bool | None = None,
     cost: Any = None,
+    prevalence: float | None = None,
     tune_threshold: bool = False,
     all: bool = False,
     rule: str = "bound",
@@ -63,6 +64,7 @@ def select(
     files: str | None = None,
     exact_labels: bool = False,
     missing: str | Sequence[str] | None = None,
+    gaps: str | None = None,
     encoding: str | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
@@ -93,6 +95,7 @@ def select(
         require_each: What it must meet in every slice; or True, for all of ``require``.
         cost: A file, a column, a mapping from names, or numbers for each candidate or each cell.
             The cheapest candidate that meets the requirements wins.
+        prevalence: The positive class's true share, where the table has another.
         tune_threshold: Choose each candidate's cut on its ``scores``.
         all: Also find each candidate's range of ranks.
         rule: How to pick, such as ``bound``, ``orb``, ``mdl`` or ``erm``.
@@ -121,12 +124,13 @@ def select(
         files: ``"parts"`` if several files hold more rows, ``"candidates"`` if the same rows.
         exact_labels: Labels that differ in letter case or in how a number is written differ.
         missing: The only words that stand for no label or no prediction; ``""`` for none.
+        gaps: What a missing result means: ``"wrong"``, or ``"skip"`` to leave out its row for all.
         encoding, delimiter, decimal, header_line, sheet: How a file is written, if ambiguous.
         task, metric, filter: What to read from evaluation logs that hold several.
         progress: Called with the share of a file that has been read.
 
     Raises:
-        OccamError: The input is unusable or ambiguous.
+        OccamError: The input is unusable or ambiguous, or shows a fault that its ``code`` names.
 
     >>> found = select({"a": [0, 1, 1, 0], "b": [0, 1, 0, 1]}, labels=[0, 1, 1, 1])
     >>> found.winner.name, found.winner.error, round(found.certificate.upper, 2)
@@ -141,12 +145,22 @@ def select(
         obstacle = f"{option('certify_on')} compares two whole tables"
     elif options.prior == "learned":
         obstacle = f"{option('prior', 'learned')} shuffles the whole table"
-    job = partial(decide, options=options, fresh=None, call=call)
-    answers = bool(options.by_class(reading.units))
-    if found := on_stream(job, table, labels, reading, how, obstacle, answers):
+    job = partial(_job, paths=paths, options=options, call=call)
+    answers = bool(options.by_class(reading.units) or prevalence)
+    if (found := on_stream(job, table, labels, reading, how, obstacle, answers)) is not None:
         return found
     outcomes = read_outcomes(table, labels, reading)
-    if len(paths) == 1 and bits is None and certify_on is None:
-        notes = (*outcomes.notes, *unused_bits(paths[0], outcomes.names))
-        outcomes = replace(outcomes, notes=notes)
-    return decide(outcomes, InMemory.of(outcomes), options, read_fresh(outcomes, options), call)
+    return job(outcomes, InMemory.of(outcomes), read_fresh(outcomes, options))
+
+
+def _job(
+    table: TableInfo,
+    sample: Sample,
+    fresh: FreshRows | None = None,
+    *,
+    paths: Sequence[Path],
+    options: SelectOptions,
+    call: str,
+) -> Selection:
+    table, options = with_bits_beside(paths, table, options)
+    return decide(table, sample, options, fresh, call)

@@ -62,7 +62,7 @@ def _tune_one(
     confusion = _at_cuts(gauge, cuts.values.searchsorted(scores, "right"), len(cuts.values))
 
     def shares(measure: Measure) -> Shares:
-        return Shares.of_classes(confusion, measure, positive=1)
+        return Shares.of_classes(confusion, measure, positive=1, prevalence=gauge.prevalence)
 
     exam, free = None, np.array([one.measure.is_monotone for one in wanted], bool)
     shared = budget.among(int(free.sum() + (~free).any()))

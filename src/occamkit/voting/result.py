@@ -104,5 +104,10 @@ class Vote:
         """The object that ``--json`` prints."""
         return {"format": self.format, **to_json(self)}
 
+    def __str__(self) -> str:
+        from occamkit.report.plain import vote_text
+
+        return vote_text(self)
+
 
 Bound = VoteBound  # Its name in older pickles.

@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 
 from occamkit.certificate import Certificate
-from occamkit.certify import cautions
+from occamkit.certify import cautions, patterns
 from occamkit.certify.budget import Budget
 from occamkit.certify.fresh import read_fresh
-from occamkit.certify.prior import prior_of_table
+from occamkit.certify.prior import prior_of_table, with_bits_beside
 from occamkit.certify.sample import InMemory
 from occamkit.errors import OccamError
 from occamkit.keywords import from_keywords
 from occamkit.notes import Note, cleared
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
+from occamkit.tables.dependence import cannot_combine
+from occamkit.tables.layout.read import paths_of
 from occamkit.tables.losses.outcomes import read_outcomes
 from occamkit.tables.options import LOG_OPTIONS, MEAN_OPTIONS, ReadOptions
 from occamkit.theory.bayes import normalised, says_of
@@ -29,7 +31,7 @@ from occamkit.voting.options import VoteOptions
 from occamkit.voting.result import Sequential, Vote, VoteBound, Voter
 from occamkit.voting.weights import History, Weights, weigh
 
-_READING = {each.name for each in fields(ReadOptions)} - {*LOG_OPTIONS, *MEAN_OPTIONS}
+_READING = {each.name for each in fields(ReadOptions)} - {*LOG_OPTIONS, *MEAN_OPTIONS, "accept"}
 
 
 def vote(
@@ -71,9 +73,11 @@ def vote(
         raise OccamError(
             "A vote learns its own weights on single rows: no learned prior, no groups."
         )
-    read = ReadOptions(**reading)
+    read = ReadOptions(**reading, accept=options.accept)
     read.check_positive()
     outcomes = read_outcomes(table, labels, read, answers=True)
+    outcomes, options = with_bits_beside(paths_of(table), outcomes, options)
+    cleared(outcomes.notes, options.accept)
     answers, pricing = outcomes.answers, prior_of_table(outcomes, options)
     assert answers is not None
     classes, settings = outcomes.classes, options.settings(outcomes.classes)
@@ -106,10 +110,15 @@ def vote(
     mistakes = history.mistakes[-1]
     profile = Profile(mistakes, pricing.bits, len(wrong), classes)
     notes = [*cautions.leakage(outcomes, profile), *notes]
+    certifying = fresh.outcomes if fresh else outcomes
+    if certifying.groups is not None or certifying.folds is not None:
+        raise cannot_combine(certifying.dependence, "A vote is certified only on independent rows.")
+    sample = InMemory.of(certifying)
+    notes += patterns.in_losses(certifying, sample, int(sample.totals.argmin()), can_group=False)
     if fresh is None:
         drawn, basis = shares if is_majority else posterior, pricing.basis(outcomes)
         certified = on_same_rows(wrong, drawn, pricing.bits, is_majority, Budget(delta), basis)
-        notes += cautions.sorted_by_score(pricing, profile)
+        notes += cautions.sorted_by_score(pricing, profile, tried is not None)
     else:
         certified = on_fresh_rows(ballot, fresh, Budget(delta))
         notes += fresh.notes
