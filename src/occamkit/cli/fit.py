@@ -25,7 +25,7 @@ from occamkit.storage import write_files
 from occamkit.tables.options import FILE_OPTIONS, DataOptions
 from occamkit.trees.options import TreeOptions
 
-_READING = ("group", "ignore", "categorical", "exact_labels", "date_order")
+_READING = ("group", "ignore", "categorical", "exact_labels", "missing", "time", "date_order")
 
 
 @takes(flags_of(TreeOptions), flags_of(DataOptions, *_READING, *FILE_OPTIONS))
@@ -58,7 +58,13 @@ def fit(
     with connected(jobs, fitting.usable(scheduler, options, say)) as workers:
         limits = fitting.Limits(workers, time_limit)
         with progress_bar("Reading") as progress:
-            keywords = {**given, "label": label, "progress": progress, "positive": None}
+            keywords = {
+                **given,
+                "label": label,
+                "progress": progress,
+                "positive": None,
+                "accept": accept,
+            }
             data = read_data(table, from_keywords(DataOptions, keywords))
         method = method_of(options)
         method.load(options, len(data.classes), say_compiling)

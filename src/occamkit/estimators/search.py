@@ -5,25 +5,27 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
+from sklearn import metrics
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone, is_classifier
 from sklearn.exceptions import FitFailedWarning
-from sklearn.metrics import accuracy_score, multilabel_confusion_matrix
 from sklearn.model_selection import GroupShuffleSplit, ParameterGrid, ShuffleSplit
 from sklearn.utils import _safe_indexing, get_tags, indexable  # All three are documented as public.
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
-from occamkit.certify.measures import CLEARED, FALSE_ALARM, FOUND, MISSED, measure_named
+from occamkit.certify.measures import measure_named
 from occamkit.certify.sample import InMemory
 from occamkit.errors import OccamError, quoted
-from occamkit.estimators.labels import groups_of, labels_of, order_doubts
+from occamkit.estimators.labels import groups_of, label_markers, labels_of, order_doubts
+from occamkit.estimators.rows import group_keywords, inspected
 from occamkit.keywords import one_or_more
-from occamkit.notes import mends
+from occamkit.notes import cleared, mends
 from occamkit.numerics.arrays import Ints
 from occamkit.report.verdict import headline
 from occamkit.selection.deciding import decide
@@ -34,6 +36,17 @@ from occamkit.tables.losses.cells import Answers
 from occamkit.tables.losses.outcomes import Outcomes
 from occamkit.tables.losses.said import MOST_CLASSES, TOO_MANY, Said
 from occamkit.tables.options import ReadOptions
+
+_SCORES: dict[str, Any] = {
+    "accuracy": metrics.accuracy_score,
+    "recall": metrics.recall_score,
+    "specificity": metrics.recall_score,
+    "precision": metrics.precision_score,
+    "npv": metrics.precision_score,
+    "f1": metrics.f1_score,
+    "balanced-accuracy": metrics.balanced_accuracy_score,
+    "macro-f1": partial(metrics.f1_score, average="macro"),
+}
 
 
 def _winner_has(method: str) -> Callable[["OccamSearch"], bool]:
@@ -54,7 +67,9 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
         scoring: What to pick by: a ``measure`` of :func:`occamkit.select`, or scikit-learn's name
             for one, such as ``"recall"``, ``"balanced_accuracy"`` or ``"f1_macro"``.
         require, positive, rule, prior, delta: As in :func:`occamkit.select`. If no setting is
-            certified to meet what you require, ``fit`` warns, and keeps the nearest.
+            certified to meet what you require, ``fit`` warns, and keeps the nearest. The search is
+            then false.
+        prevalence, accept: As in :func:`occamkit.select`.
         n_jobs: How many candidates to fit at once.
         random_state: Seeds the split.
 
@@ -89,6 +104,8 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
         scoring: str | None = None,
         require: str | Sequence[str] | None = None,
         positive: Any = None,
+        prevalence: float | None = None,
+        accept: str | Sequence[str] | None = None,
         rule: str = "bound",
         prior: str = "uniform",
         delta: float = 0.05,
@@ -101,6 +118,8 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
         self.scoring = scoring
         self.require = require
         self.positive = positive
+        self.prevalence = prevalence
+        self.accept = accept
         self.rule = rule
         self.prior = prior
         self.delta = delta
@@ -108,7 +127,11 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """With ``groups``, no group is in both parts, and groups are the independent units."""
+        """With ``groups``, no group is in both parts, and groups are the independent units.
+
+        They also reach an estimator that takes them. Without them, a column of ``X`` that names
+        people or documents gives the groups.
+        """
         seed = self.random_state if isinstance(self.random_state, int) else 0
         options = SelectOptions(
             measure=self.scoring or "accuracy",
@@ -117,6 +140,8 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
             prior=self.prior,
             delta=self.delta,
             seed=seed,
+            prevalence=self.prevalence,
+            accept=one_or_more(self.accept),
         )
         reading = ReadOptions(positive=self.positive, exact_labels=True)
         options.check_with(reading)
@@ -124,6 +149,10 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
             raise OccamError("OccamSearch needs a classifier that takes features, not a kernel.")
         notes = order_doubts(X=X, y=y, groups=groups)
         X, y, groups = indexable(X, labels_of(y), None if groups is None else groups_of(groups))
+        classes, truth = np.unique(y, return_inverse=True)
+        found = inspected(X, truth, groups, options.accept)
+        groups, notes = found.groups, (*notes, *label_markers(classes), *found.notes)
+        cleared(notes, options.accept)  # No need to wait for the fits.
         # Not stratified: the certifying rows must be independent draws, whatever their labels.
         splitter = ShuffleSplit if groups is None else GroupShuffleSplit
         split = splitter(1, test_size=self.test_size, random_state=self.random_state)
@@ -132,8 +161,8 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
         grid = list(ParameterGrid(self.param_grid))
         if not grid:
             raise OccamError("param_grid holds no setting.")
-        classes, truth = np.unique(y, return_inverse=True)
-        parts = (_safe_indexing(X, train), y[train], _safe_indexing(X, test), classes)
+        fitting = _safe_indexing(X, train), y[train], None if groups is None else groups[train]
+        parts = (*fitting, _safe_indexing(X, test), classes)
         models = (clone(self.estimator).set_params(**clone(each, safe=False)) for each in grid)
         fitted, said, seconds = zip(
             *Parallel(self.n_jobs)(delayed(_fit_one)(model, *parts) for model in models),
@@ -157,6 +186,11 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
             options=replace(reading, positive=spelled[-1] or None),
             places=np.arange(len(working)),
             notes=notes,
+            named=True,
+            is_grid=True,
+            class_rows=np.bincount(truth),
+            dependence=found.dependence,
+            context={cells.name: cells.gather(test) for cells in found.times},
             reading=f"Fitted on {len(train):,} rows, and compared on {len(test):,} others.",
         )
         self.selection_ = decide(outcomes, InMemory.of(outcomes), options, None, repr(self))
@@ -184,17 +218,14 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The winner's ``scoring`` on these rows, as in ``GridSearchCV``."""
         measure, answers = measure_named(self.scoring or "accuracy"), np.ravel(self.predict(X))
-        if not measure.by_class:
-            return float(accuracy_score(y, answers, sample_weight=sample_weight))
-        classes = self.classes_ if measure.each_class else [self.positive_]
-        counts = multilabel_confusion_matrix(
-            y, answers, sample_weight=sample_weight, labels=classes
-        )
-        cells = np.zeros((8, len(counts)))
-        cells[[CLEARED, FALSE_ALARM, MISSED, FOUND]] = counts.reshape(-1, 4).T
-        hits, misses = (cells[[*some]].sum(axis=0) for some in (measure.hits, measure.misses))
-        hits = hits * (1 + measure.f1)
-        return float((hits / np.maximum(hits + misses, 1e-300)).mean())
+        if measure.of_one_class:  # Specificity and NPV are recall and precision of the rest.
+            is_rest = measure.name in ("specificity", "npv")
+            y, answers = ((np.ravel(each) == self.positive_) != is_rest for each in (y, answers))
+        return float(_SCORES[measure.name](y, answers, sample_weight=sample_weight))
+
+    def __bool__(self) -> bool:
+        """False once it is fitted, if it failed its requirements."""
+        return bool(getattr(self, "selection_", True))
 
     def _winner(self) -> Any:
         check_is_fitted(self, "best_estimator_")
@@ -236,12 +267,14 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
         return tags
 
 
-def _fit_one(model: Any, X: Any, y: Any, X_test: Any, classes: Any) -> tuple[Any, Any, float]:
+def _fit_one(
+    model: Any, X: Any, y: Any, groups: Any, X_test: Any, classes: Any
+) -> tuple[Any, Any, float]:
     """The fitted model or the error that stopped it, its answers, and the fit's seconds."""
     X, y, X_test = map(copy_of, (X, y, X_test))  # A step such as a scaler may work in place.
     start = time.perf_counter()
     try:
-        model.fit(X, y)
+        model.fit(X, y, **dict.fromkeys([] if groups is None else group_keywords(model), groups))
     except Exception as error:  # It has not seen the certifying rows, so it need not count.
         return error, None, time.perf_counter() - start
     seconds = time.perf_counter() - start

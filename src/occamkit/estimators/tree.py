@@ -13,7 +13,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from occamkit.errors import OccamError
-from occamkit.estimators.labels import labels_of, order_doubts
+from occamkit.estimators.labels import label_markers, labels_of, order_doubts
 from occamkit.keywords import from_keywords
 from occamkit.notes import mends
 from occamkit.report.tree import verdict
@@ -64,13 +64,17 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         class_weight: ``"balanced"``, or what a mistake on each class is worth, as a mapping.
         positive: The class that ``measures_`` and ``require`` are about. By default, the rarer.
         require: Such as ``"recall>=0.9"``. If no tree is certified to meet it, ``fit`` warns, and
-            keeps the nearest.
+            keeps the nearest. The estimator is then false.
+        prevalence: The positive class's true share, where the rows have another.
+        time: A column of ``X``. The tree then grows on the earlier rows, and the latest certify.
+        exact_labels: Categories that differ only in letter case are different.
+        accept: The codes of faults that do not apply to these rows.
 
     Attributes:
         certificate_: ``certificate_.upper`` bounds the true error.
         measures_: For recall, specificity and precision, the ``observed`` value and ``at_least``.
         requirements_: Whether they are ``met``, and the ``checks``; or None.
-        warnings_: What was left out, and any doubts about the certificate.
+        warnings_: What was left out, and what was mended.
         feature_importances_: Each column's share of the impurity that the questions remove.
         n_leaves_: The size of the tree.
         optimal_: Whether no tree on the offered splits is better under the rule.
@@ -110,6 +114,10 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         class_weight: Any = None,
         positive: Any = None,
         require: str | Sequence[str] | None = None,
+        prevalence: float | None = None,
+        time: str | None = None,
+        exact_labels: bool = False,
+        accept: str | Sequence[str] | None = None,
     ) -> None:
         self.max_depth = max_depth
         self.rule = rule
@@ -129,6 +137,10 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.class_weight = class_weight
         self.positive = positive
         self.require = require
+        self.prevalence = prevalence
+        self.time = time
+        self.exact_labels = exact_labels
+        self.accept = accept
 
     def fit(self, X: Any, y: Any, groups: Any = None, **unsupported: Any) -> Self:
         """With ``groups``, whole groups certify, and the bounds are about an average group."""
@@ -153,25 +165,40 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
         if not all(isinstance(each, str | int | float | np.generic) for each in classes.tolist()):
             raise OccamError("y must hold text, numbers or booleans. Convert its classes to text.")
-        data = Data([], labels, classes.tolist(), label, 0, notes=notes)
+        reading = from_keywords(DataOptions, {**self.get_params(), "positive": None})
+        notes += label_markers(classes)
+        data = Data(
+            [],
+            labels,
+            classes.tolist(),
+            label,
+            0,
+            notes=notes,
+            exact_labels=bool(self.exact_labels),
+        )
         every = np.ones(len(y), bool)
         if groups is not None:
             if len(cells := plain(series_of(groups, "groups"))) != len(y):
                 raise OccamError(f"X has {frame.rows:,} rows, but groups has {len(cells):,}.")
             data = grouped(data, str(getattr(groups, "name", None) or "group"), cells, every, frame)
         offered = [j for j, name in enumerate(frame.names) if name != getattr(groups, "name", None)]
-        data = with_columns(data, replace(frame, can_ask=False), offered, every, DataOptions())
+        data = with_columns(data, replace(frame, can_ask=False), offered, every, reading)
         data = replace(data, in_pipeline=True, inputs=tuple(frame.names))
         with connected(self.n_jobs or 1, usable(self.scheduler, options, warnings.warn)) as jobs:
             limits = Limits(jobs, self.time_limit)
             method_of(options).load(options, len(classes), lambda: None)
-            self._adopt(fit(data, options, limits))
+            self._adopt(fit(data, options, limits, reading.accept))
         self.classes_ = classes
         for note in dict.fromkeys([*mends(self.warnings_), *data.left_out_as_ids]):
             warnings.warn(note.message, UserWarning, stacklevel=2)
         if self.requirements_ and not self.requirements_.met:
             warnings.warn(str(verdict(self._model)), UserWarning, stacklevel=2)
         return self
+
+    def __bool__(self) -> bool:
+        """False once it is fitted, if it failed its requirements."""
+        required = self.requirements_ if hasattr(self, "_model") else None
+        return required is None or bool(required.met)
 
     def _adopt(self, model: Model) -> None:
         self._model = model
@@ -293,6 +320,7 @@ def load(path: str | os.PathLike[str]) -> OccamTreeClassifier:
         classes = {str(name): name for name in model.classes}
         weights = {classes.get(name, name): weight for name, weight in weights.items()}
     given |= {"min_samples_leaf": given.pop("min_leaf"), "class_weight": weights or None}
+    given |= {"time": model.time, "exact_labels": model.exact_labels}
     given["require"] = list(given["require"]) or None
     estimator = OccamTreeClassifier(given.pop("depth"), random_state=given.pop("seed"), **given)
     estimator._adopt(model)

@@ -5,13 +5,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from occamkit.certify.budget import Budget
 from occamkit.certify.cautions import fooled
 from occamkit.errors import OccamError, check_seed, counted, listed, quoted
 from occamkit.keywords import one_or_more
-from occamkit.learning import certifying
+from occamkit.learning import certifying, signs
 from occamkit.learning.answers import agreement, check_sorts, checked_labels, distinct
 from occamkit.learning.family import Classifier, Family, member, size_of
 from occamkit.learning.inputs import Inputs, lengths
@@ -22,6 +23,8 @@ from occamkit.learning.search import Found, Search, Tried
 from occamkit.notes import Note, cleared
 from occamkit.spelling import option
 from occamkit.tables.formats.frames import aligned, native
+from occamkit.tables.signs.inputs import input_columns
+from occamkit.tables.signs.labels import marker_notes
 from occamkit.theory.bayes import posterior, says_of
 from occamkit.theory.density import noise_of
 from occamkit.theory.rules import LIKELIHOOD_RULES, RULES, Settings, bound_score, least
@@ -73,7 +76,11 @@ def learn(
     X, y, notes = aligned(X, native(y))
     labels = checked_labels(y, None, "The labels")
     inputs, classes = Inputs.of(X, len(labels)), distinct(labels, "labels")
-    kinds = max(len(classes), 2)
+    kinds, accept = max(len(classes), 2), one_or_more(accept)
+    columns = input_columns(X, len(labels))
+    notes += signs.in_inputs(columns, np.unique(labels.astype(str), return_inverse=True)[1])
+    notes += marker_notes(pl.Series([*map(str, classes)]), is_answer=lambda _: True, can_skip=False)
+    cleared(notes, accept)  # No need to wait for the search.
     settings = Settings(noise_of(noise, kinds), penalty, delta)
     search = Search(IndexPrior.of(prior, most, size_of(family)), len(labels), kinds, settings)
     sized_by = next((part for part, size in lengths(X).items() if size == len(labels)), None)
@@ -87,7 +94,9 @@ def learn(
     for order, fresh in zip(orders, untouched, strict=True):
         for each in order:
             _repeated(each, fresh, labels)
-    notes += _doubts(best, _repeated(best, inputs, labels), classes)
+    answers = _repeated(best, inputs, labels)
+    notes += _doubts(best, answers, classes)
+    notes += signs.in_mistakes(columns, ~agreement(answers, labels))
     if rule == "bayes":
         profile = search.profile(found.kept)
         theta = settings.noise.posterior_mean(profile.mistakes, profile.rows)
@@ -98,7 +107,7 @@ def learn(
         voters = Voters([best], sized_by, classes)
         certificate = certifying.of_pick(best.mistakes, bits, len(labels), Budget(delta))
     notes += (*_stopped(found), *_fooled(rule, search, found))
-    warnings, accepted = cleared(notes, one_or_more(accept))
+    warnings, accepted = cleared(notes, accept)
     return Learned(
         rule=rule,
         rows=len(labels),

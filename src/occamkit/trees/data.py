@@ -12,10 +12,15 @@ import polars as pl
 from occamkit.errors import OccamError, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Ints
+from occamkit.tables.dependence import Dependence
 from occamkit.tables.features.column import Column, Label
 from occamkit.tables.losses.cells import class_numbers
 from occamkit.tables.options import ReadOptions
+from occamkit.tables.signs.values import Values
 from occamkit.tables.unlabelled import Skipped
+
+READER = 3
+COPIES = "(copies)"  # Stands for the column of groups, where equal rows are one group.
 
 
 @dataclass(frozen=True)
@@ -24,8 +29,9 @@ class Data:
 
     ``offered`` counts the columns before any was left out, since the code must pay for all.
     ``left_out`` has each that was, with a digest of any ids. ``inputs`` are all that an estimator
-    was given. ``groups`` numbers each row's group. ``legacy`` data is treated as it was for format
-    1.
+    was given. ``groups`` numbers each row's group. ``times`` are the rows' own, if the latest are
+    to certify. ``context`` holds the times that were left out, by which the results may drift.
+    ``reader`` is the model format whose way of reading and drawing applies.
     """
 
     columns: Sequence[Column]
@@ -43,7 +49,15 @@ class Data:
     in_pipeline: bool = False
     groups: Ints | None = None
     group: str | None = None
-    legacy: bool = False
+    dependence: Dependence | None = None
+    missing: tuple[str, ...] = ()
+    times: Values | None = None
+    context: Sequence[Values] = ()
+    reader: int = READER
+
+    @property
+    def legacy(self) -> bool:
+        return self.reader == 1
 
     def digest(self) -> str:
         header = [[c.name, c.type, list(c.levels)] for c in self.columns], list(self.classes)
@@ -61,7 +75,8 @@ class Data:
     def _hashed(self, header: bytes) -> bytes:
         digest = sha256(header)
         groups = () if self.groups is None else (self.groups,)
-        for values in (self.labels, *(column.values for column in self.columns), *groups):
+        times = () if self.times is None else (self.times.moments,)
+        for values in (self.labels, *(column.values for column in self.columns), *groups, *times):
             same = (values + 0.0).astype("<f8", copy=False)  # There are two zeros, and many NaNs.
             same[np.isnan(same)] = np.nan
             digest.update(same.data)

@@ -1,18 +1,28 @@
 """The job itself: a prior from the reserved rows, then a method that fits and certifies."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from numbers import Real
 
-from occamkit.errors import OccamError, check_jobs
-from occamkit.notes import cleared
+import numpy as np
+
+from occamkit.certify.prevalence import check_two_classes, equal_classes
+from occamkit.errors import OccamError, check_jobs, quoted
+from occamkit.notes import Mend, Note, cleared
+from occamkit.spelling import either, option
+from occamkit.tables.dependence import cannot_combine
+from occamkit.trees.applying import importances
 from occamkit.trees.data import Data
 from occamkit.trees.methods import method_of
 from occamkit.trees.model import Model
 from occamkit.trees.options import TreeOptions
 from occamkit.trees.prior import make_prior
 from occamkit.trees.search.parallel import Stop, effort
+from occamkit.trees.signs import in_mistakes
 from occamkit.workers import Cluster, Jobs
+
+_TELLING_ROWS = 30
+_NEARLY_NONE = 0.05
 
 
 @dataclass(frozen=True)
@@ -49,8 +59,48 @@ def fit(data: Data, options: TreeOptions, limits: Limits, accept: Collection[str
     method, timed = method_of(options), limits.seconds is not None
     if timed and not method.can_stop:
         raise OccamError("A vote cannot stop early, so it takes no time limit.")
-    cleared(data.notes, accept)  # A refusal need not wait for the search.
+    cleared(
+        [*data.notes, *_about_classes(data, options)], accept
+    )  # No need to wait for the search.
+    _check_rows(data, options)
     with effort(limits.jobs, limits.seconds, limits.stop) as work:
         model = method.fit(make_prior(data, options, patient=timed), work)
-    warnings, accepted = cleared(model.warnings, accept)
-    return replace(model, warnings=warnings, certificate=model.certificate.assuming(accepted))
+    notes, assumes = [*model.warnings, *_about_classes(data, options)], []
+    if data.context:
+        said = model.classify({column.name: column for column in data.columns}, len(data.labels))
+        notes += in_mistakes(data, said != data.labels)
+    if (name := _deciding_column(model)) is not None:
+        assumes.append(f"{quoted(name)} is known at the time of predicting")
+        how = either("", f", with {option('ignore', name)}")
+        question = (
+            f"{quoted(name)} alone decides the label. Is it known at the time of predicting? If it "
+            f"is filled in only afterwards, leave it out{how}."
+        )
+        notes.append((Note if "leakage" in accept else Mend)("leakage", question))
+    warnings, accepted = cleared(notes, accept)
+    certificate = model.certificate.assuming([*assumes, *accepted])
+    return replace(model, warnings=warnings, certificate=certificate)
+
+
+def _check_rows(data: Data, options: TreeOptions) -> None:
+    if options.prevalence is not None:
+        check_two_classes(len(data.classes))
+    for name, given in ("prevalence", options.prevalence), ("time", data.times):
+        if given is not None and data.groups is not None:
+            raise cannot_combine(data.dependence, f"{option(name)} does not go with groups.")
+
+
+def _about_classes(data: Data, options: TreeOptions) -> Iterator[Note]:
+    if options.prevalence is None:
+        measures = [each.measure for each in options.requirements]
+        yield from equal_classes(np.bincount(data.labels), measures)
+
+
+def _deciding_column(model: Model) -> str | None:
+    """The one column, among several, from which the model reads off nearly every label."""
+    if len(model.columns) < 2 or model.rows < _TELLING_ROWS or model.confusion is None:
+        return None
+    guessing = model.rows - max(map(sum, model.confusion))
+    shares = importances(model, list(model.columns))
+    decides = model.mistakes <= _NEARLY_NONE * guessing and shares.max() >= 1 - _NEARLY_NONE
+    return list(model.columns)[int(shares.argmax())] if decides else None

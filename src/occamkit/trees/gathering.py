@@ -1,4 +1,4 @@
-"""From a table to the rows that a tree learns from: which columns count, and what to doubt."""
+"""From a table to the rows that a tree learns from: which rows and columns count."""
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,16 +19,18 @@ from occamkit.tables.features.frame import Frame, read_frame
 from occamkit.tables.features.labels import class_labels
 from occamkit.tables.features.reading import first_reading
 from occamkit.tables.grid import distinct
-from occamkit.tables.lexicon import Lexicon
-from occamkit.tables.losses.dependence import are_copies, is_clustered
-from occamkit.tables.losses.labels import merged_labels
+from occamkit.tables.lexicon import Lexicon, spelled_once
+from occamkit.tables.losses.labels import merged_labels, skipped_notes
 from occamkit.tables.options import DataOptions
+from occamkit.tables.signs.inputs import may_name_people, people_among
+from occamkit.tables.signs.labels import marker_notes
+from occamkit.tables.signs.people import grouping, repeats
+from occamkit.tables.signs.values import Values
 from occamkit.tables.unlabelled import Skipped
 from occamkit.trees.data import Data
+from occamkit.trees.signs import merged_categories, misleading, with_signs
 
 _MANY_VALUES = 20
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
-_GROUP = option("group", keyword="groups")
 
 
 def read_data(path: Path, options: DataOptions) -> Data:
@@ -40,8 +42,6 @@ def read_data(path: Path, options: DataOptions) -> Data:
         others.add(group := names.find(options.group, frame.names, frame.source))
         data = grouped(data, frame.names[group], frame.series(group), kept, frame)
     offered = [j for j in range(len(frame.names)) if j not in others]
-    if not offered:
-        raise TableError(f"{frame.source} has no column to learn from, apart from the labels.")
     data = with_columns(data, frame, offered, kept, options)
     size = f"{counted(len(data.labels), 'row')}, {counted(data.offered, 'column')}"
     goal = f"{quoted(data.label)} ({len(data.classes)} classes)"
@@ -59,19 +59,21 @@ def labelled(frame: Frame, label: int, options: DataOptions) -> tuple[Data, Bool
         words = cells.filter(~kept).str.strip_chars().drop_nulls()
         place = frame.place(int(kept.argmin()))
         skipped = Skipped(int((~kept).sum()), place, tuple(sorted(set(words) - {""})))
-    advice = f"If that is a class, pass {option('exact_labels', True)}."
-    used = cells.filter(kept).unique(maintain_order=True)
+    used, spelled = cells.filter(kept).unique(maintain_order=True), [*map(str, classes)]
     keys = Lexicon.of(used, options.decimal, options.exact_labels).key
-    notes = (*skipped.notes(int(kept.sum()), advice), *merged_labels(used, keys))
-    data = Data([], labels[kept], classes, frame.names[label], 0, notes=notes, skipped=skipped)
-    return replace(data, exact_labels=options.exact_labels), kept
+    notes = [*skipped_notes(skipped, int(kept.sum()), spelled, options), *merged_labels(used, keys)]
+    if not options.missing:
+        notes += marker_notes(pl.Series(spelled), is_answer=lambda _: True)
+    data = Data([], labels[kept], classes, frame.names[label], 0, notes=(*notes,), skipped=skipped)
+    return replace(data, exact_labels=options.exact_labels, missing=(*options.missing,)), kept
 
 
 def grouped(data: Data, name: str, cells: pl.Series, kept: Bools, frame: Frame) -> Data:
+    """By a column that the user named."""
     groups, words = _numbered(cells.filter(kept))
     if (nameless := (words == "").to_numpy()[groups]).any():
         raise TableError(f"{frame.place(int(np.flatnonzero(kept)[nameless][0]))}: it has no group.")
-    if len(words) < 2:
+    if not (groups := groups_in(cells.filter(kept), data)).any():
         raise TableError(
             f"{frame.source}: all the rows are in one group, {quoted(words[0])}. Some groups must "
             "fit the tree, and others certify it."
@@ -79,45 +81,94 @@ def grouped(data: Data, name: str, cells: pl.Series, kept: Bools, frame: Frame) 
     return replace(data, groups=groups, group=name)
 
 
+def groups_in(cells: pl.Series, data: Data) -> Ints:
+    """Each row's group. Two spellings are one group, and a row without a name is its own."""
+    groups, words = _numbered(cells)
+    if data.reader < 3:
+        return groups
+    spelling, _ = distinct(spelled_once(words, data.exact_labels))
+    place = np.where((words == "").to_numpy(), -1, spelling.astype(np.intp))[groups]
+    return Values("", place, words).as_groups()
+
+
+def timed(data: Data, frame: Frame, name: str, kept: Bools) -> Data:
+    """With the times by which the latest rows are known."""
+    column = names.find(name, frame.names, frame.source)
+    times = Values.of(frame.names[column], frame.series(column).filter(kept))
+    if (unknown := np.isnan(times.moments)).any():
+        odd = [n for n, word in enumerate(times.words) if not any(map(str.isdigit, word))]
+        first = (np.isin(times.place, odd) | ~times.known).argmax() or unknown.argmax()
+        place = frame.place(int(np.flatnonzero(kept)[first]))
+        raise TableError(f"{place}: {quoted(times.name)} must be a date or a number in every row.")
+    return replace(data, times=times)
+
+
 def with_columns(
     data: Data, frame: Frame, offered: Sequence[int], kept: Bools, options: DataOptions
 ) -> Data:
-    """The offered columns, without those that are constant or only name the rows."""
-    as_text = _found(frame, options.categorical)
+    """The offered columns, without those that are constant, or only name or date the rows."""
+    as_text, whole = _found(frame, options.categorical), []
+    data, people = _grouped_by_people(data, frame, kept, options)
+    if options.time is not None:
+        data = timed(data, frame, options.time, kept)
+    aside = {*people, data.times and data.times.name}
     offered = [j for j in offered if frame.names[j] not in frame.index or j in as_text]
-    columns, useless = [], {}
+    offered = [j for j in offered if frame.names[j] not in aside]
+    if not offered and not {*frame.index} & {*frame.names}:
+        raise TableError(f"{frame.source} has no column to learn from, apart from the labels.")
+    useless, notes = {}, list[Note]()
     for j in offered:
         declared = j in as_text or isinstance(frame.typed(j).dtype, pl.Enum | pl.Categorical)
         # Ids may hold anything, so they are not held to a type.
         if names.is_role(frame.names[j], names.IDS[:3]) and not declared:
             useless[j] = "ids"
             continue
-        column = on_rows(first_reading(frame, j, options, j in as_text), kept)
-        if why := _useless(column, may_be_id=j not in as_text):
-            useless[j] = why
+        column = first_reading(frame, j, options, j in as_text)
+        why = _useless(on_rows(column, kept), may_be_id=j not in as_text)
+        if why is None and (fault := misleading(column, kept, len(offered), options.accept)):
+            notes.append(fault)
+            why = None if fault.serious else fault.code
+        if why != "ids":
+            notes += merged_categories(column, frame.series(j), data, kept)
+        if why is None:
+            whole.append(column)
         else:
-            columns.append(column)
+            useless[j] = why
+    plain = {j: why for j, why in useless.items() if why in ("ids", "constant")}
     data = replace(
         data,
-        columns=columns,
+        columns=[on_rows(column, kept) for column in whole],
         offered=max(len(offered), 1),
         left_out={
-            frame.names[j]: pattern_digest(frame, j) if why == "ids" else why
+            frame.names[j]: why if why == "constant" else pattern_digest(frame, j)
             for j, why in useless.items()
         },
-        left_out_as_ids=(
-            *_left_out(frame, {j: why for j, why in useless.items() if why == "ids"}),
-        ),
+        left_out_as_ids=(*_left_out(frame, {j: why for j, why in plain.items() if why == "ids"}),),
     )
-    notes = [*data.notes, *_left_out(frame, useless), *(n for c in columns for n in c.notes)]
-    if gaps := [f"{listed(c.reading.gaps)} in {quoted(c.name)}" for c in columns if c.reading.gaps]:
+    notes += (*_left_out(frame, plain), *(note for column in whole for note in column.notes))
+    if gaps := [f"{listed(c.reading.gaps)} in {quoted(c.name)}" for c in whole if c.reading.gaps]:
         notes.append(Note("missing", f"Taken as missing: {'; '.join(gaps[:5])}."))
-    if data.groups is None:
-        suspects = [
-            j for j, name in enumerate(frame.names) if j not in as_text and name != data.label
-        ]
-        notes += [*_repeated(frame, suspects, data.labels, kept)][:1] or _copied(data)
-    return replace(data, notes=tuple(notes))
+    data = replace(data, notes=(*data.notes, *notes))
+    return with_signs(data, frame, whole, kept, options.accept)
+
+
+def _grouped_by_people(
+    data: Data, frame: Frame, kept: Bools, options: DataOptions
+) -> tuple[Data, list[str]]:
+    """With it come the columns that name people, which are no features unless that is accepted."""
+    cells = {
+        name: frame.series(j).filter(kept).rename(name)
+        for j, name in enumerate(frame.names)
+        if may_name_people(name) and name not in (data.label, data.group)
+    }
+    people = [each for each in people_among(cells.values()) if repeats(each)]
+    column, dependence, notes = grouping(people, data.groups, options.accept, keyword="groups")
+    data = replace(data, notes=(*data.notes, *notes))
+    if column is None:
+        return data, []
+    groups = groups_in(cells[column.name], data)
+    data = replace(data, groups=groups, group=column.name, dependence=dependence)
+    return data, [each.name for each in people]
 
 
 def on_rows(column: Column, kept: Bools) -> Column:
@@ -160,13 +211,7 @@ def _useless(column: Column, may_be_id: bool) -> str | None:
     if column.type == "text":
         return "ids" if len(column.levels) >= max(0.9 * len(values), _MANY_VALUES) else None
     named = _is_key(column.name) or names.is_role(column.name, names.IDS)
-    counts_rows = (
-        len(values) >= _MANY_VALUES
-        and len(column.name) > 2
-        and values[0] in (0, 1)
-        and (np.diff(values) == 1).all()
-    )
-    return "ids" if counts_rows or (named and len(np.unique(values)) == len(values)) else None
+    return "ids" if named and len(np.unique(values)) == len(values) else None
 
 
 def _is_key(name: str) -> bool:
@@ -177,45 +222,3 @@ def _left_out(frame: Frame, useless: Mapping[int, str]) -> Iterator[Note]:
     for why in sorted(set(useless.values())):
         which = listed([frame.names[j] for j in useless if useless[j] == why])
         yield Note("left-out", f"Left out, as {why}: {which}.")
-
-
-def _repeated(frame: Frame, suspects: Sequence[int], labels: Ints, kept: Bools) -> Iterator[Note]:
-    """Columns that name people or the like, whose rows recur and are alike in their labels."""
-    commonest = (labels == np.bincount(labels).argmax()).astype(float)
-    for j in suspects:
-        name = frame.names[j]
-        is_id = names.is_role(name, names.IDS[:2])
-        if not (is_id or _is_key(name) or names.is_source(names.folded(name))):
-            continue
-        group, words = _numbered(frame.series(j).filter(kept))
-        named = (words != "").to_numpy()[group]
-        if names.is_category(names.folded(name)) or len(words) >= named.sum():
-            continue
-        many = len(words) >= (_MANY_VALUES // 2 if _is_key(name) else _MANY_VALUES)
-        if is_id or (many and is_clustered(commonest[named], group[named], 0.0)):
-            yield Note(
-                "clusters",
-                f"The column {quoted(name)} has only {counted(len(words), 'value')} in "
-                f"{len(group):,} rows, so the rows are not independent, and the error on new ones "
-                f"may be far higher. Name it with {_GROUP}.",
-                serious=True,
-            )
-
-
-def _copied(data: Data) -> list[Note]:
-    rows = data.labels.astype(np.uint64)
-    for column in data.columns:  # A hash of each row.
-        rows = (rows ^ column.values.view(np.uint64)) * _MIXER
-        rows ^= rows >> np.uint64(32)
-    first = np.unique(rows, return_index=True)[1]
-    kinds = (column.values[first] for column in data.columns)
-    # Rows of a few codes may well be equal. Rows of several fine measurements are not.
-    fine = ((x != np.floor(x)).any() and len(np.unique(x)) > 0.8 * len(x) for x in kinds)
-    recur = _MANY_VALUES <= len(first) <= 0.75 * len(rows) and sum(fine) > 1
-    if not (recur or are_copies(rows.view(np.int64))):
-        return []
-    message = (
-        "Many rows are copies of others, far more than chance explains. Keep each example once, "
-        f"or put its copies in one group, with {_GROUP}."
-    )
-    return [Note("copied-rows", message, serious=True)]

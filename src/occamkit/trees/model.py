@@ -132,7 +132,8 @@ class Model:
     met. With a ``vote``, the certificate and ``mistakes`` are the vote's, and ``tree`` is only an
     example of its voters. ``reader`` is the version of the reader that its table went through,
     and ``readings`` say how that read each column. ``confusion`` counts all rows, by true class and
-    then by prediction. ``measures`` are about the ``positive`` class.
+    then by prediction. ``measures`` are about the ``positive`` class. ``missing`` are the words
+    that the user gave for no label. With a column ``time``, the rows of the ``period`` certify.
     """
 
     format: ClassVar[str] = "occamkit.fit/1"
@@ -168,6 +169,9 @@ class Model:
     measures: dict[str, Limit] | None = None
     confusion: tuple[tuple[int, ...], ...] | None = None
     requirements: Required | None = None
+    missing: tuple[str, ...] = ()
+    time: str | None = None
+    period: tuple[str, str] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": self.format, **to_json(self)}

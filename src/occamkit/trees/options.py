@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Annotated, Any
 
+from occamkit.certify.prevalence import check_prevalence
 from occamkit.certify.requirements import Requirement
 from occamkit.errors import OccamError, check_count, check_seed, quoted
-from occamkit.keywords import Delta, Flag, Heading, Seed, one_or_more, settle
+from occamkit.keywords import Delta, Flag, Heading, Prevalence, Seed, one_or_more, settle
 from occamkit.spelling import either, option
 from occamkit.theory.certificates import check_delta
 from occamkit.theory.leaf_codes import DEFAULT_LEAF_CODE, LeafCode, parse_leaf_code
@@ -63,6 +64,7 @@ class TreeOptions:
         tuple[str, ...], Flag(_WEIGHT, "balanced|CLASS=W", list[str], under=Heading.GOAL)
     ] = ()
     require: Annotated[tuple[str, ...], Flag(_REQUIRE, "REQUIREMENT", list[str])] = ()
+    prevalence: Prevalence = None
 
     def __post_init__(self) -> None:
         weights: Any = self.class_weight
@@ -114,7 +116,12 @@ class TreeOptions:
                 settle(self, certify="holdout:0.2")
 
     def _check_goal(self) -> None:
-        given = [name for name in ("class_weight", "require") if getattr(self, name)]
+        check_prevalence(self.prevalence)
+        if self.prevalence is not None and self.positive is None:
+            raise OccamError(
+                f"{option('prevalence')} is one class's share. Name it with {option('positive')}."
+            )
+        given = [name for name in ("class_weight", "require", "prevalence") if getattr(self, name)]
         for name in (*given, *["min_leaf"] * (self.min_leaf > 1)):
             if self.vote is not None or (self.leaf_noise and name != "min_leaf"):
                 other = option("vote") if self.vote else option("leaf_noise", True)

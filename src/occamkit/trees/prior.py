@@ -266,9 +266,13 @@ def _parted(data: Data, options: TreeOptions) -> tuple[Ints, Ints]:
     """The reserved rows and the others, drawn at random, in whole groups.
 
     Files are often sorted by class. One seed would then give every such file the same draw, good or
-    bad, so the table itself is part of the seed.
+    bad, so the table itself is part of the seed. With times, the earliest rows are reserved.
     """
     stream = lasting_stream(options.seed if data.legacy else [options.seed, *data.salt()])
+    if data.times is not None:
+        order, count = stream.permutation(len(data.labels)), options.reserved(len(data.labels))
+        in_time = np.argsort(data.times.moments[order], kind="stable")
+        return order[np.sort(in_time[:count])], order[np.sort(in_time[count:])]
     if data.groups is None:
         order, count = stream.permutation(len(data.labels)), options.reserved(len(data.labels))
     else:

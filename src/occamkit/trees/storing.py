@@ -19,7 +19,8 @@ from occamkit.tables.formats.source import opened
 from occamkit.tables.options import ReadOptions
 from occamkit.trees.model import Leaf, Model, Question
 
-FORMAT, _FIRST_FORMAT = "occamkit.model/2", "occamkit.model/1"
+FORMAT = "occamkit.model/3"
+_EARLIER_FORMATS = ("occamkit.model/1", "occamkit.model/2")
 _WRITER = either("OccamTreeClassifier.save", "'occamkit fit --out'")
 _QUESTIONS = {
     *(("number", "<=", float), ("boolean", "is", bool), ("text", "is", str), ("text", "in", tuple)),
@@ -52,7 +53,7 @@ def read_model(path: Path) -> tuple[Model, bool]:
     kind = str(content.get("format"))
     if not kind.startswith("occamkit.model/"):
         raise OccamError(f"{path} is not a model. {_WRITER} writes one.")
-    if kind not in (FORMAT, _FIRST_FORMAT):
+    if kind not in (FORMAT, *_EARLIER_FORMATS):
         raise OccamError(
             f"{path} has the format {quoted(kind)}, from a newer occamkit. Upgrade to read it."
         )
@@ -80,8 +81,8 @@ def _model(content: dict[str, Any]) -> Model:
     """msgspec checks each field's type. What remains is whether the fields agree."""
     columns = {name: content["columns"][name] for name in content["column_order"]}
     model = msgspec.convert({**content, "columns": columns}, Model, dec_hook=_node)
-    if model.reader not in (1, 2) or (
-        model.reader == 2 and {*(model.readings or ())} != {*columns}
+    if model.reader not in (1, 2, 3) or (
+        model.reader > 1 and {*(model.readings or ())} != {*columns}
     ):
         raise ValueError("it does not say how its columns were read")
     if not all(map(math.isfinite, (model.certificate.upper, model.bits, model.code_bits))):

@@ -13,28 +13,35 @@ from occamkit.records import to_json
 from occamkit.tables.features.frame import Frame
 from occamkit.tables.lexicon import Lexicon, identities
 from occamkit.tables.options import DataOptions
+from occamkit.tables.signs.inputs import row_numbers
 from occamkit.trees.applying import columns_for
-from occamkit.trees.data import Data
-from occamkit.trees.gathering import grouped, labelled, on_rows, pattern_digest
+from occamkit.trees.data import COPIES, Data
+from occamkit.trees.gathering import groups_in, labelled, on_rows, pattern_digest, timed
 from occamkit.trees.methods import method_of
 from occamkit.trees.methods.searched import NotOffered
 from occamkit.trees.model import Model
 from occamkit.trees.prior import make_prior
 from occamkit.trees.search.parallel import Stop, effort
+from occamkit.trees.signs import series_of
 from occamkit.workers import Jobs
 
-_EXACT = ("tree", "rows", "mistakes", "leaves", "majority_error", "paid_by", "vote")
+_EXACT = ("tree", "rows", "mistakes", "leaves", "majority_error", "paid_by", "vote", "period")
 _ROUNDED = ("bits", "code_bits")
 _SINCE_FORMAT_2 = ("positive", "measures", "confusion", "requirements")
 
 
 def data_of(model: Model, frame: Frame, options: DataOptions) -> Data:
-    options, legacy = replace(options, exact_labels=model.exact_labels), model.reader == 1
+    options = replace(options, exact_labels=model.exact_labels, missing=model.missing)
     data, kept = labelled(frame, frame.places_of([model.label])[0], options)
     columns = columns_for(model, frame, options, list(model.columns)).values()
-    if model.group is not None:
+    data = replace(data, columns=[on_rows(column, kept) for column in columns], reader=model.reader)
+    if model.group == COPIES:
+        data = replace(data, groups=row_numbers([*series_of(data), pl.Series(data.labels)]))
+    elif model.group is not None:
         cells = frame.series(frame.places_of([model.group])[0])
-        data = grouped(data, model.group, cells, kept, frame)
+        data = replace(data, groups=groups_in(cells.filter(kept), data))
+    if model.time is not None:
+        data = timed(data, frame, model.time, kept)
     spelled = pl.Series([str(name) for name in (*data.classes, *model.classes)])
     keys = Lexicon.of(spelled).key.tolist()
     read, stored = keys[: len(data.classes)], keys[len(data.classes) :]
@@ -43,18 +50,17 @@ def data_of(model: Model, frame: Frame, options: DataOptions) -> Data:
     elif sorted(read) == sorted(set(stored)):
         places = np.array([stored.index(key) for key in read])
         data = replace(data, classes=model.classes, labels=places[data.labels])
-    digest = _text_digest if legacy else pattern_digest
+    digest = _text_digest if data.legacy else pattern_digest
     others = zip(model.left_out.items(), frame.places_of(list(model.left_out)), strict=True)
     return replace(
         data,
-        columns=[on_rows(column, kept) for column in columns],
+        group=model.group,
         offered=max(model.offered, len(columns) + len(model.left_out)),
         left_out={
             name: was if was == "constant" else digest(frame, j) for (name, was), j in others
         },
-        # Older models do not state the words, and the sentences that all state come first.
+        # Older models do not state the words.
         skipped=data.skipped._replace(words=()),
-        legacy=legacy,
     )
 
 
@@ -85,7 +91,7 @@ def _misstatements(model: Model, found: Model) -> Iterator[str]:
     wrong = [key for key in _EXACT if getattr(found, key) != getattr(model, key)]
     for key in (*_ROUNDED, *(_SINCE_FORMAT_2 if model.reader > 1 else ())):
         wrong += [key] * (not _alike(*(to_json(getattr(each, key)) for each in (found, model))))
-    assumes = stated.assumes[: len(ours.assumes)]
+    assumes = tuple(clause for clause in stated.assumes if clause in ours.assumes)
     if not _alike(to_json(replace(stated, upper=ours.upper, assumes=assumes)), to_json(ours)):
         wrong.append("certificate's terms")
     if wrong:

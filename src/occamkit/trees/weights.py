@@ -12,13 +12,20 @@ _CLOSE = 0.005
 
 
 def class_weights(data: Data, options: TreeOptions, rows: Ints) -> Ints:
-    """``balanced`` gives each class the same weight in all, on these rows."""
+    """``balanced`` gives each class the same weight in all, on these rows.
+
+    A prevalence gives each the weight that it will have in use.
+    """
     wanted, given = np.ones(len(data.classes)), options.weights
     if isinstance(given, str):
         wanted /= np.maximum(np.bincount(data.labels[rows], minlength=len(wanted)), 1)
     else:
         for name, weight in given.items():
             wanted[data.class_named(name, option("class_weight"))] = weight
+    if options.prevalence is not None and not isinstance(given, str):
+        positive = data.class_named(str(options.positive), option("positive"))
+        shares = np.where(np.arange(2) == positive, options.prevalence, 1 - options.prevalence)
+        wanted *= shares / np.maximum(np.bincount(data.labels[rows], minlength=2), 1)
     return whole_weights(wanted, len(data.labels))
 
 

@@ -3,7 +3,7 @@
 With groups, each is the mean over the groups in which some row counts for it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,10 +16,11 @@ from occamkit.certify.confusion import MISS, NEITHER, cells_of, states
 from occamkit.certify.issue import issue
 from occamkit.certify.means import bound_for
 from occamkit.certify.measures import ACCURACY, Measure
+from occamkit.certify.prevalence import AtPrevalence, moves_with_prevalence
 from occamkit.certify.requirements import Requirement
 from occamkit.certify.sample import InMemory
 from occamkit.errors import OccamError, listed
-from occamkit.numerics.arrays import Ints
+from occamkit.numerics.arrays import Ints, floats
 from occamkit.spelling import option
 from occamkit.tables.losses.cells import Answers
 from occamkit.trees.model import Met
@@ -65,15 +66,25 @@ class Measured:
         if not len(sample):
             raise OccamError("The table is too small: no row is left to certify the tree.")
         total, bound = sample.totals[0], bound_for(sample, 0)
+        if self._at_prevalence(ACCURACY):
+            total = (self.loss(ACCURACY, self.rows) or 0.0) * len(sample)
+            bound = bound._replace(upper=lambda *_: floats(self.upper(ACCURACY)))
         return issue(total, len(sample), self.budget, bound=bound, basis=basis)
 
     def loss(self, measure: Measure, rows: Ints) -> float | None:
         """As observed on some rows, unless none counts."""
+        if mixed := self._at_prevalence(measure):
+            found = (self.loss(side, rows) for side in mixed.sides)
+            sides = floats([loss for loss in found if loss is not None])
+            return _as_loss(float(mixed.loss(*sides)), measure) if len(sides) == 2 else None
         if not len(sample := self._sample(measure, rows)):
             return None
         return _as_loss(float(sample.totals[0]) / len(sample), measure)
 
     def upper(self, measure: Measure) -> float:
+        if mixed := self._at_prevalence(measure):
+            sides = map(replace(self, budget=self.budget.among(2)).upper, mixed.sides)
+            return _as_loss(float(mixed.loss(*floats([*sides]))), measure)
         if not len(sample := self._sample(measure, self.rows)):
             return 1.0
         # The labels chose the positive class. Only a mean over rows with given labels is unmoved.
@@ -86,6 +97,10 @@ class Measured:
         loss, upper = self.loss(wanted.measure, self.rows), self.upper(wanted.measure)
         seen = None if loss is None else wanted.units.score(loss)
         return Met(wanted.text, seen, wanted.units.score(upper), upper <= wanted.limit)
+
+    def _at_prevalence(self, measure: Measure) -> AtPrevalence | None:
+        share = self.prior.options.prevalence
+        return AtPrevalence(measure, share) if share and moves_with_prevalence(measure) else None
 
     @cached_property
     def _cells(self) -> Ints:

@@ -9,6 +9,7 @@ import numpy as np
 from occamkit.certify.basis import Basis, Fitted
 from occamkit.certify.budget import Budget
 from occamkit.certify.measures import MEASURES
+from occamkit.certify.prevalence import are_equal, prevalence_clause
 from occamkit.errors import counted, listed
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Ints
@@ -54,6 +55,12 @@ def model_of(
     )
     checks = tuple(map(measured.check, options.requirements))
     confusion = np.bincount(data.labels * count + said, minlength=count**2).reshape(count, count)
+    period, majority_error = _period(prior), 1 - int(np.bincount(data.labels).max()) / rows
+    assumes = [*prevalence_clause(options.prevalence)]
+    if period is not None:
+        assumes.append(f"you will meet rows like those from {period[0]} to {period[1]}")
+    if options.prevalence is not None:
+        majority_error = min(options.prevalence, 1 - options.prevalence)
     asked = set(columns_asked(tree, vote))
     return Model(
         reading=data.reading,
@@ -71,23 +78,27 @@ def model_of(
         mistakes=int((said != data.labels).sum()),
         leaves=sum(1 for _ in leaves(chosen.tree, np.arange(0), prior.passes)),
         optimal=False,
-        majority_error=1 - int(np.bincount(data.labels).max()) / rows,
+        majority_error=majority_error,
         code_bits=prior.bits(chosen.tree),
         bits=float(budget.bits),
         paid_by=chosen.part,
-        certificate=measured.certificate(basis),
+        certificate=measured.certificate(replace(basis, reading=tuple(assumes))),
         tree=tree,
         curve=(),
         warnings=(
             *_flags_nearly_all(prior, confusion, positive),
             *_never_predicted(prior, confusion),
+            *_no_precision(prior, positive),
         ),
         data_sha256=data.digest(),
         vote=vote,
-        reader=1 if data.legacy else 2,
+        reader=data.reader,
         inputs=data.inputs,
         readings={each.name: _kept(each, each.name in asked) for each in data.columns},
         group=data.group,
+        missing=data.missing,
+        time=None if data.times is None else data.times.name,
+        period=period,
         positive=None if positive is None else data.classes[positive],
         measures=None if positive is None else _measures(measured),
         confusion=tuple(map(tuple, confusion.tolist())),
@@ -107,7 +118,35 @@ def _measures(measured: Measured) -> dict[str, Limit]:
     for name in "recall", "specificity", "precision":
         loss = measured.loss(MEASURES[name], measured.rows)
         found[name] = Limit(None if loss is None else 1 - loss, 1 - measured.upper(MEASURES[name]))
+    if _has_equal_classes(measured.prior):
+        found["precision"] = Limit(found["precision"].observed, 0.0)
     return found
+
+
+def _has_equal_classes(prior: TreePrior) -> bool:
+    """Unless something is required of precision, which is refused or accepted beforehand."""
+    options, rows = prior.options, np.bincount(prior.data.labels)
+    required = any(not each.measure.is_mean for each in options.requirements)
+    return prior.data.reader >= 3 and are_equal(rows) and not (options.prevalence or required)
+
+
+def _no_precision(prior: TreePrior, positive: int | None) -> Iterator[Note]:
+    if positive is not None and _has_equal_classes(prior):
+        yield Note(
+            "equal-classes",
+            "No precision is certified, since the classes are exactly equal, and so were probably "
+            f"chosen. For one, pass {option('prevalence')} and {option('positive')}.",
+        )
+
+
+def _period(prior: TreePrior) -> tuple[str, str] | None:
+    """The first and the last time of the certifying rows, as they are written."""
+    if prior.data.times is None or not len(prior.certifying):
+        return None
+    times, rows = prior.data.times, prior.certifying
+    in_time = rows[np.argsort(times.moments[rows])]
+    first, last = times.place[in_time[[0, -1]]].tolist()
+    return times.words[first], times.words[last]
 
 
 def _flags_nearly_all(prior: TreePrior, confusion: Ints, positive: int | None) -> Iterator[Note]:

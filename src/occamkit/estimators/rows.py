@@ -1,0 +1,104 @@
+"""The rows that a search is fitted on: what they show, and how their groups are passed on."""
+
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from sklearn import get_config
+from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import has_fit_parameter
+
+from occamkit.errors import quoted
+from occamkit.notes import Note
+from occamkit.numerics.arrays import Ints, floats
+from occamkit.tables.dependence import Dependence
+from occamkit.tables.signs import inputs
+from occamkit.tables.signs.patterns import group_or_accept
+from occamkit.tables.signs.people import grouping
+from occamkit.tables.signs.statistics import is_related
+from occamkit.tables.signs.values import Values
+
+
+class Rows(NamedTuple):
+    """The ``groups`` to split by, which may have been found in the inputs for some ``dependence``.
+
+    ``times`` are the columns that tell the rows' own time.
+    """
+
+    groups: NDArray[Any] | None
+    dependence: Dependence | None
+    notes: tuple[Note, ...]
+    times: list[pl.Series]
+
+
+def inspected(X: Any, labels: Ints, groups: NDArray[Any] | None, accept: Collection[str]) -> Rows:
+    """The checks of ``fit``. Where that leaves a column out, this can only refuse."""
+    columns = inputs.input_columns(X, len(labels))
+    given: Ints | None = None if groups is None else np.unique(groups, return_inverse=True)[1]
+    person, dependence, found = grouping(inputs.people_among(columns), given, accept, "groups")
+    notes = [*found]
+    if person is not None:
+        groups = given = person.as_groups()
+    times = [cells for cells in columns if _is_row_time(cells)]
+    counters = [cells for cells in columns if len(columns) > 1 and _counts_rows(cells)]
+    features = [
+        cells for cells in columns if all(cells is not each for each in (*times, *counters))
+    ]
+    if given is None and (copies := inputs.copies_in(features, labels)):
+        if copies[1] is None or copies[0].code in accept:
+            notes.append(copies[0].fault())
+        else:
+            dependence, groups, given = copies[0], copies[1], copies[1]
+            notes.append(dependence.mend("The copies of an example count as one."))
+    for cells in features:
+        if inputs.may_cluster(cells.name, cells):
+            advice = group_or_accept(cells.name, keyword="groups")
+            notes += inputs.clustered_labels(Values.of(cells.name, cells), labels, given, advice)
+    notes += _telling(times, labels, inputs.ROW_TIME, "is the row's own time")
+    notes += _telling(counters, labels, inputs.ROW_NUMBER, "only counts the rows")
+    return Rows(groups, dependence, tuple(notes), times)
+
+
+def _counts_rows(cells: pl.Series) -> bool:
+    return cells.dtype.is_numeric() and inputs.counts_rows(floats(cells.to_numpy()))
+
+
+def _is_row_time(cells: pl.Series) -> bool:
+    if cells.dtype.is_numeric():
+        return inputs.tells_row_time(cells.name, floats(cells.to_numpy()), is_date=False)
+    if Values.of(cells.name, cells.head(100)).seconds is None:
+        return False
+    return inputs.tells_row_time(cells.name, Values.of(cells.name, cells).moments, is_date=True)
+
+
+def _telling(columns: list[pl.Series], labels: Ints, code: str, what: str) -> Iterator[Note]:
+    """Such a column does no harm unless the labels follow it."""
+    for cells in columns:
+        ranges = Values.of_numbers(cells.name, Values.of(cells.name, cells).moments).kinds
+        commonest = np.argsort(-np.bincount(labels), kind="stable")[:3]
+        if any(is_related(labels == label, ranges) for label in commonest):
+            yield Note(
+                code,
+                f"{quoted(cells.name)} {what}, yet the labels follow it. What a model learns from "
+                "that would not hold for new rows. Drop it from X.",
+                serious=True,
+            )
+
+
+def group_keywords(model: Any) -> list[str]:
+    """The keywords of ``fit`` through which an estimator, or its steps, take groups."""
+    if get_config()["enable_metadata_routing"]:
+        return sorted(get_routing_for_object(model).consumes("fit", ["groups"])) or (
+            ["groups"] if has_fit_parameter(model, "groups") else []
+        )
+    if isinstance(model, Pipeline):
+        steps = [(name, step) for name, step in model.steps if hasattr(step, "fit")]
+        return [f"{name}__{keyword}" for name, step in steps for keyword in group_keywords(step)]
+    splitter = getattr(model, "cv", None)
+    by_groups = hasattr(splitter, "split") and get_routing_for_object(splitter).consumes(
+        "split", ["groups"]
+    )
+    return ["groups"] if by_groups or has_fit_parameter(model, "groups") else []

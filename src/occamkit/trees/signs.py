@@ -1,0 +1,123 @@
+"""Evidence against a tree's certificate, in its rows and in its results."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from occamkit.errors import quoted
+from occamkit.notes import Mend, Note
+from occamkit.numerics.arrays import Bools, Ints, floats
+from occamkit.spelling import option
+from occamkit.tables.features.column import CATEGORIES, Column
+from occamkit.tables.features.frame import Frame
+from occamkit.tables.signs import inputs
+from occamkit.tables.signs.labels import chosen_labels, merged_note, told_apart
+from occamkit.tables.signs.patterns import group_or_accept, patterns_in, times_of
+from occamkit.tables.signs.values import Values
+from occamkit.trees.data import COPIES, Data
+
+_WITNESSES = 30
+_FIRST_ROWS = 200
+
+
+def misleading(column: Column, kept: Bools, offered: int, accept: Collection[str]) -> Note | None:
+    """A mend for a column that holds only for these very rows, or the fault if that is accepted.
+
+    A number that is the only column on offer must have been meant as a feature.
+    """
+    name, is_date = quoted(column.name), column.type == "date"
+    if column.type not in ("number", "date") or (offered == 1 and not is_date):
+        return None
+    if inputs.tells_row_time(column.name, column.values, is_date):
+        code, said = inputs.ROW_TIME, f"{name} is the row's own time, and new rows will be later."
+    elif not is_date and inputs.counts_rows(column.values[kept]):
+        code, said = inputs.ROW_NUMBER, f"{name} only counts the rows."
+    else:
+        return None
+    if code in accept:
+        return Note(code, said, serious=True)
+    return Mend(code, f"{said} It is left out. If it is a feature, pass {option('accept', code)}.")
+
+
+def with_signs(
+    data: Data, frame: Frame, whole: Sequence[Column], kept: Bools, accept: Collection[str]
+) -> Data:
+    """``whole`` are the data's columns, with the rows that have no label."""
+    notes = [*_merged_labels(data, frame, kept)]
+    if not kept.all():
+        witnesses = ((quoted(each.name), _values(each).kinds) for each in whole[:_WITNESSES])
+        notes += chosen_labels(~kept, witnesses)
+    if data.groups is None and (copies := inputs.copies_in(series_of(data), data.labels)):
+        dependence, example = copies
+        if example is None or dependence.code in accept:
+            notes.append(dependence.fault())
+        else:
+            notes.append(dependence.mend("The copies of an example count as one."))
+            data = replace(data, groups=example, group=COPIES, dependence=dependence)
+    features = {column.name: column for column in data.columns}
+    taken = {*features, data.label, data.group, data.times and data.times.name}
+    others = {name: j for j, name in enumerate(frame.names) if name not in taken}
+    suspects = [
+        _values(column)
+        for column, cells in zip(data.columns, series_of(data), strict=True)
+        if inputs.may_cluster(column.name, cells)
+    ]
+    context = []
+    for name, j in others.items():
+        cells = frame.series(j).filter(kept)
+        if _is_time(name, cells):
+            context.append(Values.of(name, cells))
+        elif inputs.may_cluster(name, cells):
+            suspects.append(Values.of(name, cells))
+    for column in suspects:
+        advice = group_or_accept(column.name, keyword="groups")
+        notes += inputs.clustered_labels(column, data.labels, data.groups, advice)
+    return replace(data, notes=(*data.notes, *notes), context=context)
+
+
+def series_of(data: Data) -> list[pl.Series]:
+    return [pl.Series(column.name, column.values) for column in data.columns]
+
+
+def _values(column: Column) -> Values:
+    if column.type not in CATEGORIES:
+        return Values.of_numbers(column.name, column.values)
+    words = "=" + pl.Series(list(column.levels), dtype=pl.String)  # No category is a number.
+    return Values(column.name, np.nan_to_num(column.values, nan=-1).astype(np.intp), words)
+
+
+def _is_time(name: str, cells: pl.Series) -> bool:
+    return times_of(Values.of(name, cells.head(_FIRST_ROWS))) is not None
+
+
+def _merged_labels(data: Data, frame: Frame, kept: Bools) -> Iterator[Note]:
+    """Spellings of a label that some column tells apart."""
+
+    def features(rows: Bools) -> Iterator[tuple[str, Ints]]:
+        return ((each.name, _values(each).kinds[rows]) for each in data.columns[:_WITNESSES])
+
+    if any(note.code == "merged-labels" for note in data.notes):
+        cells = frame.series(list(frame.names).index(data.label)).filter(kept).cast(pl.String)
+        if found := told_apart(cells, data.labels, features):
+            yield merged_note("merged-labels", "The labels", *found)
+
+
+def merged_categories(column: Column, cells: pl.Series, data: Data, kept: Bools) -> Iterator[Note]:
+    """Spellings of a category that the labels tell apart, such as the genotypes AA and Aa."""
+    if any(note.code == "merged-categories" for note in column.notes):
+        known = ~np.isnan(column.values)
+        labels, rows = data.labels[known[kept]], kept & known
+        spelled, merged = cells.filter(rows).cast(pl.String), column.values[rows].astype(np.intp)
+        if found := told_apart(spelled, merged, lambda some: [(data.label, labels[some])]):
+            yield merged_note("merged-categories", f"In {quoted(column.name)},", *found)
+
+
+def in_mistakes(data: Data, wrong: Bools) -> Iterator[Note]:
+    """Whether a model's mistakes drift with the rows' time, or cluster by the day."""
+    for column in data.context if data.times is None else ():
+        later = f"To certify on the latest rows, pass {option('time', column.name)}."
+        advice = group_or_accept(column.name, keyword="groups")
+        results = {"the error": floats(wrong)}
+        yield from patterns_in(column, results, data.groups, None, advice, later)
