@@ -97,9 +97,8 @@ def _stale_rows(
         if not (shared & ~stale).any():
             continue
         said = (
-            f"{counted(int(shared.sum()), 'row')} of {fresh.rows:,} share their {quoted(name)} "
-            "with "
-            f"{old.source}, such as {quoted(new[int(shared.argmax())], 30)}."
+            f"For {shared.sum():,} of {counted(fresh.rows, 'row')}, the {quoted(name)} is also in "
+            f"{old.source}, as {quoted(new[int(shared.argmax())], 30)} is."
         )
         if _NOT_FRESH in options.accept:
             return np.zeros_like(stale), [Note(_NOT_FRESH, said, serious=True)]

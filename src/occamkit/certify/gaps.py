@@ -43,6 +43,7 @@ def mostly_missing(table: TableInfo, sample: Sample) -> Iterator[Note]:
     if not table.has_gaps or table.named:
         return
     gaps = gaps_of(sample)
+    gaps = np.where(gaps < table.rows, gaps, gaps.min())  # One without any result claims nothing.
     if gaps.min() * 2 <= table.rows < gaps.max() * 2:
         name = table.names[int(gaps.argmax())]
         advice = f"If it is no candidate, pass {option('ignore', name)}."

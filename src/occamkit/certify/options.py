@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from occamkit.certify.measures import Measure
 from occamkit.errors import OccamError, check_count, check_jobs, check_seed
@@ -20,10 +20,12 @@ from occamkit.keywords import (
 )
 from occamkit.spelling import option
 from occamkit.tables.dependence import cannot_combine
-from occamkit.tables.losses.outcomes import TableInfo
 from occamkit.tables.options import ReadOptions
 from occamkit.theory.noise import parse_noise
 from occamkit.theory.rules import Settings
+
+if TYPE_CHECKING:
+    from occamkit.tables.losses.outcomes import TableInfo
 
 _PRIORS = "uniform, learned, rissanen, dyadic or power:D."
 _NOISES = "half, uniform, beta:A,B, fixed:THETA or rational."
@@ -86,7 +88,7 @@ class StreamOptions:
             )
 
 
-def check_independent(table: TableInfo, planned: int | None, **others: object) -> None:
+def check_independent(table: "TableInfo", planned: int | None, **others: object) -> None:
     """Refuse the options that need independent rows, where the table itself showed otherwise."""
     if table.dependence is None or (table.groups is None and table.folds is None):
         return

@@ -7,8 +7,10 @@ import numpy as np
 from occamkit.certify.sample import Sample
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Floats, Ints, floats
+from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.grid import distinct
+from occamkit.tables.layout.roles import OWN_ID
 from occamkit.tables.losses.outcomes import TableInfo
 from occamkit.tables.signs.patterns import group_or_accept, one_row_each, patterns_in
 from occamkit.tables.signs.values import Values
@@ -55,7 +57,12 @@ def _in_results(
     for name in table.context:
         if not names.is_asked(name):
             advice = one_row_each(name)
-            if can_group:
+            if name == OWN_ID and table.options.by is not None:
+                advice = (
+                    f"If the slices hold the same examples, leave out {option('by')} and pass "
+                    f"{option('ignore', table.options.by)}, so that an example's rows are averaged."
+                )
+            elif can_group:
                 advice = group_or_accept(name, by=can_slice and table.slices is None)
             yield from patterns_in(
                 Values.of(name, table.context[name]), results, groups, slices, advice

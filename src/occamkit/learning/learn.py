@@ -78,7 +78,7 @@ def learn(
     inputs, classes = Inputs.of(X, len(labels)), distinct(labels, "labels")
     kinds, accept = max(len(classes), 2), one_or_more(accept)
     columns = input_columns(X, len(labels))
-    notes += signs.in_inputs(columns, np.unique(labels.astype(str), return_inverse=True)[1])
+    notes += signs.in_inputs(columns, np.unique([*map(str, labels)], return_inverse=True)[1])
     notes += marker_notes(pl.Series([*map(str, classes)]), is_answer=lambda _: True, can_skip=False)
     cleared(notes, accept)  # No need to wait for the search.
     settings = Settings(noise_of(noise, kinds), penalty, delta)

@@ -57,5 +57,6 @@ def _could_join(word: str, classes: Sequence[str], recurs: bool) -> bool:
     """NA is like the codes EU and AS. Beside other words, it is in doubt unless it is rare."""
     if word.lower() not in _CHOSEN_WORDS or all(name[-1:].isdigit() for name in classes):
         return False
-    like_codes = all(len(name) <= 3 and name.isupper() == word.isupper() for name in classes)
-    return recurs or (like_codes and len(classes) > 1)
+    like_codes = word.isupper() and all(len(name) <= 3 and name.isupper() for name in classes)
+    like_signs = not any(map(str.isalnum, word + "".join(classes)))
+    return recurs or like_codes or like_signs

@@ -14,7 +14,7 @@ import polars as pl
 from occamkit.numerics.arrays import Bools, Ints, column_counts
 from occamkit.tables import names
 from occamkit.tables.layout.independence import MOST_CONTEXT
-from occamkit.tables.layout.roles import OWN_ID, PART, Sheet
+from occamkit.tables.layout.roles import PART, Sheet
 from occamkit.tables.lexicon import ABSENT
 from occamkit.tables.losses.cells import Cells
 from occamkit.tables.options import ReadOptions
@@ -60,7 +60,6 @@ def _by_name(
 
     found = {name: reduce(filled, map(grid.column, each)) for name, each in places.items()}
     found |= {name: words for name, words in sheet.context.items() if wanted(names.folded(name))}
-    found.pop(OWN_ID, None)
     waived = _waived(list(found), options)
     return {name: words for name, words in found.items() if name not in waived}
 

@@ -39,7 +39,7 @@ def input_columns(given: Any, rows: int) -> list[pl.Series]:
         table = {
             f"x{j}": every[j] for j in range(0, len(every), -(-len(every) // _MOST_COLUMNS) or 1)
         }
-    elif hasattr(given, "dtype") or isinstance(given, list | tuple):
+    elif isinstance(given, list | tuple) or len(getattr(given, "shape", ())) == 1:
         table = {str(getattr(given, "name", None) or "x0"): given}
     with suppress(TableError, ValueError):
         if table is not None and (frame := frame_of(table)).rows == rows:

@@ -15,12 +15,15 @@ from occamkit.tables.signs.people import CLUSTERS
 from occamkit.tables.signs.values import Values
 
 COPIED_ROWS = "copied-rows"
+_FEW_COPIES = 5
 
 
 def tells_examples(column: Values) -> bool:
     """A column named like ``prompt`` may instead name a few templates."""
-    if not names.is_question(column.fold) or column.count < FEWEST_CLUSTERS:
+    if not names.is_question(column.fold) or column.count < 2:
         return False
+    if column.count < FEWEST_CLUSTERS:
+        return bool(column.known.sum() <= _FEW_COPIES * column.count)
     return column.is_prose or bool(column.known.sum() <= SMALL_GROUP * column.count)
 
 
