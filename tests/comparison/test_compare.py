@@ -114,7 +114,8 @@ def test_other_candidates_cost_nothing_and_raise_no_warning():
 def test_a_stream_gives_the_same(write):
     path = write(table(30, 5).with_columns(pl.col("v1").replace(0, None)).write_csv())
     streamed, whole = (
-        run(path, stream=stream).to_dict() | {"reading": ""} for stream in (True, False)
+        run(path, stream=stream, accept="missing-decides").to_dict() | {"reading": ""}
+        for stream in (True, False)
     )
     assert streamed == whole
 
@@ -130,12 +131,9 @@ def test_missing_cells_count_against_each_claim():
 
 @pytest.mark.parametrize("crashed", ["v1", "v2"])
 def test_a_run_that_crashed_does_not_pass_for_lack_of_proof(crashed):
-    found = run(table(0, 300).with_columns(**{crashed: None}), fail_on="worse")
-    assert (found.verdict, found.passed, serious(found)) == (
-        "undecided",
-        False,
-        ["missing-decides"],
-    )
+    rows = table(0, 300).with_columns(**{crashed: None})
+    assert serious(run, rows, fail_on="worse") == "missing-decides"
+    assert run(rows, fail_on="worse", gaps="wrong").passed == (crashed == "v1")
 
 
 def test_a_loss_that_shows_only_in_the_mean_fails_each_too():
@@ -154,23 +152,14 @@ def test_a_loss_that_shows_only_in_the_mean_fails_each_too():
 )
 @pytest.mark.parametrize("options", [{}, {"scale": "0:1", "margin": 0.02}])
 def test_extreme_results_simply_work(old, new, verdict, options):
-    found = run({"id": range(len(old)), "v1": old, "v2": new}, **options)
+    found = run({"id": range(len(old)), "v1": old, "v2": new}, gaps="wrong", **options)
     assert (found.verdict, "<h1" in found._repr_html_()) == (verdict, True)
 
 
-def test_a_serious_warning_fails_the_gate_until_it_is_accepted(cli, write):
-    command = (
-        "compare",
-        write(table(30, 5).with_columns(is_train=pl.int_range(400) % 2).write_csv()),
-        *NAMES,
-    )
-    ran = cli(*command)
-    assert (ran.status, ran.text.startswith("Failed: a serious"), "Certified" in ran.out) == (
-        1,
-        True,
-        False,
-    )
-    assert cli(*command, "--accept", "training-rows").status == 0
+def test_training_rows_do_not_count_in_the_gate():
+    rows = table(30, 5).with_columns(is_train=pl.int_range(400) % 2)
+    assert run(rows).gain == run(rows.filter(is_train=0)).gain
+    assert (run(rows).rows, run(rows, accept="training-rows").rows) == (200, 400)
 
 
 def test_ratings_speak_in_their_scale(cli, write):

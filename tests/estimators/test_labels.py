@@ -69,13 +69,13 @@ def test_equal_groups_of_two_types_are_one():
 
 @pytest.mark.parametrize("model", [OccamTreeClassifier(max_depth=1), SEARCH])
 @pytest.mark.parametrize("stale", ["y", "groups"])
-def test_an_index_in_another_order_puts_the_certificate_in_doubt(model, stale):
+def test_an_index_in_another_order_is_refused(model, stale):
     table = pd.DataFrame({"x": X[:, 0], "y": Y, "groups": np.arange(40) // 2})
     shuffled = table.sample(frac=1, random_state=0)
     given = {"X": shuffled[["x"]], "y": shuffled.y, "groups": shuffled.groups}
     with warnings.catch_warnings(action="error"):
         model.fit(**given)
-    with pytest.warns(UserWarning, match=f"index of {stale} has the rows of X in another order"):
+    with pytest.raises(OccamError, match=f"index of {stale} has the rows of X in another order"):
         model.fit(**given | {stale: table[stale]})
 
 

@@ -146,9 +146,13 @@ def test_the_three_views_show_one_sample(tmp_path):
     assert not list(Path(tmp_path).glob(".*"))
 
 
-def test_an_export_without_its_bits_is_pointed_out(cli, tmp_path):
+def test_an_export_is_read_with_its_bits(cli, tmp_path):
     table, bits = lab.export("talk", 50, tmp_path)
-    assert "Serious warning (bits)" in cli("select", table).text
+    assert cli("select", table).text.startswith("Note (bits)")
+    found, told = (cli("select", table, *flags, "--json").json for flags in ([], ["--bits", bits]))
+    assert (found["prior"], found["certificate"]) == ("bits", told["certificate"])
+    assert cli("select", table, "--tried", 10**6).refused("leave out --tried")
+    assert cli("select", table, "--accept", "bits", "--json").json["prior"] == "uniform"
     assert "(bits)" not in cli("select", table, "--bits", bits).text
 
 

@@ -14,7 +14,7 @@ from direct_bayes import predictive
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.dtypes import StringDType
-from support import ROOT
+from support import ROOT, serious
 
 from occamkit import OccamError, lab, learn, theory, upper_bound
 from occamkit.theory.density import noise_of
@@ -69,7 +69,17 @@ def test_every_rule_matches_enumeration(rule, family):
         x, y = sample(seed, int(rng.choice([3, 8, 30])), family, rng.choice([0, 0.1, 0.3, 0.9]))
         prior = ["rissanen", "dyadic", "power:3", lambda j: 2 + j // 2][seed % 4]
         noise, penalty = NOISES[seed % 7], float(rng.choice([1, 1, 0.5, 2]))
-        found = learn(family, x, y, rule=rule, prior=prior, noise=noise, most=most, penalty=penalty)
+        found = learn(
+            family,
+            x,
+            y,
+            rule=rule,
+            prior=prior,
+            noise=noise,
+            most=most,
+            penalty=penalty,
+            accept="never-agrees",
+        )
         every = enumerated(family, x, y, 8 * most if found.optimal else most, prior)
         best = int(pick(rule, every, Settings(noise_of(noise, 2), penalty)))
         assert (found.index, found.mistakes) == (best, every.mistakes[best]), seed
@@ -215,7 +225,7 @@ def test_pandas_labels_are_matched_by_their_index():
 
 def test_answers_that_are_no_labels_are_pointed_out():
     x, y = sample(0, 50)
-    assert str(learn([lambda x: x], x, y)).startswith("Serious warning (never-agrees)")
+    assert serious(learn, [lambda x: x], x, y) == "never-agrees"
     assert learn([lambda x: np.sign(x - 0.5)], x, y).warnings[0].code == "not-a-label"
 
 

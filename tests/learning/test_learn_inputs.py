@@ -210,7 +210,8 @@ def test_a_gap_is_no_class_and_changes_no_other_answer(rule, classes, held):
     [(["?", 1, 0], [0, 1, 0], 1), ([np.nan] * 3, list("aba"), 3), ([1] * 3, ["one", 1, 1], 1)],
 )
 def test_odd_answers_are_only_mistakes(rule, answers, labels, mistakes):
-    assert learn([lambda x: answers], range(3), labels, rule=rule).mistakes == mistakes
+    found = learn([lambda x: answers], range(3), labels, rule=rule, accept="never-agrees")
+    assert found.mistakes == mistakes
 
 
 def test_classifiers_in_the_lab_may_share_an_array(rule):

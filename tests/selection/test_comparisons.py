@@ -54,15 +54,10 @@ def test_contenders_are_those_that_scipy_does_not_reject(tried, pairs):
     assert 1 < len(found.contenders) < 12
 
 
-def test_duplicates_are_contenders_and_are_pointed_out():
+def test_duplicates_are_contenders_and_count_as_tried():
     found = select(losses([0.1, 0.5], 200)[:, [0, 1, 0]], cells="losses")
     assert (found.contenders, found.tried) == (("0", "2"), 3)
-    assert [(n.code, n.message) for n in found.warnings] == [
-        ("duplicates", "'2' makes the same mistakes as '0'.")
-    ]
-    nearly = losses([0.1], 1000)[:, [0, 0]]
-    nearly[[1, 2]] = [[True, False], [False, True]]
-    assert select(nearly, cells="losses").warnings == ()
+    assert found.warnings == ()
 
 
 def test_a_clear_gain_is_certified_and_a_small_one_gets_a_number_of_rows():
@@ -149,8 +144,8 @@ OLD = "id,repo,a,b\n1,x,pass,fail\n2,y,pass,pass\n"
 
 
 def test_ids_that_merely_restart_go_among_the_assumptions(cli, write):
-    flags = ["select", write(OLD), "--certify-on", write("id,a\n2,pass\n3,fail\n", "new.csv")]
-    assert cli(*flags).refused("new.csv shares 1 id", "'2'", "--ids-restart")
+    flags = ["select", write(OLD), "--certify-on", write("id,a\n1,pass\n3,fail\n", "new.csv")]
+    assert cli(*flags).refused("For 1 of 2 rows", "'1'", "--ids-restart")
     text = cli(*flags, "--ids-restart").text
     assert "whose ids merely restart" in text
     assert "50.00% on the 2 fresh rows that certify" in text
@@ -181,8 +176,8 @@ def test_the_same_table_is_never_fresh():
         ("--prior learned --ignore b", "needs every candidate"),
         ("--prior learned --certify-on new.csv", "need no prior"),
         ("--certify-on new.csv --baseline b", "lacks the baseline"),
-        ("--certify-on new.csv --group repo", "shares 1 group"),
-        ("--certify-on new.csv --group repo --ids-restart", "shares 1 group"),
+        ("--certify-on new.csv --group repo", "the 'repo' is also in"),
+        ("--certify-on new.csv --group repo --ids-restart", "the 'repo' is also in"),
         ("--ids-restart", "--certify-on"),
         ("--html table.csv", "would overwrite"),
         ("--seed -1", "seed"),

@@ -156,7 +156,8 @@ def test_a_missing_answer_is_a_mistake_in_every_measure_and_a_stray_one_is_no_cl
         "f1": 12 / 19,
     }
     for name, value in expected.items():
-        assert select(rows, measure=name, positive="y").measure.observed == pytest.approx(value)
+        found = select(rows, measure=name, positive="y", accept="equal-classes")
+        assert found.measure.observed == pytest.approx(value)
     assert select(rows).confusion.counts == ((4, 1, 5), (2, 6, 2))
 
 
@@ -164,7 +165,7 @@ def test_a_missing_answer_is_a_mistake_in_every_measure_and_a_stray_one_is_no_cl
 def test_a_rival_is_not_beaten_on_its_missing_answers(name):
     rows = table(2000, errors=(0.05, 0.05)).with_row_index("id")
     rows = rows.with_columns(m1=pl.when(pl.col("id") % 2 == 0).then("m1"))
-    found = select(rows, baseline="m1", all=True, **asking(name))
+    found = select(rows, baseline="m1", all=True, accept="missing-decides", **asking(name))
     assert (found.winner.name, found.baseline.better) == ("m0", False)
     assert (set(found.contenders), found.table[0].ranks) == ({"m0", "m1"}, (1, 2))
 
@@ -310,7 +311,11 @@ def test_ranks_follow_the_pairs_that_are_settled(monkeypatch):
     [
         ("a,b\n1,0\n0,1\n", "--cells marks --measure recall", "its cells are marks"),
         ("a,b\n1,0\n0,1\n", "--cells marks --measure macro-f1 --stream", "its cells are marks"),
-        ("id,label,a\n1,x,x\n1,x,y\n2,y,y\n", "--measure macro-f1", "repeats an id"),
+        (
+            "id,label,a\n1,x,x\n1,x,y\n2,y,y\n",
+            "--measure macro-f1 --accept repeats",
+            "repeats an id",
+        ),
         ("label,a\nx,x\ny,x\n", "--measure auc", "Unknown measure 'auc'"),
         ("label,a\nx,x\ny,x\n", "--measure recall --positive z", "the classes are 'x', 'y'"),
         ("label,a\nx,x\ny,x\n", "--positive x", "goes with --scores, or with a measure"),
@@ -343,7 +348,7 @@ def test_fresh_rows_must_spell_the_classes_alike():
 def test_a_class_that_the_sample_lacks_cannot_raise_the_npv():
     labels = ["sick"] * 100 + ["well"] * 100
     said = {"a": ["sick"] * 50 + ["rare"] * 50 + ["well"] * 100}
-    found = select(said, labels, measure="npv", positive="sick")
+    found = select(said, labels, measure="npv", positive="sick", accept="equal-classes")
     assert found.measure.observed == pytest.approx(2 / 3)
     assert "no class but the 2 in this table" in str(found.certificate.assumes)
 
@@ -362,18 +367,17 @@ def test_a_requirement_names_its_class_and_its_unit(cli, write):
     assert "recall for the class '1' is at least 50% on an average group that has such rows" in text
 
 
-def test_labels_that_mark_only_the_positives_are_doubted():
+def test_labels_that_mark_only_the_positives_are_refused():
     rows = table().with_columns(pl.col("label").replace(0, None))
-    found = select(rows, require="precision>=0.9", positive=1)
-    assert (serious(found), found.requirements.met) == (["unlabelled"], False)
+    assert serious(select, rows, require="precision>=0.9", positive=1) == "unlabelled"
 
 
-def test_scores_of_the_other_class_are_doubted():
+def test_scores_of_the_other_class_are_refused():
     rows = table().select(
         pl.col("label").replace_strict({0: "legit", 1: "fraud"}), pl.col("m0", "m1") * 0.8 + 0.1
     )
-    assert serious(select(rows, scores=True)) == ["inverted"]
-    assert serious(select(rows, scores=True, positive="fraud")) == []
+    assert serious(select, rows, scores=True) == "inverted"
+    assert serious(select, rows, scores=True, positive="fraud") is None
 
 
 def test_a_slice_without_rows_that_count_is_named():

@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy import special, stats
-from support import shared
+from support import serious, shared
 
 from occamkit import OccamError, select
 from occamkit.theory.cuts import cuts_for
@@ -58,12 +58,9 @@ def test_when_none_qualifies_it_says_whether_more_rows_could_help(cli, write):
     assert cli("select", path, "--cells", "marks", "--require", "accuracy>=0.8").status == 0
 
 
-def test_a_serious_warning_fails_it_until_it_is_accepted():
+def test_a_fault_refuses_it_until_it_is_accepted():
     table = marks().with_columns(temperature=pl.lit(1))
-    assert (picked(0.7, table).requirements.met, picked(0.7, table).requirements.checks[0].met) == (
-        False,
-        True,
-    )
+    assert serious(picked, 0.7, table) == "constant"
     assert picked(0.7, table, accept="constant").requirements.met
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from support import serious, shared
+from support import refusal, serious, shared
 
 import occamkit
 from occamkit import OccamError, select
@@ -67,7 +67,7 @@ def test_the_method_follows_what_was_declared_and_else_is_an_assumption():
 @pytest.mark.parametrize(("rows", "tried"), [(20, 1), (500, 1), (5000, 100)])
 def test_nearly_whole_marks_lose_at_most_a_tenth_of_their_margin(error, rows, tried):
     losses = (np.arange(rows) < error * rows) * 0.999 + 0.0001
-    found = select({"a": losses}, cells="losses", tried=tried).certificate
+    found = select({"a": losses}, cells="losses", tried=tried, candidates="a").certificate
     before = kl_bound(losses.sum(), rows, np.log2(tried), 0.05) - losses.mean()
     assert found.upper - losses.mean() <= 1.1 * before
 
@@ -123,19 +123,22 @@ def test_slices_count_equally(form, write):
     assert select(TASKS.drop("id"), cells="marks").winner.name == "a"
 
 
-def test_slices_that_ask_the_same_questions_are_in_doubt():
+def test_slices_that_ask_the_same_questions_are_refused():
     known = np.random.default_rng(0).random(100) < 0.5
     table = {
         "id": [*range(100)] * 3,
         "language": np.repeat(list("xyz"), 100),
-        "a": np.tile(known, 3),
+        "a": np.tile(known, 3) ^ (np.random.default_rng(1).random(300) < 0.1),
     }
-    assert serious(select(table, cells="marks", by="language")) == ["clusters"]
+    error = refusal(select, table, cells="marks", by="language")
+    assert (error.code, 'ignore="language"' in str(error)) == ("clusters", True)
+    assert select(table, cells="marks", ignore="language").certificate.rows == 100
 
 
-def test_a_candidate_that_lacks_a_whole_slice_is_in_doubt():
+def test_a_candidate_that_lacks_a_whole_slice_is_refused():
     table = TASKS.with_columns(a=pl.when(pl.col("task") == "large").then("a"))
-    assert "missing-slices" in serious(select(table, cells="marks", by="task"))
+    assert serious(select, table, cells="marks", by="task") == "missing-slices"
+    assert serious(select, table, cells="marks", by="task", gaps="wrong") is None
 
 
 @pytest.mark.parametrize(

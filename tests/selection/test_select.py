@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from support import shared
+from support import codes, shared
 
 from occamkit import OccamError, select, upper_bound
 
@@ -14,10 +14,6 @@ REAL = [
     ("cifar10_1_models.csv", None, 138, 2000, 0.087228),
     ("swebench_marks.csv", "marks", 128, 500, 0.315581),
 ]
-
-
-def codes(found):
-    return [note.code for note in found.warnings if note.code != "duplicates"]
 
 
 def with_mistakes(mistakes, rows):
@@ -140,7 +136,8 @@ def test_a_copy_of_the_labels_is_reported():
     ],
 )
 def test_a_prior_that_follows_the_scores_is_reported(mistakes, options, expected):
-    assert codes(select(with_mistakes(mistakes, 50), cells="losses", **options)) == expected
+    found = select(with_mistakes(mistakes, 50), cells="losses", accept="sorted", **options)
+    assert codes(found) == expected
 
 
 def test_the_result_is_frozen_and_the_input_untouched():

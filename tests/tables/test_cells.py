@@ -57,27 +57,28 @@ def test_a_plain_word_is_a_class_whether_or_not_it_is_predicted(word, predicted)
     labels = [word] * 10 + ["one", "two"] * 10
     said = [word] * predicted + ["one"] * (10 - predicted) + labels[10:]
     found = select({"a": said}, labels)
-    assert (found.rows, found.winner.mistakes, serious(found)) == (30, 10 - predicted, [])
+    assert (found.rows, found.winner.mistakes) == (30, 10 - predicted)
     found = select({"a": said}, labels, missing=word)
-    assert (found.rows, found.winner.mistakes, serious(found)) == (20, 0, [])
+    assert (found.rows, found.winner.mistakes) == (20, 0)
     assert any(repr(word) in assumed for assumed in found.certificate.assumes)
 
 
-def test_whole_rows_of_a_plain_word_are_in_doubt():
+def test_whole_rows_of_a_plain_word_are_refused():
     labels = ["null"] * 3 + ["one", "two"] * 3
-    assert serious(select({"a": labels, "b": labels}, labels)) == ["missing-as-class"]
+    assert serious(select, {"a": labels, "b": labels}, labels) == "missing-as-class"
 
 
 @pytest.mark.parametrize("stream", [False, True])
 @pytest.mark.parametrize(("word", "other"), [("NA", "EU"), ("None", "3"), ("-", "+")])
-def test_many_skipped_words_are_in_doubt_until_the_user_says(word, other, stream, write):
+def test_many_skipped_words_are_refused_until_the_user_says(word, other, stream, write):
     table = write("label,a\n" + f"{other},{other}\n{word},{other}\n" * 10)
-    found = select(table, stream=stream)
-    assert (found.rows, serious(found)) == (10, ["unlabelled"])
-    assert f"rows labelled {word!r} were rightly skipped" in found.certificate.assumes[-1]
+    assert serious(select, table, stream=stream) == "unlabelled"
+    found = select(table, stream=stream, accept="unlabelled")
+    assert found.rows == 10
+    assert f"rows labelled {word!r} were rightly skipped" in found.certificate.assumes
     for missing, rows in (word, 10), ("", 20):
         found = select(table, stream=stream, missing=missing)
-        assert (found.rows, found.winner.mistakes, serious(found)) == (rows, rows - 10, [])
+        assert (found.rows, found.winner.mistakes) == (rows, rows - 10)
 
 
 @pytest.mark.parametrize(
@@ -94,8 +95,8 @@ def test_answers_in_another_form_are_not_passed_over(labels, written):
     with pytest.raises(OccamError, match="'odd' hardly ever matches"):
         select(table)
     table["plain"] = [0] * 30 + table["label"][30:]
-    assert serious(select(table)) == ["misunderstood"]
-    assert serious(select(table, ignore="odd")) == []
+    assert serious(select, table) == "misunderstood"
+    assert serious(select, table, ignore="odd") is None
 
 
 def test_a_column_that_is_never_right_is_no_winner():
@@ -116,34 +117,34 @@ def test_what_counts_as_tried_does_not_follow_the_score(name, ignored):
     assert tried == {2}
 
 
-def test_lists_whose_parts_may_all_be_required_are_in_doubt():
+def test_lists_whose_parts_may_all_be_required_are_refused():
     table = {
         "label": [["b", "e"], ["a"]] * 3,
         "said": ["e,b", "a", "b", "a", "c", "c"],
         "points": [1] * 6,
     }
-    assert serious(select(table)) == ["several-answers"]
+    assert serious(select, table) == "several-answers"
 
 
 def test_a_feature_that_predicts_the_labels_is_no_misread_candidate():
     size = np.arange(200) % 10 + 10
-    assert serious(select({"a": [*[0] * 100, *(size[100:] > 14)], "size": size}, size > 14)) == []
+    assert serious(select, {"a": [*[0] * 100, *(size[100:] > 14)], "size": size}, size > 14) is None
 
 
 @pytest.mark.parametrize(("setting", "cells"), [(0, "losses"), (1, "marks"), (0.9, "marks")])
 def test_a_setting_among_marks_does_not_win_unnoticed(setting, cells):
     table = {"a": [0, 1] * 200, "temp": [setting] * 400}
-    assert serious(select(table, cells=cells)) == ["constant"]
+    assert serious(select, table, cells=cells) == "constant"
 
 
 @pytest.mark.parametrize("labels", [None, list("xyxyx")])
-def test_a_table_without_any_result_is_in_doubt(labels):
+def test_a_table_without_any_result_is_refused(labels):
     table = {"id": range(5), "a": [None] * 5}
-    assert serious(select(table, labels, cells=None if labels else "marks")) == ["missing"]
+    assert serious(select, table, labels, cells=None if labels else "marks") == "missing"
 
 
-def test_numbers_that_were_merged_are_in_doubt():
-    assert serious(select({"a": ["1.1", "1.1", "2"]}, ["1.1", "1.10", "2"])) == ["merged-labels"]
+def test_numbers_that_were_merged_are_refused():
+    assert serious(select, {"a": ["1.1", "1.1", "2"]}, ["1.1", "1.10", "2"]) == "merged-labels"
 
 
 def test_a_column_named_label_may_be_chosen_as_a_candidate():
@@ -155,7 +156,7 @@ def test_a_column_named_label_may_be_chosen_as_a_candidate():
 @pytest.mark.parametrize("word", ["NA", "None"])
 def test_one_stray_cell_does_not_make_gaps_right_answers(word):
     labels = [word] * 60 + ["x", "y"] * 30
-    assert serious(select({"a": ["x", *labels[1:60], *"x" * 60]}, labels)) == ["missing-as-class"]
+    assert serious(select, {"a": ["x", *labels[1:60], *"x" * 60]}, labels) == "missing-as-class"
 
 
 def test_lists_of_flags_accept_nothing():
@@ -165,4 +166,4 @@ def test_lists_of_flags_accept_nothing():
 
 def test_the_names_of_the_labels_are_no_candidate():
     found = select({"label": [0, 1] * 30, "label_text": ["ham", "spam"] * 30, "a": [0] * 60})
-    assert (found.tried, serious(found)) == (1, [])
+    assert found.tried == 1

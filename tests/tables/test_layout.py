@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import most_failures
+from support import codes, most_failures
 
 from occamkit import select
 from occamkit.tables.logs.attempts import Attempt, Log
@@ -18,10 +18,6 @@ def summary(found):
 
 
 CLEAN = (4, 2, {"a": 2, "b": 1})
-
-
-def codes(found):
-    return [note.code for note in found.warnings if note.code != "duplicates"]
 
 
 def with_column(table, name, cells):
@@ -84,7 +80,7 @@ def test_labels_that_differ_only_in_case_are_reported_and_can_be_kept_apart(writ
 
 def test_a_prediction_that_is_no_label_at_all_is_pointed_out():
     found = select({"a": ["x", "y"] * 4 + ["x."]}, ["x", "y"] * 4 + ["x"])
-    assert (found.winner.mistakes, codes(found)) == (1, ["not-a-label"])
+    assert (found.winner.mistakes, codes(found)) == (1, ["not-a-label", "missing"])
 
 
 def test_long_numbers_stay_distinct():
@@ -255,7 +251,9 @@ def test_even_repeats_are_averaged_and_certified_by_betting(write):
 
 def test_each_candidate_has_its_own_repeats(write):
     table = "id,model,score 1,a,0 1,a,1 2,a,1 2,a,1 1,b,0 1,b,1 2,b,1 1,c,1 1,c,0"
-    found = select(write(table.replace(" ", "\n")), cells="marks")
+    found = select(
+        write(table.replace(" ", "\n")), cells="marks", accept=["repeats", "missing-decides"]
+    )
     assert summary(found) == (2, 3, {"a": 0.5, "b": 1, "c": 1.5})
     assert "repeats of 'b' are" in found.warnings[0].message
 
@@ -266,7 +264,7 @@ def test_the_first_attempt_follows_its_number_and_not_the_file(write):
 
 
 def test_retries_that_happen_to_be_even_are_not_averaged(write):
-    found = select(write("id,a\n1,fail\n1,pass\n2,fail\n2,pass\n"))
+    found = select(write("id,a\n1,fail\n1,pass\n2,fail\n2,pass\n"), accept="repeats")
     assert (summary(found), codes(found)) == ((2, 1, {"a": 2}), ["repeats"])
 
 
@@ -274,15 +272,16 @@ def test_a_repeated_pandas_index_marks_repeats():
     assert select(pd.DataFrame({"a": [1, 1, 0, 0]}, index=list("xxyy")), cells="marks").rows == 2
 
 
-def test_a_question_that_repeats_under_distinct_ids_is_pointed_out(write):
-    assert "clusters" in codes(select(write(with_column(WIDE, "question", "ppqq"))))
+def test_a_question_that_repeats_under_distinct_ids_is_one_example(write):
+    table = "id,question,a\n1,p,pass\n2,p,fail\n3,q,pass\n4,q,pass\n"
+    assert summary(select(write(table))) == (2, 1, {"a": 0.5})
 
 
 def test_a_file_with_a_column_of_marks_is_one_candidate(write):
     for name, marks in ("a", "1010"), ("b", "1110"):
         rows = "".join(f"q{n},1,{mark},1\n" for n, mark in enumerate(marks))
         write("id,prediction,correct,valid_json\n" + rows, f"runs/{name}.csv")
-    write("id,c\nq0,1\n", "runs/c.txt")
+    write("Ran twice.\nAll is well.\n", "runs/c.txt")
     found = select("runs", cells="marks")
     assert (summary(found), codes(found)) == (CLEAN, ["skipped-files", "left-out"])
 
@@ -294,8 +293,9 @@ def test_whole_rows_of_na_are_no_right_answers(write):
     assert (summary(found), codes(found)) == (CLEAN, ["missing-as-class"])
 
 
-def test_empty_rows_that_could_be_failures_are_reported(write):
-    assert codes(select(write("a,b\npass,fail\n,\n,\n"))) == ["empty-rows"]
+def test_empty_rows_at_the_end_are_no_examples(write):
+    found = select(write("a,b\npass,fail\n,\n,\n"))
+    assert (found.rows, codes(found)) == (1, [])
 
 
 def test_scores_with_odd_names_are_kept_or_counted(write):

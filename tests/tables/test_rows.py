@@ -105,7 +105,7 @@ def test_files_that_may_hold_other_examples_are_asked_about(names, columns, caus
     )
     assert cli("select", folder).refused(cause, "--files parts")
     found = select(folder, files="parts")
-    assert (found.rows, mistakes(found), serious(found)) == (6, RIGHT, [])
+    assert (found.rows, mistakes(found)) == (6, RIGHT)
 
 
 def test_the_user_can_say_that_files_are_candidates(write):
@@ -190,13 +190,14 @@ def test_a_header_may_end_in_thousands_of_empty_cells(write):
 def test_files_whose_keys_are_in_another_order_are_not_matched_by_position(cli, write):
     write("bench_id,correct\n1,pass\n2,fail\n", "runs/a.csv")
     write("bench_id,correct\n2,pass\n1,pass\n", "runs/b.csv")
-    assert cli("select", "runs").refused("--id bench_id")
+    found = cli("compare", "runs/a.csv", "runs/b.csv", "--fail-on", "worse", "--json").json
+    assert (found["rows"], found["fixed"], found["broken"]) == (2, 1, 0)
 
 
 @pytest.mark.parametrize("ids", [None, [[0, 1, 2]] * 2])
-def test_files_with_the_same_candidates_and_nothing_else_are_in_doubt(ids, write):
+def test_files_with_the_same_candidates_and_nothing_else_are_refused(ids, write):
     folder = save_parts(write, ["law.csv", "maths.csv"], ids)
-    assert serious(select(folder)) == ["files"]
+    assert serious(select, folder) == "files"
     assert mistakes(select(folder, files="parts")) == RIGHT
 
 
@@ -254,7 +255,7 @@ def test_a_file_for_each_model_without_ids(names, write):
             f"runs/{name}",
         )
     found = select("runs")
-    assert (found.rows, sorted(mistakes(found).values()), serious(found)) == (3, [0, 1], [])
+    assert (found.rows, sorted(mistakes(found).values())) == (3, [0, 1])
 
 
 def test_files_with_the_same_labels_are_not_stacked_for_their_own_ids(cli, write):

@@ -30,8 +30,9 @@ def test_pandas_objects_are_matched_by_their_index():
     assert mistakes(select(TABLE, TRUTH[::-1])) == RIGHT
     assert mistakes(select({"good": TABLE.good[::-1], "bad": TABLE.bad}, TRUTH)) == RIGHT
     counted = TABLE.reset_index(drop=True)
-    found = select(counted[::-1], TRUTH.reset_index(drop=True))
-    assert (mistakes(found), serious(found)) == (RIGHT, ["by-index"])
+    given = counted[::-1], TRUTH.reset_index(drop=True)
+    assert serious(select, *given) == "by-index"
+    assert mistakes(select(*(each.sort_index() for each in given))) == RIGHT
 
 
 @pytest.mark.parametrize(
@@ -145,7 +146,7 @@ def test_an_older_model_reads_its_files_as_it_did(cli, write):
     rounded = "".join(f"{'xy'[n % 2]},{n % 2 + n / 7 / 100:.9f}\n" for n in range(40))
     assert cli("fit", write("label,size\n" + rounded), "--depth", 1, "--out", "m.json").status == 0
     assert cli("verify", "m.json", book).status == 1
-    data = replace(read_data(book.with_name("table.csv"), DataOptions()), legacy=True)
+    data = replace(read_data(book.with_name("table.csv"), DataOptions()), reader=1)
     save_model(fit(data, TreeOptions(depth=1), Limits(1)), book.with_name("m.json"))
     assert cli("verify", "m.json", book).status == 0
     assert cli("verify", "m.json", write("label,size\n" + rounded[:-1] + ",\n")).status == 0

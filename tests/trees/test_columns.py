@@ -102,9 +102,9 @@ def test_words_with_an_order(low, high, asked, cli, write):
         (["2020-01-01", "2020-02-01", "never"], "'never' is no date"),
     ],
 )
-def test_words_whose_order_is_in_doubt_stay_categories(cells, cause, cli, write):
+def test_words_whose_order_is_refused_stay_categories(cells, cause, cli, write):
     table = pl.DataFrame({"x": (cells * 30)[:60], "label": [0, 1] * 30})
-    found = fitted(cli, write(table.write_csv()))
+    found = fitted(cli, write(table.write_csv()), "--accept", "clusters")
     assert (found["columns"], cause in str(found["warnings"])) == ({"x": "text"}, True)
 
 
@@ -158,7 +158,8 @@ def test_a_mask_means_missing():
 
 def test_merged_spellings_are_reported_or_kept_apart(cli, write):
     write("code,label\n" + "a,1.1\nA,1.10\nb,2\n" * 40)
-    found = fitted(cli, "table.csv")
+    assert cli("fit", "table.csv").refused("merged-labels", "--exact-labels")
+    found = fitted(cli, "table.csv", "--accept", "merged-labels")
     assert {"merged-labels", "merged-categories"} <= {note["code"] for note in found["warnings"]}
     assert (fitted(cli, "table.csv", "--exact-labels")["mistakes"], len(found["classes"])) == (0, 2)
 

@@ -164,7 +164,7 @@ def test_verify_rejects_an_altered_model(fitted, cli, write, edit, mend_checksum
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda text: text.replace("model/2", "model/3"), "newer occamkit"),
+        (lambda text: text.replace("model/3", "model/4"), "newer occamkit"),
         (lambda text: text[:200], "broken JSON"),
         (lambda text: text.replace('"yes"', '"aye"'), "damaged"),
         (lambda text: text.replace("55.0", '"1; DROP TABLE t"'), "damaged"),
@@ -205,8 +205,13 @@ def test_predictions_line_up_with_rows_that_are_all_missing(fitted, cli, write):
 def test_classes_that_look_like_missing_values(cli, write):
     assert cli("fit", write("a,label\n1,+\n2,-\n"), "--json").json["classes"] == ["+", "-"]
     table = write("a,label\n1,EU\n2,NA\nNA,AS\nx,AS\n")
-    assert "Taken as none: 'NA'. If that is a class, pass --exact-labels" in cli("fit", table).text
-    assert "Taken as missing: 'NA' in 'a'" in cli("fit", table).text
+    assert cli("fit", table).refused("'NA' could be a class", "--missing NA", "--missing ''")
+    assert "Taken as missing: 'NA' in 'a'" in cli("fit", table, "--missing", "NA").text
+    for word, rows in ("NA", 3), ("", 4):
+        assert (
+            cli("fit", table, "--missing", word, "--out", "m.json", "--json").json["rows"] == rows
+        )
+        assert cli("verify", "m.json", table).status == 0
     assert cli("fit", table, "--exact-labels", "--json").json["rows"] == 4
 
 

@@ -162,12 +162,11 @@ def visits():
     )
 
 
-def test_repeated_people_are_doubted_or_grouped(cli, write):
+def test_repeated_people_are_grouped(cli, write):
     write(visits().write_csv())
-    doubted = cli(*FIT, "--require-below", 1)
-    assert (doubted.status, "Serious warning (clusters)" in doubted.out) == (1, True)
     found = cli(*FIT, "--group", "patient", "--out", "model.json", "--json").json
     assert [found["certificate"][key] for key in ("unit", "rows")] == ["group", 15]
+    assert cli(*FIT, "--json").json["certificate"] == found["certificate"]
     assert (found["columns"], found["certificate"]["upper"] > 0.5) == ({"age": "number"}, True)
     assert "on an average group" in cli("verify", "model.json", "table.csv").out
     model = OccamTreeClassifier(2).fit(
@@ -177,9 +176,11 @@ def test_repeated_people_are_doubted_or_grouped(cli, write):
     assert len(model.predict(visits().drop("label"))) == found["rows"]
 
 
-def test_copied_rows_are_doubted(cli, write):
+def test_copied_rows_count_once(cli, write):
     write(RISKS.head(80).sample(300, with_replacement=True, seed=0).write_csv())
-    assert "Serious warning (copied-rows)" in cli(*FIT).out
+    found = cli(*FIT, "--out", "model.json", "--json").json
+    assert (found["certificate"]["unit"], found["certificate"]["rows"]) == ("group", 39)
+    assert cli("verify", "model.json", "table.csv").status == 0
 
 
 @pytest.mark.parametrize(

@@ -164,15 +164,19 @@ def test_the_bounds_cover_classes_that_training_never_saw():
         return {"a": labels, "b": np.where(np.arange(300) % 50, labels, "z")}, labels
 
     new, truth = draw(300)
-    found = vote(*draw(0), on=new)
+    found = vote(*draw(0), on=new, accept="leakage")
     assert (np.array(found.prediction) != truth).mean() <= min(c.upper for c in found.certificates)
 
 
 def test_a_class_named_none_is_not_skipped_among_fresh_rows():
     old = {"label": ["None", "x"] * 3, "a": ["None", "x"] * 3}
     new = {"label": ["None", "x"], "a": ["x", "x"]}
-    assert vote(old, certify_on=new).certificates[0].upper == upper_bound(1, 2)
-    assert select(old, certify_on=new).certificate.upper == upper_bound(1, 2)
+    assert vote(old, certify_on=new, accept="missing-as-class").certificates[
+        0
+    ].upper == upper_bound(1, 2)
+    assert select(old, certify_on=new, accept="missing-as-class").certificate.upper == upper_bound(
+        1, 2
+    )
 
 
 def test_exact_labels_keep_their_spelling():
@@ -191,7 +195,7 @@ def test_probabilities_beside_margins_and_ragged_new_rows_are_refused():
     ("content", "flags", "cause"),
     [
         (TABLE, "--on new.csv", "lacks the voter 'b'"),
-        (TABLE, "--certify-on table.csv", "shares 4 ids"),
+        (TABLE, "--certify-on table.csv", "For 4 of 4 rows"),
         ("a,b\npass,fail\n", "", "Marks do not say"),
         ("label,a\nx,pass\ny,fail\n", "", "Marks do not say"),
         ("a,b\n1,0\n", "--cells marks", "Marks do not say"),
@@ -200,7 +204,7 @@ def test_probabilities_beside_margins_and_ragged_new_rows_are_refused():
         ("label,a\n0,0.3\n1,1\n2,1\n", "--scores", "two classes"),
         ("label,a\n0,0.3\n1,0.6\n", "--scores --on new.csv", "line 3, column 'a': a score"),
         ("label,a\n0,0.3\n1,0.6\n", "--scores --positive 2", "the classes are '0', '1'"),
-        (TABLE + "4,y,y,y\n", "", "repeats an id"),
+        (TABLE + "4,y,y,y\n", "", "repeats an example"),
         (TABLE, "--rule mdl", "safe, bayes, gibbs"),
         (TABLE, "--noise rational", "safe needs"),
     ],
@@ -223,7 +227,7 @@ def test_predict_answers_in_the_type_of_the_labels(labels):
 
 
 def test_the_screen_leads_with_the_bound_on_the_vote(cli, write):
-    path = write("label,a,b\n" + "x,x,x\ny,y,x\n" * 200)
+    path = write("label,a,b\n" + "x,x,x\ny,y,x\n" * 200 + "y,x,x\n")
     bounds = [each.upper for each in vote(path).certificates if each.covers == "vote"]
     assert f"the vote's true error is at most {percent_up(min(bounds))}" in cli("vote", path).text
 
