@@ -7,7 +7,7 @@ import warnings
 import numpy as np
 import polars as pl
 import pytest
-from databases import table_in
+from databases import TARGETS, table_in
 
 from occamkit import OccamTreeClassifier
 
@@ -68,13 +68,7 @@ def models():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("database", "dialect"),
-    [
-        *((each, each) for each in ("sqlite", "duckdb", "postgres", "mysql")),
-        *((each, None) for each in ("sqlite", "duckdb", "postgres")),
-    ],
-)
+@pytest.mark.parametrize(("database", "dialect"), TARGETS)
 def test_sql_agrees_with_predict(database, dialect, models):
     table, fitted = models
     table = pl.concat([table, awkward(np.random.default_rng(1), seen=dialect is not None)])
@@ -91,24 +85,27 @@ def test_sql_agrees_with_predict(database, dialect, models):
     assert all(test in asked for test in [*tests, *(f"{n} is before" for n in table.columns[3:6])])
 
 
-@pytest.mark.parametrize("dialect", ["sqlite", "duckdb", "postgres"])
+@pytest.mark.parametrize("dialect", ["sqlite", "duckdb", "postgres", "mysql"])
 def test_time_zones(dialect):
     rng = np.random.default_rng(0)
     hours, zones = rng.integers(24, size=ROWS), rng.integers(-5, 6, ROWS)
     cells = [
         f"2020-06-15T{hour:02}:00:00{zone:+03}:00" for hour, zone in zip(hours, zones, strict=True)
     ]
-    model = OccamTreeClassifier(1).fit(pl.DataFrame({"at": cells}), (hours - zones > 11) * 1)
-    with table_in(dialect, {"at": "TEXT"}, [[cell] for cell in cells]) as select:
+    model = OccamTreeClassifier(1).fit(pl.DataFrame({"due": cells}), (hours - zones > 11) * 1)
+    with table_in(dialect, {"due": "TEXT"}, [[cell] for cell in cells]) as select:
         assert [row[0] for row in select(model.to_sql(dialect))] == (hours - zones > 11).tolist()
 
 
-def test_what_sql_cannot_mirror_is_said(cli, write):
-    write("a */ b,label\n" + '"$1,000.00",lo\n"$9,000.00",hi\nNA,hi\n' * 30)
+def test_the_command_has_nothing_to_warn_of(cli, write):
+    rows = [f'"${1000 + 40 * n:,}.00",{"lo" if n < 30 else "hi"}' for n in range(60)] + [
+        "NA,hi"
+    ] * 30
+    write("a */ b,label\n" + "\n".join(np.random.default_rng(0).permutation(rows)))
     cli("fit", "table.csv", "--out", "model.json")
     ran = cli("sql", "model.json", "--dialect", "sqlite")
-    assert ran.out.startswith("/* The fit read text such as '$1,000.00' in 'a * / b'.")
-    assert ("store that column as numbers" in ran.err, "NULL in place of 'NA'" in ran.err) == (1, 1)
-    with table_in("sqlite", {"a */ b": "REAL"}, [[1000], [9000], [None], [""]]) as select:
-        assert select(ran.out) == [("lo",), ("hi",), ("hi",), ("hi",)]
+    assert ran.err == ""
+    cells = [[1000], [9000], [None], [""], ["$1,000.00"], ["$9,000.00"], ["NA"]]
+    with table_in("sqlite", {"a */ b": "REAL"}, cells) as select:
+        assert [row[0] for row in select(ran.out)] == ["lo", "hi", "hi", "hi", "lo", "hi", "hi"]
     assert cli("sql", "model.json", "--dialect", "oracle").refused("sqlite, duckdb")
