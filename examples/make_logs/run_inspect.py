@@ -5,8 +5,25 @@ from functools import partial
 
 import inspect_ai
 from inspect_ai.dataset import Sample
+from inspect_ai.log import merge_eval_log_shards
 from inspect_ai.model import ChatMessageUser, ModelOutput, ModelUsage, get_model
-from inspect_ai.scorer import Score, match, mean, scorer
+from inspect_ai.scorer import (
+    SampleScore,
+    Score,
+    accuracy,
+    aggregate,
+    at_least,
+    frequency,
+    grouped,
+    match,
+    mean,
+    metric,
+    pass_at,
+    pass_k,
+    score_reducer,
+    scorer,
+    stderr,
+)
 from known import NUMBERS, WRONG, answer, number_in, question
 
 
@@ -30,20 +47,92 @@ def parts():
     return score
 
 
-def run(model, folder, *, crash=None, slip=None, scorers=(), chat=False, **options):
+@scorer(metrics=[accuracy()])
+def graded():
+    """The three epochs of a sample get the digits of twice its id in base three."""
+
+    async def score(state, target):
+        return Score(value="IPC"[2 * state.sample_id // 3 ** (state.epoch - 1) % 3])
+
+    return score
+
+
+@score_reducer(name="last")
+def last():
+    return lambda scores: scores[-1]
+
+
+@metric
+def share_correct():
+    def share(scores: list[SampleScore]) -> float:
+        return sum(each.score.value == 1 for each in scores) / len(scores)
+
+    return share
+
+
+def measured_by(name, *metrics, key=None):
+    """A scorer that gives six samples full credit, four partial credit and two none."""
+
+    @scorer(metrics=list(metrics), name=name)
+    def credit():
+        async def score(state, target):
+            value = "CCCCCCPPPPII"[state.sample_id - 1]
+            return Score(value={key: value} if key else value)
+
+        return score
+
+    return credit()
+
+
+def run_reducers():
+    reducers = ["mean", "max", "min", "median", "mode", "majority", last()]
+    reducers += [at_least(2, value=0.5), pass_at(2, value=0.5), pass_k(2, value=0.5)]
+    epochs = inspect_ai.Epochs(3, reducers)
+    run("large", "reducers", scorers=[graded()], epochs=epochs, log_format="json")
+
+
+def run_metrics():
+    strict = accuracy(lambda value: float(value in ("C", 1)))
+    scorers = [
+        measured_by("plain", stderr(), accuracy()),
+        measured_by("spread", stderr(), frequency()),
+        measured_by("strict", strict),
+        measured_by("own", share_correct(), stderr()),
+        measured_by("pooled", grouped(accuracy(), "size")),
+        measured_by("pooled_strict", grouped(strict, "size")),
+        measured_by("apart", grouped(accuracy(), "size", all=False)),
+        measured_by("balanced", grouped(accuracy(), "size", all="groups")),
+        measured_by("keyed", aggregate("credit", strict), key="credit"),
+    ]
+    run("large", "metrics", scorers=scorers, sized=True, log_format="json")
+
+
+def run_shards():
+    run("large", "merged/run.shards/0", sample_id=list(range(1, 7)))
+    task = run("large", "merged/run.shards/1", limit=(6, 12))
+    merge_eval_log_shards("inspect/merged/run.eval", task, sample_count=12)
+
+
+def run(model, folder, *, crash=None, slip=None, scorers=(), chat=False, sized=False, **options):
     samples = [
-        Sample([ChatMessageUser(content=question(n))] if chat else question(n), target=str(2 * n))
+        Sample(
+            [ChatMessageUser(content=question(n))] if chat else question(n),
+            target=str(2 * n),
+            metadata={"size": "big" if n > 9 else "small"} if sized else None,
+        )
         for n in NUMBERS
     ]
     outputs = partial(reply, model, Counter(), crash, slip)
+    task = inspect_ai.Task(samples, scorer=[match(location="exact"), *scorers], name="sums")
     inspect_ai.eval(
-        inspect_ai.Task(samples, scorer=[match(location="exact"), *scorers], name="sums"),
+        task,
         model=get_model(f"mockllm/{model}", custom_outputs=outputs),
         log_dir=f"inspect/{folder}",
         display="none",
         max_samples=1,
         **options,
     )
+    return task
 
 
 if __name__ == "__main__":
@@ -55,3 +144,6 @@ if __name__ == "__main__":
     run("large", "epochs", epochs=2, slip=(3, 2))
     run("large", "sample_error", crash=4, fail_on_error=False)
     run("large", "halted", crash=9)
+    run_reducers()
+    run_metrics()
+    run_shards()

@@ -22,6 +22,21 @@ NAMED = [
 ]
 
 
+def judged(n):
+    """The judge is down for the first three tests, and style weighs twice in the even ones."""
+    rubric = "The judge is down." if n <= 3 else "It is polite."
+    judge = {"type": "llm-rubric", "value": rubric, "provider": "file://judge.js"}
+    style = [
+        judge | {"metric": "polite", "weight": 2 - n % 2},
+        {"type": "regex", "value": r"^\d$", "metric": "short", "weight": 2 - n % 2},
+    ]
+    right = {"type": "equals", "value": str(2 * n), "metric": "right"}
+    return {
+        "vars": {"n": n},
+        "assert": [right, {"type": "assert-set", "metric": "style", "assert": style}],
+    }
+
+
 def provider(model, **config):
     config["wrong"] = sorted(WRONG[model])
     return {"id": "file://provider.js", "label": model, "config": config}
@@ -37,7 +52,8 @@ def run(name, providers, prompts=(PROMPT,), tests=TESTS, flags=()):
 
 
 if __name__ == "__main__":
-    shutil.copy(Path(__file__).with_name("provider.js"), ".")
+    for script in ["provider.js", "judge.js"]:
+        shutil.copy(Path(__file__).with_name(script), ".")
     Path("promptfoo").mkdir()
     run("plain.json", [provider(model) for model in WRONG])
     run("repeat.json", [provider(model) for model in WRONG], flags=["--repeat", "2"])
@@ -45,3 +61,7 @@ if __name__ == "__main__":
     run("grid.json", [provider("medium"), provider("large")], [PROMPT, "Quick: {{n}} + {{n}}?"])
     run("named.json", [provider("large")], tests=NAMED)
     run("lines.jsonl", [provider("medium"), provider("large")], flags=["--repeat", "2"])
+    run("judged.json", [provider("large")], tests=[judged(n) for n in NUMBERS])
+    run("first.json", [provider("large")], flags=["--filter-first-n", "8", "--repeat", "2"])
+    sample = ["--filter-sample", "8", "--filter-sample-seed", "1"]
+    run("sample.json", [provider("large")], flags=sample)

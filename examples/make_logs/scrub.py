@@ -50,6 +50,6 @@ if __name__ == "__main__":
     fixtures = Path(sys.argv[1])
     for tool in ["lm_eval", "inspect", "promptfoo"]:
         shutil.rmtree(fixtures / tool, ignore_errors=True)
-        for path in Path(tool).rglob("*.*"):
+        for path in filter(Path.is_file, Path(tool).rglob("*.*")):
             (fixtures / path).parent.mkdir(parents=True, exist_ok=True)
             copy(path, fixtures / path)
