@@ -10,65 +10,40 @@ import struct
 import tracemalloc
 import zipfile
 import zlib
-from pathlib import Path
+from functools import partial
 
 import pytest
 import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT, mistakes, serious
+from log_files import (
+    INSPECT,
+    LARGE,
+    LM_EVAL,
+    LOGS,
+    PROMPTFOO,
+    WRONG,
+    content,
+    copied,
+    edit_results,
+    edit_rows,
+    files,
+    inspect_log,
+    lines,
+    marks,
+    members,
+    noted,
+    promptfoo_log,
+    read,
+    samples_of,
+    saved,
+    zipped,
+)
+from support import mistakes, serious
 
 from occamkit import compare, select
 from occamkit.errors import TableError
-from occamkit.tables.formats.source import Source
-from occamkit.tables.logs import read_logs
 from occamkit.tables.logs.archive import Archive
-
-LOGS = ROOT / "tests" / "logs"
-WRONG = {"small": {1, 2, 3, 5, 8, 11}, "medium": {2, 4, 9}, "large": {7}}
-LARGE = [float(n != 7) for n in range(1, 13)]
-LM_EVAL, INSPECT, PROMPTFOO = LOGS / "lm_eval", LOGS / "inspect", LOGS / "promptfoo"
-
-
-def files(*paths):
-    found = [file for path in paths for file in (sorted(path.rglob("*")) or [path])]
-    return [file for file in found if file.is_file()]
-
-
-def read(*paths, task=None, metric=None, filter=None):
-    return read_logs([Source(str(file), file) for file in files(*paths)], task, metric, filter)
-
-
-def marks(log, candidate=None):
-    return [attempt.mark for attempt in log.attempts if candidate in (None, attempt.candidate)]
-
-
-def codes(log):
-    return [note.code for note in log.notes]
-
-
-def content(path):
-    data = path.read_bytes()
-    return gzip.decompress(data) if path.suffix == ".gz" else data
-
-
-def lines(rows):
-    return "".join(json.dumps(row) + "\n" for row in rows)
-
-
-def members(path):
-    with path.open("rb") as file:
-        archive = Archive(file, path.name)
-        names = [m for m in archive.members if "summaries" not in m.filename]
-        return {m.filename: archive.read(m) for m in names if m.filename != "reductions.json"}
-
-
-def zipped(items, method=zipfile.ZIP_DEFLATED):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", method) as archive:
-        for name, value in items:
-            archive.writestr(name, value if isinstance(value, bytes) else json.dumps(value))
-    return buffer.getvalue()
 
 
 def zstandard_header(packed, size, crc=0):
@@ -79,36 +54,14 @@ def zstandard_header(packed, size, crc=0):
     return bytes(data)
 
 
-def inspect_log():
-    logs = [json.loads(content(path)) for path in files(INSPECT / "json")]
-    log = next(log for log in logs if log["eval"]["model"] == "mockllm/large")
-    for sample in log["samples"]:
-        del sample["events"]
-    return log
-
-
-def promptfoo_log(name="plain"):
-    return json.loads(content(PROMPTFOO / f"{name}.json.gz"))
-
-
-def samples_of(folder, model="large", task="sums"):
-    return next((folder / f"toy__{model}").glob(f"samples_{task}_2*"))
-
-
-def edit_rows(path, change):
-    rows = [json.loads(line) for line in path.read_text().splitlines()]
-    change(rows)
-    path.write_text(lines(rows))
-
-
 @pytest.fixture
 def plain(tmp_path):
-    return Path(shutil.copytree(LM_EVAL / "plain", tmp_path / "plain"))
+    return copied(LM_EVAL / "plain", tmp_path)
 
 
 @pytest.fixture
-def save(write):
-    return lambda log, name="log.json": write(json.dumps(log), name)
+def save(tmp_path):
+    return partial(saved, tmp_path)
 
 
 # All tools
@@ -173,7 +126,7 @@ def test_nothing_that_may_be_a_candidate_is_dropped_silently(cli, plain):
     (plain / "logs.json").write_text("{\n}")
     assert not read(plain).notes
     (plain / "more.txt").write_text("id,other\n0,1\n")
-    assert codes(read(plain)) == ["log-files-skipped"]
+    assert noted(read(plain)) == ["log-files-skipped"]
     (plain / "more.csv").write_text("id,other\n0,1\n")
     assert cli("select", plain).refused("more.csv", "may hold a candidate")
 
@@ -244,15 +197,9 @@ def test_lm_eval_runs_of_one_model_stay_apart(plain):
 
 def test_lm_eval_run_without_samples_still_counts(cli, plain):
     samples_of(plain, "small").unlink()
-    assert codes(read(plain)) == ["log-without-samples"]
+    assert noted(read(plain)) == ["log-without-samples"]
     assert cli("select", plain, "--json").json["tried"] == 3
     assert cli("select", plain / "toy__small").refused("--log_samples")
-
-
-def test_lm_eval_is_checked_against_its_results(plain):
-    edit_rows(samples_of(plain, "large"), list.pop)
-    edit_rows(samples_of(plain, "small"), lambda rows: rows[0].update(exact_match=1))
-    assert codes(read(plain)) == ["log-incomplete", "log-score-differs"]
 
 
 def test_lm_eval_first_line_may_be_long(write):
@@ -308,7 +255,7 @@ def test_inspect_samples_never_reached_are_mistakes(cli, write):
     killed = members(files(INSPECT / "halted")[0])
     del killed["header.json"]
     for path in [INSPECT / "halted", write(zipped(killed.items()), "killed.eval")]:
-        assert (marks(read(path)), codes(read(path))) == (
+        assert (marks(read(path)), noted(read(path))) == (
             LARGE[:8] + [None] * 4,
             ["log-incomplete"],
         )
@@ -371,14 +318,6 @@ def test_inspect_attachments_are_compared_by_content(save):
     attached["samples"][0]["input"] = [{"id": "b", "role": "user", "content": "attachment://1"}]
     attached["samples"][0]["attachments"] = {"1": "Long"}
     assert len(read(save(inline, "a.json"), save(attached, "b.json")).candidates) == 2
-
-
-@pytest.mark.filterwarnings("ignore:Duplicate name")
-def test_inspect_sample_that_was_run_again_is_one_attempt(write):
-    items = members(files(INSPECT / "sample_error")[0])
-    again = items["samples/4_epoch_1.json"] | {"scores": {"match": {"value": "C"}}}
-    log = read(write(zipped([*items.items(), ("samples/4_epoch_1.json", again)]), "log.eval"))
-    assert (marks(log), codes(log)) == (LARGE, ["log-samples-rerun"])
 
 
 def test_a_member_may_span_zstandard_frames():
@@ -487,7 +426,7 @@ def test_promptfoo_tests_that_are_not_examples(save):
             result["testCase"]["vars"] = {"n": 2}
     found = read(save(log))
     assert marks(found, "large") == [0.5] + [1] * 9
-    assert codes(found) == ["log-tests-unchecked", "log-tests-merged"]
+    assert noted(found) == ["log-tests-unchecked", "log-tests-merged"]
 
 
 @pytest.mark.parametrize(
@@ -545,43 +484,22 @@ def test_a_damaged_directory_never_crashes(tmp_path_factory, from_end, byte):
 # What the tools mean by their logs
 
 
-def doubts(*paths, **options):
-    return serious(select(list(paths), **options))
-
-
 @pytest.mark.parametrize("configs", [True, False])
 @pytest.mark.parametrize(("filter", "wrong"), [("whole", 1), ("digit", 8)])
 def test_lm_eval_logs_that_name_no_filter_go_by_their_order(filter, wrong, configs, tmp_path):
-    folder = Path(shutil.copytree(LM_EVAL / "several", tmp_path / "several"))
+    folder = copied(LM_EVAL / "several", tmp_path)
     edit_rows(
         samples_of(folder, task="sums_filtered"), lambda rows: [r.pop("filter") for r in rows]
     )
     if not configs:
         edit_results(folder, lambda results: results.pop("configs"))
     found = select(folder, task="sums_filtered", filter=filter)
-    assert (found.rows, mistakes(found)["toy/large"], serious(found)) == (12, wrong, [])
-
-
-def edit_results(folder, change):
-    path = next((folder / "toy__large").glob("results_*"))
-    results = json.loads(path.read_text())
-    change(results)
-    path.write_text(json.dumps(results, indent=1))
+    assert (found.rows, mistakes(found)["toy/large"]) == (12, wrong)
 
 
 def test_lm_eval_run_that_lacks_the_filter_is_not_all_wrong(cli, plain):
     edit_rows(samples_of(plain), lambda rows: [row.update(filter="other") for row in rows])
     assert cli("select", plain, "--filter", "none").refused("toy__large", "scored alike")
-
-
-def test_a_limited_run_is_no_sample(plain, save):
-    edit_results(plain, lambda results: results["n-samples"]["sums"].update(original=5000))
-    assert doubts(plain) == ["log-limited"]
-    log = inspect_log()
-    log["eval"]["config"]["limit"], log["eval"]["dataset"]["samples"] = 12, 5000
-    assert doubts(save(log)) == ["log-limited"]
-    log["eval"]["config"]["sample_shuffle"] = 0
-    assert doubts(save(log)) == []
 
 
 def test_inspect_header_may_name_the_clusters(cli, save):
@@ -594,63 +512,6 @@ def test_inspect_header_may_name_the_clusters(cli, save):
     assert cli("select", save(log), "--group", "pasage").refused("Nearest names: 'passage'")
 
 
-def with_epochs(reducer):
-    """The samples pass in 0, 1, 2 and 3 of three epochs, in turn."""
-    log = inspect_log()
-    log["eval"]["config"] |= {"epochs": 3, "epochs_reducer": [reducer]}
-    log["samples"] = [
-        sample | {"epoch": n, "scores": {"match": {"value": "IC"[n <= sample["id"] % 4]}}}
-        for sample in log["samples"]
-        for n in (1, 2, 3)
-    ]
-    return log
-
-
-@pytest.mark.parametrize(
-    ("reducer", "error"),
-    {
-        "mean": 1 / 2,
-        "max": 1 / 4,
-        "median": 1 / 2,
-        "mode": 1 / 2,
-        "at_least_3": 3 / 4,
-        "pass_at_2": 1 / 3,
-        "pass_k_2": 2 / 3,
-    }.items(),
-)
-def test_inspect_epochs_are_reduced_as_the_task_says(reducer, error, save):
-    found = select(save(with_epochs(reducer)))
-    assert (found.rows, found.winner.error, serious(found)) == (12, pytest.approx(error), [])
-
-
-def test_a_reducer_that_cannot_be_followed_is_a_doubt(save):
-    assert doubts(save(with_epochs("mine"))) == ["log-reducer"]
-    log = with_epochs("at_least_1")
-    log["results"]["scores"][0] |= {
-        "reducer": "at_least_1",
-        "metrics": {"accuracy": {"value": 0.5}},
-    }
-    assert doubts(save(log)) == ["log-reducer"]
-
-
-def test_inspect_shards_are_one_candidate(save):
-    def shard(part, name, **spec):
-        log = inspect_log()
-        log["samples"] = log["samples"][part]
-        log["eval"]["dataset"]["sample_ids"] = [sample["id"] for sample in log["samples"]]
-        log["eval"] |= spec
-        return save(log, name)
-
-    first = shard(slice(6), "a.json")
-    assert mistakes(select([first, shard(slice(6, 12), "b.json")])) == {"mockllm/large": 1}
-    warmer = shard(slice(6, 12), "b.json", model_generate_config={"temperature": 1})
-    assert select([first, warmer]).candidates == 2
-    for arguments, count in ({"shard": 1}, 1), ({"split": "train"}, 2):
-        assert (
-            select([first, shard(slice(6, 12), "b.json", task_args=arguments)]).candidates == count
-        )
-
-
 def test_lm_eval_groups_by_a_field_of_its_documents(plain):
     for model in WRONG:
         edit_rows(
@@ -658,24 +519,6 @@ def test_lm_eval_groups_by_a_field_of_its_documents(plain):
             lambda rows: [r["doc"].update(book=r["doc_id"] % 4) for r in rows],
         )
     assert select(plain, group="book").groups == 4
-
-
-@pytest.mark.parametrize(("name", "groups"), [("chat {}", 3), ("__scenario_{}__", None)])
-def test_promptfoo_conversations_and_scenarios(name, groups, save):
-    log = promptfoo_log()
-    for result in log["results"]["results"]:
-        result["testCase"]["metadata"]["conversationId"] = name.format(result["testIdx"] % 3)
-        result["testCase"]["vars"]["topic"] = result["testIdx"] // 3
-    found = select(save(log))
-    assert (found.groups, serious(found)) == (groups, [] if groups else ["log-scenarios"])
-    found = select(save(log), group="topic")
-    assert (found.groups, serious(found)) == (4, [])
-
-
-def test_promptfoo_prompts_that_remember_earlier_tests(save):
-    log = promptfoo_log()
-    log["results"]["prompts"][0]["raw"] += "{{ _conversation }}"
-    assert doubts(save(log)) == ["log-conversation"]
 
 
 @pytest.mark.parametrize(
@@ -691,11 +534,12 @@ def test_promptfoo_csv_points_to_its_json(text, cli, write):
 
 def exam(tmp_path, lacking=None):
     """Three tasks with the same doc_ids, in groups that nest."""
-    folder = Path(shutil.copytree(LM_EVAL / "plain", tmp_path / "exam"))
+    folder = copied(LM_EVAL / "plain", tmp_path)
     for model in WRONG:
         samples = samples_of(folder, model)
         for task in {"art", "law"} - {lacking if model == "large" else None}:
-            shutil.copy(samples, samples.with_name(samples.name.replace("sums", task)))
+            text = samples.read_text().replace("What is", f"In {task}, what is")
+            samples.with_name(samples.name.replace("sums", task)).write_text(text)
     groups = {"all": ["words", "sums"], "words": ["art", "law"], "sums": []}
     edit_results(folder, lambda results: results.update(group_subtasks=groups))
     return folder
@@ -714,11 +558,29 @@ def test_logs_of_several_tasks(cli, tmp_path):
 
 
 @pytest.mark.parametrize("options", [{"by": "task"}, {"task": "all"}])
-def test_a_run_that_lacks_a_task_is_in_doubt_and_keeps_its_place(options, tmp_path):
+def test_a_run_that_lacks_a_task_is_refused_and_keeps_its_place(options, tmp_path):
     folder = exam(tmp_path, lacking="art")
-    assert doubts(folder, **options).count("missing-slices") == 1
-    found = compare(folder / "toy__large", folder / "toy__small", **options)
-    assert (found.old, found.missing, found.passed) == ("toy/large", 12, False)
+    assert serious(select, folder, **options) == "missing-slices"
+    runs = folder / "toy__large", folder / "toy__small"
+    found = compare(*runs, accept=["missing-slices", "missing-decides"], **options)
+    assert (found.old, found.missing) == ("toy/large", 12)
+
+
+@pytest.mark.parametrize(("score", "notes"), [(15 / 24, []), (0.5, ["log-weights"])])
+def test_a_group_of_tasks_may_be_weighted_otherwise(score, notes, tmp_path):
+    def report(results):
+        for task, value in {"art": 11 / 12, "law": 4 / 12, "words": score}.items():
+            results["results"][task] = {"alias": task, "exact_match,none": value}
+        results["n-samples"] |= {task: {"effective": 12} for task in ["art", "law"]}
+
+    def spoil(rows):
+        for row in rows:
+            row["exact_match"] = float(row["doc_id"] < 4)
+
+    folder = exam(tmp_path)
+    edit_rows(samples_of(folder, task="law"), spoil)
+    edit_results(folder, report)
+    assert noted(read(folder, task="words")) == notes
 
 
 def test_inspect_logs_of_several_tasks(save):

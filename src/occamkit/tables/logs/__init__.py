@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from occamkit.errors import TableError, counted, listed
-from occamkit.notes import Note
+from occamkit.errors import TableError
 from occamkit.tables.formats.source import Source
 from occamkit.tables.logs.attempts import Log
 from occamkit.tables.logs.inspect_ai import read_inspect
 from occamkit.tables.logs.kinds import Kind, kind_of
 from occamkit.tables.logs.lm_eval import read_lm_eval
 from occamkit.tables.logs.promptfoo import read_promptfoo
+from occamkit.tables.logs.strays import skipped
 from occamkit.tables.logs.tasks import TASK, Wanted
 
 _TOOLS = {
@@ -58,7 +58,4 @@ def read_logs(
         )
     else:
         log = read_lm_eval(files[Kind.LM_EVAL], files[Kind.LM_EVAL_RESULTS], wanted)
-    if skipped := [source.name for source in files[Kind.UNKNOWN]]:
-        message = f"Skipped {counted(len(skipped), 'file')} besides the logs: {listed(skipped)}."
-        log = replace(log, notes=[*log.notes, Note("log-files-skipped", message)])
-    return log
+    return replace(log, notes=[*log.notes, *skipped(files[Kind.UNKNOWN])])

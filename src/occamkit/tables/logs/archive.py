@@ -28,7 +28,7 @@ def first_member(head: bytes) -> str | None:
 
 
 class Archive:
-    """An open zip archive, whose members are read as JSON objects."""
+    """An open zip archive, whose members are read as JSON."""
 
     def __init__(self, file: IO[bytes], name: str) -> None:
         self._file, self._name = file, name
@@ -45,11 +45,13 @@ class Archive:
         return f"{self._name}, member {quoted(member.filename)}"
 
     def read(self, member: zipfile.ZipInfo) -> Record:
+        return record(self.parse(member), self.place(member))
+
+    def parse(self, member: zipfile.ZipInfo) -> object:
         data = self._unpacked(member)
         if len(data) != member.file_size or zlib.crc32(data) != member.CRC:
             raise self._damaged()
-        place = self.place(member)
-        return record(parse_json(data.decode(errors="replace"), place), place)
+        return parse_json(data.decode(errors="replace"), self.place(member))
 
     def _packed(self, member: zipfile.ZipInfo) -> bytes:
         if not 0 <= member.header_offset <= self._size - member.compress_size - _LOCAL_HEADER.size:

@@ -30,6 +30,7 @@ class Log:
 
     ``about`` holds each id's metadata or variables. ``group`` is the key among them by which the
     log itself groups its examples. ``if_ungrouped`` are warnings that the user's groups settle.
+    ``if_skipped`` are faults that arise only if the rows without a result are dropped for all.
     """
 
     what: str
@@ -40,14 +41,4 @@ class Log:
     group: str | None = None
     if_ungrouped: Sequence[Note] = ()
     metric: str = ""
-
-
-def first_only(name: str, ran: int, whole: object) -> Note:
-    """The warning for a run that was limited to the start of its dataset."""
-    size = f"{whole:,} examples" if isinstance(whole, int) else "its examples"
-    return Note(
-        "log-limited",
-        f"{name} was limited to the first {ran:,} of {size}, which are no random sample of them. "
-        "Run them all, or shuffle them first.",
-        serious=True,
-    )
+    if_skipped: Sequence[Note] = ()

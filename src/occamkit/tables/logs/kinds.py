@@ -10,7 +10,7 @@ from occamkit.errors import TableError
 from occamkit.tables.formats.json_text import json_lines
 from occamkit.tables.formats.source import Source
 from occamkit.tables.logs.archive import first_member
-from occamkit.tables.logs.lm_eval import SAMPLES_NAME
+from occamkit.tables.logs.lm_eval_files import SAMPLES_NAME
 
 
 class Kind(Enum):

@@ -59,6 +59,18 @@ def as_mark(value: object, metric: str, place: str) -> float | None:
     )
 
 
+def as_number(value: object) -> float | None:
+    """A figure that a log reports, or None where it has text, NaN or nothing."""
+    if isinstance(value, int | float) and abs(value) < 2**63:
+        return float(value)
+    return None
+
+
+def records(parent: Record, key: str, place: str) -> list[Record]:
+    """The list of objects at ``parent[key]``, which may be absent."""
+    return [record(each, place) for each in field(parent, key, list, place, [])]
+
+
 def facts(value: object) -> dict[str, str]:
     """The plain values in an object, as short texts that are equal where the values are."""
     items = value.items() if isinstance(value, dict) else ()

@@ -6,16 +6,37 @@ import statistics
 from collections.abc import Callable, Sequence
 from functools import partial
 
-Reducer = Callable[[Sequence[float]], float]
+Reducer = Callable[[Sequence[float]], float | None]
 
 
 def reducer_named(name: str) -> Reducer | None:
     """None for one of the user's own."""
-    plain: dict[str, Reducer] = {"max": max, "median": statistics.median, "mode": statistics.mode}
+    plain: dict[str, Reducer] = {
+        "max": max,
+        "min": min,
+        "median": statistics.median,
+        "mode": statistics.mode,
+        "majority": _majority,
+    }
     counting = {"at_least": _at_least, "pass_at": _pass_at, "pass_k": _pass_all}
     if (found := re.fullmatch(r"(\w+)_(\d{1,6})", name)) and found[1] in counting:
         return partial(counting[found[1]], int(found[2]))
     return plain.get(name)
+
+
+def name_says_all(name: str) -> bool:
+    """Whether a reducer can be repeated from its name alone.
+
+    The name of ``at_least``, ``pass_at`` or ``pass_k`` omits the ``value`` that passes, and
+    ``mode`` breaks ties by the order in which the epochs were scored.
+    """
+    return name in ("max", "min", "median", "majority")
+
+
+def _majority(marks: Sequence[float]) -> float | None:
+    """The mark of more than half the epochs. Without one, Inspect leaves the sample unscored."""
+    commonest = statistics.mode(marks)
+    return commonest if 2 * marks.count(commonest) > len(marks) else None
 
 
 def _passes(marks: Sequence[float]) -> int:

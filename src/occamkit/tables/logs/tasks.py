@@ -51,9 +51,8 @@ def together(logs: Mapping[str, Log], tool: str, sources: Sequence[Source]) -> L
     """One log of all the tasks, each of which numbers its own examples."""
     (task, first), *others = logs.items()
     if not others:
-        return replace(
-            first, about={id: {TASK: task} | dict(facts) for id, facts in first.about.items()}
-        )
+        ids = dict.fromkeys(attempt.id for attempt in first.attempts)
+        return replace(first, about={id: {TASK: task, **first.about.get(id, {})} for id in ids})
     grouped, about, attempts = any(log.group for log in logs.values()), {}, []
     for task, log in logs.items():
         prefix = task.replace("/", "//") + "/ "
@@ -72,9 +71,18 @@ def together(logs: Mapping[str, Log], tool: str, sources: Sequence[Source]) -> L
         if lacking := [task for task, log in logs.items() if not _has_results(log, name)]:
             notes["", True] = lacks_slices(name, lacking)
             break
+    if_skipped = {note.code: note for log in logs.values() for note in log.if_skipped}
     metrics = listed(sorted({log.metric for log in logs.values()}))
     what = f"{tool} logs ({counted(len(logs), 'task')}, metric {metrics})"
-    return Log(what, candidates, attempts, list(notes.values()), about, _GROUP if grouped else None)
+    return Log(
+        what,
+        candidates,
+        attempts,
+        list(notes.values()),
+        about,
+        _GROUP if grouped else None,
+        if_skipped=list(if_skipped.values()),
+    )
 
 
 def _file_of(place: str, sources: Sequence[Source]) -> int:
