@@ -253,6 +253,15 @@ def test_a_float_of_32_bits_at_a_threshold(database, dialect):
         assert answers(select, model, dialect) == ["yes", "yes", "no"]
 
 
+@pytest.mark.parametrize("database", ["duckdb", "postgres", "mysql"])
+def test_codes_too_long_for_a_float(database):
+    model, cells = fitted("123456789", "987654321", True), ["123456789", "987654321"]
+    with stored_as(database, "FLOAT4", cells) as select, pytest.raises(QueryFailed):
+        answers(select, model, database)
+    with stored_as(database, "BIGINT", cells) as select:
+        assert answers(select, model, database) == ["yes", "no"]
+
+
 def test_a_threshold_that_sqlite_would_round_twice():
     for limit in 0.002877, 0.8448851, 0.1166144, 0.7645787, 0.0809239:
         with table_in("sqlite", {"due": "REAL"}, [[limit]]) as select:

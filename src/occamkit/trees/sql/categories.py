@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 from occamkit.errors import Refusal, listed, quoted
@@ -269,8 +270,8 @@ class Categories:
         if short := [value for value in asked if _is_short(value)]:
             condition = f"{self._is_new_number(short)} AND NOT {self._is_typed}"
             yield Check(condition, _CONVERTED)
-        if long := [value for value in long if value in asked]:
-            yield Check(self._is_new_number([*long, *map(_short, long)]), _CONVERTED)
+        if rounded := [each for value in asked for each in _roundings(value)]:
+            yield Check(self._is_new_number(rounded), _CONVERTED)
 
     def _check_bits(self) -> Iterator[Check]:
         """MySQL prints the number in a BIT as a byte, and that in a TIME as a clock."""
@@ -320,6 +321,15 @@ def _lower_by_letter(word: str) -> str:
 
 def _short(value: float) -> float:
     return float(f"{value:.{_EXACT_DIGITS}g}")
+
+
+def _roundings(value: float) -> list[float]:
+    """What a column of floats may print for a code that has too many digits for it."""
+    with np.errstate(over="ignore"):
+        single = np.float32(value)
+    printed = [float(str(single)), float(f"{single:.6g}")]  # MySQL prints six digits.
+    found = [each for each in printed if each != value and np.isfinite(each)]
+    return found if _is_short(value) else [value, _short(value), *found]
 
 
 def _is_short(value: float) -> bool:
