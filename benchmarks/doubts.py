@@ -106,6 +106,13 @@ def run():
         print("Skipped: this needs ../shared/data.")
         return
     results = tables(RESULTS)
+    # Its subjects truly differ, so that column is no sound one. It is counted apart.
+    subjects = results["mmlu_subjects_marks"]
+    results["mmlu_subjects_marks"] = subjects.drop("subject")
+    report(
+        "select, percent refused by subject",
+        100 * alarms(selected, subjects, TRIALS).total() / TRIALS,
+    )
     pairs = {name: table for name, table in results.items() if table.width > 2}
     for title, job, some in (
         ("select", selected, results),

@@ -167,7 +167,7 @@ class _Cells:
             zoned = bool(found.zoned[given].all())
             reading = ColumnReading(date_order=min(orders, default=None), zoned=zoned)
             short = self._lower.str.contains(r"^\d\d?[-/]\w+[-/]\d\d\b").any()
-            said = f"In {quoted(self.name)}, years of two digits were taken to be 1969 to 2068."
+            said = f"In {quoted(self.name)}, years of two digits were taken to be 1970 to 2069."
             return "date", reading, Note("century", said) if short else None
         return "text", reading, self._as_categories(why)
 

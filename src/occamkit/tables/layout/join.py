@@ -173,4 +173,8 @@ def from_log(log: Log, options: ReadOptions) -> Sheet:
     if group:
         sheet = sheet.remarked(f"Examples are grouped by {quoted(group)}.")
     notes = (*log.notes, *(log.if_ungrouped if options.group is None else ()))
+    if options.gaps == "skip":
+        notes += (*log.if_skipped,)
+    if options.gaps is not None:
+        notes = tuple(note for note in notes if note.code != "missing-slices")
     return replace(sheet, certain=True, ordered=True, headings=[*ignored], notes=notes)

@@ -96,7 +96,8 @@ def _has_results(log: Log, candidate: str) -> bool:
 def lacks_slices(candidate: str, slices: Sequence[str]) -> Note:
     return Note(
         "missing-slices",
-        f"{quoted(candidate)} has no result at all in {listed(slices, most=3)}. Those rows count "
-        "against it.",
+        f"{quoted(candidate)} has no result at all in {listed(slices, most=3)}. Run it there, or "
+        f"pass {option('gaps', 'wrong')} if it failed, or {option('gaps', 'skip')} to leave those "
+        "out.",
         serious=True,
     )

@@ -67,7 +67,7 @@ def may_cluster(name: str, cells: pl.Series) -> bool:
     if names.is_cluster(names.folded(name)):
         return True
     count = cells.n_unique()
-    return SMALL_GROUP <= count <= 0.9 * len(cells) <= SMALL_GROUP * count
+    return SMALL_GROUP <= count <= 0.9 * len(cells) <= 2 * SMALL_GROUP * count
 
 
 def clustered_labels(

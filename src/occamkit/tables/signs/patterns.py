@@ -41,7 +41,14 @@ def patterns_in(
     if slices is not None:
         results = {what: _levelled(values, slices) for what, values in results.items()}
     if groups is None:
-        yield from [*drift(column, results, drift_advice)] or clusters(column, results, advice)
+        drifting, clustered = (
+            [*drift(column, results, drift_advice)],
+            [*clusters(column, results, advice)],
+        )
+        if drifting and clustered:  # Days that differ at random can look like drift.
+            both = f"{drifting[0].wording} Or its values may differ without any trend. {advice}"
+            drifting = [Note(drifting[0].code, both, serious=True)]
+        yield from drifting or clustered
         return
     within = {what: _levelled(values, groups) for what, values in results.items()}
     means = {what: _means(values, groups) for what, values in results.items()}
@@ -119,7 +126,10 @@ def clustered_by(
 
 
 def has_small_groups(column: Values) -> bool:
-    return column.count >= SMALL_GROUP and column.known.sum() <= SMALL_GROUP * column.count
+    """Most rows share their value with a few others. Many zeros beside rare counts do not."""
+    sizes = column.sizes
+    in_small = sizes[(sizes > 1) & (sizes <= 2 * SMALL_GROUP)].sum()
+    return bool(column.count >= SMALL_GROUP and in_small >= 0.7 * sizes.sum())
 
 
 def _is_even(column: Values) -> bool:

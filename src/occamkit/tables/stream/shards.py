@@ -142,9 +142,10 @@ class TextFiles:
 
     def shards(self, plan: StreamPlan) -> Iterator[tuple[Grid, StreamPlan]]:
         held, at_start, empty, seen = None, True, 0, 0
+        header: Sequence[str] = ()
         for grid in chain(self._grids(_TEXT_CELLS), [None]):
             if grid is not None:
-                empty_rows, headers = grid.filler()
+                header, (empty_rows, headers) = grid.names, grid.filler()
                 seen += int(empty_rows.sum())
                 if not empty_rows.all():  # Those after the last full row may end the table.
                     empty = seen - int(empty_rows[::-1].argmin())
@@ -158,7 +159,7 @@ class TextFiles:
                 at_start = False
                 yield replace(held), plan  # Without what it has cached, to be sent.
             held = grid
-        if empty and held is not None and only_results(held.names, self.options):
+        if empty and only_results(header, self.options):
             if self.options.gaps is not None:
                 raise CannotStream("it has rows of empty cells")
             self.notes.append(empty_rows_note(empty))
