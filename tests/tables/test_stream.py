@@ -198,8 +198,16 @@ def test_workers_change_nothing(tmp_path, cluster):
             {},
             "first rows look like marks",
         ),
-        (predictions().with_columns(epoch=pl.int_range(ROWS) // 350), {}, "'epoch' may show"),
-        (predictions().select(pl.exclude("id"), case_no=pl.col("id") % 350 + 9), {}, "may show"),
+        (
+            predictions().with_columns(epoch=pl.int_range(ROWS) // 350),
+            {},
+            "'epoch' shows that examples repeat",
+        ),
+        (
+            predictions().select(pl.exclude("id"), case_no=pl.col("id") % 350 + 9),
+            {},
+            "examples repeat",
+        ),
         (
             predictions().unpivot(index=["label", "id"], variable_name="model").sort("id"),
             {},

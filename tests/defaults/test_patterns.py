@@ -1,0 +1,233 @@
+"""Results that cluster by a column of unknown meaning, or that drift with time."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from made import hard_by, marks, named, predictions
+from sklearn.tree import DecisionTreeClassifier
+from support import mended, refusal, serious
+
+from occamkit import OccamSearch, OccamTreeClassifier, compare, learn, select, vote
+from occamkit.tables.signs import statistics
+
+SITE = np.arange(600) % 20
+DAYS = np.datetime64("2026-01-01") + np.arange(600) // 5
+
+
+def picked(table, **options):
+    return select(table, cells="marks", estimate=False, **options)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"subject": named("s", SITE)},
+        {"zz": named("s", SITE)},
+        {"site": pl.Series(SITE + 2)},
+        {"visited": pl.Series(np.datetime64("2026-01-01") + SITE).cast(pl.String)},
+    ],
+)
+def test_clusters_are_refused_and_each_answer_works(column):
+    (name,) = column
+    rates = np.where(SITE % 2, 0.4, 0.95)
+    table = marks(600, rate=rates).with_columns(**column)
+    error = refusal(picked, table)
+    assert all(f'{flag}="{name}"' in str(error) for flag in ("group", "by"))
+    assert (picked(table, group=name).groups, len(picked(table, by=name).slices)) == (20, 20)
+    assert picked(table, accept=["clusters", "drift"]).certificate.rows == 600
+    assert serious(picked, marks(600).with_columns(**column)) is None
+
+
+@pytest.mark.parametrize("name", ["category", "task", "language", "age_group"])
+def test_topics_may_differ(name):
+    found = picked(
+        marks(600, rate=hard_by(SITE % 12)).with_columns(named("t", SITE % 12).alias(name))
+    )
+    assert (found.certificate.rows, found.certificate.assumes[-1]) == (
+        600,
+        f"you will meet the same mix of '{name}'",
+    )
+
+
+def test_many_small_tasks_are_examples_with_their_repeats():
+    task = np.arange(500) // 5
+    table = marks(500, rate=task % 2 * 0.8 + 0.1).with_columns(task=named("t", task))
+    assert serious(picked, table) == "clusters"
+
+
+def test_a_measurement_may_make_rows_harder():
+    age = np.random.default_rng(1).integers(20, 60, 600)
+    assert (
+        serious(picked, marks(600, rate=1.3 - age / 60).with_columns(age=age), ignore="age") is None
+    )
+
+
+def test_compare_looks_at_the_gains_and_not_at_the_losses():
+    def run(table):
+        return serious(
+            compare, table.with_columns(zz=named("s", SITE)), old="m0", new="m1", cells="marks"
+        )
+
+    hurt = marks(600).with_columns(m1=pl.col("m0") & pl.Series(SITE >= 2))
+    hard = marks(600, rate=hard_by(SITE)).with_columns(m1="m0")
+    assert (run(hurt), run(hard)) == ("clusters", None)
+
+
+def test_a_vote_and_a_replay_are_refused_too(cli, write):
+    table = predictions(600, [1 - hard_by(SITE)] * 2).with_columns(site=named("s", SITE))
+    assert "keep one row for each 'site'" in str(refusal(vote, table))
+    assert cli("race", "--replay", write(table.write_csv())).refused("(clusters)", "--group site")
+    assert cli("race", "--replay", "table.csv", "--group", "site", "--json").json["rows"] == 20
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"timestamp": pl.Series(DAYS).cast(pl.String)},
+        {"zz": pl.Series(DAYS).dt.strftime("%d/%m/%Y")},
+        {"created_at": pl.Series(DAYS.astype("datetime64[s]").astype(int))},
+    ],
+)
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_drift_is_refused_in_any_order_of_the_rows(column, shuffle):
+    table = marks(600, rate=np.where(np.arange(600) < 480, 0.95, 0.6)).with_columns(**column)
+    error = refusal(picked, table.sample(fraction=1, shuffle=shuffle, seed=0))
+    (cells,) = column.values()
+    assert (error.code, f"before '{cells[480]}'" in str(error)) == ("drift", True)
+    assert picked(table[480:]).measure.at_least < 0.6
+
+
+def test_drift_shows_within_groups():
+    table = marks(600, rate=np.where(np.arange(600) < 400, 0.95, 0.6))
+    assert serious(picked, table.with_columns(user=named("u", SITE), date=DAYS)) == "drift"
+
+
+@pytest.mark.parametrize("rows", [2000, 30_000])
+def test_the_tests_fire_on_weak_signs_and_seldom_on_none(rows):
+    rng, group, times = np.random.default_rng(0), np.arange(rows) % 12, np.arange(float(rows))
+    lift = 8 / rows**0.5
+
+    def fired(rates):
+        values = (rng.random(rows) < rates).astype(float)
+        return statistics.is_clustered(values, group), statistics.turning_point(
+            values, times
+        ) is not None
+
+    assert np.sum([fired(0.1) for _ in range(100)]) <= 1
+    assert fired(0.1 + lift * (group % 2)) == (True, False)
+    assert fired(0.1 + lift * (times > rows / 2)) == (False, True)
+
+
+def regimes():
+    """The label is mostly 0 in the first half of the year, and mostly 1 in the second."""
+    rng = np.random.default_rng(0)
+    labels = (rng.random(600) < np.where(np.arange(600) < 330, 0.1, 0.8)).astype(int)
+    return pd.DataFrame({"date": DAYS.astype(str), "x": rng.random(600)}), labels
+
+
+def test_fit_refuses_drift_and_certifies_on_the_latest_rows(cli, write):
+    X, y = regimes()
+    write(X.assign(label=y).sample(frac=1, random_state=0).to_csv(index=False))
+    assert cli("fit", "table.csv").refused("(drift)", "--time date")
+    found = cli(
+        "fit", "table.csv", "--time", "date", "--depth", 0, "--out", "m.json", "--json"
+    ).json
+    assert (found["period"], found["columns"]) == ([str(DAYS[300]), str(DAYS[-1])], {"x": "number"})
+    assert found["certificate"]["error"] == (y[300:] != found["tree"]["prediction"]).mean()
+    assert f"on rows like those from {DAYS[300]} to" in cli("verify", "m.json", "table.csv").text
+    assert cli("fit", write("date,x,label\n2026-01-01,1,a\n,2,b\n"), "--time", "date").refused(
+        "line 3"
+    )
+
+
+def test_the_estimators_and_learn_refuse_drift():
+    X, y = regimes()
+    assert serious(OccamTreeClassifier().fit, X, y) == "drift"
+    assert OccamTreeClassifier(time="date").fit(X, y).certificate_.rows == 300
+    assert serious(learn, [lambda X: X["x"] > 2], X, y) == "drift"
+    search = OccamSearch(DecisionTreeClassifier(), {"max_depth": [1]})
+    assert serious(search.fit, X.assign(date=DAYS.astype(int)), y) == "row-time"
+
+
+@pytest.mark.parametrize(
+    ("name", "ordered", "is_feature"),
+    [("born", False, True), ("zz", True, False), ("date", False, False)],
+)
+def test_the_rows_own_time_is_no_feature(name, ordered, is_feature, cli, write):
+    rng = np.random.default_rng(0)
+    table = pl.DataFrame(
+        {
+            name: DAYS if ordered else rng.permutation(DAYS),
+            "label": rng.integers(2, size=600),
+            "x": rng.random(600),
+        }
+    )
+    found = cli("fit", write(table.write_csv()), "--depth", 1, "--out", "m.json", "--json").json
+    assert (name in found["columns"], cli("verify", "m.json", "table.csv").status) == (
+        is_feature,
+        0,
+    )
+    assert (
+        name
+        in cli("fit", "table.csv", "--depth", 1, "--accept", "row-time", "--json").json["columns"]
+    )
+
+
+@pytest.mark.parametrize("name", ["No", "n", "x0", "weight"])
+@pytest.mark.parametrize(
+    "numbers", [np.arange(300) + 1, np.arange(300) * 10 + 5000, np.arange(300) * 7 // 2]
+)
+def test_a_column_that_counts_the_rows_is_left_out(name, numbers):
+    """The file was sorted by class, numbered, and then shuffled."""
+    rng = np.random.default_rng(0)
+    order = rng.permutation(300)
+    X, y = (
+        pd.DataFrame({name: numbers[order], "noise": rng.random(300)}),
+        (order >= 140).astype(int),
+    )
+    with pytest.warns(UserWarning, match="only counts the rows"):
+        tree = OccamTreeClassifier(1).fit(X, y)
+    assert (mended_by(tree), tree.certificate_.upper > 0.4) == (["row-number"], True)
+    search = OccamSearch(DecisionTreeClassifier(), {"max_depth": [1]})
+    assert serious(search.fit, X, y) == "row-number"
+    assert search.fit(X.drop(columns=name), y).certificate_.upper > 0.4
+
+
+def mended_by(tree):
+    return mended(tree._model)
+
+
+def test_distinct_measurements_are_no_row_numbers():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"income": np.sort(rng.choice(10**6, 100, replace=False)), "x": rng.random(100)}
+    )
+    tree = OccamTreeClassifier(1).fit(X, (X["income"] > 5e5) ^ (X["x"] < 0.1))
+    assert tree.tree_.column == "income"
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "code"),
+    [("job", 12, None), ("subject", 12, "clusters"), ("zz", 100, "clusters")],
+)
+def test_in_fit_a_category_that_predicts_is_a_feature_unless_it_looks_like_a_cluster(
+    name, count, code
+):
+    rng, kind = np.random.default_rng(0), np.arange(600) % count
+    X = pl.DataFrame({name: named("k", kind), "x": rng.random(600)})
+    y = (kind % 2) ^ (rng.random(600) < 0.1)
+    assert serious(OccamTreeClassifier(1).fit, X, y) == code
+    assert OccamTreeClassifier(1).fit(X, y, groups=X[name]).certificate_.rows == count // 2
+
+
+def test_a_column_that_decides_the_label_is_named_above_the_verdict(cli, write):
+    rng = np.random.default_rng(0)
+    died = rng.random(200) < 0.3
+    table = pl.DataFrame(
+        {"x": rng.random(200), "cause": np.where(died, "other", ""), "label": died}
+    )
+    text = cli("fit", write(table.write_csv())).text
+    assert text.startswith("Note (leakage): 'cause' alone decides the label. Is it known")
+    assert "'cause' is known at the time of predicting" in text
+    assert "leakage" not in cli("fit", "table.csv", "--ignore", "cause").text

@@ -1,0 +1,194 @@
+"""Rows of one person, session or document are grouped, by every way in."""
+
+import json
+import warnings
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from made import hard_by, marks, named, predictions
+from sklearn.tree import DecisionTreeClassifier
+from support import mended, refusal, serious, shared
+
+from benchmarks import doubts
+from occamkit import OccamSearch, OccamTreeClassifier, compare, learn, race, select, vote
+
+USER = np.arange(300) % 30
+
+
+def picked(table, **options):
+    return select(table, cells="marks", estimate=False, **options)
+
+
+@pytest.mark.parametrize("name", ["user", "Patient ID", "sessionId", "document", "subject_id"])
+@pytest.mark.parametrize("values", [named("u", USER), pl.Series(USER + 1)])
+@pytest.mark.parametrize("layout", ["wide", "long", "files"])
+def test_the_name_and_the_repeats_are_enough(name, values, layout, write):
+    """The results do not cluster here at all, so no test on them could tell."""
+    wide = table = marks(300).with_row_index("id").with_columns(values.alias(name))
+    if layout == "long":
+        table = wide.unpivot(index=["id", name], variable_name="model", value_name="correct")
+    if layout == "files":
+        table = [
+            write(wide.select("id", name, correct=m).write_csv(), f"{m}.csv") for m in ("m0", "m1")
+        ]
+    found = picked(table)
+    assert (found.groups, found.tried, mended(found)) == (30, 2, ["clusters"])
+    assert found.certificate == picked(wide, group=name).certificate
+
+
+def test_accepting_gives_the_plain_reading_and_ignoring_does_not():
+    table = marks(300).with_columns(user=named("u", USER))
+    found, plain = picked(table, accept="clusters"), picked(marks(300)).certificate
+    assert (found.groups, found.certificate.upper) == (None, plain.upper)
+    assert found.certificate.assumes == (
+        *plain.assumes,
+        "the fault 'clusters' does not apply, as you said",
+    )
+    assert picked(table, ignore="user").groups == 30
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"student": named("", np.where(USER % 2, "yes", "no"))},
+        {"n_user": pl.Series(USER + 2)},
+        {"user": named("u", range(300))},
+        {"household": pl.Series(USER % 5 + 2)},
+        {"task": named("t", USER % 12)},
+    ],
+)
+def test_other_columns_name_nobody(column):
+    assert picked(marks(300).with_columns(**column), candidates="m0,m1").groups is None
+
+
+def test_a_model_may_be_called_student():
+    table = predictions(300, classes=list("abcde")).rename({"m0": "teacher", "m1": "student"})
+    found = select(table)
+    assert (found.groups, found.candidates) == (None, 2)
+
+
+def test_the_widest_of_nested_columns_is_taken():
+    table = marks(300).with_columns(session=named("s", np.arange(300) % 90), user=named("u", USER))
+    assert picked(table).groups == 30
+    assert 'group="user"' in str(refusal(picked, table, group="session"))
+
+
+def test_crossed_columns_are_asked_about():
+    table = marks(300).with_columns(user=named("u", USER), doc=named("d", np.arange(300) // 15))
+    assert 'group="doc" or group="user"' in str(refusal(picked, table))
+    assert (picked(table, group="user").groups, picked(table, group="doc").groups) == (30, 20)
+
+
+def test_a_row_without_a_user_is_a_group_of_its_own():
+    assert picked(marks(300).with_columns(user=named("u", USER).scatter([0, 1], None))).groups == 32
+
+
+@pytest.mark.parametrize("option", ["group", "by"])
+def test_two_spellings_are_one_group_or_slice(option):
+    tidy = named("North ", USER % 3)
+    untidy = tidy.scatter([0, 4], ["north 0", "NORTH  1"])
+    one, other = (
+        picked(marks(300).with_columns(zz=each), **{option: "zz"}) for each in (tidy, untidy)
+    )
+    assert (other.certificate, other.slices) == (one.certificate, one.slices)
+    exact = picked(marks(300).with_columns(zz=untidy), exact_labels=True, **{option: "zz"})
+    assert (exact.groups or len(exact.slices)) == 5
+
+
+@pytest.mark.parametrize(
+    ("job", "options"),
+    [
+        (select, {"measure": "precision", "positive": "spam"}),
+        (select, {"planned_rows": 1000}),
+        (select, {"prevalence": 0.1, "positive": "spam"}),
+        (compare, {"old": "m0", "new": "m1", "planned_rows": 1000}),
+        (vote, {}),
+    ],
+)
+def test_what_takes_no_groups_is_refused(job, options):
+    table = predictions(300).with_columns(user=named("u", USER))
+    error = refusal(job, table, **options)
+    assert (error.code, "Keep one row for each 'user'" in str(error)) == ("clusters", True)
+    assert job(table.unique("user", maintain_order=True), **options).rows == 30
+    assert job(table, accept="clusters", **options).rows == 300
+
+
+def test_a_race_is_refused_before_any_call(cli, write):
+    calls, rows = [], [{"user": f"u{n % 7}", "x": n} for n in range(40)]
+    assert serious(race, ["a"], rows, lambda *given: calls.append(given) or 1) == "clusters"
+    assert calls == []
+    assert race(["a"], rows[:7], lambda *_: 1).rows == 7
+    write(marks(300).with_columns(user=named("u", USER)).write_csv())
+    found = cli("race", "--replay", "table.csv", "--cells", "marks", "--json").json
+    assert (found["certificate"]["unit"], found["rows"]) == ("group", 30)
+
+
+def visits(name="patient"):
+    """Each patient has one age and one outcome, which has nothing to do with it."""
+    rng = np.random.default_rng(0)
+    who = np.repeat(range(60), 6)
+    table = {name: who + 1, "age": rng.uniform(20, 80, 60)[who], "dose": rng.random(360)}
+    return pd.DataFrame(table), rng.integers(2, size=60)[who]
+
+
+SEARCH = OccamSearch(DecisionTreeClassifier(random_state=0), {"max_depth": [2, None]})
+
+
+@pytest.mark.parametrize("model", [OccamTreeClassifier(max_depth=2), SEARCH])
+def test_the_estimators_group_and_say_so(model):
+    X, y = visits()
+    with pytest.warns(UserWarning, match="'patient' has 60 values"):
+        found = model.fit(X, y).certificate_
+    assert (found.unit, found.upper > 0.5) == ("group", True)
+    assert len(model.predict(X)) == 360
+
+
+@pytest.mark.parametrize("model", [OccamTreeClassifier(max_depth=2), SEARCH])
+def test_groups_without_a_name_are_refused(model):
+    X, y = visits("zz")
+    error = refusal(model.fit, X.to_numpy(), y)
+    assert (error.code, 'groups="x0"' in str(error)) == ("clusters", True)
+    assert model.fit(X.to_numpy(), y, groups=X["zz"].to_numpy()).certificate_.upper > 0.5
+
+
+def test_fit_groups_by_a_column_that_it_is_told_to_ignore(cli, write):
+    X, y = visits()
+    write(X.assign(label=y).to_csv(index=False))
+    found = cli("fit", "table.csv", "--ignore", "patient", "--out", "m.json", "--json").json
+    assert (found["group"], found["certificate"]["rows"]) == ("patient", 30)
+    assert cli("verify", "m.json", "table.csv").status == 0
+
+
+def test_learn_refuses():
+    X, y = visits()
+    family = [lambda X: X["dose"] > 0.5]
+    assert serious(learn, family, X, y) == "clusters"
+    assert learn(family, X[::6], y[::6]).rows == 60
+    assert "'clusters'" in learn(family, X, y, accept="clusters").certificate.assumes[-1]
+
+
+def test_the_mend_stands_above_the_verdict_in_every_view(cli, write, tmp_path):
+    write(marks(300, rate=hard_by(USER)).with_columns(user=named("u", USER)).write_csv())
+    for command in ["select"], ["compare", "--old", "m0", "--new", "m1"]:
+        ran = cli(
+            *command, "table.csv", "--cells", "marks", "--html", "p.html", "--markdown", "p.md"
+        )
+        page, markdown = ((tmp_path / name).read_text("utf-8") for name in ("p.html", "p.md"))
+        assert ran.text.startswith("Note (clusters): 'user' has 30 values")
+        assert page.index("has 30 values") < page.index("<h1")
+        assert markdown.index("has 30 values") < markdown.index("###")
+    (warning,) = json.loads(cli("select", "table.csv", "--cells", "marks", "--json").out)[
+        "warnings"
+    ]
+    assert (warning.keys(), warning["serious"]) == ({"code", "message", "serious"}, False)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("make", [lambda **given: OccamTreeClassifier(2, **given), doubts.search])
+def test_the_bound_holds_for_new_patients_and_the_plain_one_does_not(make):
+    shared("rare/pbc_visits.csv")
+    with warnings.catch_warnings(action="ignore"):
+        assert doubts.new_patients(make().fit, splits=6) <= 1
+        assert doubts.new_patients(make(accept="clusters").fit, splits=6) >= 3

@@ -1,0 +1,134 @@
+"""Rows that a candidate has seen: training rows, folds, seeds, and fresh rows that are not."""
+
+import numpy as np
+import polars as pl
+import pytest
+from made import marks, named, predictions
+from support import mended, refusal, serious
+
+from occamkit import compare, race, select, upper_bound, vote
+
+TRAINED = np.arange(200) % 4 > 0
+
+
+def picked(table, **options):
+    return select(table, cells="marks", estimate=False, **options)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"split": np.where(TRAINED, "Train", "test")},
+        {"zz": np.where(TRAINED, "training set", "dev")},
+        {"set": np.where(TRAINED, "train", "")},
+        {"is_train": TRAINED},
+        {"is_test": (~TRAINED).astype(int)},
+        {"id": [f"{'train' if seen else 'test'}_{n}" for n, seen in enumerate(TRAINED)]},
+    ],
+)
+@pytest.mark.parametrize("ignored", [False, True])
+def test_training_rows_are_left_out(column, ignored):
+    table = marks(200).with_columns(m1=pl.Series(TRAINED) | (pl.col("m0") & pl.col("m1")))
+    marked = table.hstack(pl.DataFrame(column))
+    found = picked(marked, ignore=[*column.keys() - {"id"}] * ignored)
+    assert (found.winner.name, found.rows, mended(found)) == ("m0", 50, ["training-rows"])
+    assert found.certificate == picked(table.filter(~TRAINED)).certificate
+    assert picked(marked, accept="training-rows").winner.name == "m1"
+
+
+@pytest.mark.parametrize(
+    "column", [{"split": ["train"] * 200}, {"topic": ["train travel", "test drive"] * 100}]
+)
+def test_other_mentions_of_training_change_nothing(column):
+    assert picked(marks(200).hstack(pl.DataFrame(column))).rows == 200
+
+
+def test_a_class_may_be_called_train():
+    assert select(predictions(200, classes=["train", "test", "bus"])).rows == 200
+
+
+def test_a_vote_leaves_them_out_and_a_race_refuses():
+    table = predictions(200).with_columns(split=np.where(TRAINED, "train", "test"))
+    assert vote(table).rows == 50
+    assert serious(race, ["a"], table.with_row_index("x"), lambda *_: 1) == "training-rows"
+
+
+FOLD = np.arange(500) % 5
+
+
+@pytest.mark.parametrize("column", [{"fold": FOLD}, {"cv_fold": named("f", FOLD)}, {"split": FOLD}])
+def test_each_fold_has_its_share_of_delta(column):
+    table = predictions(500).with_columns(**column)
+    wrong = (table["m0"] != table["label"]).to_numpy()
+    each = [upper_bound(wrong[k == FOLD].sum(), 100, bits=1, delta=0.01) for k in range(5)]
+    found = select(table)
+    assert found.certificate.upper == pytest.approx(np.mean(each), rel=1e-9)
+    assert found.measure.at_least == pytest.approx(1 - np.mean(each), rel=1e-9)
+    assert (found.folds, found.tried, "over 5 folds" in str(found)) == (5, 2, True)
+    assert select(table, accept="folds").certificate.upper == pytest.approx(
+        upper_bound(wrong.sum(), 500, bits=1)
+    )
+
+
+def test_a_gain_is_bounded_fold_by_fold():
+    table = predictions(500).with_columns(fold=FOLD)
+    each = [compare(table.filter(fold=k), old="m1", new="m0", delta=0.01) for k in range(5)]
+    found = compare(table, old="m1", new="m0")
+    assert found.gain_at_least == pytest.approx(np.mean([part.gain_at_least for part in each]))
+    assert found.gain_at_most == pytest.approx(np.mean([part.gain_at_most for part in each]))
+
+
+@pytest.mark.parametrize(
+    ("job", "options"),
+    [
+        (vote, {}),
+        (select, {"by": "task"}),
+        (select, {"planned_rows": 900}),
+        (select, {"prior": "learned"}),
+    ],
+)
+def test_what_takes_no_folds_is_refused(job, options):
+    table = predictions(500).with_columns(fold=FOLD, task=named("t", np.arange(500) % 2))
+    table = table if "by" in options else table.drop("task")
+    error = refusal(job, table, **options)
+    assert (error.code, "Keep the rows of one fold" in str(error)) == ("folds", True)
+    assert job(table.filter(fold=0), **options).rows == 100
+
+
+def test_the_claim_names_its_seeds():
+    table = marks(300).with_columns(id=np.arange(300) // 3, seed=np.arange(300) % 3)
+    for found in picked(table), compare(table, old="m0", new="m1", cells="marks"):
+        assert (found.runs, mended(found)) == (3, ["seeds"])
+        assert "as the mean of these 3 runs" in " ".join(str(found).split())
+    assert picked(table.rename({"seed": "attempt"})).runs is None
+
+
+@pytest.mark.parametrize("name", ["question", "id", "user"])
+@pytest.mark.parametrize("old", [1, 20, 80])
+def test_fresh_rows_that_the_first_table_has_are_left_out(name, old):
+    first = marks(100).with_columns(named("q", range(100)).alias(name))
+    fresh = marks(100, seed=1).with_columns(named("q", range(100 - old, 200 - old)).alias(name))
+    found = picked(first, certify_on=fresh)
+    assert mended(found) == ["not-fresh"]
+    assert found.certificate == picked(first, certify_on=fresh[old:]).certificate
+    assert picked(first, certify_on=fresh, accept="not-fresh").certificate.rows == 100
+
+
+def test_ids_that_count_from_the_start_are_old_rows_only_if_the_results_agree():
+    every = marks(300).with_row_index("id")
+    assert picked(every[:100], certify_on=every).certificate.rows == 200
+    others = marks(300, seed=1).with_row_index("id")
+    assert "ids_restart=True" in str(refusal(picked, every[:100], certify_on=others))
+    assert picked(every[:100], certify_on=others, ids_restart=True).certificate.rows == 300
+
+
+def test_a_hill_climb_is_refused_until_its_search_is_counted():
+    draws = np.random.default_rng(0).random((200, 2000)) < 0.5
+    scores = draws.sum(axis=0)
+    climb = draws[:, np.unique(np.maximum.accumulate(scores), return_index=True)[1]]
+    assert (climb.shape[1] >= 5, serious(picked, climb)) == (True, "hill-climb")
+    assert (
+        picked(climb, tried=2000).measure.at_least
+        < 0.5
+        < picked(climb, accept="hill-climb").measure.at_least
+    )
