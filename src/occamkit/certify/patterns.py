@@ -12,7 +12,7 @@ from occamkit.tables import names
 from occamkit.tables.grid import distinct
 from occamkit.tables.layout.roles import OWN_ID
 from occamkit.tables.losses.outcomes import TableInfo
-from occamkit.tables.signs.patterns import group_or_accept, one_row_each, patterns_in
+from occamkit.tables.signs.patterns import Advice, group_or_accept, one_row_each, patterns_in
 from occamkit.tables.signs.values import Values
 
 _CANDIDATES = 8  # Their mean error shows hard rows more clearly than one candidate's does.
@@ -58,10 +58,8 @@ def _in_results(
         if not names.is_asked(name):
             advice = one_row_each(name)
             if name == OWN_ID and table.options.by is not None:
-                advice = (
-                    f"If the slices hold the same examples, leave out {option('by')} and pass "
-                    f"{option('ignore', table.options.by)}, so that an example's rows are averaged."
-                )
+                averaging = f"pass {option('ignore', table.options.by)} in place of {option('by')}"
+                advice = Advice(f"{averaging}, so that the rows of one example are averaged")
             elif can_group:
                 advice = group_or_accept(name, by=can_slice and table.slices is None)
             yield from patterns_in(

@@ -13,7 +13,7 @@ from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.tables import names
 from occamkit.tables.dependence import Dependence
 from occamkit.tables.features.frame import frame_of
-from occamkit.tables.signs.patterns import SMALL_GROUP, clustered_by, has_small_groups
+from occamkit.tables.signs.patterns import SMALL_GROUP, Advice, clustered_by, has_small_groups
 from occamkit.tables.signs.people import names_people
 from occamkit.tables.signs.questions import COPIED_ROWS
 from occamkit.tables.signs.statistics import are_copies
@@ -71,7 +71,7 @@ def may_cluster(name: str, cells: pl.Series) -> bool:
 
 
 def clustered_labels(
-    column: Values, labels: Ints, groups: Ints | None, advice: str
+    column: Values, labels: Ints, groups: Ints | None, advice: Advice
 ) -> Iterator[Note]:
     """With ``groups``, only a column that holds whole groups can add to them."""
     commonest = np.argsort(-np.bincount(labels), kind="stable")[:_COMMONEST]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,28 @@ SMALL_GROUP = 20
 _FEWEST_ROWS = 20
 
 
+class Advice(NamedTuple):
+    """What to do about clusters: if new ones will be met, and if these are all there are."""
+
+    if_new: str
+    if_all: str = f"pass {option('accept', CLUSTERS)}"
+
+    def __str__(self) -> str:
+        return f"If you will meet new ones, {self.if_new}. If these are all, {self.if_all}."
+
+
+def group_or_accept(name: str, *, keyword: str = "group", by: bool = False) -> Advice:
+    """For a job that takes groups, and perhaps slices."""
+    advice = Advice(f"pass {option('group', name, keyword=keyword)}")
+    evenly = f"{advice.if_all}, or {option('by', name)} to count each equally"
+    return advice._replace(if_all=evenly) if by else advice
+
+
+def one_row_each(name: str) -> Advice:
+    """For a job that takes no groups."""
+    return Advice(f"keep one row for each {quoted(name)}, drawn at random")
+
+
 def times_of(column: Values) -> Floats | None:
     """Each row's time, in any unit, if the column tells it."""
     if names.is_birth(column.fold):
@@ -34,7 +57,7 @@ def patterns_in(
     results: Mapping[str, Floats],
     groups: Ints | None,
     slices: Ints | None,
-    advice: str,
+    advice: Advice,
     drift_advice: str = "",
 ) -> Iterator[Note]:
     """Drift, or else clusters, beyond what any ``groups`` and ``slices`` of the rows allow for."""
@@ -46,7 +69,10 @@ def patterns_in(
             [*clusters(column, results, advice)],
         )
         if drifting and clustered:  # Days that differ at random can look like drift.
-            both = f"{drifting[0].wording} Or its values may differ without any trend. {advice}"
+            both = (
+                f"{drifting[0].wording} If there is no trend, and its values merely differ, "
+                f"{advice.if_new}."
+            )
             drifting = [Note(drifting[0].code, both, serious=True)]
         yield from drifting or clustered
         return
@@ -86,7 +112,7 @@ def drift(column: Values, results: Mapping[str, Floats], advice: str = "") -> It
             return
 
 
-def clusters(column: Values, results: Mapping[str, Floats], advice: str) -> Iterator[Note]:
+def clusters(column: Values, results: Mapping[str, Floats], advice: Advice) -> Iterator[Note]:
     """For a column that is no input of the candidates, and no topic. Dates count by the day."""
     if (seconds := column.seconds) is not None:
         known = np.isfinite(seconds)
@@ -105,7 +131,7 @@ def clusters(column: Values, results: Mapping[str, Floats], advice: str) -> Iter
 
 
 def clustered_by(
-    column: Values, results: Mapping[str, Floats], advice: str, least: float
+    column: Values, results: Mapping[str, Floats], advice: Advice, least: float
 ) -> Iterator[Note]:
     """``least`` is the correlation within a group that counts."""
     if not FEWEST_CLUSTERS <= column.count <= 0.9 * column.known.sum():
@@ -134,20 +160,3 @@ def has_small_groups(column: Values) -> bool:
 
 def _is_even(column: Values) -> bool:
     return bool(np.bincount(column.sizes).max() >= 0.9 * column.count)
-
-
-def group_or_accept(name: str, *, keyword: str = "group", by: bool = False) -> str:
-    """The advice for a job that takes groups, and perhaps slices."""
-    evenly = f", or {option('by', name)} to count each equally" if by else ""
-    return (
-        f"If you will meet new ones, pass {option('group', name, keyword=keyword)}. If these are "
-        f"all, pass {option('accept', CLUSTERS)}{evenly}."
-    )
-
-
-def one_row_each(name: str) -> str:
-    """The advice for a job that takes no groups."""
-    return (
-        f"If you will meet new ones, keep one row for each {quoted(name)}, drawn at random. If "
-        f"these are all, pass {option('accept', CLUSTERS)}."
-    )
