@@ -15,7 +15,7 @@ import polars as pl
 import pytest
 from support import ROOT
 
-PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+PAGES = {path: path.read_text("utf-8") for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
 INSTALLS = ("pip install ", "make demo", "source .venv/", ". .venv/")
 
 

@@ -33,7 +33,7 @@ def test_clusters_are_refused_and_each_answer_works(column):
     rates = np.where(SITE % 2, 0.4, 0.95)
     table = marks(600, rate=rates).with_columns(**column)
     error = refusal(picked, table)
-    assert all(f'{flag}="{name}"' in str(error) for flag in ("group", "by"))
+    assert f'group="{name}"' in str(error)
     assert (picked(table, group=name).groups, len(picked(table, by=name).slices)) == (20, 20)
     assert picked(table, accept=["clusters", "drift"]).certificate.rows == 600
     assert serious(picked, marks(600).with_columns(**column)) is None

@@ -331,3 +331,12 @@ def test_a_stored_model_of_format_2_predicts_and_verifies(name, cli):
     wrong = pl.read_csv(table)["label"] != pl.Series(said)
     assert wrong.sum() == json.loads(model.read_text())["mistakes"]
     assert cli("verify", model, table).status == 0
+
+
+@pytest.mark.parametrize("name", ["model-3.json", "model-3-later-rows.json"])
+def test_a_stored_model_of_format_3_predicts_and_verifies(name, cli):
+    model, table = ROOT / "tests" / "stored" / name, ROOT / "tests" / "stored" / "model-3.csv"
+    said = cli("predict", model, table, "--json").json["prediction"]
+    wrong = pl.read_csv(table, null_values="NA")["label"] != pl.Series(said)
+    assert wrong.sum() == json.loads(model.read_text())["mistakes"]
+    assert cli("verify", model, table).status == 0

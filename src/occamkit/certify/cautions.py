@@ -47,13 +47,13 @@ def fooled(
         )
 
 
-def leakage(table: TableInfo, profile: Profile) -> Iterator[Note]:
+def leakage(table: TableInfo, profile: Profile, winner: int) -> Iterator[Note]:
     """On a few rows a good candidate is often perfect. Far ahead of all others, it is suspect."""
     perfect = [table.names[j] for j in np.flatnonzero(profile.mistakes == 0).tolist()]
     if not perfect or table.cells not in ("predictions", "scores"):
         return
     said = f"Identical to the labels: {listed(perfect, most=3)}."
-    if _is_too_good(table, profile.mistakes):
+    if profile.mistakes[winner] == 0 and _is_too_good(table, profile.mistakes):
         advice = (
             "If it is a copy of them, or learned from these rows, pass "
             f"{option('ignore', ','.join(perfect))}."

@@ -91,7 +91,7 @@ def decide(
     is_scored = not (isinstance(table, Outcomes) and table.only_gain)
     if is_scored:
         notes += cautions.never_predicts(table, new, matrix_of(table, new))
-        notes += cautions.leakage(replace(table, named=True), profile)
+        notes += cautions.leakage(replace(table, named=True), profile, new)
     notes += slices.lacking(table) if slices else ()
     notes += cautions.about_classes(table, [goal] * goal.by_class, options.prevalence)
     notes += patterns.in_gains(table, every_row, old, new)

@@ -165,7 +165,7 @@ def _cautions(
 ) -> Iterator[Note]:
     table = gauge.table
     yield from cautions.fooled(table.names, picks.by_rule, profile, upper)
-    yield from cautions.leakage(table, profile)
+    yield from cautions.leakage(table, profile, picks.winner)
     yield from cautions.constant(table, gauge.sample, picks.winner)
     yield from gauge.slices.lacking(table) if gauge.slices else ()
     yield from cautions.never_predicts(table, picks.winner, matrix)
