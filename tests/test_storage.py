@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from support import ROOT
 
-from occamkit import lab, select
+from occamkit import lab, race, select
 from occamkit.errors import OccamError
 from occamkit.storage import write_files
 from occamkit.trees.search.compiling import announcing
@@ -176,6 +176,21 @@ def test_a_read_only_file_or_a_loop_of_links_is_not_replaced(tmp_path):
         with pytest.raises(OccamError, match=cause):
             write_files({tmp_path / name: "new"})
     assert ((tmp_path / "kept").read_text(), (tmp_path / "loop").is_symlink()) == ("old", True)
+
+
+@pytest.mark.parametrize("name", ["race.db", "link.html", "race.db-wal"])
+def test_no_output_replaces_a_journal(name, cli, write):
+    table = write("label,a\nx,x\ny,x\n")
+    race(["a"], [1], lambda *_: 1, journal="race.db")
+    Path("link.html").symlink_to("race.db")
+    before = Path("race.db").read_bytes()
+    with pytest.raises(OccamError, match="would overwrite a race's journal"):
+        write_files({Path(name): "new"})
+    for command in "select --html", "select --markdown", "fit --out", "race --html":
+        job, flag = command.split()
+        source = ["--replay", table] if job == "race" else [table]
+        assert cli(job, *source, flag, name).refused(name, "journal")
+    assert (Path("race.db").read_bytes(), Path("race.db-wal").exists()) == (before, False)
 
 
 @pytest.mark.slow

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from occamkit.errors import OccamError
 from occamkit.report.words import printable
 from occamkit.spelling import in_shell
-from occamkit.storage import check_writable
+from occamkit.storage import check_folder, check_no_journal, check_writable
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from occamkit.trees.model import Model
 
 _Result = TypeVar("_Result", "Comparison", "Race", "Selection", "Vote", "Model")
+_HIDDEN = "..."
 
 
 @contextmanager
@@ -69,17 +70,47 @@ def say_compiling() -> None:
 
 
 def command_line() -> str:
-    return shlex.join(["occamkit", *sys.argv[1:]])
+    """The command as a page may show it: without absolute paths, or ``--run`` and its keys."""
+    words = ["occamkit"]
+    for word in sys.argv[1:]:
+        flag, equals, value = word.partition("=")
+        if words[-1] == "--run":
+            words.append(_HIDDEN)
+        elif flag.startswith("--") and equals:
+            words.append(f"{flag}={_HIDDEN if flag == '--run' else shown_path(value)}")
+        else:
+            words.append(shown_path(word))
+    return shlex.join(words)
 
 
-def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> None:
-    """Refuse, before any work, to replace a file that is being read or is read-only."""
+def shown_path(path: str | Path) -> str:
+    """An absolute path tells of its owner, so only its last part is shared."""
+    return Path(path).name if Path(path).is_absolute() else str(path)
+
+
+def without_folders(text: str, paths: Sequence[Path]) -> str:
+    """The text with each of these paths as it may be shared."""
+    for path in sorted(map(str, paths), key=len, reverse=True):
+        text = text.replace(path, shown_path(path))
+    return text
+
+
+def check_outputs(
+    outputs: Sequence[Path | None], inputs: Sequence[Path], journal: Path | None = None
+) -> None:
+    """Refuse, before any work, a file that cannot be written, or that must not be replaced.
+
+    ``journal`` is the one that this command adds to.
+    """
     taken = {_identity(path) for path in inputs}
-    for path in filter(None, outputs):
+    for path in filter(None, [journal, *outputs]):
         check_writable(path)
         if _identity(path) in taken and not path.is_char_device():
             raise OccamError(f"Writing {path} would overwrite another file of this command.")
         taken.add(_identity(path))
+        if path is not journal:
+            check_no_journal(path)
+        check_folder(path)
 
 
 def _identity(path: Path) -> object:
