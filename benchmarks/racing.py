@@ -10,7 +10,7 @@ import numpy as np
 import optuna
 
 import occamkit
-from benchmarks.harness import real_table, report, seconds, time_and_memory
+from benchmarks.harness import OCCAMKIT, real_table, report, seconds, time_and_memory
 from occamkit.tables.losses.outcomes import read_outcomes
 from occamkit.tables.options import ReadOptions
 
@@ -96,9 +96,10 @@ def compare(name, losses, most_calls=None, looser=None):
 
 _LARGE = """
 import sys, occamkit
-options = {"journal": sys.argv[1], "budget": 10**6} if sys.argv[1] else {}
+journal, concurrency, count = sys.argv[1:]
+options = {"journal": journal, "budget": 10**6, "concurrency": int(concurrency)} if journal else {}
 found = occamkit.race(range(1000), range(10_000), lambda *pair: hash(pair) % 97 > 20, **options)
-open(sys.argv[2], "w").write(str(found.calls))
+open(count, "w").write(str(found.calls))
 """
 
 
@@ -110,12 +111,27 @@ def own_cost():
     (peer,) = seconds(lambda: sorted(np.random.default_rng(0).random(10**6).tolist()))
     with tempfile.TemporaryDirectory() as folder:
         count = Path(folder) / "calls"
-        for label, journal, limit in ("no journal", "", 0.1), ("a journal", f"{folder}/j.db", 1):
-            took, memory = time_and_memory(sys.executable, "-c", _LARGE, journal, count)
+        ways = {
+            "no journal": ("", "1"),
+            "a journal": (f"{folder}/one.db", "1"),
+            "a journal and 8 calls at once": (f"{folder}/eight.db", "8"),
+        }
+        for label, arguments in ways.items():
+            took, memory = time_and_memory(sys.executable, "-c", _LARGE, *arguments, count)
             each = took / int(count.read_text())
             detail = f"(as long as sorting {each / peer * 1e6:.0f} numbers)"
-            report(f"With {label}: ms a call", 1000 * each, at_most=limit, detail=detail)
+            report(f"With {label}: ms a call", 1000 * each, at_most=0.1, detail=detail)
             report(f"With {label}: MB", memory, at_most=500)
+
+
+def loud_command():
+    with tempfile.TemporaryDirectory() as folder:
+        names = Path(folder) / "names.txt"
+        names.write_text("a\n")
+        files = "--candidates", names, "--rows", names, "--journal", f"{folder}/race.db"
+        loud = "yes thinking | head -c 400000000; echo; echo 1"
+        _, memory = time_and_memory(*OCCAMKIT, "race", *files, "--run", loud)
+    report("With a command that prints 400 MB: MB", memory, at_most=150)
 
 
 def run():
@@ -127,3 +143,4 @@ def run():
     losses = read_outcomes(sweep, None, ReadOptions()).losses
     compare("close rivals", losses[:, np.sort(losses.sum(axis=0).argsort(kind="stable")[:30])])
     own_cost()
+    loud_command()

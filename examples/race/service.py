@@ -11,22 +11,49 @@ service needs a key, put it in MODEL_KEY.
 import json
 import os
 import sys
+import urllib.error
 import urllib.request
 
 
-def evaluate(prompt, row):
-    """An error of the service is raised, so that the call is repeated and not marked as wrong."""
-    messages = [{"role": "system", "content": prompt}, {"role": "user", "content": row["question"]}]
+class ServiceError(Exception):
+    """The service gave no answer. The race repeats the call, and never marks it as wrong."""
+
+
+def ask(prompt, question):
+    """The first choice of the service's reply."""
+    messages = [{"role": "system", "content": prompt}, {"role": "user", "content": question}]
     body = {"model": os.environ["MODEL_NAME"], "messages": messages, "temperature": 0}
     headers = {"Content-Type": "application/json"}
     if key := os.environ.get("MODEL_KEY"):
         headers["Authorization"] = f"Bearer {key}"
     request = urllib.request.Request(os.environ["MODEL_URL"], json.dumps(body).encode(), headers)
-    with urllib.request.urlopen(request) as response:
-        answer = json.load(response)["choices"][0]["message"]["content"]
-    return answer.strip().lower() == str(row["answer"]).lower()
+    try:
+        with urllib.request.urlopen(request) as response:
+            return json.load(response)["choices"][0]
+    except urllib.error.HTTPError as error:
+        # The race reads the status and Retry-After. The body says what is wrong with a request.
+        said = f"HTTP {error.code}"
+        if wait := error.headers["Retry-After"]:
+            said += f", Retry-After: {wait}"
+        body = " ".join(error.read().decode("utf-8", "replace").split())
+        raise ServiceError(f"{said}: {body}") from None
+
+
+def evaluate(prompt, row):
+    choice = ask(prompt, row["question"])
+    if choice.get("finish_reason") == "length":
+        # Text is no mark, so the race stops and shows it. Asking again would only pay again.
+        # To count such a reply as a wrong answer, return False.
+        return "The reply was cut short. Allow the model more tokens."
+    answer = choice["message"].get("content") or ""  # A refusal has none, and is a wrong answer.
+    return answer.strip().casefold() == str(row["answer"]).strip().casefold()
 
 
 if __name__ == "__main__":
-    asked = json.load(sys.stdin)
-    print(int(evaluate(asked["candidate"], asked["row"])))
+    # occamkit writes and reads UTF-8, whatever the locale is.
+    sys.stderr.reconfigure(encoding="utf-8")
+    asked = json.load(sys.stdin.buffer)
+    try:
+        print(evaluate(asked["candidate"], asked["row"]))
+    except ServiceError as error:
+        sys.exit(str(error))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from occamkit.estimators.tree import OccamTreeClassifier, load
     from occamkit.learning.learn import learn
     from occamkit.learning.result import Learned
-    from occamkit.racing.race import race
+    from occamkit.racing.race import race, race_async
     from occamkit.racing.result import Race
     from occamkit.selection.planning import plan
     from occamkit.selection.result import Selection
@@ -39,6 +39,7 @@ __all__ = [
     "load",
     "plan",
     "race",
+    "race_async",
     "select",
     "upper_bound",
     "vote",
@@ -57,6 +58,7 @@ _HOMES = {
     "Vote": "voting.result",
     "vote": "voting.vote",
     "race": "racing.race",
+    "race_async": "racing.race",
     "Race": "racing.result",
     "plan": "selection.planning",
     "Selection": "selection.result",

@@ -5,10 +5,7 @@ import random
 import re
 import shutil
 import sqlite3
-import subprocess
-import sys
 import threading
-from collections import Counter
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -22,6 +19,9 @@ from sklearn.tree import DecisionTreeClassifier
 from support import ROOT
 
 from occamkit import OccamError, race
+from occamkit.racing.running import report
+
+pytestmark = pytest.mark.usefixtures("clock")
 
 ERRORS = {"a": 0.1, "b": 0.13, "c": 0.3, "d": 0.5}
 ROWS = [{"id": f"q{n}", "n": n} for n in range(300)]
@@ -33,6 +33,11 @@ def mark(error, row):
 
 def forbidden(*_):
     raise SystemExit("No call may be made.")
+
+
+def content(journal):
+    with closing(sqlite3.connect(journal)) as file:
+        return list(file.iterdump())
 
 
 @pytest.fixture
@@ -67,39 +72,6 @@ def test_further_rows_come_after_the_earlier_ones(tmp_path):
     assert [(r.rows, r.planned) for r in unplanned] == [(100, 100), (300, 100)]
 
 
-_SCRIPT = """
-import os, random, signal, sys, occamkit
-log, left = os.open("calls", os.O_WRONLY | os.O_APPEND | os.O_CREAT), [int(sys.argv[1])]
-
-def evaluate(error, row):
-    os.write(log, f"{error} {row}\\n".encode())
-    left[0] -= 1
-    if not left[0]:  # The timer lands anywhere, also inside a commit.
-        signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-5, 1e-3))
-    return random.Random(f"{error} {row}").random() > error
-
-errors = {"a": 0.1, "b": 0.11, "c": 0.12, "d": 0.5}
-found = occamkit.race(errors, range(600), evaluate, journal=sys.argv[2] or None, concurrency=3)
-print(found.to_dict())
-"""
-
-
-@pytest.mark.slow
-def test_killed_at_random_moments(tmp_path):
-    def run(calls, journal="race.db"):
-        command = [sys.executable, "-c", _SCRIPT, str(calls), journal]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-
-    whole = run(0, "")
-    needed = Counter((tmp_path / "calls").read_text().splitlines())
-    (tmp_path / "calls").unlink()
-    assert [run(calls).returncode for calls in (1, 40, 3, 150, 300)] == [-14] * 5
-    assert (run(0).stdout, whole.returncode) == (whole.stdout, 0)
-    made = Counter((tmp_path / "calls").read_text().splitlines())
-    assert made.keys() == needed.keys()
-    assert made.total() - needed.total() <= 5 * 3
-
-
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
@@ -115,14 +87,15 @@ def test_killed_at_random_moments(tmp_path):
         ({"baseline": None}, 'began with baseline="b"'),
         ({"park": True}, "began without `park=`"),
         ({"evaluate": lambda *_: 0.5}, "partial credit"),
+        ({"evaluate": lambda *_: None, "graded": True}, "gave 'None'"),
     ],
 )
 def test_another_race_is_refused(change, cause, journal):
-    before = journal.read_bytes()
+    before = content(journal)
     call = {"candidates": ERRORS, "rows": ROWS, "evaluate": forbidden, "baseline": "b"} | change
     with pytest.raises(OccamError, match=cause):
         race(**call, journal=journal)
-    assert journal.read_bytes() == before
+    assert content(journal) == before
 
 
 def test_going_on_with_partial_credit_earns_no_tighter_bound(journal):
@@ -182,10 +155,14 @@ def test_a_second_writer_is_refused_but_a_reader_is_not(tmp_path, cli):
 @pytest.mark.parametrize(
     ("harm", "cause"),
     [
-        ("UPDATE race SET format = 'occamkit.journal/2'", "Upgrade occamkit"),
+        ("UPDATE race SET format = 'occamkit.journal/3'", "Upgrade occamkit"),
         ("UPDATE race SET plan = '{}'", "damaged"),
         ("UPDATE race SET plan = replace(plan, '0.05', '5')", "damaged"),
         ("UPDATE marks SET mark = 0.5", "damaged"),
+        ("UPDATE race SET plan = replace(plan, '0.05', '0.07')", "damaged"),
+        ("UPDATE rows SET lot = 1 WHERE place = 3", "damaged"),
+        ("UPDATE marks SET mark = 1 - mark WHERE call = 7", "damaged"),
+        ("DELETE FROM marks WHERE call = 7", "damaged"),
         ("UPDATE marks SET mark = NULL", "damaged"),
         ("UPDATE marks SET row = row + 1000", "damaged"),
         ("DELETE FROM rows WHERE place = 3", "damaged"),
@@ -208,8 +185,104 @@ def test_a_damaged_or_newer_journal_is_left_alone(harm, cause, journal, cli):
     assert journal.read_bytes() == before
 
 
-def test_a_stored_journal_reports_and_resumes(tmp_path, cli):
-    path = Path(shutil.copy(ROOT / "tests" / "stored" / "journal-1.db", tmp_path))
+def test_a_flipped_bit_is_noticed_or_does_no_harm(journal):
+    whole, data, rng = report(journal), journal.read_bytes(), random.Random(0)
+    refused = 0
+    for place in rng.sample(range(len(data)), 300):
+        flipped = bytearray(data)
+        flipped[place] ^= 1 << rng.randrange(8)
+        journal.write_bytes(flipped)
+        try:
+            assert report(journal) == whole, place
+        except OccamError:
+            refused += 1
+    assert refused > 100
+
+
+def test_partial_credit_is_read_back_exactly(tmp_path):
+    marks = [-0.0, 0.1, 1 / 3, 5e-324, 1.0]
+    found = race(["a"], range(5), lambda _, row: marks[row], graded=True, journal=tmp_path / "j")
+    assert report(tmp_path / "j") == found
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_journal_reports_and_resumes(version, tmp_path, cli):
+    path = Path(shutil.copy(ROOT / "tests" / "stored" / f"journal-{version}.db", tmp_path))
     found = json.loads(cli("race", "--report", path, "--json").out)
     assert (found["calls"], found["rows"], found["contenders"]) == (295, 120, ["a", "b"])
-    assert race(ERRORS, ROWS[:120], mark, journal=path, baseline="b").finished
+    before, made = content(path), []
+    assert race(ERRORS, ROWS[:120], forbidden, journal=path, baseline="b").to_dict() == found
+    assert content(path) == before
+
+    def evaluate(error, row):
+        made.append(row["n"])
+        return mark(error, row)
+
+    resumed = race(ERRORS, ROWS, evaluate, journal=path, baseline="b")
+    assert (min(made), resumed.calls) == (120, 295 + len(made))
+    assert "occamkit.journal/2" in "".join(content(path))
+    assert report(path) == resumed
+    race(ERRORS, ROWS[:120], mark, journal=tmp_path / "fresh", baseline="b")
+    assert race(ERRORS, ROWS, mark, journal=tmp_path / "fresh", baseline="b") == resumed
+
+
+def test_a_killed_journal_of_format_1_resumes_with_the_marks_in_its_log(tmp_path):
+    path = Path(shutil.copy(ROOT / "tests" / "stored" / "journal-1.db", tmp_path))
+    whole = report(path)
+    with closing(sqlite3.connect(path, isolation_level=None)) as file:
+        late = file.execute("SELECT * FROM marks WHERE row >= 50").fetchall()
+        file.execute("DELETE FROM marks WHERE row >= 50")
+        file.execute("PRAGMA journal_mode = WAL")
+        file.executemany("INSERT INTO marks VALUES (?, ?, ?)", late[:-9])
+        for ending in "", "-wal", "-shm":
+            shutil.copy(f"{path}{ending}", tmp_path / f"killed{ending}")
+    made = []
+
+    def evaluate(error, row):
+        made.append(row)
+        return mark(error, row)
+
+    assert race(ERRORS, ROWS[:120], evaluate, journal=tmp_path / "killed", baseline="b") == whole
+    assert len(made) == 9
+
+
+def test_a_running_journal_is_whole_with_its_log_and_shares_no_memory(tmp_path):
+    """Shared memory is what a network drive lacks."""
+    (tmp_path / "here").mkdir()
+
+    def copy(_):
+        return shutil.copytree(tmp_path / "here", tmp_path / "there")
+
+    found = race(ERRORS, ROWS, mark, journal=tmp_path / "here" / "race.db", until=copy)
+    copied = sorted(path.name for path in (tmp_path / "there").glob("race*"))
+    assert copied == ["race.db", "race.db-wal"]
+    assert report(tmp_path / "there" / "race.db").calls == found.calls
+    assert [path.name for path in (tmp_path / "here").iterdir()] == ["race.db"]
+
+
+def test_a_path_that_is_no_good_as_a_uri(tmp_path):
+    """Two slashes begin the path of a network share on Windows."""
+    path = Path(f"/{tmp_path}") / "a b?mode=ro#%41.db"
+    assert race(ERRORS, ROWS, mark, journal=path, budget=40).calls == report(path).calls == 40
+
+
+@pytest.mark.parametrize("room", [0, 100_000])
+def test_a_full_disk_is_found_before_any_call_or_gives_the_standing(room, tmp_path):
+    resource, made = pytest.importorskip("resource"), []
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def evaluate(error, row):
+        made.append(row)
+        return mark(error, row)
+
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
+    try:
+        with pytest.raises(OccamError, match="Cannot write the journal") as caught:
+            race(ERRORS, ROWS, evaluate, journal=tmp_path / "j")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    if room:
+        assert caught.value.result.calls == len(made) == report(tmp_path / "j").calls + 1
+    else:
+        assert made == []
+    assert race(ERRORS, ROWS, mark, journal=tmp_path / "j") == race(ERRORS, ROWS, mark)

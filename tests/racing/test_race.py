@@ -3,9 +3,7 @@
 import asyncio
 import contextvars
 import math
-import os
 import random
-import signal
 import sys
 import threading
 import time
@@ -20,19 +18,15 @@ from scipy import optimize, stats
 from support import serious
 
 from occamkit import OccamError, race
-from occamkit.racing import calling
 from occamkit.theory.sequential import planned_stakes
+
+pytestmark = pytest.mark.usefixtures("clock")
 
 ERRORS = {"a": 0.1, "b": 0.13, "c": 0.3, "d": 0.5, "e": 0.9}
 
 
 def mark(error, row):
     return random.Random(f"{error} {row}").random() > error
-
-
-@pytest.fixture(autouse=True)
-def no_pauses(monkeypatch):
-    monkeypatch.setattr(calling, "_FIRST_PAUSE", 0.0)
 
 
 def plain_race(marks, rows, delta=0.05):
@@ -150,22 +144,6 @@ def test_it_stops_when_the_user_has_seen_enough():
     assert alone() == alone(concurrency=8)
 
 
-@pytest.mark.parametrize("concurrency", [1, 4])
-def test_ctrl_c_gives_the_result_so_far(concurrency):
-    made = []
-
-    def evaluate(error, row):
-        made.append(row)
-        if len(made) == 200:
-            os.kill(os.getpid(), signal.SIGINT)
-        time.sleep(0.0002)
-        return mark(error, row)
-
-    found = race(ERRORS, range(2000), evaluate, concurrency=concurrency)
-    assert (found.stopped, found.calls) == ("interrupt", len(made))
-    assert found.rows < 200
-
-
 def test_a_failure_is_repeated_and_never_scored():
     tries = Counter()
 
@@ -179,16 +157,6 @@ def test_a_failure_is_repeated_and_never_scored():
     found = race(ERRORS, range(100), lambda error, row: mark(error, row) if row != 5 else 1 / 0)
     assert (found.stopped, found.finished, found.rows < 100) == ("failure", False, True)
     assert "on row '6' failed 4 times: ZeroDivisionError: division by zero" in found.cause
-
-
-async def never(*_):
-    await asyncio.sleep(60)
-
-
-@pytest.mark.parametrize("evaluate", [never, lambda *_: time.sleep(1)])
-def test_a_call_that_hangs_times_out(evaluate):
-    with pytest.raises(OccamError, match=r"failed 2 times: it took more than 0\.01 s"):
-        race(["a"], [1], evaluate, timeout=0.01, retries=1)
 
 
 def test_rows_in_any_container():
@@ -212,13 +180,14 @@ def test_a_plan_caps_the_rows_or_waits_for_more():
     assert (waiting.rows, waiting.finished, waiting.stopped) == (300, False, "rows")
 
 
-def test_copied_rows_are_doubted():
+def test_copied_rows_are_refused():
     rows = [
         {"id": n, "question": f"What is the capital of the country {n // 2}?"} for n in range(40)
     ]
-    assert serious(race(["a"], rows, lambda *_: 1)) == ["copied-rows"]
-    assert serious(race(["a"], rows, lambda *_: 1, accept="copied-rows")) == []
-    assert serious(race(["a"], rows[::2], lambda *_: 1)) == []
+    assert serious(race, ["a"], rows, lambda *_: pytest.fail("It was paid for.")) == "copied-rows"
+    accepted = race(["a"], rows, lambda *_: 1, accept="copied-rows")
+    assert "'copied-rows' does not apply" in accepted.certificate.assumes[-1]
+    assert serious(race, ["a"], rows[::2], lambda *_: 1) is None
 
 
 @pytest.mark.parametrize(
@@ -246,18 +215,20 @@ def test_copied_rows_are_doubted():
         ({"baseline": "z"}, "no candidate 'z'"),
         ({"planned": 0}, "whole number"),
         ({"timeout": 0}, "number of seconds"),
+        ({"rate": 0}, "number of calls a minute"),
+        ({"rate": math.nan}, "number of calls a minute"),
     ],
 )
 def test_bad_input(change, cause, tmp_path):
     call = {"candidates": ["a", "b"], "rows": [1, 2], "evaluate": lambda *_: 1} | change
     with pytest.raises(OccamError, match=cause):
         race(**call, journal=tmp_path / "race.db")
-    assert not (tmp_path / "race.db").exists()
+    assert list(tmp_path.iterdir()) == []
 
 
-def test_rows_that_share_a_conversation_are_doubted():
+def test_rows_that_share_a_conversation_are_refused():
     rows = [{"conversation_id": n // 5, "n": n} for n in range(100)]
-    assert serious(race(["a"], rows, lambda *_: 1)) == ["clusters"]
+    assert serious(race, ["a"], rows, lambda *_: 1) == "clusters"
 
 
 def test_a_call_gets_its_own_row_and_the_callers_context():

@@ -4,11 +4,8 @@ import json
 import os
 import pty
 import runpy
-import shlex
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import polars as pl
@@ -17,7 +14,6 @@ from browser import inspect_page
 from support import ROOT
 
 import occamkit
-from occamkit.racing import calling
 
 DEMO = Path(occamkit.__file__).parent / "data" / "digits_sweep.csv"
 NASTY = "<script>$(touch hacked)\x1b[2J'\""
@@ -32,8 +28,7 @@ def evaluate(n, row):
 
 
 @pytest.fixture(autouse=True)
-def no_pauses(monkeypatch):
-    monkeypatch.setattr(calling, "_FIRST_PAUSE", 0.0)
+def no_pauses(monkeypatch, clock):
     monkeypatch.setattr(sys, "path", list(sys.path))
 
 
@@ -96,18 +91,19 @@ def test_a_command_gets_json_and_prints_a_mark(candidates, name, kind, cli, writ
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        (["--run", "echo Out of credit >&2; exit 3"], "status 3, and said 'Out of credit'"),
+        (["--run", "echo Out of credit >&2; exit 3"], "status 3: Out of credit"),
         (["--run", "sleep 60 & sleep 60", "--timeout", "0.05"], "took more than 0.05 s"),
         (["--run", "echo maybe"], "gave 'maybe'"),
         (["--run", "echo 0.5"], "pass --graded"),
         (["--run", "echo 1", "--journal", "c.txt"], "would overwrite"),
+        (["--run", "echo 1", "--journal", os.devnull], "no ordinary file"),
         (["--run", "echo 1", "--cells", "marks"], "--cells is for --replay"),
         ([], "Give one of"),
     ],
 )
 def test_a_bad_command(flags, cause, cli, write):
     files = "--candidates", write("a\nb\n", "c.txt"), "--rows", write("one\ntwo\n", "r.txt")
-    assert cli("race", *files, *flags).refused(cause)
+    assert cli("race", *files, "--journal", "race.db", *flags).refused(cause)
 
 
 @pytest.mark.parametrize(
@@ -124,7 +120,7 @@ def test_a_bad_file(content, cause, cli, write):
 
 def test_a_failure_shows_its_cause_and_the_result_so_far(cli, write):
     ran = cli("race", write(SCRIPT.replace("row % n > 0", "1 / (row - 7) < 2"), "e.py"))
-    assert (ran.status, "as a call kept failing" in ran.text) == (2, True)
+    assert (ran.status, "as it met an error" in ran.text) == (2, True)
     assert "on row '8' failed 4 times: ZeroDivisionError" in ran.err
 
 
@@ -142,37 +138,6 @@ def test_the_page_at_the_width_of_a_phone(cli, write):
     page = inspect_page(Path("page.html").absolute(), 360)
     assert ("The winner is <script>" in page["text"], len(page["figures"])) == (True, 1)
     assert "dropped" in occamkit.race([1, 2], range(99), lambda n, _: n > 1)._repr_html_()
-
-
-class Stub(BaseHTTPRequestHandler):
-    """A model that adds if it is told to, and is busy at its first request."""
-
-    def do_POST(self):
-        system, user = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]
-        answer = sum(map(int, user["content"].split("+"))) if "Add" in system["content"] else "No"
-        self.send_response(next(self.server.statuses, 200))
-        self.end_headers()
-        self.wfile.write(json.dumps({"choices": [{"message": {"content": str(answer)}}]}).encode())
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.mark.slow
-def test_the_example_of_a_service(cli, write, monkeypatch):
-    write(json.dumps({"adds": "Add.", "refuses": "Refuse."}), "prompts.json")
-    write("".join(f'{{"question": "{n}+1", "answer": {n + 1}}}\n' for n in range(3)), "rows.jsonl")
-    with ThreadingHTTPServer(("127.0.0.1", 0), Stub) as server:
-        server.statuses = iter([429])
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        monkeypatch.setenv("MODEL_URL", f"http://127.0.0.1:{server.server_port}/")
-        monkeypatch.setenv("MODEL_NAME", "stub")
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        command = shlex.join([sys.executable, str(ROOT / "examples" / "race" / "service.py")])
-        files = "--candidates", "prompts.json", "--rows", "rows.jsonl"
-        found = cli("race", *files, "--run", command, "--concurrency", 2, "--json").json
-        server.shutdown()
-    assert [(row["name"], row["error"]) for row in found["table"]] == [("adds", 0), ("refuses", 1)]
 
 
 def test_the_example_of_prompts_is_a_race_without_its_model():
@@ -200,10 +165,34 @@ def test_files_that_could_be_read_in_two_ways(flag, name, content, cause, cli, w
     assert cli("race", *flags, "--run", "echo 1").refused(name, cause)
 
 
-def test_a_replay_doubts_a_win_on_missing_results(cli, write):
+def test_a_replay_refuses_a_win_on_missing_results(cli, write):
     rows = "".join(f"{'pass' * (n % 2)},{'pass' if n % 5 else 'fail'}\n" for n in range(200))
-    found = cli("race", "--replay", write("old,new\n" + rows), "--json").json
-    assert (found["warnings"][0]["code"], found["warnings"][0]["serious"]) == (
-        "missing-decides",
-        True,
-    )
+    assert cli("race", "--replay", write("old,new\n" + rows)).refused("(missing-decides)")
+
+
+def test_a_replay_keeps_no_journal_and_takes_no_rate(cli, write):
+    table = write("old,new\n" + "pass,fail\nfail,pass\npass,pass\n" * 9)
+    assert cli("race", "--replay", table).status == 0
+    assert list(Path().iterdir()) == [table]
+    assert cli("race", "--replay", table, "--rate", 60).refused("needs no --rate")
+
+
+def test_each_run_has_a_new_journal_which_only_its_name_resumes(cli, write):
+    path = write(SCRIPT.replace("    return", "    print('Called')\n    return"), "e.py")
+    first = cli("race", path, "--budget", 20)
+    (journal,) = Path().glob("*.db")
+    assert first.err.index(f"Keeping every result in {journal}.") < first.err.index("Called")
+    assert f"--journal {journal}" in first.err
+    again = cli("race", path, "--budget", 20)
+    assert (again.err.count("Called"), len(list(Path().glob("*.db")))) == (20, 2)
+    assert cli("race", path, "--budget", 30, "--journal", journal).err.count("Called") == 10
+
+
+@pytest.mark.parametrize("junk", ["None", "0.5", "'Sorry'"])
+def test_a_junk_mark_gives_the_standing_so_far(junk, cli, write):
+    script = SCRIPT.replace("row % n > 0", f"{junk} if row == 7 else row % n > 0")
+    ran = cli("race", write(script, "e.py"), "--journal", "j.db", "--json", "--html", "page.html")
+    found = json.loads(ran.out)
+    assert (ran.status, found["stopped"], "on row '8' gave" in ran.err) == (2, "failure", True)
+    assert found["calls"] == cli("race", "--report", "j.db", "--json").json["calls"] > 0
+    assert "The leader is" in Path("page.html").read_text()

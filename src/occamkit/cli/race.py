@@ -1,12 +1,14 @@
 """``occamkit race``."""
 
-import os
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, redirect_stdout, suppress
+import atexit
+import secrets
+import signal
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, NoReturn
 
 import typer
 
@@ -19,22 +21,40 @@ from occamkit.cli.output import (
     show,
     show_json,
     with_flags,
+    without_folders,
 )
+from occamkit.cli.race_screen import output_aside, watching
 from occamkit.errors import OccamError
 from occamkit.keywords import Flag, from_keywords
+from occamkit.racing.command_words import names_file
 from occamkit.racing.options import RaceOptions
 from occamkit.spelling import option
-from occamkit.storage import write_files
+from occamkit.storage import check_folder, write_files
 from occamkit.tables.options import FILE_OPTIONS, ReadOptions
 
 if TYPE_CHECKING:
     from occamkit import Race
+    from occamkit.racing.calling import Host
+    from occamkit.racing.entries import Entries
     from occamkit.racing.running import Progress
+    from occamkit.racing.stopping import Stop
 
 _FILE = "A Python file that defines candidates, rows and evaluate."
 _RUN = "Gets a name, a candidate and a row as JSON on standard input, and prints a mark."
 _REPLAY = "Show what a race would have saved on results that you have."
-_STATUS = {"failure": 2, "interrupt": 130}
+
+
+class _Outputs(NamedTuple):
+    html: Path | None
+    as_json: bool
+
+
+class _Job(NamedTuple):
+    """What to race. ``evaluate`` is a Python function, or a command line."""
+
+    candidates: "Entries"
+    rows: "Entries"
+    evaluate: Callable[[Any, Any], Any] | str
 
 
 @takes(after=[*flags_of(RaceOptions), *flags_of(ReadOptions, without=["by", "cost", "candidates"])])
@@ -60,38 +80,20 @@ def race(
             "Give one of: a Python file; --candidates, --rows and --run; --replay; or --report."
         )
     inputs = [*filter(None, (file, candidates, rows, report)), *expand(replay or [])]
-    check_outputs([options.journal, html], inputs)
-    if replay is None:
-        _refuse_unused(reading, "is for --replay", FILE_OPTIONS if run else ())
+    check_outputs([html], inputs, options.journal)
+    for path in filter(None, [html, options.journal]):
+        if run is not None and names_file(run, path):
+            raise OccamError(f"Writing {path} would overwrite a file that --run names.")
+    outputs = _Outputs(html, as_json)
+    if replay is not None:
+        _present(_replayed(replay, inputs, reading, options), outputs)
+    _refuse_unused(reading, "is for --replay", FILE_OPTIONS if run else ())
     if report is not None:
         _refuse_unused(options, "is fixed by the journal", ("accept",))
-        found = running.report(report, options.accept)
-    elif replay is not None:
-        from occamkit.racing.replay import replay as replayed
-
-        if options.journal is not None:
-            raise OccamError("A replay makes no calls, so it needs no --journal.")
-        found = replayed(replay, reading, options)
-    else:
-        with ExitStack() as stack:
-            stack.enter_context(_output_aside())
-            if candidates and rows and run is not None:
-                from occamkit.racing.command import Command, read_candidates, read_rows
-
-                evaluate = stack.enter_context(closing(Command(run, options.timeout)))
-                entries = read_candidates(candidates, reading), read_rows(rows, reading)
-                found = running.run(
-                    *entries,
-                    evaluate,
-                    replace(options, timeout=None),
-                    stack.enter_context(_watch()),
-                )
-            else:
-                from occamkit.racing.script import load_script
-
-                script = load_script(file or Path())
-                found = running.run(*script, options, stack.enter_context(_watch()))
-    _present(with_flags(found), html, as_json, options.journal)
+        _present(running.report(report, options.accept), outputs)
+    if candidates and rows and run is not None:
+        _make_calls(_from_files(candidates, rows, run, reading), options, outputs)
+    _make_calls(_from_script(file or Path()), options, outputs)
 
 
 def _refuse_unused(record: Any, why: str, allowed: tuple[str, ...]) -> None:
@@ -100,64 +102,121 @@ def _refuse_unused(record: Any, why: str, allowed: tuple[str, ...]) -> None:
             raise OccamError(f"{option(each.name)} {why}, so leave it out.")
 
 
-def _present(found: "Race", html: Path | None, as_json: bool, journal: Path | None) -> None:
-    if as_json:
+def _replayed(
+    tables: list[Path], files: list[Path], reading: ReadOptions, options: RaceOptions
+) -> "Race":
+    from occamkit.racing.replay import replay
+
+    for name in "journal", "rate":
+        if getattr(options, name) is not None:
+            raise OccamError(f"A replay makes no calls, so it needs no {option(name)}.")
+    found, paths = replay(tables, reading, options), [*tables, *files]
+    notes = [type(n)(n.code, without_folders(n.wording, paths)) for n in found.warnings]
+    how_read = found.reading and without_folders(found.reading, paths)
+    return replace(found, reading=how_read, warnings=tuple(notes))
+
+
+def _from_files(candidates: Path, rows: Path, line: str, reading: ReadOptions) -> _Job:
+    from occamkit.racing.files import read_candidates, read_rows
+
+    return _Job(read_candidates(candidates, reading), read_rows(rows, reading), line)
+
+
+def _from_script(file: Path) -> _Job:
+    from occamkit.racing.processes import end_descendants
+    from occamkit.racing.script import load_script
+
+    atexit.register(end_descendants)  # First, so that it runs after the file's own clean-up.
+    with output_aside():
+        return _Job(*load_script(file))
+
+
+def _make_calls(job: _Job, options: RaceOptions, outputs: _Outputs) -> NoReturn:
+    """It listens for signals to the very end, since they often come twice."""
+    from occamkit.racing.calling import Host
+
+    host = Host(say=_say_if_heard, sheltered=isinstance(job.evaluate, str))
+    journal, is_new = options.journal or _new_journal(), options.journal is None
+    with host.stop.listening(witness=not host.sheltered):
+        found, error = _outcome(job, replace(options, journal=journal), host, is_new)
+        try:
+            if found:
+                _show(found, outputs)
+        finally:
+            if error:
+                say(f"Error: {error}")
+            if journal.exists() and not (found and found.finished):
+                how = f", with --journal {journal}," if is_new else ""
+                say(f"{journal} has the results so far. Run the same command{how} to go on.")
+    raise typer.Exit(2 if error else _status(found, host.stop))
+
+
+def _outcome(
+    job: _Job, options: RaceOptions, host: "Host", new_journal: bool
+) -> tuple["Race | None", str | None]:
+    """The race so far, if it has a whole row, and the error that stopped it, if one did."""
+    from occamkit.racing.command import Command
+    from occamkit.racing.ledger import Failure
+    from occamkit.racing.running import run
+
+    with ExitStack() as stack:
+        stack.enter_context(output_aside())
+        show_progress, evaluate = stack.enter_context(watching(host.stop)), job.evaluate
+        if isinstance(evaluate, str):
+            evaluate = stack.enter_context(closing(Command(evaluate, options.timeout)))
+            options = replace(options, timeout=None)  # A command keeps its own time.
+
+        def watch(progress: "Progress") -> None:
+            if new_journal and not progress.marks.calls:
+                say(f"Keeping every result in {options.journal}.")
+            show_progress(progress)
+
+        try:
+            found = run(job.candidates, job.rows, evaluate, options, watch, host=host)
+        except Failure as failure:
+            return failure.result, failure.wording
+        except KeyboardInterrupt:
+            return None, None
+    return found, found.cause
+
+
+def _new_journal() -> Path:
+    """Races that start in the same second get names of their own."""
+    path = Path(f"race-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}.db")
+    try:
+        check_folder(path)
+    except OccamError as error:
+        raise OccamError(f"{error} Name a journal in another folder, with --journal.") from None
+    return path
+
+
+def _say_if_heard(message: str) -> None:
+    with suppress(OSError):  # The terminal may have been closed.
+        say(message)
+
+
+def _status(found: "Race | None", stop: "Stop | None" = None) -> int:
+    """After a signal, it is what a shell reports for a program that the signal ended."""
+    if found is not None and found.stopped != "interrupt":
+        return 0
+    return 128 + (stop.signals[0] if stop and stop.signals else signal.SIGINT)
+
+
+def _present(found: "Race", outputs: _Outputs) -> NoReturn:
+    _show(found, outputs)
+    raise typer.Exit(_status(found))
+
+
+def _show(found: "Race", outputs: _Outputs) -> None:
+    found = with_flags(found)
+    if outputs.as_json:
         show_json(found.to_dict())
     else:
         from occamkit.report.race import race_screen
 
         show(race_screen(found, screen_width()))
-    if found.cause:
-        say(f"Error: {found.cause}")
-    if journal and found.stopped in _STATUS:
-        say(f"{journal} has every result so far. Run the same command to go on.")
-    if html:
+    if outputs.html:
         from occamkit.report.race_page import race_page
 
-        write_files({html: race_page(found, command_line())})
-        say(f"Wrote {html}.")
-    raise typer.Exit(_STATUS.get(found.stopped or "", 0))
-
-
-@contextmanager
-def _output_aside() -> Iterator[None]:
-    """The user's code may print, and so may the programs that it starts."""
-    with ExitStack() as stack:
-        with suppress(OSError):  # Either may be closed.
-            stack.callback(os.close, kept := os.dup(1))
-            stack.callback(os.dup2, kept, 1)
-            os.dup2(2, 1)
-        stack.enter_context(redirect_stdout(sys.stderr))
-        yield
-
-
-@contextmanager
-def _watch() -> Iterator[Callable[["Progress"], None]]:
-    """A live table on a terminal. Elsewhere, a line for each tenth of the rows or of the field."""
-    from occamkit.report.race_live import leader_line, live_table
-
-    latest: list[Progress] = []
-    said: set[tuple[int, int]] = set()
-
-    def line(progress: "Progress") -> None:
-        (count, length), standing = progress.marks.known.shape, progress.standing
-        stage = 10 * standing.rows // length, 10 * len(standing.running) // count
-        if standing.rows and stage not in said:
-            said.add(stage)
-            say(leader_line(progress))
-
-    def remember(progress: "Progress") -> None:
-        latest[:] = [progress]
-
-    if not sys.stderr.isatty():
-        yield line
-        return
-    from rich.console import Console
-    from rich.live import Live
-
-    with Live(
-        console=Console(stderr=True),
-        transient=True,
-        get_renderable=lambda: live_table(latest[0], screen_width()) if latest else "",
-    ):
-        yield remember
+        write_files({outputs.html: race_page(found, command_line())})
+        say(f"Wrote {outputs.html}.")

@@ -1,25 +1,20 @@
-"""A race in any language: candidates and rows from files, and a command that marks each pair."""
+"""A race in any language: a command that marks each pair of a candidate and a row."""
 
-import os
-import signal
 import subprocess
-from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from contextlib import closing, suppress
+from threading import Lock, Thread
+from typing import IO, Any
 
 import msgspec
 
-from occamkit.errors import OccamError, TableError, listed, quoted
-from occamkit.racing.calling import CallFailed
-from occamkit.racing.entries import Entries, candidates_of, rows_of
-from occamkit.tables import names
-from occamkit.tables.formats.records import read_records
-from occamkit.tables.formats.source import opened
-from occamkit.tables.options import ReadOptions
+from occamkit.racing.command_words import without_keys
+from occamkit.racing.faults import AttemptFailed, command_fault, timed_out
+from occamkit.racing.processes import Groups, end_group
+from occamkit.racing.tails import Tail
 
 _WORDS = {"true": 1.0, "pass": 1.0, "false": 0.0, "fail": 0.0}
-_NAMING = ({"name"}, *names.CANDIDATES[:1], {"id"}, *names.CANDIDATES[1:])
+_LATE_OUTPUT = 0.25  # Seconds for a filter, such as tee, to pass on what the command printed.
+_MOST_OPEN_PIPES = 40
 
 
 class Command:
@@ -27,88 +22,57 @@ class Command:
 
     def __init__(self, line: str, timeout: float | None) -> None:
         self._line, self._timeout = line, timeout
-        self._running: set[subprocess.Popen[bytes]] = set()
+        self._groups = Groups()
+        self._open: list[Tail] = []
+        self._lock = Lock()
 
-    def __call__(self, candidate: tuple[str, Any], row: Any) -> object:
-        asked = {"name": candidate[0], "candidate": candidate[1], "row": row}
-        text = msgspec.json.encode(asked) + b"\n"
-        # In a session of its own, Ctrl-C does not reach it, and all that it starts can be ended.
-        pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        with subprocess.Popen(self._line, shell=True, start_new_session=True, **pipes) as process:
-            self._running.add(process)
-            try:
-                printed, complaint = map(_last_line, process.communicate(text, self._timeout))
-            except BaseException as stop:
-                _end(process)
-                if isinstance(stop, subprocess.TimeoutExpired):
-                    raise CallFailed(f"it took more than {self._timeout:g} s") from None
-                raise
-            finally:
-                self._running.discard(process)
-        if process.returncode:
-            said = f", and said {quoted(complaint, 300)}" * bool(complaint)
-            raise CallFailed(f"the command ended with status {process.returncode}{said}")
-        with suppress(ValueError):
-            return _WORDS[printed.lower()] if printed.lower() in _WORDS else float(printed)
-        return printed
+    def __call__(self, candidate: tuple[str, Any], row: Any) -> float | str:
+        asked = msgspec.json.encode({"name": candidate[0], "candidate": candidate[1], "row": row})
+        with closing(Tail()) as output:
+            with closing(Tail()) as complaint:
+                process = self._groups.start(self._line, output.inlet, complaint.inlet)
+            Thread(target=_feed, args=[process.stdin, asked + b"\n"], daemon=True).start()
+            status = self._wait(process)
+            mark = self._mark_in(output.so_far())
+        output_ended = output.ends_within(_LATE_OUTPUT)
+        if not (output_ended and complaint.ends_within(_LATE_OUTPUT)):
+            self._left_open(process, output, complaint)
+        if status:
+            raise AttemptFailed(command_fault(status, without_keys(complaint.latest(), self._line)))
+        if output_ended and isinstance(last := self._mark_in(output.latest()), float):
+            return last
+        return mark
 
     def close(self) -> None:
-        for process in list(self._running):
-            _end(process)
+        self._groups.close()
+
+    def _wait(self, process: subprocess.Popen[bytes]) -> int:
+        try:
+            return process.wait(self._timeout)
+        except subprocess.TimeoutExpired as late:
+            end_group(process.pid)
+            process.wait()
+            raise AttemptFailed(timed_out(late.timeout)) from None
+        finally:
+            self._groups.ended(process)
+
+    def _left_open(self, process: subprocess.Popen[bytes], *pipes: Tail) -> None:
+        """Something in the background holds a pipe. We can keep only so many files open."""
+        with self._lock:
+            self._open = [pipe for pipe in self._open if not pipe.ends_within(0)]
+            if len(self._open) < _MOST_OPEN_PIPES:
+                self._open += pipes
+            else:
+                end_group(process.pid)
+
+    def _mark_in(self, output: str) -> float | str:
+        """The last line, as a number if it is one."""
+        line = output.strip().rpartition("\n")[2].strip()
+        with suppress(ValueError):
+            return _WORDS[line.lower()] if line.lower() in _WORDS else float(line)
+        return without_keys(line, self._line)
 
 
-def _last_line(output: bytes) -> str:
-    return output.decode("utf-8-sig", "replace").strip().rpartition("\n")[2].strip()
-
-
-def _end(process: subprocess.Popen[bytes]) -> None:
-    with suppress(ProcessLookupError):
-        os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
-
-
-def read_rows(path: Path, options: ReadOptions) -> Entries:
-    with opened(path, options) as source:
-        given = read_records(source, options)
-    if not isinstance(given, list):
-        raise TableError(f"{source.name} must hold a list of rows, or a row on each line.")
-    return _from(source.name, rows_of, given)
-
-
-def read_candidates(path: Path, options: ReadOptions) -> Entries:
-    """Each value is the name together with what the file has for it."""
-    with opened(path, options) as source:
-        given = read_records(source, ReadOptions())
-    if (
-        isinstance(given, dict)
-        and all(isinstance(each, list) for each in given.values())
-        and (len(given) == 1 or any(names.is_role(name, _NAMING) for name in given))
-    ):
-        raise TableError(
-            f"{source.name} must hold a list of candidates, or map their names to them."
-        )
-    if isinstance(given, list):
-        given = [each.strip() if isinstance(each, str) else each for each in given]
-        keys = [_name(each, source.name) for each in given]
-        _from(source.name, candidates_of, keys)
-        given = dict(zip(keys, given, strict=True))
-    found = _from(source.name, candidates_of, given)
-    return found._replace(values=list(zip(found.names, found.values, strict=True)))
-
-
-def _name(candidate: Any, source: str) -> Any:
-    if not isinstance(candidate, dict):
-        return candidate
-    found = [key for tier in _NAMING for key in candidate if names.folded(key) in tier]
-    if not found:
-        raise TableError(
-            f"{source} needs a column 'name', but has {listed(list(candidate))}. A plain list of "
-            "names belongs in a .txt file."
-        )
-    return candidate[found[0]]
-
-
-def _from(source: str, make: Callable[[Any], Entries], given: Any) -> Entries:
-    try:
-        return make(given)
-    except OccamError as error:
-        raise TableError(f"{source}: {error.wording}") from None
+def _feed(stdin: IO[bytes], text: bytes) -> None:
+    with suppress(OSError), stdin:  # A command need not read it.
+        stdin.write(text)

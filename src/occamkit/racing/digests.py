@@ -2,7 +2,7 @@
 
 A change that goes unnoticed would mix two candidates' marks, so all the state within reach counts.
 Pickles would not do: many clients have none, and those of sets differ between runs. Journals hold
-these digests, so those of plain data are part of ``occamkit.journal/1``.
+these digests, so those of plain data are part of the journal's format.
 """
 
 import copyreg

@@ -16,7 +16,9 @@ from occamkit.theory.certificates import check_delta
 _PLANNED = "The rows to run, of which some may come later.  [default: all]"
 _BUDGET = "The most calls to make, those in the journal included."
 _PARK = "Run only the leaders. Cheaper, but it rules out fewer."
-_JOURNAL = "Keep every result here, and resume from it."
+_JOURNAL = "Keep every result here, and resume from it.  [default: a new file]"
+_RATE = "The most calls to start in a minute."
+_RETRIES = "How often to repeat a call that fails. Each also allows two minutes for a busy service."
 _MOST_AT_ONCE = 1000
 
 
@@ -36,9 +38,8 @@ class RaceOptions:
     timeout: Annotated[
         float | None, Flag("A call that takes longer fails.", "SECONDS", under=Heading.RUNNING)
     ] = None
-    retries: Annotated[
-        int, Flag("How often to repeat a call that fails.", "N", under=Heading.RUNNING)
-    ] = 3
+    retries: Annotated[int, Flag(_RETRIES, "N", under=Heading.RUNNING)] = 3
+    rate: Annotated[float | None, Flag(_RATE, "CALLS", under=Heading.RUNNING)] = None
     delta: Delta = 0.05
     seed: Seed = 0
     accept: Accept = ()
@@ -54,14 +55,17 @@ class RaceOptions:
                 check_count(getattr(self, name), option(name))
         if self.concurrency > _MOST_AT_ONCE:
             raise OccamError(f"{option('concurrency')} may be at most {_MOST_AT_ONCE:,}.")
-        timeout: object = self.timeout
-        if timeout is not None and not (isinstance(timeout, Real) and 0 < float(timeout) <= 1e6):
-            raise OccamError(
-                f"{option('timeout')} is a number of seconds, above 0 and up to a million, but is "
-                f"{timeout!r}."
-            )
+        _check_amount("timeout", self.timeout, "seconds")
+        _check_amount("rate", self.rate, "calls a minute")
         if not isinstance(self.journal, str | os.PathLike | None):
             raise OccamError(f"{option('journal')} is a path, but is {self.journal!r}.")
         if self.until is not None and (not callable(self.until) or iscoroutinefunction(self.until)):
             raise OccamError(f"{option('until')} must be a plain function of the result so far.")
         settle(self, accept=one_or_more(self.accept))
+
+
+def _check_amount(name: str, amount: object, unit: str) -> None:
+    if amount is not None and not (isinstance(amount, Real) and 0 < float(amount) <= 1e6):
+        raise OccamError(
+            f"{option(name)} is a number of {unit}, above 0 and up to a million, but is {amount!r}."
+        )

@@ -73,10 +73,12 @@ class Race:
     reading: str | None = None
     scale: Scale | None = None
     full_table: FullTable | None = None
+    # The cause without what the call itself said, which may hold keys and paths.
+    _shared_cause: str | None = field(default=None, repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The object that ``--json`` prints."""
-        return {"format": self.format, **to_json(self)}
+        return {"format": self.format, **to_json(self), "cause": self._shared_cause}
 
     def _repr_html_(self) -> str:
         from occamkit.report.race_page import race_view

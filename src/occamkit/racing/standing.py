@@ -4,7 +4,7 @@ On each row, a candidate's loss is compared with the mean loss of those that led
 A truly best candidate loses no more than they do on average, whoever they are. So a bet against it
 seldom ever pays, and dropping needs no division of delta among the candidates.
 
-A journal is replayed through this code, so its constants are part of ``occamkit.journal/1``.
+A journal is replayed through this code, so its constants are part of the journal's format.
 """
 
 from dataclasses import dataclass, replace
@@ -42,6 +42,11 @@ class Marks:
         self.losses[candidate, row] = 1 - mark
         self.known[candidate, row] = True
         self.calls += 1 if isinstance(mark, float) else len(mark)
+
+    def remove(self, candidate: int, row: int) -> None:
+        self.losses[candidate, row] = 0
+        self.known[candidate, row] = False
+        self.calls -= 1
 
 
 @dataclass(frozen=True)

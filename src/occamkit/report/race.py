@@ -22,8 +22,8 @@ from occamkit.report.words import (
 _LEADERS = 6
 _WHY = {
     "budget": "the budget is spent",
-    "failure": "a call kept failing",
-    "interrupt": "you interrupted it",
+    "failure": "it met an error",
+    "interrupt": "it was interrupted",
     "rows": "there are no more rows",
     "unfinished": "the race is not over",
     "until": "you had seen enough",

@@ -29,10 +29,10 @@ def leader_line(progress: Progress) -> str:
     return f"{progress_line(progress)} {shortened(name, 40)} leads with {score}."
 
 
-def live_table(progress: Progress, width: int) -> Group:
+def live_table(progress: Progress, width: int, stopping: bool) -> Group:
     hint = "Ctrl-C stops the race, and shows its result so far."
-    if progress.caller is not None and progress.caller.stopping:
-        hint = "Waiting for the calls in flight. Ctrl-C again abandons them."
+    if stopping:
+        hint = "Stopping."
     table = board_lines(_leaders(progress, _SHOWN), width) if progress.standing.rows else []
     return Group(Text(progress_line(progress)), *table, Text(hint, style="dim"))
 

@@ -30,6 +30,7 @@ def race_view(found: Race) -> str:
 def _values(found: Race, most: int) -> dict[str, Any]:
     return {
         "found": found,
+        "cause": found._shared_cause,
         "words": words,
         "findings": list(findings(found, lambda name: words.shortened(name, 120))),
         "board": board(found.table[:most], Units(found.scale)),
