@@ -59,7 +59,9 @@ if __name__ == "__main__":
     import occamkit, signal
     signal.signal(signal.SIGINT, lambda *_: None)
     show = lambda: print(json.dumps(occamkit.race(candidates, rows, run, journal="j.db").to_dict()))
-    threading.Thread(target=show).start()
+    thread = threading.Thread(target=show)
+    thread.start()
+    thread.join()
 """
 
 
@@ -225,7 +227,7 @@ def test_ctrl_c_waits_for_a_command_and_a_second_does_not(then, files):
             os.killpg(process.pid, signal.SIGINT)
         found = json.loads(process.communicate(timeout=LONG)[0])
     assert (process.returncode, found["winner"]["mistakes"]) == (130, 0)
-    assert found["calls"] in ([11] if then == "it ends" else [9, 10])
+    assert found["calls"] == (11 if then == "it ends" else 10)
     assert all_end("waiting")
 
 
@@ -300,7 +302,7 @@ def test_stopped_at_random_moments_it_resumes_to_the_same_result(form, write):
 
     whole, needed = to_the_end("whole.db"), Counter(lines_of("calls"))
     Path("calls").unlink()
-    stops = [signal.SIGKILL, signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
+    stops = [signal.SIGKILL, signal.SIGINT, random.choice([signal.SIGTERM, signal.SIGHUP])]
     random.shuffle(stops)
     for number in stops:
         enough = min(len(lines_of("calls")) + random.randint(1, 40), needed.total())

@@ -135,7 +135,6 @@ class Attempts:
             attempt.awaited = True
 
     def _make_task(self, attempt: Attempt) -> None:
-        attempt.awaited = True
         attempt.task = asyncio.create_task(_settle(attempt, attempt.value))
         attempt.task.add_done_callback(lambda _: self.ended.put(attempt))
 
@@ -170,7 +169,7 @@ class Attempts:
             elif attempt and monotonic() >= deadline:
                 deadline = monotonic() + _TIME_TO_CLEAN_UP
                 self.cut_short(attempt)
-                if alarm and attempt is self._running_here:
+                if sys.platform != "win32" and alarm and attempt is self._running_here:
                     attempt.cut = True
                     signal.pthread_kill(thread, alarm)
 

@@ -81,7 +81,8 @@ class Caller:
         self._to_repeat: list[_Call] = []  # The one that has failed most often comes last.
         self._under_way: dict[Attempt, _Call] = {}
         self._one_at_a_time = False
-        self._next_check = self._next_message = self._quiet_until = 0.0
+        self._next_check = 0.0
+        self._next_message = self._announced_until = 0.0
         self._said_stopping = False
 
     @property
@@ -90,14 +91,20 @@ class Caller:
 
     @property
     def distrusts_calls(self) -> bool:
-        """Whether a signal may have reached the calls, or the user will not wait for them."""
-        signals = self._stop.signals
-        return bool(signals) and not (self._host.sheltered and signals == [signal.SIGINT])
+        """Whether a signal may have reached the calls."""
+        if self._host.sheltered:
+            return any(number != signal.SIGINT for number in self._stop.signals)
+        return bool(self._stop.signals)
+
+    @property
+    def _abandons_calls(self) -> bool:
+        """A second signal says that the user will not wait."""
+        return self.distrusts_calls or len(self._stop.signals) > 1
 
     def make(self, jobs: Iterable[tuple[int, int]]) -> None:
         """Call for each row and candidate. After a stop, await the calls that can give a mark."""
         self._fresh = deque(jobs)
-        while not self.distrusts_calls:
+        while not self._abandons_calls:
             more = bool(self._fresh or self._to_repeat) and not self.stopping
             if not (more or self._under_way):
                 return
@@ -180,7 +187,7 @@ class Caller:
 
     def _fault_of(self, error: BaseException, attempt: Attempt) -> Fault:
         fault = exception_fault(error)
-        on_our_loop = attempt.awaited and self._host.loop is None
+        on_our_loop = attempt.task is not None and self._host.loop is None
         if on_our_loop and isinstance(error, RuntimeError) and _blocks_a_loop():
             return Fault(fault.what, f"{fault.said.removesuffix('.')}. {_OTHER_LOOP}", fault.kind)
         return fault
@@ -209,8 +216,9 @@ class Caller:
 
     def _say_waiting(self, pause: float, why: str, now: float) -> None:
         """Each long pause is announced once, and short ones now and then."""
-        if now >= self._next_message or (pause >= _LONG_PAUSE and now >= self._quiet_until):
-            self._next_message, self._quiet_until = now + _BETWEEN_MESSAGES, now + pause
+        is_news = pause >= _LONG_PAUSE and now + pause > self._announced_until + _LONG_PAUSE
+        if is_news or now >= self._next_message:
+            self._next_message, self._announced_until = now + _BETWEEN_MESSAGES, now + pause
             self._host.say(f"{why} Waiting {max(pause, 1):,.0f} s, and then going more slowly.")
 
     def _check_deadlines(self, timeout: float) -> None:

@@ -15,7 +15,7 @@ from traceback import format_exception_only
 _LONGEST_QUOTE, _DEEPEST_CAUSE = 500, 8
 _BEFORE_A_STATUS = r"http(?:/[\d.]+)?|status|code|(?:api|http|\w*server|\w*status)?error"
 _STATUS = re.compile(rf"\b(?:{_BEFORE_A_STATUS})\W{{1,3}}([45]\d\d)\b", re.I)
-_BUSY = re.compile(r"rate[ -]?limit(?!er)|too many requests|overloaded|throttl(ed|ing)", re.I)
+_BUSY = re.compile(r"rate[ -]?limit(?!er\b)|too many requests|overloaded|throttl(ed|ing)", re.I)
 _DOWN = re.compile(r"connection ?(error|refused|reset|aborted)|ECONN|timed out", re.I)
 _RETRY_AFTER = re.compile(r"retry[- ]after:? *(\d+(?:\.\d+)?(?![\d.]* ?m)|\w{3}, .*? GMT)", re.I)
 

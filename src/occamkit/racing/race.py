@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import signal
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent import futures
 from contextlib import suppress
 from contextvars import copy_context
 from typing import Any
@@ -112,7 +112,7 @@ async def race_async(
         return None
 
     # A thread of its own, since the calls may need every one of the loop's.
-    with host.stop.listening(witness=True), ThreadPoolExecutor(1) as thread:
+    with host.stop.listening(witness=True), futures.ThreadPoolExecutor(1) as thread:
         racing = asyncio.wrap_future(thread.submit(copy_context().run, run_to_end))
         try:
             found = await asyncio.shield(racing)

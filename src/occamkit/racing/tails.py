@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import time
 from threading import Event, Thread
 
 _KEPT = 2**16
@@ -23,7 +24,8 @@ class Tail:
 
     def so_far(self) -> str:
         """What has been written until now. Ask once, before closing."""
-        os.write(self.inlet, self._marker)
+        while not self._send_marker():
+            time.sleep(0.001)
         self._marked.wait()
         return _decoded(self._before_marker)
 
@@ -37,6 +39,14 @@ class Tail:
 
     def latest(self) -> str:
         return _decoded(self._latest)
+
+    def _send_marker(self) -> bool:
+        """The command may have made the pipe non-blocking, and left it full."""
+        try:
+            os.write(self.inlet, self._marker)
+        except BlockingIOError:
+            return False
+        return True
 
     def _drain(self) -> None:
         while block := os.read(self._outlet, _KEPT):
