@@ -8,6 +8,7 @@ import threading
 import time
 import tracemalloc
 from contextlib import closing
+from pathlib import Path
 
 import psutil
 import pytest
@@ -16,6 +17,7 @@ from race_support import ERRORS, LONG, all_end, lines_of, mark
 from occamkit import OccamError, race, race_async
 from occamkit.racing import pacing
 from occamkit.racing.running import report
+from occamkit.racing.tails import Tail
 
 HANGS = "sleep 600 & echo $! >> children; wait"
 
@@ -138,6 +140,23 @@ def test_a_background_process_costs_no_second_call_and_ends_with_the_race(comman
     found = command("sleep 600 & echo $! >> children; echo 1", "--timeout", LONG).json
     assert (found["calls"], found["winner"]["mistakes"], len(lines_of("children"))) == (3, 0, 3)
     assert all_end("children")
+
+
+def test_output_after_the_exit_may_bring_the_mark_but_not_change_it(command, monkeypatch):
+    monkeypatch.setattr("occamkit.racing.command._LATE_OUTPUT", LONG)
+    so_far = Tail.so_far
+
+    def and_then_go(tail):
+        printed = so_far(tail)
+        Path("go").touch()
+        return printed
+
+    monkeypatch.setattr(Tail, "so_far", and_then_go)
+    late = "rm -f go; (until [ -e go ]; do sleep 0.01; done; echo {}) & echo {}"
+    assert command(late.format(0, 1), rows=1).refused("1, and then 0 from a background process")
+    for later, at_exit in ("Uploaded.", 1), (1, "Thinking"):
+        assert command(late.format(later, at_exit), rows=1).json["winner"]["mistakes"] == 0
+        Path("race.db").unlink()
 
 
 def test_a_background_process_may_serve_later_calls(command):

@@ -1,5 +1,6 @@
 """Real signals: none leaves a false mark, and each leaves a race that can go on."""
 
+import itertools
 import json
 import multiprocessing
 import os
@@ -124,11 +125,10 @@ def test_a_call_that_ended_just_before_the_signal_is_taken_back(tmp_path, monkey
 
 
 def signalling(number):
-    made = []
+    calls = itertools.count(1)
 
     def evaluate(error, row):
-        made.append(row)
-        if len(made) == 200:
+        if next(calls) == 200:
             os.kill(os.getpid(), number)
         return mark(error, row)
 

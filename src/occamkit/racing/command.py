@@ -39,9 +39,7 @@ class Command:
             self._left_open(process, output, complaint)
         if status:
             raise AttemptFailed(command_fault(status, without_keys(complaint.latest(), self._line)))
-        if output_ended and isinstance(last := self._mark_in(output.latest()), float):
-            return last
-        return mark
+        return _either(mark, self._mark_in(output.latest())) if output_ended else mark
 
     def close(self) -> None:
         self._groups.close()
@@ -71,6 +69,15 @@ class Command:
         with suppress(ValueError):
             return _WORDS[line.lower()] if line.lower() in _WORDS else float(line)
         return without_keys(line, self._line)
+
+
+def _either(at_exit: float | str, later: float | str) -> float | str:
+    """What comes after the exit may be the command's own output, or a background process's."""
+    if isinstance(at_exit, str):
+        return later
+    if isinstance(later, str) or str(later) == str(at_exit):
+        return at_exit
+    return f"{at_exit:g}, and then {later:g} from a background process"
 
 
 def _feed(stdin: IO[bytes], text: bytes) -> None:

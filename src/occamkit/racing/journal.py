@@ -43,10 +43,11 @@ class Journal:
     def __init__(self, path: Path, course: Course, stored: Stored | None) -> None:
         self._path, self._synced = path, 0.0
         self._calls = self._checksum = 0
+        self._real = Path(os.path.realpath(path))  # A call may change the current folder.
         self._made_file = not path.exists()
         try:
             # A plain path, since SQLite refuses the URI of a network share on Windows.
-            self._file = sqlite3.connect(path.absolute(), isolation_level=None)
+            self._file = sqlite3.connect(self._real, isolation_level=None)
         except sqlite3.Error as error:
             raise self._unwritable(error) from None
         try:
@@ -80,7 +81,7 @@ class Journal:
             self._file.rollback()
             self._file.execute("PRAGMA journal_mode = DELETE")
         if self._made_file and not self._calls:
-            self._path.unlink(missing_ok=True)
+            self._real.unlink(missing_ok=True)
 
     def _begin(self, course: Course, stored: Stored | None) -> None:
         """Changes to a stored race are committed with its next mark, so a bad run makes none."""

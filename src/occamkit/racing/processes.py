@@ -87,7 +87,10 @@ def end_group(leader: int) -> None:
 
 
 def end_descendants() -> None:
-    _end(psutil.Process().children(recursive=True))
+    """They are only asked to end, since some, such as multiprocessing's, must clean up after us."""
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            process.terminate()
 
 
 def awaited_in(frames: Iterable[FrameType]) -> set[int]:
