@@ -7,6 +7,7 @@ import shlex
 from pathlib import Path
 
 import pytest
+from support import ROOT
 
 import occamkit
 from occamkit.lab.paper import CLAIMS
@@ -44,6 +45,9 @@ def test_a_value_cannot_break_out_of_its_place():
     assert in_shell(advice).isprintable()
 
 
+OUR_FLAGS = set(re.findall(r"--[\w-]+", (ROOT / "tests" / "public.txt").read_text("utf-8")))
+
+
 def test_the_library_spells_no_flag_itself():
     package, spelled = Path(occamkit.__file__).parent, set()
     for path in package.rglob("*.py"):
@@ -52,5 +56,6 @@ def test_the_library_spells_no_flag_itself():
             for claim in CLAIMS:  # Each shows the whole command that repeats it.
                 code = code.replace(f'"{claim.command}"', "")
             spelled |= set(re.findall(r"--[a-z][\w-]*\w\b(?!-)", code))
-    # Two are other tools' flags, and the last stands inside a whole command.
-    assert spelled == {"--log_samples", "--output", "--repeat", "--out"}
+    # Others belong to the tools that write logs. One of ours stands inside a whole command, and
+    # one in the errors that a database raises.
+    assert {flag for flag in spelled if flag in OUR_FLAGS} == {"--out", "--dialect"}

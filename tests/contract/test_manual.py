@@ -158,36 +158,37 @@ def test_every_link_leads_somewhere():
     assert broken == []
 
 
-def codes_in(path):
-    """The codes that a module gives to ``Note(...)``, or to a sheet's ``noted(...)``."""
-    module = ast.parse(path.read_text("utf-8"))
+SOURCE = [ast.parse(path.read_text("utf-8")) for path in (ROOT / "src").rglob("*.py")]
+NODES = [node for module in SOURCE for node in ast.walk(module)]
+MAKERS = ("Note", "Mend", "Refusal", "Dependence")
+LISTED = re.findall(
+    r"^\| `([a-z-]+)` \|.*\|.*\|$", PAGES[ROOT / "docs" / "warnings.md"], re.MULTILINE
+)
+
+
+def given_codes():
+    """Those that are written into a note or a refusal, as text or by the name of a constant."""
     constants = {
-        ast.unparse(node.targets[0]): node.value
+        ast.unparse(node.targets[0]): node.value.value
+        for module in SOURCE
         for node in module.body
-        if isinstance(node, ast.Assign)
+        if isinstance(node, ast.Assign) and isinstance(getattr(node.value, "value", None), str)
     }
-    for call in ast.walk(module):
-        if isinstance(call, ast.Call) and re.search(
-            r"\b(Note|Mend|Refusal|noted)$", ast.unparse(call.func)
-        ):
+    for call in NODES:
+        if isinstance(call, ast.Call) and ast.unparse(call.func) in MAKERS:
             code = next((k.value for k in call.keywords if k.arg == "code"), None) or call.args[0]
-            if not re.fullmatch(r"(\w+\.)?code", ast.unparse(code)):  # That only passes one on.
-                yield ast.literal_eval(constants.get(ast.unparse(code), code))
+            name = ast.unparse(code).rpartition(".")[2]
+            if isinstance(code, ast.Constant) or name in constants:
+                yield constants.get(name) or code.value
 
 
-@pytest.fixture(scope="module")
-def codes():
-    """The warning codes in the source, and those in the manual's table."""
-    given = {code for path in (ROOT / "src").rglob("*.py") for code in codes_in(path)}
-    return given, re.findall(r"^\| `(.*?)` \|", PAGES[ROOT / "docs" / "warnings.md"], re.MULTILINE)
+def test_every_warning_is_listed_once_and_in_order():
+    given = set(given_codes())
+    assert {"clusters", "fooled"} <= given
+    assert given - set(LISTED) == set()
+    assert sorted(set(LISTED)) == LISTED
 
 
-def test_every_warning_is_listed_once_and_in_order(codes):
-    given, listed = codes
-    assert given - set(listed) == set()
-    assert listed == sorted(set(listed))
-
-
-def test_every_listed_warning_can_be_given(codes):
-    given, listed = codes
-    assert set(listed) - given == set()
+def test_every_listed_warning_is_in_the_source():
+    texts = {node.value for node in NODES if isinstance(node, ast.Constant)}
+    assert set(LISTED) - texts == set()

@@ -160,3 +160,40 @@ def test_skipping_does_not_hide_the_rows_that_a_log_lost(tmp_path):
         (tmp_path / path.name).write_text("".join(lines), "utf-8")
     assert select(tmp_path).rows == 12
     assert serious(select, tmp_path, gaps="skip") == "log-score-differs"
+
+
+@pytest.mark.parametrize("form", ["{}</s>", "<answer>{}</answer>", "\\boxed{{{}}}", "{}<|eot_id|>"])
+def test_an_answer_in_a_models_markup_nearly_matches(form):
+    table = predictions(600, (0.05, 0.2))
+    wrapped = [form.format(said) if n % 3 == 0 else said for n, said in enumerate(table["m0"])]
+    assert serious(select, table.with_columns(m0=pl.Series(wrapped))) == "missing-decides"
+
+
+def test_skipping_cannot_hide_a_slice_in_which_a_change_crashes():
+    task, old = np.arange(1000) % 4, marks(1000, 1)["m0"]
+    options = {
+        "old": "old",
+        "new": "new",
+        "by": "task",
+        "each": True,
+        "gaps": "skip",
+        "cells": "marks",
+    }
+
+    def table(old_lacks, new_lacks):
+        kept = {"old": ~old_lacks, "new": ~new_lacks}
+        return pl.select(
+            task=task, **{name: pl.when(pl.Series(rows)).then(old) for name, rows in kept.items()}
+        )
+
+    assert serious(compare, table(task < 0, task == 3), **options) == "missing-slices"
+    some = table((task == 0) & (np.arange(1000) < 900), (task == 3) & (np.arange(1000) < 800))
+    assert serious(compare, some, fail_on="worse", **options) == "missing-decides"
+
+
+def test_a_few_gaps_hide_no_other_fault():
+    table = predictions(600).with_columns(label=np.array(["ham", "spam"])[np.arange(600) % 2])
+    few = pl.when(pl.int_range(600) > 2)
+    options = {"measure": "precision", "positive": "spam", "gaps": "skip"}
+    assert serious(select, table.with_columns(m0=few.then("m0")), **options) == "equal-classes"
+    assert serious(select, predictions(600).with_columns(zz=few.then("label"))) == "leakage"

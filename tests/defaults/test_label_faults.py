@@ -184,3 +184,51 @@ def test_the_best_scores_may_be_the_only_inverted_ones():
     }
     assert 'positive="fraud"' in str(refusal(select, table, scores=True))
     assert select(table, scores=True, positive="fraud").winner.name == "good"
+
+
+@pytest.mark.parametrize("classes", [["no", "yes"], ["-1", "1"], ["0.0", "1.0"]])
+def test_a_sure_marker_is_found_beside_any_classes(classes, cli, write):
+    marker = "-100.0" if "0.0" in classes else "-100"
+    table = relabelled(predictions(200, classes=classes), np.arange(200) % 10 == 0, marker)
+    table = relabelled(table, np.arange(200) % 10 == 1, "NA")
+    path = write(table.write_csv())
+    assert serious(select, path, missing="NA") == "missing-as-class"
+    assert select(path, missing=["NA", "-100"]).rows == 160
+    assert cli("fit", path, "--missing", "NA").refused("(missing-as-class)")
+    assert cli("fit", path, "--missing", "NA", "--missing", "-100", "--json").json["rows"] == 160
+
+
+@pytest.mark.parametrize("classes", [["EU", "NA"], ["C", "c"]])
+def test_an_estimators_own_classes_verify(classes, cli, write):
+    table = predictions(200, classes=classes).select(
+        "label", x=np.random.default_rng(1).random(200)
+    )
+    X, y = table.drop("label"), table["label"]
+    assert serious(OccamTreeClassifier(1).fit, X, y) == (
+        "missing-as-class" if "NA" in classes else None
+    )
+    OccamTreeClassifier(1, accept="missing-as-class").fit(X, y).save("m.json")
+    assert cli("verify", "m.json", write(table.write_csv())).status == 0
+
+
+@pytest.mark.parametrize("name", ["model_confidence", "pred_proba", "language", "date"])
+def test_labels_that_were_chosen_by_another_column(name, cli, write):
+    place = np.random.default_rng(0).permutation(600)
+    cells = {
+        "language": np.where(place < 300, "en", "de"),
+        "date": (np.datetime64("2026-01-01") + place).astype(str),
+    }.get(name, place / 600)
+    wide = pl.DataFrame(np.random.default_rng(1).random((600, 40))).hstack([pl.Series(name, cells)])
+    table = predictions(600).with_columns(
+        pl.when(pl.Series(place < 300)).then("label").alias("label")
+    )
+    assert serious(select, table.hstack([wide[name]])) == "chosen-labels"
+    assert cli("fit", write(wide.hstack([table["label"]]).write_csv())).refused("(chosen-labels)")
+
+
+def test_labels_only_where_two_scores_disagree():
+    rng = np.random.default_rng(0)
+    old, new, truth = rng.random(600), rng.random(600), rng.integers(2, size=600)
+    label = np.where((old > 0.5) != (new > 0.5), truth, np.nan)
+    table = {"label": label, "old": old, "new": new}
+    assert serious(compare, table, old="old", new="new", scores=True) == "chosen-labels"

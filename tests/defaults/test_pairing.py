@@ -109,3 +109,43 @@ def test_a_table_under_another_name_is_not_passed_over(write):
         select([f"runs/{name}" for name in ("a.csv", "b.csv", "c.dat")], cells="marks").winner.name
         == "c"
     )
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        ("comment_id", "comment_id"),
+        ("comment_text", "comment_text"),
+        ("model_input", "model_input"),
+        ("expected_output", "expected_output"),
+        ("test_name", "testName"),
+        ("question", "prompt"),
+    ],
+)
+def test_the_naming_column_may_be_called_in_many_ways(headers, write):
+    texts = named("the example number ", range(120))
+    old = pl.DataFrame({headers[0]: texts, "result": OLD})
+    new = pl.DataFrame({headers[1]: texts, "result": NEW})[ORDER]
+    found = compare(
+        write(old.write_csv(), "old.csv"), write(new.write_csv(), "new.csv"), cells="marks"
+    )
+    assert (found.fixed, found.broken) == (FIXED, 0)
+
+
+@pytest.mark.parametrize("headers", [("zz", "frame"), ("conversation_id", "turn")])
+def test_two_columns_may_name_the_rows_together(headers, write):
+    columns = {headers[0]: named("v", np.arange(120) // 6), headers[1]: np.arange(120) % 6}
+    found = compare(*files(write, columns), cells="marks")
+    assert (found.rows, found.fixed, found.broken) == (120, FIXED, 0)
+
+
+def test_a_long_table_whose_ids_go_against_its_questions():
+    asked = named("the question number ", range(120))
+    old, new = (pl.DataFrame({"question": asked, "result": each}) for each in (OLD, NEW))
+    table = pl.concat(
+        each.with_row_index("id").with_columns(model=pl.lit(name))
+        for name, each in (("old", old), ("new", new[ORDER]))
+    )
+    assert 'id="question"' in str(refusal(compare, table, old="old", new="new", cells="marks"))
+    found = compare(table, old="old", new="new", id="question", cells="marks")
+    assert (found.fixed, found.broken) == (FIXED, 0)

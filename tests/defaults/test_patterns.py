@@ -5,11 +5,13 @@ import pandas as pd
 import polars as pl
 import pytest
 from made import hard_by, marks, named, predictions
+from scipy.sparse import csr_matrix
+from sklearn.base import clone
 from sklearn.tree import DecisionTreeClassifier
 from support import mended, refusal, serious
 
 from occamkit import OccamSearch, OccamTreeClassifier, compare, learn, select, vote
-from occamkit.tables.signs import statistics
+from occamkit.tables.signs import inputs, statistics
 
 SITE = np.arange(600) % 20
 DAYS = np.datetime64("2026-01-01") + np.arange(600) // 5
@@ -231,3 +233,139 @@ def test_a_column_that_decides_the_label_is_named_above_the_verdict(cli, write):
     assert text.startswith("Note (leakage): 'cause' alone decides the label. Is it known")
     assert "'cause' is known at the time of predicting" in text
     assert "leakage" not in cli("fit", "table.csv", "--ignore", "cause").text
+
+
+LATE = np.arange(600) >= 420
+HOURS = 1_704_067_200 + 3600 * np.arange(600)
+MONTHS = pd.date_range("2024-01-01", periods=600)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"time": HOURS},
+        {"createdAt": HOURS * 1000},
+        {"ds": MONTHS.strftime("%Y%m%d").tolist()},
+        {"month": MONTHS.strftime("%b %Y").tolist()},
+        {"quarter": MONTHS.to_period("Q").astype(str).tolist()},
+        {"id": MONTHS.astype(str).tolist()},
+    ],
+)
+def test_other_ways_to_write_the_time(column):
+    table = marks(600, rate=np.where(LATE, 0.6, 0.95))
+    assert serious(picked, table.hstack(pl.DataFrame(column))) == "drift"
+
+
+def test_an_index_of_dates_tells_the_time():
+    table = marks(600, rate=np.where(LATE, 0.6, 0.95)).to_pandas().set_index(MONTHS)
+    assert serious(picked, table) == "drift"
+    X, y = regimes()
+    assert serious(OccamTreeClassifier(1).fit, X[["x"]].set_index(MONTHS), y) == "drift"
+
+
+def test_a_few_large_groups_under_whole_numbers_are_no_measurement():
+    site = np.arange(900) // 30
+    table = marks(900, 1, rate=np.where(site % 4 == 0, 0.4, 0.97))
+    assert serious(picked, table.with_columns(zz=site * 13 + 1000), ignore="zz") == "clusters"
+
+
+@pytest.mark.parametrize(("name", "code"), [("date", "drift"), ("site", "clusters")])
+def test_the_measure_itself_is_tested(name, code):
+    """The positive rows are too few to move the error of all."""
+    rng, place = np.random.default_rng(0), np.arange(2000)
+    truth, is_hard = rng.random(2000) < 0.04, place >= 1400 if name == "date" else place % 15 < 5
+    said = np.where(truth, ~is_hard, rng.random(2000) < 0.3)
+    cells = (
+        (np.datetime64("2026-01-01") + place).astype(str)
+        if name == "date"
+        else named("s", place % 15)
+    )
+    table = pl.DataFrame({"label": truth, "old": truth, "new": said, name: cells})
+    assert serious(select, table.drop("old")) is None
+    assert serious(select, table.drop("old"), measure="recall", positive=True) == code
+    assert serious(compare, table, old="old", new="new", measure="recall", positive=True) == code
+
+
+def test_an_error_that_rises_among_the_latest_rows_is_refused():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"step": np.arange(1000), "x": rng.random(1000)})
+    y = (X["x"] > 0.5) ^ (rng.random(1000) < np.where(X["step"] < 900, 0.1, 0.9))
+    assert "holdout:0.1" in str(refusal(OccamTreeClassifier(1, time="step").fit, X, y))
+    assert (
+        OccamTreeClassifier(1, time="step", certify="holdout:0.1").fit(X, y).certificate_.upper
+        > 0.9
+    )
+
+
+def test_the_time_is_read_like_any_date(cli, write):
+    days = pd.to_datetime([f"2026-{month}-{day}" for month in range(1, 11) for day in range(1, 11)])
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"date": days, "x": rng.random(100), "label": rng.integers(2, size=100)})
+    path = write(table.to_csv(index=False, date_format="%m/%d/%Y"))
+    assert cli("fit", path, "--time", "date").refused("--date-order")
+    found = cli("fit", path, "--time", "date", "--date-order", "mdy", "--json").json
+    assert found["period"] == ["2026-06-01", "2026-10-10"]
+    OccamTreeClassifier(1, time="date").fit(table[["date", "x"]], table["label"]).save("m.json")
+    assert cli("verify", "m.json", write(table.to_csv(index=False))).status == 0
+
+
+COUNT = np.arange(600.0)
+
+
+@pytest.mark.parametrize(
+    "counter",
+    [
+        np.append(COUNT, 5),
+        np.where(COUNT == 17, np.nan, COUNT),
+        np.tile(COUNT, 2),
+        COUNT + 100_000 * (COUNT > 330),
+        COUNT - 30 * (COUNT > 330),
+    ],
+)
+def test_a_counter_may_have_blemishes(counter):
+    assert inputs.counts_rows(counter)
+
+
+@pytest.mark.parametrize("span", [30, 300, 3000, 300_000])
+def test_whole_amounts_are_no_counter(span):
+    draws = np.random.default_rng(0).integers(span, size=(200, 300)).astype(float)
+    assert sum(map(inputs.counts_rows, draws)) <= 1
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_date", "is_time"),
+    [
+        ("order_date", COUNT[np.r_[:100, 101, 100, 102:600]], True, True),
+        ("order_ts", HOURS + np.random.default_rng(0).integers(9000, size=600), False, True),
+        ("year", 2000 + COUNT // 50, False, True),
+        ("year", 2000 + COUNT % 12, False, False),
+        ("time", COUNT * 7 % 90, False, False),
+        ("date_of_birth", COUNT, True, False),
+    ],
+)
+def test_which_columns_tell_the_rows_own_time(name, values, is_date, is_time):
+    assert inputs.tells_row_time(name, values.astype(float), is_date) == is_time
+
+
+@pytest.mark.filterwarnings("ignore:.*copies of others")
+@pytest.mark.parametrize("held", [np.asarray, csr_matrix])
+@pytest.mark.parametrize("copies", [150, 450])
+def test_an_oversampled_class_is_not_certified_on_its_copies(copies, held):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(100, size=(600, 6)), (rng.random(600) < 0.1).astype(int)
+    rows = np.append(np.arange(600), rng.choice(np.flatnonzero(y), copies))
+    search = OccamSearch(DecisionTreeClassifier(random_state=0), {}, scoring="recall")
+    plain = clone(search).set_params(accept="copied-rows")
+    found, naive = (
+        each.fit(held(X[rows]), y[rows]).selection_.measure.at_least for each in (search, plain)
+    )
+    assert found < 0.15 < 0.6 < naive  # The labels are noise.
+
+
+def test_a_search_names_a_column_that_decides_the_label():
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=300)
+    X = pd.DataFrame({"x": rng.random(300), "refund": y * (1 + rng.random(300))})
+    with pytest.warns(UserWarning, match="'refund' alone decides"):
+        search = OccamSearch(DecisionTreeClassifier(), {}).fit(X, y)
+    assert "'refund' is known at the time of predicting" in search.certificate_.assumes

@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections import namedtuple
 
 import numpy as np
 import pandas as pd
@@ -192,3 +193,71 @@ def test_the_bound_holds_for_new_patients_and_the_plain_one_does_not(make):
     with warnings.catch_warnings(action="ignore"):
         assert doubts.new_patients(make().fit, splits=6) <= 1
         assert doubts.new_patients(make(accept="clusters").fit, splits=6) >= 3
+
+
+@pytest.mark.parametrize(
+    "name", ["USUBJID", "mrn", "CustID", "patient_guid", "fullVisitorId", "user_id_hash"]
+)
+def test_other_names_for_people(name):
+    assert picked(marks(300).with_columns(pl.Series(name, USER * 13 + 1000))).groups == 30
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"years_as_customer": USER},
+        {"days_since_last_session": USER},
+        {"age_driver": USER + 18},
+        {"tobacco_user": np.array(["never", "former", "current"])[USER % 3]},
+        {"student": np.array(["yes", "no", "unknown"])[USER % 3]},
+        {"client": np.array(["ios", "android", "web"])[USER % 3]},
+    ],
+)
+def test_a_fact_about_a_person_names_nobody(column):
+    table = predictions(300).hstack(pl.DataFrame(column))
+    assert select(table, estimate=False).groups is None
+    tree = OccamTreeClassifier(1).fit(table.drop("label", "m0"), table["label"])
+    assert tree.certificate_.unit == "row"
+
+
+def test_undoing_a_wider_grouping_keeps_the_narrower_one():
+    table = marks(300).with_columns(annotator=named("a", USER % 3), user=named("u", USER))
+    assert 'group="user" and accept="clusters"' in picked(table).warnings[0].message
+    assert picked(table, group="user", accept="clusters").groups == 30
+
+
+@pytest.mark.filterwarnings("ignore:.*grouped")
+@pytest.mark.parametrize("levels", [["patient_id"], ["patient_id", "visit"]])
+def test_the_index_of_a_frame_is_looked_at(levels):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.random(300), "patient_id": USER, "visit": np.arange(300) // 30})
+    X, y = X.set_index(levels)[["x"]], rng.integers(2, size=300)
+    tree = OccamTreeClassifier(1).fit(X, y)
+    assert (tree.certificate_.unit, len(tree.predict(X.reset_index(drop=True)))) == ("group", 300)
+    assert OccamSearch(DecisionTreeClassifier(), {}).fit(X, y).certificate_.unit == "group"
+    assert serious(learn, [lambda X: X["x"].to_numpy() > 0.5], X, y == 1) == "clusters"
+    assert serious(race, ["a"], X, lambda *_: 1) == "clusters"
+
+
+@pytest.mark.parametrize(
+    "model", [OccamTreeClassifier(1), OccamSearch(DecisionTreeClassifier(), {})]
+)
+def test_groups_may_name_a_column_as_the_advice_does(model):
+    rng = np.random.default_rng(0)
+    X, y = pd.DataFrame({"x": rng.random(300), "subject": USER}), rng.integers(2, size=30)[USER]
+    assert 'groups="subject"' in str(refusal(model.fit, X, y))
+    by_name = model.fit(X, y, groups="subject").certificate_
+    assert by_name == model.fit(X, y, groups=X["subject"]).certificate_
+    assert by_name.unit == "group"
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        lambda n: {"x": n, "metadata": {"user_id": n % 30}},
+        lambda n: {"x": n, **({"user_id": n % 30} if n else {})},
+        lambda n: namedtuple("Row", "x user_id")(n, n % 30),
+    ],
+)
+def test_a_race_finds_people_in_any_record(row):
+    assert serious(race, ["a"], [*map(row, range(300))], lambda *_: 1) == "clusters"

@@ -22,6 +22,12 @@ def picked(table, **options):
         {"zz": np.where(TRAINED, "training set", "dev")},
         {"set": np.where(TRAINED, "train", "")},
         {"is_train": TRAINED},
+        {"isTrain": TRAINED},
+        {"train_mask": TRAINED},
+        {"is_holdout": ~TRAINED},
+        {"used_for_training": np.where(TRAINED, "yes", "no")},
+        {"dataset": np.where(TRAINED, "train", "oot")},
+        {"path": [f"data/{'train' if seen else 'val'}/{n}.png" for n, seen in enumerate(TRAINED)]},
         {"is_test": (~TRAINED).astype(int)},
         {"id": [f"{'train' if seen else 'test'}_{n}" for n, seen in enumerate(TRAINED)]},
     ],
@@ -131,4 +137,91 @@ def test_a_hill_climb_is_refused_until_its_search_is_counted():
         picked(climb, tried=2000).measure.at_least
         < 0.5
         < picked(climb, accept="hill-climb").measure.at_least
+    )
+
+
+def test_words_that_only_look_like_a_split():
+    department = np.array(["training", "dev", "sales"])[np.arange(200) % 3]
+    path = [f"images/{'train' if seen else 'bus'}/{n}.png" for n, seen in enumerate(TRAINED)]
+    table = predictions(200).with_columns(department=department, path=pl.Series(path))
+    assert select(table).rows == 200
+    assert serious(select, table.with_columns(is_valid=~TRAINED)) == "training-rows"
+
+
+def own_columns(layout, write, name, *versions):
+    """Two candidates, each with its own cells in a column."""
+    tables = [
+        marks(200, 1, seed)
+        .select(pl.int_range(200).alias("id"), correct="m0")
+        .with_columns(pl.Series(name, own))
+        for seed, own in enumerate(versions)
+    ]
+    if layout == "long":
+        return pl.concat(each.with_columns(model=pl.lit(f"m{n}")) for n, each in enumerate(tables))
+    return [write(each.write_csv(), f"{stem}.csv") for each, stem in zip(tables, "ab", strict=True)]
+
+
+@pytest.mark.parametrize("layout", ["files", "long"])
+def test_only_rows_that_no_candidate_learned_from_count(layout, write):
+    other = np.arange(200) < 100
+    splits = (np.where(seen, "train", "test") for seen in (TRAINED, other))
+    assert picked(own_columns(layout, write, "split", *splits)).rows == (~TRAINED & ~other).sum()
+
+
+@pytest.mark.parametrize("layout", ["files", "long"])
+def test_candidates_with_different_folds_are_refused(layout, write):
+    fold = np.arange(200) % 5
+    assert picked(own_columns(layout, write, "fold", fold, fold)).folds == 5
+    assert serious(picked, own_columns(layout, write, "fold", fold, np.sort(fold))) == "folds"
+
+
+def test_people_on_both_sides_of_a_split_are_refused():
+    table = marks(200).with_columns(is_train=TRAINED)
+    apart, across = named("p", np.arange(200) % 20), named("p", np.arange(200) // 8)
+    assert picked(table.with_columns(patient=apart)).groups == 5
+    assert serious(picked, table.with_columns(patient=across)) == "seen-in-training"
+    assert picked(table.with_columns(patient=across), accept="seen-in-training").rows == 50
+    assert (
+        serious(picked, marks(200).with_columns(patient=across, fold=np.arange(200) % 4)) == "folds"
+    )
+
+
+@pytest.mark.parametrize("name", ["id", "ticket_id", "test_name", "comment_text"])
+def test_the_first_tables_training_rows_are_not_fresh(name):
+    first = marks(200).with_columns(named("k", range(200)).alias(name), is_train=TRAINED)
+    fresh = marks(160, seed=1).with_columns(named("k", range(100, 260)).alias(name))
+    assert picked(first, certify_on=fresh).certificate.rows == 60
+
+
+def test_other_ways_to_write_folds(write, tmp_path):
+    fold, table = np.arange(200) % 5, predictions(200).with_row_index("id")
+    (tmp_path / "cv").mkdir()
+    for n in range(5):
+        write(table.filter(fold == n).write_csv(), f"cv/fold_{n}.csv")
+    expected = select(table.with_columns(fold=fold)).certificate.upper
+    for same in (
+        "cv",
+        table.with_columns(strat_fold=fold),
+        table.with_columns(zz=named("Fold", fold)),
+    ):
+        assert select(same).certificate.upper == expected
+    assert select(table.with_columns(skin_fold=fold * 7 + 12)).folds is None
+
+
+@pytest.mark.parametrize("gaps", [None, "wrong", "skip"])
+@pytest.mark.parametrize(("counter", "lost"), [("seed", 0.01), ("seed", 0.2), ("attempt", 0.2)])
+def test_an_absent_run_is_as_a_blank_one(counter, lost, gaps):
+    rng = np.random.default_rng(0)
+    run, model = np.arange(1200) % 3, np.repeat(["x", "z"], 600)
+    right = rng.random(1200) < np.where(model == "z", 0.9, np.where(run == 0, 0.99, 0.4))
+    table = pl.DataFrame(
+        {"id": np.arange(1200) % 600 // 3, "model": model, counter: run, "correct": right}
+    )
+    gone = pl.Series((rng.random(1200) < lost) & (model == "x"))
+    blank = table.with_columns(correct=pl.when(~gone).then("correct"))
+    absent, same = (picked(each, gaps=gaps) for each in (table.filter(~gone), blank))
+    assert gone.any()
+    assert (absent.winner.name, absent.rows) == ("z", same.rows)
+    assert [row.mistakes for row in absent.table] == pytest.approx(
+        [row.mistakes for row in same.table]
     )

@@ -75,7 +75,7 @@ def test_many_skipped_words_are_refused_until_the_user_says(word, other, stream,
     assert serious(select, table, stream=stream) == "unlabelled"
     found = select(table, stream=stream, accept="unlabelled")
     assert found.rows == 10
-    assert f"rows labelled {word!r} were rightly skipped" in found.certificate.assumes
+    assert f"rows labelled {word!r} were rightly skipped" in found.certificate.assumes[-2]
     for missing, rows in (word, 10), ("", 20):
         found = select(table, stream=stream, missing=missing)
         assert (found.rows, found.winner.mistakes) == (rows, rows - 10)

@@ -109,9 +109,9 @@ def test_attempts_that_are_sorted_by_score_cannot_lower_the_certificate():
     assert failures <= most_failures(trials, 0.05) < naive
 
 
-def test_one_lost_attempt_leaves_the_others_in_order():
+def test_one_lost_attempt_is_one_missing_result():
     table = {"id": np.repeat(range(20), 2), "attempt": [1, 2] * 20, "a": ["pass", "fail"] * 20}
-    assert mistakes(select(pl.DataFrame(table)[1:])) == {"a": 1}
+    assert mistakes(select(pl.DataFrame(table)[1:])) == {"a": 10.5}
 
 
 @pytest.mark.slow

@@ -206,7 +206,6 @@ def test_files_without_ids_are_joined_by_position_with_a_warning(write):
         (["id,who,ok\n1,a,1\n1,b,0\n2,a,1\n2,b,1\n"], "--cells marks", ["'who'", "--long"]),
         (["x,y,z\npass,fail,pass\n"], "", ["--label y or --cells marks"]),
         ([",q,model,result\n0,x,a,pass\n1,x,b,pass\n2,y,a,fail\n3,y,b,pass\n"], "", ["--id"]),
-        (["question,run,a\nx,1,pass\nx,2,pass\ny,1,fail\ny,2,pass\n"], "", ["'question'", "--id"]),
         (["case_id,a\nx,pass\nx,pass\ny,fail\ny,pass\n"], "", ["'case_id'", "--group"]),
         (["id,model,label,correct\n1,a,0,0\n1,b,0,1\n"], "", ["--cells marks"]),
         (["id,label,correct\n1,0,0\n2,1,1\n"], "", ["--cells marks"]),

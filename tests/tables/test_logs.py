@@ -505,11 +505,11 @@ def test_lm_eval_run_that_lacks_the_filter_is_not_all_wrong(cli, plain):
 def test_inspect_header_may_name_the_clusters(cli, save):
     log = inspect_log()
     for sample in log["samples"]:
-        sample["metadata"] = {"passage": sample["id"] % 3, "half": sample["id"] > 6}
+        sample["metadata"] = {"source": sample["id"] % 3, "half": sample["id"] > 6}
     assert select(save(log)).groups is None
-    log["eval"]["scorers"][0]["metrics"][1]["options"] = {"cluster": "passage"}
+    log["eval"]["scorers"][0]["metrics"][1]["options"] = {"cluster": "source"}
     assert (select(save(log)).groups, select(save(log), group="half").groups) == (3, 2)
-    assert cli("select", save(log), "--group", "pasage").refused("Nearest names: 'passage'")
+    assert cli("select", save(log), "--group", "sorce").refused("Nearest names: 'source'")
 
 
 def test_lm_eval_groups_by_a_field_of_its_documents(plain):
@@ -586,5 +586,18 @@ def test_a_group_of_tasks_may_be_weighted_otherwise(score, notes, tmp_path):
 def test_inspect_logs_of_several_tasks(save):
     other = inspect_log()
     other["eval"]["task"] = "other"
-    found = select([save(inspect_log(), "a.json"), save(other, "b.json")], by="task")
+    paths = [save(inspect_log(), "a.json"), save(other, "b.json")]
+    assert serious(select, paths, by="task") == "clusters"  # Both ask the same questions.
+    found = select(paths, by="task", accept="clusters")
     assert (found.rows, found.candidates, len(found.slices)) == (24, 1, 2)
+
+
+def test_inspect_shows_its_inputs_and_nested_users(save):
+    log = inspect_log()
+    for sample in log["samples"]:
+        sample["metadata"] = {"source": {"user_id": sample["id"] % 4}}
+    assert select(save(log)).groups == 4
+    log = inspect_log()
+    for sample in log["samples"]:
+        sample.update(input=f"What is {sample['id'] % 6} squared?", target="t", metadata={})
+    assert select(save(log)).rows == 6

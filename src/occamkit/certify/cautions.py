@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from occamkit.certify.confusion import class_sizes
+from occamkit.certify.gaps import gaps_of
 from occamkit.certify.measures import Measure
 from occamkit.certify.prevalence import equal_classes
 from occamkit.certify.prior import CandidatePrior
@@ -19,6 +20,7 @@ from occamkit.theory.rules import LIKELIHOOD_RULES, Profile, is_fooled
 _TELLING_ROWS = 30
 # So many rows, on which every other candidate makes so many mistakes.
 _TOO_GOOD = ((50, 10), (100, 3))
+_FEW_GAPS = 0.1
 _CLIMB = 4  # Improvements in a row.
 _TELLING_ORDER = 6  # Fewer columns are often in order by chance.
 
@@ -47,13 +49,17 @@ def fooled(
         )
 
 
-def leakage(table: TableInfo, profile: Profile, winner: int) -> Iterator[Note]:
+def leakage(table: TableInfo, sample: Sample, winner: int) -> Iterator[Note]:
     """On a few rows a good candidate is often perfect. Far ahead of all others, it is suspect."""
-    perfect = [table.names[j] for j in np.flatnonzero(profile.mistakes == 0).tolist()]
+    mistakes = floats(sample.by_row().totals)
+    if table.has_gaps:  # A copy of the labels may lack a few cells.
+        gaps = gaps_of(sample)
+        mistakes = np.where((mistakes == gaps) & (gaps <= _FEW_GAPS * table.rows), 0, mistakes)
+    perfect = [table.names[j] for j in np.flatnonzero(mistakes == 0).tolist()]
     if not perfect or table.cells not in ("predictions", "scores"):
         return
     said = f"Identical to the labels: {listed(perfect, most=3)}."
-    if profile.mistakes[winner] == 0 and _is_too_good(table, profile.mistakes):
+    if mistakes[winner] == 0 and _is_too_good(table, mistakes):
         advice = (
             "If it is a copy of them, or learned from these rows, pass "
             f"{option('ignore', ','.join(perfect))}."

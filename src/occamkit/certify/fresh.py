@@ -15,7 +15,8 @@ from occamkit.notes import Mend, Note
 from occamkit.numerics.arrays import Bools
 from occamkit.spelling import option
 from occamkit.tables import names
-from occamkit.tables.lexicon import spelling_keys
+from occamkit.tables.layout.roles import OWN_ID
+from occamkit.tables.lexicon import identities, spelling_keys
 from occamkit.tables.losses.cells import class_numbers
 from occamkit.tables.losses.outcomes import Outcomes, TableInfo, mended, outcomes_of, read_table
 from occamkit.tables.signs.people import names_people
@@ -119,29 +120,33 @@ def _naming_columns(
     old: Outcomes, fresh: Outcomes, options: CertifyOptions
 ) -> Iterator[tuple[str, pl.Series, pl.Series]]:
     """The columns that say which example a row is, or whose, with their cells in both tables."""
+
+    def with_trained(name: str, cells: pl.Series) -> pl.Series:
+        """The first table's training rows are no fresher than its others."""
+        return pl.concat([cells, identities(old.trained.get(name, cells.clear()))])
+
     if old.groups is not None and fresh.groups is not None and old.options.group is not None:
-        yield old.options.group, old.groups, fresh.groups
-    before = {names.folded(name): cells for name, cells in old.context.items()}
+        yield old.options.group, with_trained(old.options.group, old.groups), fresh.groups
+    before = {names.in_words(n): with_trained(n, cells) for n, cells in old.context.items()}
     for name, cells in fresh.context.items():
         if (column := Values.of(name, cells)).fold not in before:
             continue
-        is_example = names.is_question(column.fold) and column.count * 2 > fresh.rows
+        is_named = names.is_question(column.fold) or names.is_name(column.fold)
+        is_example = is_named and column.count * 2 > fresh.rows
         if is_example or names_people(column) or names_people(Values.of(name, before[column.fold])):
-            yield (
-                name,
-                before[column.fold],
-                cells.zip_with(pl.Series(column.known), pl.Series([""])),
-            )
+            given = cells.zip_with(pl.Series(column.known), pl.Series([""]))
+            yield name, before[column.fold], given
     if old.ids is not None and fresh.ids is not None and not options.ids_restart:
-        yield "id", old.ids, fresh.ids
+        yield "id", with_trained(OWN_ID, old.ids), fresh.ids
 
 
 def _may_restart(old: Outcomes, fresh: Outcomes, shared: Bools) -> bool:
     """Ids that start alike in both tables may only count the rows, unless the results agree too."""
     assert old.ids is not None
     assert fresh.ids is not None
-    if old.ids.min() != fresh.ids.min():
+    if pl.concat([old.ids, old.trained.get(OWN_ID, old.ids)]).min() != fresh.ids.min():
         return False
+    shared = shared & fresh.ids.is_in(old.ids.implode()).to_numpy()
     common = [name for name in fresh.names[:100] if name in old.names]
     rows = fresh.ids.filter(shared).cast(pl.Enum(old.ids)).to_physical().to_numpy()
     before = old.losses[rows][:, [old.names.index(name) for name in common]]

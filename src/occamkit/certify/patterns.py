@@ -1,12 +1,16 @@
 """Whether the results that a certificate rests on cluster or drift with a column of the table."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
+import polars as pl
 
+from occamkit.certify.confusion import MISS, NEITHER, cells_of, states
+from occamkit.certify.gauge import Gauge
+from occamkit.certify.measures import Measure
 from occamkit.certify.sample import Sample
 from occamkit.notes import Note
-from occamkit.numerics.arrays import Floats, Ints, floats
+from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.grid import distinct
@@ -15,6 +19,7 @@ from occamkit.tables.losses.outcomes import TableInfo
 from occamkit.tables.signs.patterns import Advice, group_or_accept, one_row_each, patterns_in
 from occamkit.tables.signs.values import Values
 
+_RAREST = 2
 _CANDIDATES = 8  # Their mean error shows hard rows more clearly than one candidate's does.
 
 
@@ -47,12 +52,49 @@ def in_gains(table: TableInfo, sample: Sample, old: int, new: int) -> Iterator[N
         yield from _in_results(table, {"the gain": gains}, True, True)
 
 
-def _in_results(
-    table: TableInfo, results: Mapping[str, Floats], can_group: bool, can_slice: bool
+def in_classes(
+    gauge: Gauge, measures: Iterable[Measure], column: int, old: int | None = None
 ) -> Iterator[Note]:
-    """``results`` have a value for each row, under what they are called."""
+    """The rows that count for a measure may be too few to show in the error of all.
+
+    With an ``old`` candidate, it is the gain on that one that matters.
+    """
+    table = gauge.table
+    if not table.context or isinstance(table.said, str):
+        return
+    for measure in (each for each in measures if each.by_class):
+        blocks = [*table.said.blocks(np.array([column] if old is None else [column, old]))]
+        classes = [gauge.place_of_positive(measure)] if measure.of_one_class else []
+        if measure.each_class:
+            sizes = np.bincount(np.concatenate([each.labels for each in blocks]))
+            classes = np.argsort(sizes, kind="stable")[:_RAREST].tolist()
+        for positive in classes:
+            cells = np.concatenate([cells_of(each, positive) for each in blocks])
+            state = states(measure, at_best=False)[cells]
+            counted = state[:, 0] != NEITHER
+            lost, what = floats(state[counted] == MISS), f"the error for {measure.noun}"
+            if old is not None:
+                lost, what = lost[:, 1:] - lost[:, :1], f"the gain in {measure.noun}"
+            if counted.any():
+                yield from _in_results(
+                    table, {what: lost[:, 0]}, measure.is_monotone, False, counted
+                )
+
+
+def _in_results(
+    table: TableInfo,
+    results: Mapping[str, Floats],
+    can_group: bool,
+    can_slice: bool,
+    rows: Bools | None = None,
+) -> Iterator[Note]:
+    """``results`` have a value for each of the ``rows``, under what they are called."""
+
+    def some(cells: pl.Series) -> pl.Series:
+        return cells if rows is None else cells.filter(rows)
+
     groups, slices = (
-        None if by is None else distinct(by)[0] for by in (table.groups, table.slices)
+        None if by is None else distinct(some(by))[0] for by in (table.groups, table.slices)
     )
     for name in table.context:
         if not names.is_asked(name):
@@ -63,7 +105,7 @@ def _in_results(
             elif can_group:
                 advice = group_or_accept(name, by=can_slice and table.slices is None)
             yield from patterns_in(
-                Values.of(name, table.context[name]), results, groups, slices, advice
+                Values.of(name, some(table.context[name])), results, groups, slices, advice
             )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from occamkit.certify.sample import InMemory, Sample
-from occamkit.errors import quoted
+from occamkit.errors import OccamError, Refusal, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.spelling import option
@@ -16,6 +16,7 @@ from occamkit.tables.dependence import cannot_combine
 from occamkit.tables.grid import distinct
 from occamkit.tables.logs.tasks import lacks_slices
 from occamkit.tables.losses.outcomes import TableInfo
+from occamkit.tables.signs.splits import FOLDS
 
 
 def evening(sizes: Ints) -> Floats:
@@ -47,12 +48,7 @@ class Slices:
             group, _ = distinct(table.groups)
             of_group = place[np.unique(group, return_index=True)[1]]
             if (crossing := of_group[group] != place).any():
-                raise cannot_combine(
-                    table.dependence,
-                    f"{table.source}: the group {quoted(table.groups[int(crossing.argmax())])} is "
-                    "in several slices or folds, which are then not independent. Leave out "
-                    f"{option('by')}, or rename the groups if each slice numbers its own.",
-                )
+                raise _crossing(table, table.groups[int(crossing.argmax())])
             place = of_group
         return cls(names.to_list(), place, rows, sample.whole())
 
@@ -94,3 +90,18 @@ class Slices:
             yield lacks_slices(
                 table.names[j], [self.names[t] for t in np.flatnonzero(gone[:, j]).tolist()]
             )
+
+
+def _crossing(table: TableInfo, group: str) -> OccamError:
+    where = f"{table.source}: the group {quoted(group)} is in several"
+    if table.folds is not None:
+        return Refusal(
+            FOLDS,
+            f"{where} folds, so each fold's model learned from the groups that would certify it. "
+            "Make the folds of whole groups, as scikit-learn's GroupKFold does.",
+        )
+    return cannot_combine(
+        table.dependence,
+        f"{where} slices, which are then not independent. Leave out {option('by')}, or rename the "
+        "groups if each slice numbers its own.",
+    )

@@ -117,8 +117,7 @@ def _crashes(cells: Cells, read: ReadOptions, options: CompareOptions) -> Iterat
     """A change that fails on the rows where it would do badly must not be spared them."""
     unsure, wrong = (outcomes_of(cells, replace(read, gaps=gaps)) for gaps in (None, "wrong"))
     old, new = _places(unsure, options)
-    gaps = gaps_of(InMemory.of(unsure))
-    if gaps[new] > gaps[old]:
+    if gaps_of(InMemory.of(unsure))[new]:
         wrong = replace(wrong, notes=(), context={})
         if decide(wrong, InMemory.of(wrong), old, new, options, "").verdict == "worse":
             yield skipped_failures(unsure.names[new])

@@ -23,10 +23,8 @@ from occamkit.comparison.pair import Pair
 from occamkit.comparison.result import Comparison, SliceGain
 from occamkit.errors import TableError, quoted
 from occamkit.notes import cleared
-from occamkit.numerics.arrays import floats
 from occamkit.scale import Scale
 from occamkit.tables.losses.outcomes import Outcomes, TableInfo
-from occamkit.theory.rules import Profile
 
 
 def verdict_of(at_least: float, at_most: float, margin: float) -> str:
@@ -58,7 +56,8 @@ def decide(
         if needs_class
         else None
     )
-    pair = Pair.of(Gauge.of(table, sample, positive, options.prevalence), goal, old, new)
+    gauge = Gauge.of(table, sample, positive, options.prevalence)
+    pair = Pair.of(gauge, goal, old, new)
     sample, slices = pair.counted.sample, pair.counted.slices
     fixed, broken, missing = count_changes(sample.by_row(), old, new)
     if missing == len(sample.by_row()):
@@ -87,14 +86,14 @@ def decide(
         growth = max(filter(None, to_pass)) if all(to_pass) else behind.growth(0.0, budget)
 
     notes = [note for note in table.notes if note not in table.column_notes]
-    profile = Profile(floats(every_row.totals), np.zeros(2), len(every_row), table.classes)
     is_scored = not (isinstance(table, Outcomes) and table.only_gain)
     if is_scored:
         notes += cautions.never_predicts(table, new, matrix_of(table, new))
-        notes += cautions.leakage(replace(table, named=True), profile, new)
+        notes += cautions.leakage(replace(table, named=True), every_row, new)
     notes += slices.lacking(table) if slices else ()
     notes += cautions.about_classes(table, [goal] * goal.by_class, options.prevalence)
     notes += patterns.in_gains(table, every_row, old, new)
+    notes += patterns.in_classes(gauge, [goal], new, old)
     if verdict == "undecided" and missing:
         notes += decided_by_gaps(table, pair, options, budget, margin / scale.span)
     warnings, accepted = cleared(notes, options.accept)

@@ -50,7 +50,7 @@ def skipped_failures(name: str) -> Note:
     """Where a change passes only because the rows on which it has no result were left out."""
     return Note(
         MISSING_DECIDES,
-        f"{quoted(name)} lacks more results than the old candidate, and is worse if those are its "
+        f"{quoted(name)} lacks some results, and is worse if those are its "
         f"own failures. So {option('fail_on', 'worse')} cannot pass it without them. If they are, "
         f"pass {option('gaps', 'wrong')}. If they are not, as when a judge was down, also pass "
         f"{option('accept', MISSING_DECIDES)}.",

@@ -11,10 +11,12 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from occamkit.errors import quoted
+from occamkit.errors import OccamError, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Ints, floats
+from occamkit.tables import names
 from occamkit.tables.dependence import Dependence
+from occamkit.tables.features.frame import frame_of
 from occamkit.tables.signs import inputs
 from occamkit.tables.signs.patterns import group_or_accept
 from occamkit.tables.signs.people import grouping
@@ -25,20 +27,31 @@ from occamkit.tables.signs.values import Values
 class Rows(NamedTuple):
     """The ``groups`` to split by, which may have been found in the inputs for some ``dependence``.
 
-    ``times`` are the columns that tell the rows' own time.
+    ``times`` are the columns that tell the rows' own time. ``assumes`` are clauses for the
+    certificate.
     """
 
     groups: NDArray[Any] | None
     dependence: Dependence | None
     notes: tuple[Note, ...]
     times: list[pl.Series]
+    assumes: tuple[str, ...]
+
+
+def column_named(X: Any, name: str) -> pl.Series:
+    """A column of ``X``, or a level of its index."""
+    if not hasattr(X, "columns"):
+        raise OccamError(f"groups names the column {quoted(name)}, but X is no frame.")
+    frame = frame_of(X).with_index(inputs.index_columns(X))
+    return frame.series(names.find(name, frame.names, frame.source))
 
 
 def inspected(X: Any, labels: Ints, groups: NDArray[Any] | None, accept: Collection[str]) -> Rows:
     """The checks of ``fit``. Where that leaves a column out, this can only refuse."""
-    columns = inputs.input_columns(X, len(labels))
+    columns, index = inputs.input_columns(X, len(labels)), inputs.index_columns(X)
     given: Ints | None = None if groups is None else np.unique(groups, return_inverse=True)[1]
-    person, dependence, found = grouping(inputs.people_among(columns), given, accept, "groups")
+    people = inputs.people_among([*columns, *index])
+    person, dependence, found = grouping(people, given, accept, "groups")
     notes = [*found]
     if person is not None:
         groups = given = person.as_groups()
@@ -47,19 +60,25 @@ def inspected(X: Any, labels: Ints, groups: NDArray[Any] | None, accept: Collect
     features = [
         cells for cells in columns if all(cells is not each for each in (*times, *counters))
     ]
-    if given is None and (copies := inputs.copies_in(features, labels)):
+    if given is None and (copies := inputs.copies_in(features or inputs.sparse_halves(X), labels)):
         if copies[1] is None or copies[0].code in accept:
             notes.append(copies[0].fault())
         else:
             dependence, groups, given = copies[0], copies[1], copies[1]
             notes.append(dependence.mend("The copies of an example count as one."))
-    for cells in features:
+    dates = [cells for cells in index if _is_row_time(cells)]
+    for cells in *features, *(cells for cells in index if not _is_row_time(cells)):
         if inputs.may_cluster(cells.name, cells):
             advice = group_or_accept(cells.name, keyword="groups")
             notes += inputs.clustered_labels(Values.of(cells.name, cells), labels, given, advice)
     notes += _telling(times, labels, inputs.ROW_TIME, "is the row's own time")
     notes += _telling(counters, labels, inputs.ROW_NUMBER, "only counts the rows")
-    return Rows(groups, dependence, tuple(notes), times)
+    assumes = []
+    if len(features) > 1 and (name := inputs.deciding_column(features, labels)) is not None:
+        question, clause = inputs.known_in_advance(name, "", accept)
+        notes.append(question)
+        assumes.append(clause)
+    return Rows(groups, dependence, tuple(notes), [*times, *dates], tuple(assumes))
 
 
 def _counts_rows(cells: pl.Series) -> bool:

@@ -23,7 +23,7 @@ from occamkit.certify.measures import measure_named
 from occamkit.certify.sample import InMemory
 from occamkit.errors import OccamError, quoted
 from occamkit.estimators.labels import groups_of, label_markers, labels_of, order_doubts
-from occamkit.estimators.rows import group_keywords, inspected
+from occamkit.estimators.rows import column_named, group_keywords, inspected
 from occamkit.keywords import one_or_more
 from occamkit.notes import cleared, mends
 from occamkit.numerics.arrays import Ints
@@ -90,11 +90,6 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
     ({'gamma': 0.001}, True)
     """
 
-    # For searches that were pickled before these parameters existed.
-    scoring: str | None = None
-    require: str | Sequence[str] | None = None
-    positive: Any = None
-
     def __init__(
         self,
         estimator: Any,
@@ -129,8 +124,8 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """With ``groups``, no group is in both parts, and groups are the independent units.
 
-        They also reach an estimator that takes them. Without them, a column of ``X`` that names
-        people or documents gives the groups.
+        They are a value for each row, or the name of a column of ``X``, and also reach an estimator
+        that takes them. Without them, a column that names people or documents gives the groups.
         """
         seed = self.random_state if isinstance(self.random_state, int) else 0
         options = SelectOptions(
@@ -147,6 +142,8 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
         options.check_with(reading)
         if not is_classifier(self.estimator) or get_tags(self.estimator).input_tags.pairwise:
             raise OccamError("OccamSearch needs a classifier that takes features, not a kernel.")
+        if isinstance(groups, str):
+            groups = column_named(X, groups)
         notes = order_doubts(X=X, y=y, groups=groups)
         X, y, groups = indexable(X, labels_of(y), None if groups is None else groups_of(groups))
         classes, truth = np.unique(y, return_inverse=True)
@@ -190,6 +187,7 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
             is_grid=True,
             class_rows=np.bincount(truth),
             dependence=found.dependence,
+            assumes=found.assumes,
             context={cells.name: cells.gather(test) for cells in found.times},
             reading=f"Fitted on {len(train):,} rows, and compared on {len(test):,} others.",
         )

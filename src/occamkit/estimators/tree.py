@@ -18,11 +18,13 @@ from occamkit.keywords import from_keywords
 from occamkit.notes import mends
 from occamkit.report.tree import verdict
 from occamkit.report.tree_words import tree_text
+from occamkit.tables import names
 from occamkit.tables.features.column import Column
 from occamkit.tables.features.frame import Frame, frame_of
 from occamkit.tables.formats.frames import native
 from occamkit.tables.formats.in_memory import plain, series_of
 from occamkit.tables.options import DataOptions
+from occamkit.tables.signs.inputs import index_columns
 from occamkit.trees.applying import columns_for, importances, notes_of
 from occamkit.trees.data import Data
 from occamkit.trees.fit import Limits, fit, usable
@@ -87,11 +89,6 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     _by_name: bool
-    # For estimators that were pickled before these parameters existed.
-    min_samples_leaf: int = 1
-    class_weight: Any = None
-    positive: Any = None
-    require: str | Sequence[str] | None = None
 
     def __init__(
         self,
@@ -143,7 +140,10 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.accept = accept
 
     def fit(self, X: Any, y: Any, groups: Any = None, **unsupported: Any) -> Self:
-        """With ``groups``, whole groups certify, and the bounds are about an average group."""
+        """With ``groups``, whole groups certify, and the bounds are about an average group.
+
+        They are a value for each row, or the name of a column of ``X``.
+        """
         if given := [name for name, value in unsupported.items() if value is not None]:
             raise OccamError(
                 f"fit does not take {given[0]}. Sample weights would void the certificate."
@@ -155,6 +155,10 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         options = from_keywords(TreeOptions, {**self.get_params(), **keywords})
         label = str(getattr(y, "name", None) or "label")
         frame = self._frame(X, reset=True)
+        inputs, frame = tuple(frame.names), frame.with_index(index_columns(X))
+        if isinstance(groups, str):
+            column = names.find(groups, frame.names, frame.source)
+            groups = frame.series(column).rename(frame.names[column])
         notes, y = order_doubts(X=X, y=y, groups=groups), labels_of(y)
         if len(y) != frame.rows:
             raise OccamError(f"X has {frame.rows:,} rows, but y has {len(y):,}.")
@@ -183,7 +187,7 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             data = grouped(data, str(getattr(groups, "name", None) or "group"), cells, every, frame)
         offered = [j for j, name in enumerate(frame.names) if name != getattr(groups, "name", None)]
         data = with_columns(data, replace(frame, can_ask=False), offered, every, reading)
-        data = replace(data, in_pipeline=True, inputs=tuple(frame.names))
+        data = replace(data, in_pipeline=True, inputs=inputs)
         with connected(self.n_jobs or 1, usable(self.scheduler, options, warnings.warn)) as jobs:
             limits = Limits(jobs, self.time_limit)
             method_of(options).load(options, len(classes), lambda: None)

@@ -23,7 +23,7 @@ from occamkit.learning.search import Found, Search, Tried
 from occamkit.notes import Note, cleared
 from occamkit.spelling import option
 from occamkit.tables.formats.frames import aligned, native
-from occamkit.tables.signs.inputs import input_columns
+from occamkit.tables.signs.inputs import index_columns, input_columns, sparse_halves
 from occamkit.tables.signs.labels import marker_notes
 from occamkit.theory.bayes import posterior, says_of
 from occamkit.theory.density import noise_of
@@ -77,8 +77,9 @@ def learn(
     labels = checked_labels(y, None, "The labels")
     inputs, classes = Inputs.of(X, len(labels)), distinct(labels, "labels")
     kinds, accept = max(len(classes), 2), one_or_more(accept)
-    columns = input_columns(X, len(labels))
-    notes += signs.in_inputs(columns, np.unique([*map(str, labels)], return_inverse=True)[1])
+    columns, index = input_columns(X, len(labels)), index_columns(X)
+    numbers = np.unique([*map(str, labels)], return_inverse=True)[1]
+    notes += signs.in_inputs(columns or sparse_halves(X), index, numbers)
     notes += marker_notes(pl.Series([*map(str, classes)]), is_answer=lambda _: True, can_skip=False)
     cleared(notes, accept)  # No need to wait for the search.
     settings = Settings(noise_of(noise, kinds), penalty, delta)
@@ -96,7 +97,7 @@ def learn(
             _repeated(each, fresh, labels)
     answers = _repeated(best, inputs, labels)
     notes += _doubts(best, answers, classes)
-    notes += signs.in_mistakes(columns, ~agreement(answers, labels))
+    notes += signs.in_mistakes([*columns, *index], ~agreement(answers, labels))
     if rule == "bayes":
         profile = search.profile(found.kept)
         theta = settings.noise.posterior_mean(profile.mistakes, profile.rows)

@@ -7,6 +7,7 @@ import polars as pl
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints, floats
 from occamkit.tables import names
+from occamkit.tables.features.frame import INDEX
 from occamkit.tables.signs import inputs
 from occamkit.tables.signs.patterns import one_row_each, patterns_in, times_of
 from occamkit.tables.signs.people import repeats, shared_by
@@ -15,9 +16,9 @@ from occamkit.tables.signs.values import Values
 _FIRST_ROWS = 100
 
 
-def in_inputs(columns: list[pl.Series], labels: Ints) -> Iterator[Note]:
+def in_inputs(columns: list[pl.Series], index: list[pl.Series], labels: Ints) -> Iterator[Note]:
     """``learn`` takes no groups, so what ``fit`` would mend is refused."""
-    for person in filter(repeats, inputs.people_among(columns)):
+    for person in filter(repeats, inputs.people_among([*columns, *index])):
         yield shared_by(person).fault()
     if copies := inputs.copies_in(columns, labels):
         yield copies[0].fault()
@@ -27,7 +28,9 @@ def in_mistakes(columns: list[pl.Series], wrong: Bools) -> Iterator[Note]:
     """The classifiers learned nothing here, so only their mistakes need be independent."""
     for cells in columns:
         first = Values.of(cells.name, cells.head(_FIRST_ROWS))
-        is_time = names.is_row_time(first.fold) and times_of(first) is not None
+        is_time = (names.is_row_time(first.fold) or cells.name == INDEX) and times_of(
+            first
+        ) is not None
         if is_time or inputs.may_cluster(cells.name, cells):
             column, results = Values.of(cells.name, cells), {"the error": floats(wrong)}
             yield from patterns_in(column, results, None, None, one_row_each(cells.name))

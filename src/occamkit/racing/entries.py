@@ -1,7 +1,7 @@
 """A race's candidates and rows, each with a name and a digest by which a change is noticed."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from pathlib import PurePath
 from typing import Any, NamedTuple
@@ -9,19 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from occamkit.errors import OccamError, counted, quoted
+from occamkit.errors import OccamError, quoted
 from occamkit.notes import Note
-from occamkit.racing.digests import OBJECT, described, digest
+from occamkit.racing.digests import described, digest
+from occamkit.racing.signs import doubts_about
 from occamkit.tables import names
 from occamkit.tables.formats.frames import is_pandas, native
 from occamkit.tables.grid import encodable
-from occamkit.tables.signs import splits
-from occamkit.tables.signs.patterns import FEWEST_CLUSTERS
-from occamkit.tables.signs.people import names_people, repeats, shared_by
-from occamkit.tables.signs.questions import tells_examples
-from occamkit.tables.signs.values import Values
+from occamkit.tables.signs.inputs import index_columns
 
-_TELLING_BYTES, _TELLING_SHARE = 40, 0.05
 _COLUMNS = "The {} are a mapping whose values could be rows or columns. Give a list of records."
 
 
@@ -65,13 +61,12 @@ def rows_of(given: Any) -> Entries:
     ids = list(given) if isinstance(given, Mapping) else _ids(values, key)
     spelled = [encodable(str(each)) for each in ids]
     _check_distinct(spelled, f"rows have the {key or 'id'}")
-    digests, telling = [], set()
-    for row in values:
-        bare = row if key is None else {k: v for k, v in row.items() if k != key}
-        digests.append(digest(text := described(bare)))
-        if len(text) >= _TELLING_BYTES and OBJECT not in text:
-            telling.add(digests[-1])
-    return Entries(spelled, values, digests, (*_copies(digests, telling), *_clusters(values)))
+    texts = [
+        described(row if key is None else {k: v for k, v in row.items() if k != key})
+        for row in values
+    ]
+    notes = doubts_about(values, texts, index_columns(given))
+    return Entries(spelled, values, [*map(digest, texts)], notes)
 
 
 def _is_numbered(value: object) -> bool:
@@ -110,44 +105,3 @@ def _check_distinct(spelled: Sequence[str], what: str) -> None:
     name, count = Counter(spelled).most_common(1)[0]
     if count > 1:
         raise OccamError(f"{count:,} {what} {quoted(name)}. Each may come only once.")
-
-
-def _copies(digests: Sequence[str], telling: set[str]) -> Iterator[Note]:
-    """Short rows, such as numbers, may well be equal by chance."""
-    copies = sum(each in telling for each in digests) - len(telling)
-    if copies >= max(_TELLING_SHARE * len(digests), 2):
-        yield Note(
-            "copied-rows",
-            f"{counted(copies, 'row')} of {len(digests):,} are copies of others, and so are not "
-            "independent. Keep one of each, and average any repeats inside the evaluation.",
-            serious=True,
-        )
-
-
-def _clusters(rows: Sequence[Any]) -> Iterator[Note]:
-    """Fields that show the rows not to be independent, as a table's columns would."""
-    remedy = "Make one row of each value, and mark it by the mean over its parts."
-    for key in rows[0] if all(isinstance(row, Mapping) for row in rows) else ():
-        fold, name = names.folded(str(key)), encodable(str(key))
-        is_split = "split" in fold or fold in names.SPLIT_FLAGS or names.is_fold(fold)
-        if not (
-            is_split or names.fewest_people(fold) or names.is_key(fold) or names.is_question(fold)
-        ):
-            continue
-        cells = ("" if row.get(key) is None else encodable(str(row[key])) for row in rows)
-        column = Values.of(name, pl.Series(list(cells), dtype=pl.String))
-        if (trained := splits.training_rows(column)) is not None:
-            said = f"{quoted(name)} marks {counted(int(trained.sum()), 'row')} as training rows."
-            yield Note(splits.TRAINING_ROWS, f"{said} Race on the others.", serious=True)
-        elif splits.names_folds(column):
-            said = f"{quoted(name)} has folds, whose models learn from each other's rows."
-            yield Note(splits.FOLDS, f"{said} Race on the rows of one fold.", serious=True)
-        elif (names_people(column) and repeats(column)) or _examples_recur(column):
-            yield Note("clusters", f"{shared_by(column).evidence} {remedy}", serious=True)
-
-
-def _examples_recur(column: Values) -> bool:
-    is_example = tells_examples(column) or (
-        names.is_key(column.fold) and not names.is_topic(column.fold)
-    )
-    return is_example and FEWEST_CLUSTERS <= column.count <= 0.8 * column.known.sum()

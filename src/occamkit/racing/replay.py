@@ -68,7 +68,7 @@ def _doubts(
     """Those that ``select`` would have about the same table."""
     count = len(table.names)
     profile = Profile(floats(sample.totals), np.zeros(count), len(sample), table.classes)
-    yield from cautions.leakage(table, profile, winner)
+    yield from cautions.leakage(table, sample, winner)
     yield from cautions.constant(table, sample, winner)
     yield from gaps.mostly_missing(table, sample)
     yield from gaps.better_elsewhere(table, sample, winner)

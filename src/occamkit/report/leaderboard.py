@@ -1,7 +1,6 @@
 """A selection's candidates and slices as tables of text, for any view."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from occamkit.report.columns import Board
 from occamkit.report.verdict import rules_differ, units_of
@@ -30,11 +29,7 @@ def leaders(found: Selection, most: int) -> list[Candidate]:
         *(found.contenders or ())[:1],
     }
     most = len(found.table) if is_ranked(found) else most
-    rows = [*found.table[:most], *(row for row in found.table[most:] if row.name in wanted)]
-    if found.measure is not None:
-        return rows
-    # A result that was pickled without a measure has only errors.
-    return [replace(r, observed=1 - r.error, at_least=r.upper and 1 - r.upper) for r in rows]
+    return [*found.table[:most], *(row for row in found.table[most:] if row.name in wanted)]
 
 
 def board(

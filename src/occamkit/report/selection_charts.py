@@ -54,7 +54,7 @@ def required_level(found: Selection) -> float | None:
     """The strictest requirement on the measure itself, in the measure's units."""
     checks = found.requirements.checks if found.requirements else ()
     wanted = [Requirement.parse(check.requirement, found.scale) for check in checks]
-    name = "accuracy" if found.scale else verdict.measure_of(found).name
+    name = "accuracy" if found.scale else found.measure.name
     limits = [each.limit for each in wanted if each.measure.name == name]
     return (found.scale or Scale()).score(min(limits)) if limits else None
 

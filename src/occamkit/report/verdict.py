@@ -23,21 +23,14 @@ from occamkit.report.words import (
 )
 from occamkit.scale import Scale
 from occamkit.selection.estimate import FEWEST_UNITS
-from occamkit.selection.result import Baseline, Measure, Requirements, Selection
+from occamkit.selection.result import Baseline, Requirements, Selection
 
 Show: TypeAlias = Callable[[str], str]
 Findings: TypeAlias = Iterator[tuple[str, str]]
 
 
-def measure_of(found: Selection) -> Measure:
-    """A result that was pickled without one has its certificate."""
-    return found.measure or Measure(
-        "accuracy", 1 - found.winner.error, 1 - found.certificate.upper, 1
-    )
-
-
 def units_of(found: Selection) -> Units:
-    return Units(found.scale, measure_of(found).name, found.positive)
+    return Units(found.scale, found.measure.name, found.positive)
 
 
 def has_winner(found: Selection) -> bool:
@@ -130,7 +123,7 @@ def _over(found: Selection, name: str, slices: str = "") -> str:
 
 
 def _measured(found: Selection, show: Show) -> Findings:
-    units, measure, certificate = units_of(found), measure_of(found), found.certificate
+    units, measure, certificate = units_of(found), found.measure, found.certificate
     plain = not (found.slices or found.prevalence or measure_named(measure.name).by_class)
     scope = _over(found, measure.name)
     what, worst = f"true {units.subject(show)}{scope}", (found.scale or Scale()).worst
@@ -202,7 +195,7 @@ def _cost(found: Selection, show: Show) -> str:
 
 
 def _scope(found: Selection) -> str:
-    measure = measure_named(measure_of(found).name)
+    measure = measure_named(found.measure.name)
     by = f"by {measure.noun}, " * measure.by_class
     if found.slices:
         return f"{by}on average over the {slice_noun(found.folds)}s, "

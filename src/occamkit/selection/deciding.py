@@ -1,7 +1,7 @@
 """The job itself: from a table's losses to a pick, and from the pick to what is certified."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -86,13 +86,14 @@ def decide(
             prior, profile, options.tried is not None or table.is_grid
         )
         notes += patterns.in_losses(table, sample, winner, baseline)
+        notes += patterns.in_classes(gauge, options.by_class(scale), winner)
         # Luck among candidates that are not in the table cannot be resampled.
         if prior.tried == len(names) + table.left_out:
             estimate = _estimate(gauge, options, profile, winner)
     else:
         said = on_fresh_rows(rows, fresh, winner, baseline)
         estimate, notes = said.certificate.error, [*notes, *fresh.notes]
-        notes += _fresh_patterns(fresh, names, winner, baseline)
+        notes += _fresh_patterns(fresh, gauge, options, winner, baseline)
     warnings, accepted = cleared([*table.notes, *notes], options.accept)
     required = said.requirements
     if exam is not None and required is None:
@@ -165,7 +166,7 @@ def _cautions(
 ) -> Iterator[Note]:
     table = gauge.table
     yield from cautions.fooled(table.names, picks.by_rule, profile, upper)
-    yield from cautions.leakage(table, profile, picks.winner)
+    yield from cautions.leakage(table, gauge.sample, picks.winner)
     yield from cautions.constant(table, gauge.sample, picks.winner)
     yield from gauge.slices.lacking(table) if gauge.slices else ()
     yield from cautions.never_predicts(table, picks.winner, matrix)
@@ -174,11 +175,16 @@ def _cautions(
 
 
 def _fresh_patterns(
-    fresh: FreshRows, names: Sequence[str], winner: int, baseline: int | None
+    fresh: FreshRows, first: Gauge, options: SelectOptions, winner: int, baseline: int | None
 ) -> Iterator[Note]:
+    table, sample, names = fresh.outcomes, InMemory.of(fresh.outcomes), first.table.names
     column = fresh.column(names[winner], "winner")
     other = None if baseline is None else fresh.column(names[baseline], "baseline")
-    for note in patterns.in_losses(fresh.outcomes, InMemory.of(fresh.outcomes), column, other):
+    gauge, measures = Gauge.of(table, sample, first.positive), options.by_class(table.options.units)
+    for note in (
+        *patterns.in_losses(table, sample, column, other),
+        *patterns.in_classes(gauge, measures, column),
+    ):
         yield note.prefixed("In the fresh rows: ")
 
 

@@ -40,11 +40,6 @@ class Candidate:
     cost: float | None = None
     threshold: float | None = None
 
-    def __getattr__(self, name: str) -> None:
-        """A row that was pickled before a field existed has None there."""
-        if name not in self.__dataclass_fields__:
-            raise AttributeError(name)
-
 
 @dataclass(frozen=True)
 class Baseline:
@@ -164,8 +159,7 @@ class Selection:
     warnings: tuple[Note, ...]
     _call: str = field(repr=False, compare=False)
     _digest: str = field(repr=False, compare=False)
-    # Results that were pickled before these existed have the defaults.
-    measure: Measure | None = None
+    measure: Measure
     scale: Scale | None = None
     by: str | None = None
     slices: tuple[Slice, ...] = field(default=(), repr=False)

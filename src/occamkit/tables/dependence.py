@@ -17,8 +17,9 @@ class Dependence(NamedTuple):
     evidence: str
     remedy: str
 
-    def mend(self, done: str) -> Mend:
-        undo = f"If that does not apply, pass {option('accept', self.code)}."
+    def mend(self, done: str, also: str = "") -> Mend:
+        """``also`` is any other option that undoing it takes."""
+        undo = f"If that does not apply, pass {also}{option('accept', self.code)}."
         return Mend(self.code, f"{self.evidence} {done} {undo}")
 
     def fault(self, obstacle: str = "") -> Note:

@@ -1,6 +1,7 @@
 """What each word of a grid means: as a label, as a number and as a mark."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -161,3 +162,12 @@ def with_numbers(words: pl.LazyFrame, decimal: str | None) -> pl.LazyFrame:
             ambiguous=either & (points == commas) & pl.lit(decimal is None),
         )
     )
+
+
+def among(words: pl.Series, given: Sequence[str], exact: bool = False) -> Bools:
+    """Which words the user named, in any letter case unless ``exact``. -100.0 is -100."""
+    every = pl.concat([pl.Series(list(given), dtype=pl.String), words.rename("")]).str.strip_chars()
+    if not exact:
+        every = every.str.to_lowercase()
+    every = every.str.replace(r"^(-?\d+)[.,]0+$", "$1")
+    return every[len(given) :].is_in(every[: len(given)].implode()).to_numpy()

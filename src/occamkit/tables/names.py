@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 from occamkit.errors import TableError, listed, nearest, quoted
 
@@ -30,7 +31,7 @@ VALUES = (PREDICTIONS | {"value"}, MARKS | {"result", "output", "answer"})
 ATTEMPTS = {"attempt", "epoch", "repeat", "repetition", "trial", "run", "retry"}
 TRAINING_SEEDS = {"seed", "random_seed", "random_state", "train_seed", "init_seed", "run_seed"}
 SEEDS = TRAINING_SEEDS | {"rollout", "rep"}
-SPLIT_FLAGS = {"train", "is_train", "in_train", "is_training", "is_test", "in_test"}
+CONFIDENCES = {"confidence", "conf", "prob", "proba", "probability", "score", "margin", "entropy"}
 TOTALS = {
     *("total", "totals", "grand_total", "sum", "mean", "average", "avg", "overall", "count"),
     *("accuracy", "acc", "error", "errors", "error_rate", "pass_rate", "score", "mistakes"),
@@ -67,22 +68,33 @@ _NAMES = re.compile(
 _QUESTIONS = re.compile(
     r"(?:.*_)?(?:question|sentence\d?)|(?:raw_)?(?:question|problem|query|sentence|premise|hypothesis"
     r"|review|tweet|utterance|instruction|image|filename)(?:_text)?"
+    r"|(?:comment|post|message|email|article|doc|document|ticket|note)_(?:text|body)"
 )
-_GIVEN = re.compile(r"(?:raw_|user_)?(?:prompt|input|text)(?:_text)?|(?:.*_)?(?:url|path)")
-_OF_A_CANDIDATE = re.compile(r"(?:^|_)(?:pred|predicted|prediction|model|generated|output)(?:_|$)")
+_GIVEN = re.compile(
+    r"(?:raw_|user_|model_|llm_)?(?:prompt|input)(?:_text)?|(?:raw_|user_)?text|(?:.*_)?(?:url|path)"
+)
+_OF_A_CANDIDATE = re.compile(
+    r"(?:^|_)(?:pred|predicted|prediction|model(?!_input|_prompt)|generated|output)(?:_|$)"
+)
+_REFERENCES = re.compile(r"(?:expected|reference|gold|ideal)_.*")
 # Rows that share one of these are drawn together. Rows that share a topic are not.
 _PEOPLE = (
-    "user|person|patient|author|speaker|writer|customer|client|student|annotator|rater|participant"
-    "|respondent|employee|reviewer|visitor|doc|document|passage|paragraph|conversation|dialog"
-    "|dialogue|session"
+    "user|person|patient|author|speaker|writer|customer|student|annotator|rater|participant"
+    "|respondent|employee|reviewer|visitor|passage|paragraph|conversation|dialog|dialogue"
 )
+# These may name a few kinds instead, as in client=ios or document=invoice.
+_OR_KINDS = "client|session|doc|document"
 # These may as well be a kind or a count, as in account=savings or household=3.
 _MAYBE_PEOPLE = (
     "account|household|member|player|driver|worker|article|paper|story|file|video|recording"
     "|thread|chat|context|email"
 )
-_AN_ID = "_?(?:id|uuid|name|no|nr|nbr|num|number|key|hash|code|idx|index)"
-_NOT_A_NAME = re.compile(r"(?:.*_)?(?:is|has|n|num|per|of|by|new|total|count)_.*")
+_AN_ID = "_?(?:id|uuid|guid|ref|name|no|nr|nbr|num|number|key|hash|code|idx|index)"
+_PERSONAL_IDS = re.compile(
+    rf"(?:.*_)?(?:(?:{_PEOPLE}|{_OR_KINDS}|{_MAYBE_PEOPLE}){_AN_ID}(?:_hash(?:ed)?)?"
+    r"|(?:u?subj|subject|pat|pt|cust|usr|emp)_?(?:id|no)|mrn)"
+)
+_NOT_A_NAME = re.compile(r"(?:.*_)?(?:is|has|n|num|per|of|by|as|on|since|new|total|count)_.*")
 _TOPICS = re.compile(
     r"(?:.*_)?(?:(?:sub)?category|class|label|topic|type|kind|tag|level|difficulty|genre|intent"
     r"|language|lang|locale|domain|region|country)(?:_?(?:id|name))?"
@@ -92,15 +104,24 @@ _TOPICS = re.compile(
 _CLUSTERS = re.compile(
     r"(?:.*_)?(?:subject|site|hospital|clinic|school|center|centre|family|cluster|batch|repo"
     r"|repository)(?:_?(?:id|name|no))?|group(?:_?(?:id|name))?|title|pid"
+    r"|(?:created|written|submitted|labell?ed|rated)_by|.*_(?:uuid|guid|ref)"
 )
 _FOLDS = re.compile(r"(?:(?:cv|k|outer|test|val|oof)_?)?fold(?:_?(?:id|no|num|number|idx|index))?")
-_NUMBERED_SPLITS = re.compile(r"(?:cv_?)?split(?:_?(?:id|no|idx|index))?|cv")
+_NUMBERED_SPLITS = re.compile(r"(?:(?:cv_?)?split|.*_k?fold)(?:_?(?:id|no|idx|index))?|cv|resample")
+_PART = "(?:train|training|test|testing|val|validation|holdout|heldout|eval)"
+_SPLIT_FLAGS = re.compile(
+    rf"train|(?:is|in|used_for|used_in|for)_{_PART}(?:_(?:set|data|split))?|{_PART}_(?:mask|flag)"
+)
+_SPLITS = re.compile(r".*split.*|set|subset|partition|part|phase|stage|usage|dataset|data_set")
 _ROW_TIMES = re.compile(
     r"(?:(?:event|record|row|log|entry|observation|obs|request|transaction|snapshot|creation)_?)?"
     r"(?:date|time|timestamp|datetime|date_time)(?:_(?:utc|ms|s))?|ts|ds|dt"
     r"|(?:created|logged|recorded|observed|inserted)(?:_?(?:at|on|date|time))?"
 )
-_PERIODS = re.compile(r"(?:.*_)?(?:timestamp|date)(?:_(?:utc|ms|s))?|ts|year|month|week|day|.*_at")
+_PERIODS = re.compile(
+    r"(?:.*_)?(?:timestamp|date|ts)(?:_(?:utc|ms|s))?|.*_at"
+    r"|year|quarter|(?:year_?)?(?:month|week)|yyyymm(?:dd)?|day"
+)
 _BIRTHS = re.compile(r"birth|born|(?:^|_)dob(?:_|$)")
 # What a candidate wrote, or what was made of it. Such a column follows the losses by its nature.
 _OF_A_RESULT = re.compile(
@@ -111,8 +132,9 @@ _OF_A_RESULT = re.compile(
 )
 _TRAINING = re.compile("train(?:ing)?(?:set|data)?")
 _TESTING = re.compile(
-    "(?:test|testing|val|valid|validation|dev|eval|holdout|heldout|unseen)(?:set|data)?"
+    "(?:test|testing|val|valid|validation|dev|eval|holdout|heldout|unseen|oot|oos)(?:set|data)?"
 )
+_HUMPS = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SEPARATORS = re.compile(r"[\W_]+")
 _UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_\d+__|\.\.\.\d+")
 
@@ -136,6 +158,15 @@ def folded(name: str) -> str:
     """
     name = unicodedata.normalize("NFKC", name).casefold().strip()
     return _SEPARATORS.sub("_", name).strip("_") or name
+
+
+def in_words(name: str) -> str:
+    """A name as its meaning is read: folded, and with the words of camel case apart.
+
+    >>> in_words("fullVisitorId"), in_words("PatID")
+    ('full_visitor_id', 'pat_id')
+    """
+    return folded(_HUMPS.sub("_", name))
 
 
 def is_role(name: str, *roles: Sequence[set[str]]) -> bool:
@@ -167,23 +198,45 @@ def is_question(fold: str, or_prompt: bool = True) -> bool:
 
 def is_asked(name: str) -> bool:
     """Whether a column holds the example, or a part of it such as its choices."""
-    fold = folded(name)
+    fold = in_words(name)
     return is_question(fold) or fold in ("choices", "options", "context", "passage")
 
 
-def fewest_people(fold: str) -> int | None:
+@lru_cache(maxsize=4096)
+def fewest_people(fold: str, numbered: bool = True) -> int | None:
     """How many values a column needs for its name to mean people, sessions or documents.
+
+    ``numbered`` says that its values have digits, as few kinds of thing do.
 
     >>> [fewest_people(name) for name in ("patient_id", "student", "household", "n_user", "task")]
     [2, 3, 10, None, None]
+    >>> fewest_people("client"), fewest_people("client", False), fewest_people("tobacco_user")
+    (3, 10, 10)
     """
     if _NOT_A_NAME.fullmatch(fold) or _OF_A_CANDIDATE.search(fold):
         return None
-    if re.fullmatch(rf"(?:.*_)?(?:(?:{_PEOPLE}|{_MAYBE_PEOPLE}){_AN_ID}|subj(?:ect)?_?id)", fold):
+    if _PERSONAL_IDS.fullmatch(fold):
         return 2
-    if re.fullmatch(rf"(?:.*_)?(?:{_PEOPLE})", fold):
+    if re.fullmatch(f"{_PEOPLE}|{_OR_KINDS}" if numbered else _PEOPLE, fold):
         return 3
-    return 10 if re.fullmatch(rf"(?:.*_)?(?:{_MAYBE_PEOPLE})", fold) else None
+    return 10 if re.fullmatch(f"(?:.*_)?(?:{_PEOPLE}|{_OR_KINDS}|{_MAYBE_PEOPLE})", fold) else None
+
+
+def with_nested_people(record: Mapping[Any, Any]) -> dict[Any, Any]:
+    """A record, with any fields one level down that name people, as ``metadata.user_id``."""
+    nested = {
+        f"{outer}.{key}": value
+        for outer, inner in record.items()
+        if isinstance(inner, Mapping)
+        for key, value in inner.items()
+        if fewest_people(in_words(f"{outer}.{key}")) and key not in record
+    }
+    return {**record, **nested}
+
+
+def may_name_rows(fold: str) -> bool:
+    """Whether a column may say which example a row is, or whose."""
+    return is_name(fold) or is_question(fold) or fewest_people(fold) is not None
 
 
 def is_topic(fold: str) -> bool:
@@ -208,6 +261,17 @@ def may_number_folds(fold: str) -> bool:
     return _NUMBERED_SPLITS.fullmatch(fold) is not None
 
 
+def is_split_flag(fold: str) -> bool:
+    """Whether yes and no in a column of this name part the training rows from the others."""
+    return _SPLIT_FLAGS.fullmatch(fold) is not None
+
+
+def is_split(fold: str) -> bool:
+    """Whether a column may say which rows a candidate learned from."""
+    is_named = _SPLITS.fullmatch(fold) is not None
+    return is_named or is_split_flag(fold) or is_fold(fold) or may_number_folds(fold)
+
+
 def is_row_time(fold: str) -> bool:
     """Whether a column is named as the time of the row itself, and not as a fact about it."""
     return _ROW_TIMES.fullmatch(fold) is not None
@@ -223,7 +287,14 @@ def is_birth(fold: str) -> bool:
 
 
 def is_of_a_result(fold: str) -> bool:
+    if is_question(fold) or (is_key(fold) and fold.startswith(("comment", "note"))):
+        return False
     return _OF_A_RESULT.search(fold) is not None or is_role(fold, VALUES, LABELS)
+
+
+def is_reference(fold: str) -> bool:
+    """Whether a column holds the right answers, which are the same for every candidate."""
+    return _REFERENCES.fullmatch(fold) is not None
 
 
 def split_of(name: str) -> str | None:

@@ -7,10 +7,11 @@ from numbers import Real
 import numpy as np
 
 from occamkit.certify.prevalence import check_two_classes, equal_classes
-from occamkit.errors import OccamError, check_jobs, quoted
-from occamkit.notes import Mend, Note, cleared
+from occamkit.errors import OccamError, check_jobs
+from occamkit.notes import Note, cleared
 from occamkit.spelling import either, option
 from occamkit.tables.dependence import cannot_combine
+from occamkit.tables.signs.inputs import known_in_advance
 from occamkit.trees.applying import importances
 from occamkit.trees.data import Data
 from occamkit.trees.methods import method_of
@@ -64,19 +65,16 @@ def fit(data: Data, options: TreeOptions, limits: Limits, accept: Collection[str
     )  # No need to wait for the search.
     _check_rows(data, options)
     with effort(limits.jobs, limits.seconds, limits.stop) as work:
-        model = method.fit(make_prior(data, options, patient=timed), work)
+        model = method.fit(prior := make_prior(data, options, patient=timed), work)
     notes, assumes = [*model.warnings, *_about_classes(data, options)], []
-    if data.context:
+    if data.context or data.times is not None:
         said = model.classify({column.name: column for column in data.columns}, len(data.labels))
-        notes += in_mistakes(data, said != data.labels)
+        notes += in_mistakes(data, said != data.labels, prior.certifying)
     if (name := _deciding_column(model)) is not None:
-        assumes.append(f"{quoted(name)} is known at the time of predicting")
         how = either("", f", with {option('ignore', name)}")
-        question = (
-            f"{quoted(name)} alone decides the label. Is it known at the time of predicting? If it "
-            f"is filled in only afterwards, leave it out{how}."
-        )
-        notes.append((Note if "leakage" in accept else Mend)("leakage", question))
+        question, clause = known_in_advance(name, how, accept)
+        notes.append(question)
+        assumes.append(clause)
     warnings, accepted = cleared(notes, accept)
     certificate = model.certificate.assuming([*assumes, *accepted])
     return replace(model, warnings=warnings, certificate=certificate)

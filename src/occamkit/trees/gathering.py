@@ -17,6 +17,7 @@ from occamkit.tables.features.categories import shown
 from occamkit.tables.features.column import Column
 from occamkit.tables.features.frame import Frame, read_frame
 from occamkit.tables.features.labels import class_labels
+from occamkit.tables.features.moments import written
 from occamkit.tables.features.reading import first_reading
 from occamkit.tables.grid import distinct
 from occamkit.tables.lexicon import Lexicon, spelled_once
@@ -62,7 +63,7 @@ def labelled(frame: Frame, label: int, options: DataOptions) -> tuple[Data, Bool
     used, spelled = cells.filter(kept).unique(maintain_order=True), [*map(str, classes)]
     keys = Lexicon.of(used, options.decimal, options.exact_labels).key
     notes = [*skipped_notes(skipped, int(kept.sum()), spelled, options), *merged_labels(used, keys)]
-    if not options.missing:
+    if "" not in options.missing:
         notes += marker_notes(pl.Series(spelled), is_answer=lambda _: True)
     data = Data([], labels[kept], classes, frame.names[label], 0, notes=(*notes,), skipped=skipped)
     return replace(data, exact_labels=options.exact_labels, missing=(*options.missing,)), kept
@@ -91,16 +92,21 @@ def groups_in(cells: pl.Series, data: Data) -> Ints:
     return Values("", place, words).as_groups()
 
 
-def timed(data: Data, frame: Frame, name: str, kept: Bools) -> Data:
-    """With the times by which the latest rows are known."""
-    column = names.find(name, frame.names, frame.source)
-    times = Values.of(frame.names[column], frame.series(column).filter(kept))
-    if (unknown := np.isnan(times.moments)).any():
-        odd = [n for n, word in enumerate(times.words) if not any(map(str.isdigit, word))]
-        first = (np.isin(times.place, odd) | ~times.known).argmax() or unknown.argmax()
-        place = frame.place(int(np.flatnonzero(kept)[first]))
-        raise TableError(f"{place}: {quoted(times.name)} must be a date or a number in every row.")
-    return replace(data, times=times)
+def timed(data: Data, frame: Frame, name: str, kept: Bools, options: DataOptions) -> Data:
+    """With the times by which the latest rows are known, read as any column of the table is."""
+    index = names.find(name, frame.names, frame.source)
+    column = first_reading(frame, index, options)
+    said = f"{quoted(column.name)} must be a date or a number in every row."
+    if column.type not in ("date", "number"):
+        why = [note.wording for note in column.notes if note.code == "as-categories"]
+        raise TableError(" ".join([f"{frame.source}: {said}", *why]))
+    if (unknown := np.isnan(column.values) & kept).any():
+        raise TableError(f"{frame.place(int(unknown.argmax()))}: {said}")
+    moments, place = np.unique(column.values[kept], return_inverse=True)
+    words = pl.Series(moments).cast(pl.String).str.strip_suffix(".0")
+    if column.type == "date":
+        words = pl.Series([written(each, "date") for each in moments.tolist()])
+    return replace(data, times=Values(column.name, place, words, is_time=True))
 
 
 def with_columns(
@@ -110,13 +116,13 @@ def with_columns(
     as_text, whole = _found(frame, options.categorical), []
     data, people = _grouped_by_people(data, frame, kept, options)
     if options.time is not None:
-        data = timed(data, frame, options.time, kept)
+        data = timed(data, frame, options.time, kept, options)
     aside = {*people, data.times and data.times.name}
     offered = [j for j in offered if frame.names[j] not in frame.index or j in as_text]
     offered = [j for j in offered if frame.names[j] not in aside]
     if not offered and not {*frame.index} & {*frame.names}:
         raise TableError(f"{frame.source} has no column to learn from, apart from the labels.")
-    useless, notes = {}, list[Note]()
+    useless, notes, witnesses = {}, list[Note](), []
     for j in offered:
         declared = j in as_text or isinstance(frame.typed(j).dtype, pl.Enum | pl.Categorical)
         # Ids may hold anything, so they are not held to a type.
@@ -134,6 +140,8 @@ def with_columns(
             whole.append(column)
         else:
             useless[j] = why
+        if why in (None, "constant"):  # It may be so only on the rows that were given labels.
+            witnesses.append(column)
     plain = {j: why for j, why in useless.items() if why in ("ids", "constant")}
     data = replace(
         data,
@@ -149,7 +157,7 @@ def with_columns(
     if gaps := [f"{listed(c.reading.gaps)} in {quoted(c.name)}" for c in whole if c.reading.gaps]:
         notes.append(Note("missing", f"Taken as missing: {'; '.join(gaps[:5])}."))
     data = replace(data, notes=(*data.notes, *notes))
-    return with_signs(data, frame, whole, kept, options.accept)
+    return with_signs(data, frame, witnesses, kept, options.accept)
 
 
 def _grouped_by_people(
@@ -215,7 +223,7 @@ def _useless(column: Column, may_be_id: bool) -> str | None:
 
 
 def _is_key(name: str) -> bool:
-    return name.endswith(("Id", "ID")) or names.is_key(names.folded(name))
+    return name.endswith(("Id", "ID")) or names.is_key(names.in_words(name))
 
 
 def _left_out(frame: Frame, useless: Mapping[int, str]) -> Iterator[Note]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -14,11 +15,13 @@ from occamkit.tables.features.column import CATEGORIES, Column
 from occamkit.tables.features.frame import Frame
 from occamkit.tables.signs import inputs
 from occamkit.tables.signs.labels import chosen_labels, merged_note, told_apart
-from occamkit.tables.signs.patterns import group_or_accept, patterns_in, times_of
+from occamkit.tables.signs.patterns import Advice, group_or_accept, patterns_in, ranges_of, times_of
+from occamkit.tables.signs.statistics import turning_point
 from occamkit.tables.signs.values import Values
 from occamkit.trees.data import COPIES, Data
 
 _WITNESSES = 30
+_MOST_WITNESSES = 500
 _FIRST_ROWS = 200
 
 
@@ -44,11 +47,8 @@ def misleading(column: Column, kept: Bools, offered: int, accept: Collection[str
 def with_signs(
     data: Data, frame: Frame, whole: Sequence[Column], kept: Bools, accept: Collection[str]
 ) -> Data:
-    """``whole`` are the data's columns, with the rows that have no label."""
+    """``whole`` are the columns that may describe a row, on the rows without a label too."""
     notes = [*_merged_labels(data, frame, kept)]
-    if not kept.all():
-        witnesses = ((quoted(each.name), _values(each).kinds) for each in whole[:_WITNESSES])
-        notes += chosen_labels(~kept, witnesses)
     if data.groups is None and (copies := inputs.copies_in(series_of(data), data.labels)):
         dependence, example = copies
         if example is None or dependence.code in accept:
@@ -64,17 +64,21 @@ def with_signs(
         for column, cells in zip(data.columns, series_of(data), strict=True)
         if inputs.may_cluster(column.name, cells)
     ]
-    context = []
+    times = []
     for name, j in others.items():
-        cells = frame.series(j).filter(kept)
-        if _is_time(name, cells):
-            context.append(Values.of(name, cells))
-        elif inputs.may_cluster(name, cells):
+        if _is_time(name, frame.series(j)):
+            times.append(Values.of(name, frame.series(j)))
+        elif inputs.may_cluster(name, cells := frame.series(j).filter(kept)):
             suspects.append(Values.of(name, cells))
+    if not kept.all():
+        witnesses = chain(
+            map(_values, whole[:_MOST_WITNESSES]), (each for each in times if each.known.all())
+        )
+        notes += chosen_labels(~kept, ((quoted(each.name), ranges_of(each)) for each in witnesses))
     for column in suspects:
         advice = group_or_accept(column.name, keyword="groups")
         notes += inputs.clustered_labels(column, data.labels, data.groups, advice)
-    return replace(data, notes=(*data.notes, *notes), context=context)
+    return replace(data, notes=(*data.notes, *notes), context=[each.at(kept) for each in times])
 
 
 def series_of(data: Data) -> list[pl.Series]:
@@ -114,10 +118,27 @@ def merged_categories(column: Column, cells: pl.Series, data: Data, kept: Bools)
             yield merged_note("merged-categories", f"In {quoted(column.name)},", *found)
 
 
-def in_mistakes(data: Data, wrong: Bools) -> Iterator[Note]:
+def in_mistakes(data: Data, wrong: Bools, certifying: Ints) -> Iterator[Note]:
     """Whether a model's mistakes drift with the rows' time, or cluster by the day."""
-    for column in data.context if data.times is None else ():
+    if data.times is not None:
+        yield from _in_period(data.times.at(certifying), wrong[certifying])
+        return
+    for column in data.context:
         later = f"To certify on the latest rows, pass {option('time', column.name)}."
         advice = group_or_accept(column.name, keyword="groups")
         results = {"the error": floats(wrong)}
         yield from patterns_in(column, results, data.groups, None, advice, later)
+
+
+def _in_period(times: Values, wrong: Bools) -> Iterator[Note]:
+    """A mean over a period in which the error rose says little of what comes after it."""
+    turn = turning_point(floats(wrong), times.moments) if len(wrong) else None
+    if turn is not None and wrong[times.moments >= turn].mean() < wrong.mean():
+        return
+    by_day = option("group", times.name, keyword="groups")
+    advice = Advice(f"pass {by_day} in place of {option('time')}")
+    shorter = (
+        "Keep only the rows from then on, or let fewer of the latest certify, as with "
+        f"{option('certify', 'holdout:0.1')}."
+    )
+    yield from patterns_in(times, {"the error": floats(wrong)}, None, None, advice, shorter)

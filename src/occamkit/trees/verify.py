@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from occamkit.records import to_json
+from occamkit.tables.features.column import Label
 from occamkit.tables.features.frame import Frame
 from occamkit.tables.lexicon import Lexicon, identities
 from occamkit.tables.options import DataOptions
@@ -32,7 +33,10 @@ _SINCE_FORMAT_2 = ("positive", "measures", "confusion", "requirements")
 
 def data_of(model: Model, frame: Frame, options: DataOptions) -> Data:
     options = replace(options, exact_labels=model.exact_labels, missing=model.missing)
-    data, kept = labelled(frame, frame.places_of([model.label])[0], options)
+    exact = model.exact_labels or _only_exact(model.classes)
+    label = frame.places_of([model.label])[0]
+    data, kept = labelled(frame, label, replace(options, exact_labels=exact))
+    data = replace(data, exact_labels=model.exact_labels)
     columns = columns_for(model, frame, options, list(model.columns)).values()
     data = replace(data, columns=[on_rows(column, kept) for column in columns], reader=model.reader)
     if model.group == COPIES:
@@ -41,9 +45,9 @@ def data_of(model: Model, frame: Frame, options: DataOptions) -> Data:
         cells = frame.series(frame.places_of([model.group])[0])
         data = replace(data, groups=groups_in(cells.filter(kept), data))
     if model.time is not None:
-        data = timed(data, frame, model.time, kept)
+        data = timed(data, frame, model.time, kept, options)
     spelled = pl.Series([str(name) for name in (*data.classes, *model.classes)])
-    keys = Lexicon.of(spelled).key.tolist()
+    keys = Lexicon.of(spelled, None, exact).key.tolist()
     read, stored = keys[: len(data.classes)], keys[len(data.classes) :]
     if read == stored:  # A file cannot tell 1 from 1.0 or "1".
         data = replace(data, classes=model.classes)
@@ -62,6 +66,13 @@ def data_of(model: Model, frame: Frame, options: DataOptions) -> Data:
         # Older models do not state the words.
         skipped=data.skipped._replace(words=()),
     )
+
+
+def _only_exact(classes: Sequence[Label]) -> bool:
+    """An estimator takes its labels as they are, even c beside C, or NA for a continent."""
+    words = pl.Series([str(name) for name in classes])
+    lexicon, is_none = Lexicon.of(words), words.str.to_lowercase().is_in(["none", "-"]).to_numpy()
+    return len(set(lexicon.key.tolist())) < len(words) or bool((lexicon.missing & ~is_none).any())
 
 
 def _text_digest(frame: Frame, index: int) -> str:

@@ -109,7 +109,7 @@ def vote(
     fresh, notes = read_fresh(outcomes, options), list(outcomes.notes)
     mistakes = history.mistakes[-1]
     profile = Profile(mistakes, pricing.bits, len(wrong), classes)
-    notes = [*cautions.leakage(outcomes, profile, int(posterior.argmax())), *notes]
+    notes = [*cautions.leakage(outcomes, InMemory.of(outcomes), int(posterior.argmax())), *notes]
     certifying = fresh.outcomes if fresh else outcomes
     if certifying.groups is not None or certifying.folds is not None:
         raise cannot_combine(certifying.dependence, "A vote is certified only on independent rows.")

@@ -62,6 +62,17 @@ class Frame:
                 )
         return [names.find(name, self.names, self.source) for name in wanted]
 
+    def with_index(self, columns: Sequence[pl.Series]) -> "Frame":
+        """With further columns that describe its rows, and are no data."""
+        width, added = len(self.names), [cells.name for cells in columns]
+        return replace(
+            self,
+            names=[*self.names, *added],
+            series=lambda j: self.series(j) if j < width else columns[j - width],
+            typed=lambda j: self.typed(j) if j < width else columns[j - width],
+            index=(*self.index, *added),
+        )
+
     def find_id(self) -> int | None:
         return next((j for j, n in enumerate(self.names) if names.is_role(n, names.IDS[:2])), None)
 

@@ -11,7 +11,7 @@ from occamkit.numerics.arrays import Ints
 from occamkit.tables.features.column import Label
 from occamkit.tables.features.frame import Frame
 from occamkit.tables.grid import distinct
-from occamkit.tables.lexicon import Lexicon, identities
+from occamkit.tables.lexicon import Lexicon, among, identities
 from occamkit.tables.options import ReadOptions
 
 _MOST_CLASSES = 100
@@ -26,8 +26,7 @@ def class_labels(frame: Frame, index: int, options: ReadOptions) -> tuple[list[L
     spared = lower.is_in(["none", "-"] if "+" in lower else ["none"]).to_numpy()
     known = ~lexicon.blank if options.exact_labels else ~lexicon.missing | spared
     if options.missing:
-        named = [word.strip().lower() for word in options.missing]
-        known = ~lexicon.blank & ~lower.is_in(named).to_numpy()
+        known = ~lexicon.blank & ~among(words, options.missing)
     first = np.flatnonzero(known)[np.unique(lexicon.key[known], return_index=True)[1]]
     count, values = len(first), lexicon.value[first]
     if count == 0:

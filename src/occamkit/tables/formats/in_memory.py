@@ -80,7 +80,7 @@ def _pandas_grid(source: str, frame: Any) -> Grid:
     levels, index = frame.index.names, []
     if len(levels) > 1 or levels[0] is not None:
         index = [f"(index {n})" if name is None else str(name) for n, name in enumerate(levels, 1)]
-    elif frame.index.has_duplicates:  # As its CSV would be read.
+    elif frame.index.has_duplicates or frame.index.dtype.kind == "M":  # As its CSV would be read.
         index = [""]
     # An index that was also kept as a column says nothing more.
     names = [str(name) for name in frame.columns]

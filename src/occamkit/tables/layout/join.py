@@ -90,6 +90,7 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
         ordered=all(sheet.ordered or _has_no_repeats(sheet) for sheet in sheets),
         id_name=sheets[0].id_name,
         runs=max(sheet.runs or 0 for sheet in sheets) or None,
+        planned=any(sheet.planned for sheet in sheets),
         owners=[owner for owner, sheet in zip(owners, sheets, strict=True) for _ in sheet.columns],
         certain=all(sheet.certain for sheet in sheets),
         headings=[name for sheet in sheets for name in sheet.headings],

@@ -4,19 +4,22 @@ Position pairs the wrong rows as soon as a tool writes its results in the order 
 So does an id that only counts the rows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice, product
 
 import numpy as np
 import polars as pl
 
 from occamkit.tables import names
-from occamkit.tables.layout.roles import Header, Sheet, together
+from occamkit.tables.layout.keys import together
+from occamkit.tables.layout.roles import Header, Sheet
 from occamkit.tables.lexicon import identities
 from occamkit.tables.options import ReadOptions
 
 _MOST_COLUMNS = 100
+_MOST_PARTS = 4
 _FEWEST_NAMES = 10
 
 
@@ -42,6 +45,11 @@ class SharedColumn:
         return min(each.n_unique() for each in self.cells)
 
     @property
+    def has_same_cells(self) -> bool:
+        """In any order."""
+        return all(each.sort().equals(self.cells[0].sort()) for each in self.cells[1:])
+
+    @property
     def is_unique(self) -> bool:
         return all(each.n_unique() == len(each) and "" not in each for each in self.cells)
 
@@ -62,50 +70,102 @@ def paired_by_name(sheets: Sequence[Sheet], options: ReadOptions) -> Sequence[Sh
     if options.id is not None or not all(only_counts(each) and not each.certain for each in sheets):
         return sheets
     shared = shared_columns(sheets, options)
-    if not (
-        naming := sorted(filter(_names_examples, shared), key=lambda c: (-c.overlap, -c.count))
-    ):
+    key = _naming(shared)
+    if not (key and _joined(sheets, key).is_unique):
+        key = _jointly_naming(sheets, shared) or key
+    if not key:
         return sheets
-    key = [
-        max((each for each in naming if each.overlap == naming[0].overlap), key=lambda c: c.count)
-    ]
-    if not key[0].is_unique:  # Names may restart in each suite, or the like.
-        key += [c for c in shared if c is not key[0] and _describes(c) and c.overlap == 1 < c.count]
-    ids = [together(sheet.grid, [c.places[n] for c in key]) for n, sheet in enumerate(sheets)]
-    whole = SharedColumn(key[0].name, key[0].places, ids)
+    whole = _joined(sheets, key)
     has_ids = any(sheet.ids is not None for sheet in sheets)
     if _in_step(sheets, whole) and (has_ids or not whole.is_unique):
         return sheets
     if not whole.is_unique and (
-        whole.count < _FEWEST_NAMES or names.fewest_people(names.folded(whole.name))
+        whole.count < _FEWEST_NAMES or names.fewest_people(names.in_words(whole.name))
     ):
         return sheets
-    return [_with_ids(sheet, key, n, ids[n]) for n, sheet in enumerate(sheets)]
+    return [_with_ids(sheet, key, n, whole.cells[n]) for n, sheet in enumerate(sheets)]
+
+
+def _naming(shared: Sequence[SharedColumn]) -> list[SharedColumn]:
+    """The column that names the examples best, and any that are needed beside it."""
+    best = max(filter(_names_examples, shared), key=lambda c: (c.overlap, c.count), default=None)
+    if best is None:
+        return []
+    if best.is_unique:
+        return [best]
+    # Names may restart in each suite, or the like.
+    return [
+        best,
+        *(c for c in shared if c is not best and _describes(c) and c.overlap == 1 < c.count),
+    ]
+
+
+def _jointly_naming(sheets: Sequence[Sheet], shared: Sequence[SharedColumn]) -> list[SharedColumn]:
+    """Columns such as a video and a frame, which together tell the same rows apart in each file."""
+    alike = [c for c in shared if c.overlap == 1 < c.count and c.has_same_cells]
+    alike.sort(key=lambda column: -column.count)
+    for size in range(2, min(len(alike), _MOST_PARTS) + 1):
+        whole = _joined(sheets, alike[:size])
+        if whole.is_unique and whole.count >= _FEWEST_NAMES and whole.has_same_cells:
+            return [] if _in_step(sheets, whole) else alike[:size]
+    return []
+
+
+def _joined(sheets: Sequence[Sheet], key: Sequence[SharedColumn]) -> SharedColumn:
+    ids = [together(sheet.grid, [c.places[n] for c in key]) for n, sheet in enumerate(sheets)]
+    return SharedColumn(key[0].name, key[0].places, ids)
 
 
 def shared_columns(sheets: Sequence[Sheet], options: ReadOptions) -> list[SharedColumn]:
     """Apart from those that are named as results or as measurements."""
-    headers = [Header(sheet.grid, sheet.columns, options.ignore).folds for sheet in sheets]
-    places = [{fold: j for j, fold in header.items()} for header in headers]
-    chosen = set(names.places(options.candidates, sheets[0].grid.names))
-    found = []
-    for fold, j in list(places[0].items())[:_MOST_COLUMNS]:
-        is_result = names.is_of_a_result(fold) or names.is_measure(fold) or j in chosen
-        if all(fold in each for each in places) and not is_result:
-            own = [each[fold] for each in places]
-            cells = [identities(s.grid.cells(at)) for s, at in zip(sheets, own, strict=True)]
-            found.append(SharedColumn(sheets[0].grid.names[j], own, cells))
+    first, *others = (_telling_columns(sheet, options) for sheet in sheets)
+    found: list[SharedColumn] = []
+    for fold, j in list(first.items())[:_MOST_COLUMNS]:
+        ways = product([j], *(_counterparts(fold, other, first) for other in others))
+        columns = (
+            SharedColumn(
+                sheets[0].grid.names[j],
+                own,
+                [identities(s.grid.cells(at)) for s, at in zip(sheets, own, strict=True)],
+            )
+            for own in islice(ways, _MOST_PARTS)
+        )
+        same_name = all(fold in other for other in others)
+        found += islice((each for each in columns if same_name or each.overlap >= 0.9), 1)
     return found
 
 
+def _telling_columns(sheet: Sheet, options: ReadOptions) -> dict[str, int]:
+    header = sheet.grid.names
+    chosen = set(names.places(options.candidates, header))
+    free = Header(sheet.grid, sheet.columns, options.ignore).folds
+    return {
+        fold: j
+        for j, fold in ((j, names.in_words(header[j])) for j in free if j not in chosen)
+        if names.is_reference(fold) or not (names.is_of_a_result(fold) or names.is_measure(fold))
+    }
+
+
+def _counterparts(fold: str, theirs: Mapping[str, int], ours: Mapping[str, int]) -> list[int]:
+    """One tool's ``question`` may be another's ``prompt``."""
+    if fold in theirs:
+        return [theirs[fold]]
+    others = [j for other, j in theirs.items() if other not in ours and _is_naming(other)]
+    return others if _is_naming(fold) else []
+
+
+def _is_naming(fold: str) -> bool:
+    return names.is_name(fold) or names.is_question(fold)
+
+
 def _describes(column: SharedColumn) -> bool:
-    fold = names.folded(column.name)
+    fold = names.in_words(column.name)
     return names.is_name(fold) or names.is_category(fold) or names.is_asked(fold)
 
 
 def _names_examples(column: SharedColumn) -> bool:
     """Under any other name, it must be text or whole numbers, nearly all distinct and shared."""
-    if names.is_name(fold := names.folded(column.name)) or names.is_question(fold):
+    if _is_naming(names.in_words(column.name)):
         return column.overlap >= 0.5 and column.count > 1
     first = column.cells[0]
     if column.count < max(0.9 * min(map(len, column.cells)), _FEWEST_NAMES):

@@ -103,7 +103,7 @@ def check_splits(files: Sequence[str], stacking: bool = True) -> None:
 
 
 def partitions(files: Sequence[str]) -> list[dict[str, str]]:
-    """What each file's folders say of its rows, where they are named ``key=value`` as by Hive."""
+    """What each file's path says of its rows: folders named ``key=value`` as by Hive, or a fold."""
     found = [
         {
             names.cleaned(unquote(key)): ""
@@ -113,6 +113,9 @@ def partitions(files: Sequence[str]) -> list[dict[str, str]]:
         }
         for file in files
     ]
+    for each, file in zip(found, files, strict=True):
+        for fold in re.findall(r"(?i)(?<![a-z])fold[-_ ]?(\d+)", file)[-1:]:
+            each.setdefault("fold", fold)
     keys = [key for key in found[0] if all(key in each for each in found)]
     # A folder above them all, such as lr=0.1, is only where the table lies.
     keys = [key for key in keys if len({each[key] for each in found}) > 1]

@@ -70,7 +70,8 @@ class Collapsed(NamedTuple):
     """The losses with one row for each example, and what was done about its repeats.
 
     ``gaps`` counts each candidate's missing results. Its repeats were ``averaged``, or were
-    ``uneven``. ``surplus`` is the share of the uneven attempts that was set aside.
+    ``uneven``. ``surplus`` is the share of the uneven attempts that was set aside. ``alike``
+    says that all the candidates made equally many.
     """
 
     losses: Bools | Floats
@@ -79,6 +80,7 @@ class Collapsed(NamedTuple):
     averaged: Bools
     uneven: Bools
     surplus: float = 0.0
+    alike: bool = True
 
 
 def collapse(
@@ -88,12 +90,14 @@ def collapse(
     unit: Ints,
     first: Ints,
     ordered: bool,
+    planned: bool = False,
 ) -> Collapsed:
     """Average a candidate's repeats if it has equally many of each example that it attempted.
 
     Otherwise their number may depend on their outcome, as when a failure is retried, and only the
     first attempt is a fair draw. Unless the rows are ``ordered``, any of them may be the first. So
     the worst counts, and its excess over the best is unknown, as the loss of a missing cell is.
+    Where their number was ``planned``, an attempt that is absent is one more missing cell.
     """
     order = np.argsort(unit, kind="stable")
     starts = unit[order].searchsorted(np.arange(len(first)))
@@ -108,13 +112,14 @@ def collapse(
     earlier = np.zeros(absent.shape, bool)
     earlier[order[:-1]] = (unit[order][1:] == unit[order][:-1])[:, None] & ~absent[order[1:]]
     uneven |= (most > 1) & ~(earlier & (losses < 1)).any(axis=0) & (losses < 1).any(axis=0)
-    averaged = ~uneven & (most > 1)
+    uneven &= not planned
+    averaged, lost = ~uneven & (most > 1), most - attempts
 
     def merged(values: Bools | Floats) -> Bools | Floats:
         if not averaged.any():
             return values[first]
         return np.where(
-            averaged & (attempts > 0), total(values) / np.maximum(most, 1), values[first]
+            averaged & (attempts > 0), (total(values) + lost) / np.maximum(most, 1), values[first]
         )
 
     kept: Any = merged(losses)
@@ -132,4 +137,4 @@ def collapse(
     surplus = float(
         np.maximum(attempts[:, uneven] - 1, 0).sum() / max(attempts[:, uneven].sum(), 1)
     )
-    return Collapsed(kept, unknown, gaps, averaged, uneven, surplus)
+    return Collapsed(kept, unknown, gaps, averaged, uneven, surplus, not np.ptp(most))

@@ -77,9 +77,18 @@ def pivot(source: str, header: Sequence[str], records: LongCells, options: ReadO
     grid = Grid(source, header, [Piece(codes, words, np.arange(len(codes)))], locate=locate)
     context = {name: words[first][row_unit] for name, words in records.context.items()}
     ids = records.ids[first][row_unit]
-    return Sheet(
-        grid, grid.all_columns, ids, labels, groups, records.label_name, slices, context=context
-    )
+    versions = {
+        name: [np.where(at < 0, len(words) - 1, cells[at]) for at in origin.T[:MOST_CONTEXT]]
+        for name, cells in records.context.items()
+        if _must_agree(name) and (cells != cells[first][unit]).any()
+    }
+    sheet = Sheet(grid, grid.all_columns, ids, labels, groups, records.label_name, slices)
+    return replace(sheet, context=context, versions=versions)
+
+
+def _must_agree(name: str) -> bool:
+    """Whether it could matter if the candidates had different cells in a column."""
+    return names.is_split(names.in_words(name)) or names.is_asked(name)
 
 
 _ABOUT_CANDIDATES = names.TOTALS | {"temperature", "rank", "params", "parameters", "size", "notes"}
@@ -175,6 +184,7 @@ def widened(sheet: Sheet, options: ReadOptions) -> Sheet:
         headings=grid.names,
         notes=sheet.notes,
         runs=sheet.runs,
+        planned=sheet.planned,
     )
 
 

@@ -19,6 +19,8 @@ from occamkit.tables.formats.detect import only_results
 from occamkit.tables.formats.excel import check_calculated
 from occamkit.tables.formats.header import reads_as_data
 from occamkit.tables.grid import Grid
+from occamkit.tables.layout.attempts import Attempts, attempts_in
+from occamkit.tables.layout.keys import together
 from occamkit.tables.layout.totals import without_totals
 from occamkit.tables.lexicon import identities, spelled_once
 from occamkit.tables.options import ReadOptions
@@ -53,7 +55,11 @@ class Sheet:
 
     ``dependence`` says why the rows are grouped or the like, where the user did not ask for that.
     ``folds`` is the column that gave the slices, if those are folds. ``runs`` counts the seeds
-    behind an example's attempts. ``assumes`` are clauses that the reading adds to a certificate.
+    behind an example's attempts. ``planned`` says that their number was fixed beforehand, so that
+    an absent one is a missing result. ``assumes`` are clauses that the reading adds to a
+    certificate. ``versions`` holds each candidate's own cells of a column in the ``context``, where
+    those differ. ``trained`` describes the training rows, and ``class_rows`` counts each class's
+    rows, where some rows have since been left out.
     """
 
     grid: Grid
@@ -79,13 +85,18 @@ class Sheet:
     dependence: Dependence | None = None
     folds: str | None = None
     runs: int | None = None
+    planned: bool = False
     assumes: tuple[str, ...] = ()
+    versions: Mapping[str, Sequence[Ints]] = field(default_factory=dict)
+    trained: Mapping[str, pl.Series] = field(default_factory=dict)
+    class_rows: Ints | None = None
 
     def keep_rows(self, keep: Bools) -> "Sheet":
         columns = {name: getattr(self, name) for name in ("ids", "labels", "groups", "slices")}
         kept = {name: words[keep] for name, words in columns.items() if words is not None}
         grid, context = self.grid.keep_rows(keep), {k: v[keep] for k, v in self.context.items()}
-        return replace(self, grid=grid, context=context, **kept)
+        versions = {name: [words[keep] for words in each] for name, each in self.versions.items()}
+        return replace(self, grid=grid, context=context, versions=versions, **kept)
 
     @property
     def known_classes(self) -> Sequence[str]:
@@ -171,7 +182,7 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
     check_calculated(grid, options.ignore)
     if by is not None:
         grid = _respelled(grid, by, options.exact_labels)
-    keys, ordered = [j for j in (id, *more_ids) if j is not None], False
+    keys = [j for j in (id, *more_ids) if j is not None]
     whose = names.places(options.long, grid.names)[:1]  # The candidates' column in a long table.
     if not whose and header.like(names.VALUES):
         whose = header.like(names.CANDIDATES)
@@ -187,8 +198,11 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
         ):
             keys.append(part)
             header.free.pop(part)
-    if keys and (counters := header.like([names.ATTEMPTS, names.SEEDS])):
-        grid, ordered = _in_order_of_attempts(grid, [*keys, *whose], counters[0])
+    attempts = Attempts(grid)
+    if keys:
+        counters, seeds = header.like([names.ATTEMPTS, names.SEEDS]), [names.TRAINING_SEEDS]
+        attempts = attempts_in(grid, [*keys, *whose], counters, header.like(seeds))
+    grid = attempts.grid
     if grid.empty_rows and only_results(grid.names, options):
         notes += (empty_rows_note(grid.empty_rows),)
     ids, labels, groups, slices = (
@@ -207,24 +221,15 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
         slices,
         context=context,
         indexed=id == index,
-        ordered=ordered,
+        ordered=attempts.ordered,
         id_columns=keys,
         id_name=None if id is None else grid.names[id],
         headings=grid.names,
         notes=notes,
         cost=cost,
-        runs=_runs(grid, [*keys, *whose], header) if keys else None,
+        runs=attempts.runs,
+        planned=attempts.planned,
     )
-
-
-def _runs(grid: Grid, keys: Sequence[int], header: Header) -> int | None:
-    """The most seeds with which a candidate was run on one example, if there are several."""
-    for j in header.like([names.TRAINING_SEEDS]):
-        seeds = pl.DataFrame({"key": together(grid, keys), "seed": identities(grid.cells(j))})
-        most = int(seeds.group_by("key").n_unique()["seed"].to_numpy().max())
-        if most > 1:
-            return most
-    return None
 
 
 def empty_rows_note(count: int) -> Note:
@@ -242,26 +247,6 @@ def _respelled(grid: Grid, column: int, exact: bool) -> Grid:
     cells = grid.cells(column)
     once = spelled_once(cells, exact)
     return grid if once.equals(identities(cells)) else grid.with_column(column, once)
-
-
-def together(grid: Grid, columns: Sequence[int]) -> pl.Series:
-    """One text for each row's cells in some columns. It is empty if they all are."""
-    cells = pl.DataFrame({str(j): identities(grid.cells(j)) for j in columns})
-    escaped = pl.all().str.replace_all(r"[/\\]", r"\$0")
-    return cells.select(pl.concat_str(escaped, separator="/").str.replace("^/+$", "")).to_series()
-
-
-def _in_order_of_attempts(grid: Grid, keys: Sequence[int], counter: int) -> tuple[Grid, bool]:
-    """The rows by their attempts' numbers, and whether those show every example's first attempt."""
-    number = grid.cells(counter).str.strip_chars().cast(pl.Float64, strict=False)
-    rows = pl.DataFrame({"key": together(grid, keys), "n": number})
-    if number.has_nulls() or rows.n_unique() < grid.rows:
-        return grid, False
-    if rows.select((pl.col("n").diff().over("key") < 0).any()).item():
-        grid = grid.reordered(np.argsort(number.to_numpy(), kind="stable"))
-    # A few first attempts may be lost. Many may have been dropped for failing.
-    lowest = rows.group_by("key").min()["n"].to_numpy()
-    return grid, bool((lowest == lowest.min()).mean() >= 0.9)
 
 
 def name_columns(grid: Grid) -> tuple[Grid, Ints, int | None]:

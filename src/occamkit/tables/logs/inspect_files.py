@@ -163,7 +163,7 @@ def _sample(sample: Record, place: str, name: str) -> Sample:
         epoch=epoch,
         content=content,
         values=values,
-        about=facts(sample.get("metadata")),
+        about={"input": f"{str(question)[:50]} {content}"} | facts(sample.get("metadata")),
         place=place,
         uuid=field(sample, "uuid", str, place, ""),
         unjudged=frozenset(unjudged),

@@ -9,6 +9,7 @@ from occamkit.errors import TableError, quoted
 from occamkit.spelling import option
 from occamkit.tables.formats.json_text import parse_json
 from occamkit.tables.formats.source import Source
+from occamkit.tables.names import with_nested_people
 
 Record = dict[str, Any]
 
@@ -72,8 +73,11 @@ def records(parent: Record, key: str, place: str) -> list[Record]:
 
 
 def facts(value: object) -> dict[str, str]:
-    """The plain values in an object, as short texts that are equal where the values are."""
-    items = value.items() if isinstance(value, dict) else ()
+    """The plain values in an object, as short texts that are equal where the values are.
+
+    A person who is named one level down counts too, under a key such as ``source.user_id``.
+    """
+    items = with_nested_people(value).items() if isinstance(value, dict) else ()
     texts = {key: str(each) for key, each in items if isinstance(each, str | int | float)}
     return {
         k: text if len(text) < 80 else f"{text[:50]} {digest(text)}" for k, text in texts.items()

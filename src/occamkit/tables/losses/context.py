@@ -40,7 +40,7 @@ def columns_like(
     header, columns = sheet.grid.names, []
     named = set(names.places(options.candidates, header))
     for place, j in enumerate([] if sheet.certain else sheet.columns.tolist()):
-        by_name = not header[j][-2:].isdigit() and wanted(names.folded(header[j]))
+        by_name = not header[j][-2:].isdigit() and wanted(names.in_words(header[j]))
         if j not in named and (by_name or (also is not None and also[place])):
             columns.append(j)
     return _by_name(sheet, np.array(columns, np.intp), options, wanted)
@@ -59,9 +59,19 @@ def _by_name(
         return np.where(grid.words.gather(words).is_in(["", ABSENT]).to_numpy(), more, words)
 
     found = {name: reduce(filled, map(grid.column, each)) for name, each in places.items()}
-    found |= {name: words for name, words in sheet.context.items() if wanted(names.folded(name))}
+    found |= {name: words for name, words in sheet.context.items() if wanted(names.in_words(name))}
     waived = _waived(list(found), options)
     return {name: words for name, words in found.items() if name not in waived}
+
+
+def versions_of(sheet: Sheet, name: str, words: Ints) -> Sequence[Ints]:
+    """Each candidate's own cells in a column of these ``words``, if they have their own."""
+    own = (
+        [] if sheet.certain else [j for j in sheet.columns.tolist() if sheet.grid.names[j] == name]
+    )
+    if len(own) > 1:
+        return [*map(sheet.grid.column, own[:MOST_CONTEXT])]
+    return sheet.versions.get(name, [words])
 
 
 def _waived(header: Sequence[str], options: ReadOptions) -> set[str]:

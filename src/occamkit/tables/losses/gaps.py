@@ -9,13 +9,13 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from occamkit.errors import TableError, counted
+from occamkit.errors import Refusal, TableError, counted, listed
 from occamkit.notes import Mend
 from occamkit.numerics.arrays import Bools, Ints
 from occamkit.spelling import option
 from occamkit.tables.layout.repeats import number_ids
 from occamkit.tables.layout.roles import Sheet
-from occamkit.tables.lexicon import Lexicon
+from occamkit.tables.lexicon import Lexicon, identities, spelling_keys
 from occamkit.tables.losses.cells import Cells
 from occamkit.tables.options import ReadOptions
 
@@ -23,8 +23,10 @@ _LONGEST = 200
 # Signs that may tell two classes apart, as in A+, C# and -5, are not among these.
 _AROUND = r"""\s"'`*_\p{Sc}\p{Pi}\p{Pf}"""
 _LEAD = r"(?:the )?(?:final |correct )?(?:answer|label)(?: is:?|:)"
-_BEFORE = rf"(?i)^(?:[{_AROUND}(\[{{<]|{_LEAD})+"
-_AFTER = rf"[{_AROUND})\]}}>.!,;:?。]+$"
+_OPENING = r"<(?:answer|label|output|result|s)>|\\(?:boxed|text|textbf)\{"
+_CLOSING = r"</\w+>|<\|\w+\|>|<(?:eos|end_of_turn)>"
+_BEFORE = rf"(?i)^(?:{_OPENING}|[{_AROUND}(\[{{<]|{_LEAD})+"
+_AFTER = rf"(?:{_CLOSING}|[{_AROUND})\]}}>.!,;:?。])+$"
 
 
 def nearly_labels(words: pl.Series, labels: pl.Series, rows: int, options: ReadOptions) -> Bools:
@@ -61,15 +63,16 @@ def near_misses(
 def without_gaps(cells: Cells) -> Cells:
     """Only the examples for which every candidate has its results."""
     sheet, grid = cells.sheet, cells.sheet.grid
-    if not grid.count(cells.missing, cells.columns).any():
+    if not (sheet.planned or grid.count(cells.missing, cells.columns).any()):
         return cells
     example: Ints = np.arange(grid.rows)
     if sheet.ids is not None:
         example, _ = number_ids(grid.words, sheet.ids, grid.place)
     absent = grid.lookup(cells.lexicon.absent, cells.columns)
-    attempted = np.zeros((int(example.max()) + 1, absent.shape[1]), bool)
-    np.logical_or.at(attempted, example, ~absent)
-    lacking = np.asarray(~attempted.all(axis=1))
+    attempts = np.zeros((int(example.max()) + 1, absent.shape[1]), np.int32)
+    np.add.at(attempts, example, ~absent)
+    due = np.maximum(attempts.max(axis=0), 1) if sheet.planned else 1
+    lacking = np.asarray((attempts < due).any(axis=1))
     lacking[example[(grid.lookup(cells.missing, cells.columns) & ~absent).any(axis=1)]] = True
     sheet = skipping(sheet, lacking, example)
     return replace(cells.keep_rows(~lacking[example]), sheet=sheet)
@@ -85,6 +88,18 @@ def skipping(sheet: Sheet, lacking: Bools, example: Ints) -> Sheet:
         )
     if not lacking.any():
         return sheet
+    if sheet.slices is not None:
+        every, kept = identities(sheet.grid.words.gather(sheet.slices)), ~lacking[example]
+        if emptied := sorted(set(every) - set(every.filter(kept)) - {""}):
+            raise Refusal(
+                "missing-slices",
+                f"{sheet.grid.source}: every row of {listed(emptied)} lacks some candidate's "
+                f"result, so {option('gaps', 'skip')} leaves nothing to certify there. Run the "
+                f"candidates on those rows, or pass {option('gaps', 'wrong')}.",
+            )
+    if sheet.labels is not None:
+        labels = spelling_keys(sheet.grid.words.gather(sheet.labels))
+        sheet = replace(sheet, class_rows=labels.unique_counts().to_numpy())
     rows = f"{counted(int(lacking.sum()), 'row')} of {len(lacking):,}"
     mend = Mend("missing", f"Left out {rows}, where some candidate has no clear result.")
     sheet = sheet.keep_rows(~lacking[example]).noted(mend)

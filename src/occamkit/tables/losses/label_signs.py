@@ -9,6 +9,7 @@ from occamkit.errors import quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.spelling import option
+from occamkit.tables import names
 from occamkit.tables.grid import distinct
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon, identities
@@ -16,18 +17,19 @@ from occamkit.tables.losses.context import columns_like, texts_of
 from occamkit.tables.losses.looks import fractions
 from occamkit.tables.options import ReadOptions
 from occamkit.tables.signs.labels import chosen_labels, marker_notes, merged_note, told_apart
+from occamkit.tables.signs.patterns import ranges_of
 from occamkit.tables.signs.values import Values
 
 _WITNESSES = 64
 _FEW_WITNESSES = 4
-_CONFIDENCES = {"confidence", "prob", "proba", "probability", "score", "margin", "entropy"}
+_MOST_CLASSES = 100
 
 
 def markers(sheet: Sheet, lexicon: Lexicon, columns: Ints, options: ReadOptions) -> Iterator[Note]:
     """Labels such as -100."""
     assert sheet.labels is not None
     used = sheet.labels[np.unique(lexicon.key[sheet.labels], return_index=True)[1]]
-    if options.missing or not lexicon.number[used].all():
+    if "" in options.missing or len(used) > _MOST_CLASSES:
         return
     classes = texts_of(sheet, used)
 
@@ -64,16 +66,26 @@ def chosen(
     def witnesses() -> Iterator[tuple[str, Ints]]:
         some = columns[:_WITNESSES]
         said, answered = grid.lookup(lexicon.key, some), ~grid.lookup(missing, some).any(axis=1)
-        if not options.scores:
-            agree = (said == said[:, :1]).all(axis=1)
-            yield "whether the candidates agree", np.where(answered, agree, -1)
+        if options.scores:
+            scores = np.nan_to_num(grid.lookup(lexicon.value, some), nan=0.5)
+            said = (scores > (0.5 if scores.min() >= 0 and scores.max() <= 1 else 0)).astype(int)
+        agree = (said == said[:, :1]).all(axis=1)
+        yield "whether the candidates agree", np.where(answered, agree, -1)
         others = {grid.names[j]: grid.column(j) for j in some[:_FEW_WITNESSES].tolist()}
-        others |= columns_like(whole, options, _CONFIDENCES.__contains__)
+        others |= columns_like(whole, options, _may_choose)
         for name, words in others.items():
             column = Values.of(name, texts_of(whole, words))
-            yield quoted(name), np.where(column.known, column.kinds, -1)
+            yield quoted(name), np.where(column.known, ranges_of(column), -1)
 
     yield from chosen_labels(lacking, witnesses())
+
+
+def _may_choose(fold: str) -> bool:
+    """Whether a column may have chosen the rows. Others only say which rows have a label."""
+    words = set(fold.split("_"))
+    if words & {"label", "class", "split", "subset"}:
+        return False
+    return bool(words & names.CONFIDENCES) or names.is_topic(fold) or names.is_row_time(fold)
 
 
 def with_ties(whole: Sheet, lexicon: Lexicon, missing: Bools, columns: Ints) -> Sheet | None:

@@ -16,7 +16,7 @@ from occamkit.numerics.arrays import Bools, Ints
 from occamkit.spelling import option
 from occamkit.tables.grid import encodable
 from occamkit.tables.layout.roles import Sheet
-from occamkit.tables.lexicon import Lexicon, identities
+from occamkit.tables.lexicon import Lexicon, among, identities
 from occamkit.tables.options import ReadOptions
 from occamkit.tables.unlabelled import Skipped
 
@@ -35,9 +35,7 @@ def missing_words(
     grid, labels, missing, notes = sheet.grid, sheet.labels, lexicon.missing.copy(), []
     fold = str if options.exact_labels else str.lower
     if options.missing:
-        texts = grid.words.str.strip_chars()
-        texts = texts if options.exact_labels else texts.str.to_lowercase()
-        named = texts.is_in([fold(word.strip()) for word in options.missing]).to_numpy()
+        named = among(grid.words, options.missing, options.exact_labels)
         return sheet, lexicon.blank | named, ()
     doubtful = labels[missing[labels] & ~lexicon.blank[labels]]
     for word in doubtful[np.unique(lexicon.key[doubtful], return_index=True)[1]].tolist():

@@ -39,7 +39,10 @@ from occamkit.tables.losses.structure import with_structure
 from occamkit.tables.names import VALUES, folded, is_question, is_role, is_topic
 from occamkit.tables.options import ReadOptions
 from occamkit.tables.signs.statistics import signatures
+from occamkit.tables.signs.values import Values
 from occamkit.tables.unlabelled import Skipped
+
+_FIRST_IDS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,6 +112,7 @@ class Outcomes(TableInfo):
     own_ids: pl.Series | None = None  # As they are written, without their slices.
     settled: Settled = field(default_factory=Settled)
     questions: Mapping[str, pl.Series] = field(default_factory=dict)
+    trained: Mapping[str, pl.Series] = field(default_factory=dict)
     example: Ints | None = None
     only_gain: bool = False
 
@@ -158,6 +162,8 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
     if answers is not None and len(first) < grid.rows:
         obstacle = f"{grid.source} repeats an example, but votes and scores need one row for each."
         raise cannot_combine(sheet.dependence, obstacle)
+    if missing is None and sheet.planned and len(set(np.bincount(unit).tolist())) > 1:
+        missing = np.zeros(cells.losses.shape, bool)  # Whole rows are absent.
     none = np.zeros(len(names), bool)
     gaps = none.astype(int) if missing is None else column_counts(missing)
     # A gap that the user calls a mistake is as sure as any other.
@@ -166,7 +172,7 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
     if len(first) < grid.rows:
         _check_repeats(cells, unit, options)
         absent = grid.lookup(lexicon.absent, columns)
-        result = collapse(cells.losses, unsure, absent, unit, first, sheet.ordered)
+        result = collapse(cells.losses, unsure, absent, unit, first, sheet.ordered, sheet.planned)
     elif sheet.groups is None:
         others = sheet.columns[~roles.kept & ~roles.named].tolist()
         notes += hidden_repeats(grid, others, sheet.ids is not None and not sheet.indexed)
@@ -177,15 +183,20 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
     ids = None if sheet.ids is None else identities(grid.words.gather(sheet.ids[first]))
     own_ids = grid.words.gather(sheet.context[OWN_ID][first]) if OWN_ID in sheet.context else ids
     context = {n: grid.words.gather(w[first]) for n, w in context_of(cells, options).items()}
+    if own_ids is not None and Values.of("", own_ids.head(_FIRST_IDS)).seconds is not None:
+        context.setdefault(sheet.id_name or OWN_ID, own_ids)  # The results may drift with them.
     said = said_in(cells, len(first) < grid.rows, options)
     remarks, assumes = list(grid.remarks), [*sheet.assumes, *_mix_of_topics(context)]
-    runs = sheet.runs if result.averaged.any() else None
-    if runs is not None:
+    runs = None
+    if sheet.runs is not None and result.averaged.any():
+        runs = sheet.runs if result.alike else None
         message = (
             f"Each setting has {runs} seeds, so the claim is about the mean of these {runs} runs."
+            if runs
+            else "The settings differ in their number of seeds. Each is judged by its runs' mean."
         )
         notes.append(Mend("seeds", f"{message} A run with a new seed may do worse."))
-        assumes.append(f"you will use these {runs} runs, and no new seed")
+        assumes.append(f"you will use these {f'{runs} ' if runs else ''}runs, and no new seed")
     if slices is not None and sheet.folds is None:
         remarks.append(
             f"The rows fall into {counted(slices.n_unique(), 'slice')} by {quoted(options.by)}."
@@ -223,6 +234,8 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         settled=_settled(cells)._replace(named=() if isinstance(said, str) else said.classes),
         skipped=cells.skipped,
         has_gaps=unsure is not None,
+        trained=sheet.trained,
+        class_rows=sheet.class_rows,
         questions={
             fold: texts for name, texts in context.items() if is_question(fold := folded(name))
         },

@@ -4,21 +4,22 @@ Each shows a fault in the plain reading, and its remedy too. So the remedy is ap
 user accepts the fault.
 """
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from occamkit.errors import counted, quoted
+from occamkit.errors import TableError, counted, quoted
 from occamkit.notes import Mend, Note
 from occamkit.numerics.arrays import Bools, Ints
 from occamkit.spelling import option
 from occamkit.tables import names
 from occamkit.tables.dependence import Dependence
 from occamkit.tables.grid import distinct
-from occamkit.tables.layout.roles import Sheet
-from occamkit.tables.lexicon import Lexicon, identities, spelling_keys
-from occamkit.tables.losses.context import columns_like, set_aside, texts_of
+from occamkit.tables.layout.roles import OWN_ID, Sheet
+from occamkit.tables.lexicon import ABSENT, Lexicon, identities, spelling_keys
+from occamkit.tables.losses.context import columns_like, set_aside, texts_of, versions_of
 from occamkit.tables.options import ReadOptions
 from occamkit.tables.signs import splits
 from occamkit.tables.signs.people import grouping, names_people
@@ -26,24 +27,54 @@ from occamkit.tables.signs.values import Values
 
 
 def with_structure(sheet: Sheet, options: ReadOptions) -> Sheet:
-    sheet = _without_training_rows(sheet, options)
+    sheet = _without_training_rows(sheet.noted(*_moved_questions(sheet, options)), options)
     return _grouped_by_people(_sliced_by_folds(sheet, options), options)
 
 
-def _without_training_rows(sheet: Sheet, options: ReadOptions) -> Sheet:
-    grid = sheet.grid
-    says_train = grid.words.str.contains(r"(?i)^\W*train\w*(?: \w+)?\W*$").to_numpy()
-    if sheet.labels is not None and says_train[sheet.labels].any():  # There it is a class.
-        says_train = np.zeros_like(says_train)
-    holding = grid.count(says_train, sheet.columns) > 0
-    columns = columns_like(sheet, options, names.SPLIT_FLAGS.__contains__, holding)
-    columns |= {name: words for name, words in sheet.context.items() if says_train[words].any()}
+def _moved_questions(sheet: Sheet, options: ReadOptions) -> Iterator[Note]:
+    """Candidates that were asked the same questions, but under other ids."""
+    for name in columns_like(sheet, options, names.is_question).keys() & sheet.versions.keys():
+        first, *others = (texts_of(sheet, words) for words in sheet.versions[name])
+        for other in others:
+            moved = (other != first) & other.is_in(first.implode()) & (other != ABSENT)
+            if first.n_unique() * 2 > len(first) and (moved & (first != ABSENT)).sum() > 1:
+                message = (
+                    f"The candidates have the values of {quoted(name)} under different ids, so the "
+                    f"ids would pair the wrong rows. Pass {option('id', name)}."
+                )
+                yield Note("by-position", message, serious=True)
+                return
+
+
+def _marking(
+    sheet: Sheet, options: ReadOptions, wanted: Callable[[str], bool], pattern: str
+) -> dict[str, Ints]:
+    """The columns with a ``wanted`` name, and those with a word that fits the ``pattern``."""
+    marks = sheet.grid.words.str.contains(pattern).to_numpy()
+    if sheet.labels is not None and marks[sheet.labels].any():  # There it is a class.
+        marks = np.zeros_like(marks)
+    unwaived = replace(options, ignore=())
+    columns = columns_like(sheet, unwaived, wanted, sheet.grid.count(marks, sheet.columns) > 0)
+    columns |= {name: words for name, words in sheet.context.items() if marks[words].any()}
+    columns |= {
+        n: sheet.context[n] for n in sheet.versions if n in sheet.context and not names.is_asked(n)
+    }
     if sheet.slices is not None and options.by is not None:
-        columns[options.by] = sheet.slices
+        columns = {options.by: sheet.slices} | columns
+    return columns
+
+
+def _without_training_rows(sheet: Sheet, options: ReadOptions) -> Sheet:
+    """Where each candidate has its own split, only the rows that none learned from count."""
     marked: dict[str, Bools] = {}
-    for name, words in columns.items():
-        if (rows := splits.training_rows(Values.of(name, texts_of(sheet, words)))) is not None:
-            marked[name], sheet = rows, set_aside(sheet, name, words, keep=False)
+    for name, words in _marking(sheet, options, names.is_split_flag, splits.MARKS_TRAINING).items():
+        columns = [Values.of(name, texts_of(sheet, own)) for own in versions_of(sheet, name, words)]
+        if found := [rows for rows in map(splits.training_rows, columns) if rows is not None]:
+            marked[name] = np.any(found, axis=0)
+            sheet = set_aside(sheet, name, words, keep=names.is_asked(name))
+    if sheet.labels is not None and not marked:
+        for name, words in columns_like(sheet, options, "is_valid".__eq__).items():
+            sheet = sheet.noted(*splits.validation_flag(Values.of(name, texts_of(sheet, words))))
     if (
         sheet.ids is not None
         and (rows := splits.training_ids(texts_of(sheet, sheet.ids))) is not None
@@ -60,17 +91,33 @@ def _without_training_rows(sheet: Sheet, options: ReadOptions) -> Sheet:
         f"{option('accept', splits.TRAINING_ROWS)}."
     )
     trained = np.any(list(marked.values()), axis=0)
+    if trained.all():
+        raise TableError(
+            f"{sheet.grid.source}: by {quoted(name)}, some candidate learned from every row. Give "
+            "all of them the same split."
+        )
+    naming = columns_like(sheet, options, names.may_name_rows)
+    naming |= {} if sheet.ids is None else {OWN_ID: sheet.ids}
+    if sheet.groups is not None and options.group is not None:
+        naming[options.group] = sheet.groups
+    sheet = replace(sheet, trained={n: texts_of(sheet, w[trained]) for n, w in naming.items()})
+    for other, words in naming.items():
+        column = Values.of(other, texts_of(sheet, words))
+        if other == options.group or names_people(column):
+            sheet = sheet.noted(*splits.seen_in_training(column, trained))
     return sheet.keep_rows(~trained).noted(Mend(splits.TRAINING_ROWS, message))
 
 
 def _sliced_by_folds(sheet: Sheet, options: ReadOptions) -> Sheet:
     """Each fold's model learned from the other folds' rows, so only its own rows certify it."""
-    columns = columns_like(sheet, options, lambda f: names.is_fold(f) or names.may_number_folds(f))
-    if sheet.slices is not None and options.by is not None:
-        columns = {options.by: sheet.slices} | columns
-    for name, words in columns.items():
+
+    def is_named(fold: str) -> bool:
+        return names.is_fold(fold) or names.may_number_folds(fold)
+
+    for name, words in _marking(sheet, options, is_named, splits.MARKS_FOLD).items():
         if not splits.names_folds(column := Values.of(name, texts_of(sheet, words))):
             continue
+        own = [Values.of(name, texts_of(sheet, each)) for each in versions_of(sheet, name, words)]
         sheet = set_aside(sheet, name, words, keep=False)
         dependence = Dependence(
             splits.FOLDS,
@@ -84,6 +131,9 @@ def _sliced_by_folds(sheet: Sheet, options: ReadOptions) -> Sheet:
             return sheet.noted(dependence.fault(f"That does not go with {option('by')}."))
         if not column.follows(_examples(sheet)):
             return sheet.noted(dependence.fault("Some examples are in several folds."))
+        if not all(each.follows(column.as_groups()) for each in own):
+            said = "The candidates have different folds. Give all of them the same."
+            return sheet.noted(Note(splits.FOLDS, f"{dependence.evidence} {said}", serious=True))
         mend = dependence.mend(
             "Each fold certifies its own model, and the claim is about their mean."
         )

@@ -1,19 +1,27 @@
 """Signs in the inputs of a learner, where a column that foretells the label may be a feature."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from occamkit.errors import TableError, counted
-from occamkit.notes import Note
+from occamkit.errors import TableError, counted, quoted
+from occamkit.notes import Mend, Note
 from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.tables import names
 from occamkit.tables.dependence import Dependence
-from occamkit.tables.features.frame import frame_of
-from occamkit.tables.signs.patterns import SMALL_GROUP, Advice, clustered_by, has_small_groups
+from occamkit.tables.features.frame import INDEX, frame_of
+from occamkit.tables.formats.frames import is_pandas
+from occamkit.tables.formats.in_memory import plain, series_of
+from occamkit.tables.signs.patterns import (
+    SMALL_GROUP,
+    Advice,
+    clustered_by,
+    counts_time,
+    has_small_groups,
+)
 from occamkit.tables.signs.people import names_people
 from occamkit.tables.signs.questions import COPIED_ROWS
 from occamkit.tables.signs.statistics import are_copies
@@ -22,9 +30,11 @@ from occamkit.tables.signs.values import Values
 ROW_NUMBER, ROW_TIME = "row-number", "row-time"
 _TELLING_ROWS = 20
 _MOST_COLUMNS = 200
-_COINCIDENCES = (
-    7.0  # Measurements would have so many equal pairs, and have none once in a thousand.
-)
+_COINCIDENCES = 7.0  # Amounts that should have so many equal pairs have none once in a thousand.
+_FEW_TIMES, _MANY_VALUES = 4, 100
+_FEWEST_COPIED = 10
+_FINE = 0.9
+_NEARLY_NONE = 0.05
 _ALIKE = 0.3
 _COMMONEST = 3
 
@@ -46,14 +56,41 @@ def input_columns(given: Any, rows: int) -> list[pl.Series]:
             wanted = [
                 j
                 for j, name in enumerate(frame.names)
-                if j < _MOST_COLUMNS or names.fewest_people(names.folded(name))
+                if j < _MOST_COLUMNS or may_name_people(name)
             ]
             return [frame.series(j).rename(frame.names[j]) for j in wanted]
     return []
 
 
+def index_columns(given: Any) -> list[pl.Series]:
+    """The levels of a pandas index that have a name or hold dates. They are no inputs."""
+    if not is_pandas(given):
+        return []
+    levels = map(given.index.get_level_values, range(given.index.nlevels))
+    named = {
+        names.cleaned(str(level.name or "")) or INDEX: level
+        for level in levels
+        if level.name is not None or level.dtype.kind == "M"
+    }
+    taken = {names.cleaned(str(name)) or INDEX for name in getattr(given, "columns", ())}
+    return [
+        plain(series_of(level.array, "the index")).rename(name)
+        for name, level in named.items()
+        if name not in taken
+    ]
+
+
+def sparse_halves(given: Any) -> list[pl.Series]:
+    """For a sparse matrix, a number for each half of a row, which is the same for equal halves."""
+    if not hasattr(given, "tocsr"):
+        return []
+    width = given.shape[1]
+    weights = np.random.default_rng(0).random((width, 2)) * np.eye(2)[np.arange(width) % 2]
+    return [pl.Series(half) for half in np.asarray(given.tocsr().sorted_indices() @ weights).T]
+
+
 def may_name_people(name: str) -> bool:
-    return bool(names.fewest_people(names.folded(name))) or names.is_role(name, names.IDS[:2])
+    return bool(names.fewest_people(names.in_words(name))) or names.is_role(name, names.IDS[:2])
 
 
 def people_among(columns: Iterable[pl.Series]) -> list[Values]:
@@ -64,7 +101,7 @@ def people_among(columns: Iterable[pl.Series]) -> list[Values]:
 
 def may_cluster(name: str, cells: pl.Series) -> bool:
     """A category that predicts is a feature, unless it is named like a site or is very fine."""
-    if names.is_cluster(names.folded(name)):
+    if names.is_cluster(names.in_words(name)):
         return True
     count = cells.n_unique()
     return SMALL_GROUP <= count <= 0.9 * len(cells) <= 2 * SMALL_GROUP * count
@@ -89,23 +126,43 @@ def clustered_labels(
 
 
 def counts_rows(numbers: Floats) -> bool:
-    """Whether whole numbers never coincide, although they lie so close that measurements would."""
-    if len(numbers) < _TELLING_ROWS or not (np.abs(numbers) < 2**53).all() or (numbers % 1).any():
+    """Whether whole numbers hardly ever coincide, although they lie so close that amounts would.
+
+    A counter may have a few gaps and copies, may jump, and may have been written out twice.
+    """
+    known = numbers[~np.isnan(numbers)]
+    if len(known) < _TELLING_ROWS or not (np.abs(known) < 2**53).all() or (known % 1).any():
         return False
-    steps = np.diff(np.sort(numbers)).astype(np.int64)
-    if not steps.all():
+    values, counts = np.unique(known.astype(np.int64), return_counts=True)
+    if (times := np.gcd.reduce(counts)) > 1 and (times > _FEW_TIMES or len(values) < _MANY_VALUES):
         return False
-    places = steps.sum() / np.gcd.reduce(steps) + 1
-    return bool(len(numbers) * (len(numbers) - 1) / 2 / places >= _COINCIDENCES)
+    if len(values) < _TELLING_ROWS:
+        return False
+    counts, steps = counts // times, np.diff(values)
+    steps //= np.gcd.reduce(steps)
+    # Amounts would coincide about half as often as they are next to each other.
+    expected = max(len(values) * (len(values) - 1) / (steps.sum() + 1), (steps == 1).sum()) / 2
+    return bool(counts @ (counts - 1) / 2 <= (expected - _COINCIDENCES) / 5)
 
 
 def tells_row_time(name: str, values: Floats, is_date: bool) -> bool:
     """Every row to come is later than these, so no rule about their time can carry over."""
-    fold, steps = names.folded(name), np.diff(values[~np.isnan(values)])
-    in_order = len(steps) >= _TELLING_ROWS and bool((steps >= 0).all() or (steps <= 0).all())
-    if is_date:
-        return in_order or names.is_row_time(fold)
-    return names.is_row_time(fold) and (in_order or names.is_period(fold))
+    fold, known = names.in_words(name), values[~np.isnan(values)]
+    if names.is_birth(fold):
+        return False
+    if names.is_row_time(fold):
+        return is_date or counts_time(fold, known) or _in_order(known)
+    return (is_date or names.is_period(fold)) and _in_order(known)
+
+
+def _in_order(values: Floats) -> bool:
+    """One way or the other, but for a few rows, or for rows that are a little out of place."""
+    if len(values) <= _TELLING_ROWS:
+        return False
+    steps = np.sign(
+        values[len(values) // _TELLING_ROWS :] - values[: -(len(values) // _TELLING_ROWS)]
+    )
+    return bool(steps.any() and abs(steps.sum()) >= 0.9 * np.abs(steps).sum())
 
 
 def row_numbers(columns: Sequence[pl.Series]) -> Ints:
@@ -126,8 +183,12 @@ def copies_in(columns: Sequence[pl.Series], labels: Ints) -> tuple[Dependence, I
     first = np.unique(example, return_index=True)[1]
     if len(first) == len(example):
         return None
-    telling = sum(_fineness(cells.gather(first)) for cells in columns) > 1
-    recur = telling and _TELLING_ROWS <= len(first) <= 0.75 * len(example)
+    telling = _tell_examples([cells.gather(first) for cells in columns])
+    # Copies of a rare class are few among all rows, and still decide its recall.
+    kept_by_class = np.bincount(labels[first]) / np.maximum(np.bincount(labels), 1)
+    recurring = np.bincount(labels[first], np.bincount(example) > 1)
+    in_a_class = ((kept_by_class <= 0.75) & (recurring >= _FEWEST_COPIED)).any()
+    recur = telling and (in_a_class or len(first) <= 0.75 * len(example))
     if not (recur or are_copies(example)):
         return None
     evidence = "Many rows are copies of others, far more than chance explains."
@@ -140,9 +201,36 @@ def copies_in(columns: Sequence[pl.Series], labels: Ints) -> tuple[Dependence, I
     ), example if telling else None
 
 
-def _fineness(cells: pl.Series) -> int:
-    if cells.n_unique() <= 0.8 * len(cells):
-        return 0
-    if cells.dtype.is_float():
-        return int((cells != cells.floor()).any())
-    return 2 * (cells.dtype == pl.String and Values.of("", cells.head(_MOST_COLUMNS)).is_prose)
+def _tell_examples(columns: Sequence[pl.Series]) -> bool:
+    """Whether distinct rows differ in both halves of the columns. Then none are equal by chance."""
+    if len(columns[0]) < _TELLING_ROWS:
+        return False
+    texts = (c for c in columns if c.dtype == pl.String and c.n_unique() > _FINE * len(c))
+    if any(Values.of("", cells.head(_MOST_COLUMNS)).is_prose for cells in texts):
+        return True
+    by_fineness = sorted(columns, key=lambda cells: cells.n_unique())
+    halves = by_fineness[::2], by_fineness[1::2]
+    return all(half and row_numbers(half).max() + 1 > _FINE * len(half[0]) for half in halves)
+
+
+def deciding_column(columns: Iterable[pl.Series], labels: Ints) -> str | None:
+    """A column from which nearly every label can be read off, by its kind or by its size."""
+    guessing = len(labels) - np.bincount(labels).max()
+    shuffled = np.random.default_rng(0).permutation(len(labels))
+    for cells in columns:
+        if cells.dtype.is_numeric() or cells.n_unique() <= SMALL_GROUP:
+            in_order = labels[shuffled[cells.gather(shuffled).arg_sort().to_numpy()]]
+            changes = np.count_nonzero(np.diff(in_order)) - labels.max()
+            if guessing >= _TELLING_ROWS and changes <= _NEARLY_NONE * guessing:
+                return cells.name
+    return None
+
+
+def known_in_advance(name: str, how: str, accept: Collection[str]) -> tuple[Note, str]:
+    """The question about a column that decides the label, and the assumption that goes with it."""
+    question = (
+        f"{quoted(name)} alone decides the label. Is it known at the time of predicting? If it is "
+        f"filled in only afterwards, leave it out{how}."
+    )
+    note = (Note if "leakage" in accept else Mend)("leakage", question)
+    return note, f"{quoted(name)} is known at the time of predicting"

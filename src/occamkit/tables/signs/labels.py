@@ -17,6 +17,7 @@ CHOSEN_LABELS = "chosen-labels"
 # Programs write these for no label. The first kind is hardly ever a class.
 _SURE_MARKERS = (-100, -99, -999, -9999)
 _MARKERS = (-1, -9, 99, 255, 999, 9999)
+_GAPS = ("", "?", "na", "n/a", "nan", "<na>", "#n/a")
 _FEW_UNLABELLED = 0.02
 _MOST_MERGED = 20
 
@@ -24,21 +25,25 @@ _MOST_MERGED = 20
 def markers_in(classes: pl.Series) -> list[tuple[str, bool]]:
     """The labels that stand apart from class numbers, each with whether it is surely no class."""
     numbers = classes.str.strip_chars().cast(pl.Float64, strict=False).to_numpy()
-    marked = np.isin(numbers, _SURE_MARKERS + _MARKERS)
+    sure, marked = np.isin(numbers, _SURE_MARKERS), np.isin(numbers, _SURE_MARKERS + _MARKERS)
     others = numbers[~marked]
-    if not (marked.any() and len(others) > 1 and others.min() >= 0):
-        return []
-    if others.max() > 2 * len(others) + 10:  # They are amounts.
-        return []
-    apart = marked & ((numbers < 0) | (numbers > 2 * others.max()))
-    return [(classes[n], numbers[n] in _SURE_MARKERS) for n in np.flatnonzero(apart).tolist()]
+    if not marked.any() or (~sure).sum() < 2 or (np.abs(others) > 2 * len(others) + 10).any():
+        return []  # Such as amounts.
+    apart = sure
+    if len(others) > 1 and others.min() >= 0:
+        apart = marked & ((numbers < 0) | (numbers > 2 * others.max()))
+    return [(classes[n], bool(sure[n])) for n in np.flatnonzero(apart).tolist()]
 
 
 def marker_notes(
     classes: pl.Series, is_answer: Callable[[str], bool], can_skip: bool = True
 ) -> Iterator[Note]:
     """``is_answer`` tells whether some candidate gives a word, as it would a class."""
-    for word, sure in markers_in(classes):
+    found = markers_in(classes)
+    if not can_skip:  # No reader has looked at these labels.
+        gaps = classes.str.strip_chars().str.to_lowercase().is_in(_GAPS)
+        found += [(word, True) for word in classes.filter(gaps)]
+    for word, sure in found:
         if sure or not is_answer(word):
             skip = f"pass {option('missing', word)}" if can_skip else "leave those rows out"
             waiver = option("missing", "") if can_skip else option("accept", "missing-as-class")

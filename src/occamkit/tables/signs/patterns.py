@@ -19,6 +19,7 @@ from occamkit.tables.signs.values import Values
 FEWEST_CLUSTERS = 10
 SMALL_GROUP = 20
 _FEWEST_ROWS = 20
+_LEAST_DATE = 19_000_101  # As YYYYMMDD. A Unix time is larger still.
 
 
 class Advice(NamedTuple):
@@ -45,11 +46,25 @@ def one_row_each(name: str) -> Advice:
 
 def times_of(column: Values) -> Floats | None:
     """Each row's time, in any unit, if the column tells it."""
+    if column.is_time:
+        return column.moments
     if names.is_birth(column.fold):
         return None
-    if column.seconds is None and names.is_period(column.fold):
-        return column.numbers
+    if column.seconds is None and column.numbers is not None:
+        return column.numbers if counts_time(column.fold, column.numbers) else None
     return column.seconds
+
+
+def counts_time(fold: str, numbers: Floats) -> bool:
+    """Under a name like ``time``, small numbers are durations, and large ones are dates."""
+    if names.is_period(fold):
+        return True
+    return names.is_row_time(fold) and not (numbers < _LEAST_DATE).any()
+
+
+def ranges_of(column: Values) -> Ints:
+    """A few kinds of row, where dates count as numbers."""
+    return column.kinds if column.seconds is None else Values.of_numbers("", column.seconds).kinds
 
 
 def patterns_in(
@@ -136,7 +151,7 @@ def clustered_by(
     """``least`` is the correlation within a group that counts."""
     if not FEWEST_CLUSTERS <= column.count <= 0.9 * column.known.sum():
         return
-    rows, is_time = column.known, column.seconds is not None or names.is_period(column.fold)
+    rows, is_time = column.known, column.seconds is not None or times_of(column) is not None
     numbers = None if is_time or names.is_cluster(column.fold) else column.numbers
     for what, values in results.items():
         measured = numbers is not None and not jumps_between(values[rows], numbers[rows])

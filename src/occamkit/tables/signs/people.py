@@ -20,10 +20,15 @@ CLUSTERS = "clusters"
 
 def names_people(column: Values) -> bool:
     """A yes-or-no ``student`` names nobody, and neither does a measurement."""
-    fewest = names.fewest_people(column.fold)
-    if fewest is None or column.count < fewest or column.has_fractions:
+    if names.fewest_people(column.fold) is None:
         return False
-    return fewest == 2 or not column.is_yes_or_no
+    fewest = names.fewest_people(column.fold, column.words.str.contains(r"\d").all()) or 0
+    if column.count < fewest or column.has_fractions:
+        return False
+    if fewest == 2:
+        return True
+    is_amount = "_" in column.fold and column.numbers is not None  # Such as age_driver.
+    return not (is_amount or column.is_yes_or_no or column.has_yes_and_no)
 
 
 def repeats(column: Values) -> bool:
@@ -74,7 +79,8 @@ def grouping(
     done = f"They are grouped by it, and the claim is about an average {quoted(widest.name)}."
     if not widest.known.all():
         done += " A row without one is a group of its own."
-    return Grouping(widest, dependence, (dependence.mend(done),))
+    instead = "".join(f"{option('group', each.name, keyword=keyword)} and " for each in found[1:2])
+    return Grouping(widest, dependence, (dependence.mend(done, instead),))
 
 
 def _wider_than(given: Ints, people: Iterable[Values], keyword: str) -> Iterable[Note]:

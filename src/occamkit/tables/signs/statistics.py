@@ -74,7 +74,13 @@ def jumps_between(values: Floats, numbers: Floats) -> bool:
     if min(len(within), len(between)) < 10:
         return False
     noise = steps.std() * math.sqrt(1 / len(within) + 1 / len(between))
-    return bool(between.mean() > max(1.4 * within.mean(), within.mean() + 4.5 * noise))
+    if between.mean() > max(1.4 * within.mean(), within.mean() + 4.5 * noise):
+        return True
+    # Few large groups have few such neighbours, but their means are known well.
+    _, group, sizes = np.unique(numbers, return_inverse=True, return_counts=True)
+    means, variance = np.bincount(group, values) / sizes, values.var()
+    jumps = np.diff(means) ** 2 > 9 * variance * (1 / sizes[1:] + 1 / sizes[:-1])
+    return bool(jumps.sum() >= max(4, 0.15 * len(jumps)))
 
 
 def is_related(flags: Bools, kind: Ints) -> bool:

@@ -1,6 +1,6 @@
 """A column as its distinct values, whatever it was read from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,8 @@ from occamkit.tables.grid import distinct
 from occamkit.tables.lexicon import ABSENT, MISSING, spelling_keys
 
 _YES_OR_NO = {"0", "1", "true", "false", "yes", "no", "y", "n", "t", "f"}
+_MONTH, _QUARTER = r"(?i)^([a-z]{3,9})[- ](\d{4})$", r"(?i)^(\d{4})[- ]?q([1-4])$"
+_PERIODS = rf"^\d{{4}}-\d\d$|{_MONTH}|{_QUARTER}"
 _SAMPLE = 200
 _KINDS = 8
 _MOST_WORDS = 200
@@ -22,12 +24,13 @@ _MOST_WORDS = 200
 class Values:
     """A named column. ``place`` is each row's place among the ``words``, or -1 if it is missing.
 
-    Two spellings of a value are one word.
+    Two spellings of a value are one word. ``is_time`` says that the user named it as the time.
     """
 
     name: str
     place: Ints
     words: pl.Series
+    is_time: bool = False
 
     @classmethod
     def of(cls, name: str, cells: pl.Series) -> "Values":
@@ -52,7 +55,7 @@ class Values:
 
     @property
     def fold(self) -> str:
-        return names.folded(self.name)
+        return names.in_words(self.name)
 
     @cached_property
     def known(self) -> Bools:
@@ -71,6 +74,11 @@ class Values:
     @property
     def is_yes_or_no(self) -> bool:
         return len(self.words) <= len(_YES_OR_NO) and set(spelling_keys(self.words)) <= _YES_OR_NO
+
+    @property
+    def has_yes_and_no(self) -> bool:
+        """Perhaps beside other answers, such as unknown."""
+        return len(self.words) <= _KINDS and {"yes", "no"} <= set(spelling_keys(self.words))
 
     @property
     def is_prose(self) -> bool:
@@ -93,10 +101,10 @@ class Values:
     @cached_property
     def seconds(self) -> Floats | None:
         """Each row's moment, if the words are mostly dates. Day and month may come either way."""
-        some = Moments.of(self.words.head(_SAMPLE)) if self._may_be_dates else None
+        some = _moments(self.words.head(_SAMPLE)) if self._may_be_dates else None
         if some is None or (np.isfinite(some.dmy) | np.isfinite(some.mdy)).mean() <= 0.5:
             return None
-        found = Moments.of(self.words)
+        found = _moments(self.words)
         readings = [self._by_row(found.dmy), self._by_row(found.mdy)]
         return min(readings, key=lambda each: (np.isnan(each).sum(), _turns(each)))
 
@@ -111,7 +119,7 @@ class Values:
         """Planning the query for dates takes longer than all else in a small job."""
         return bool(
             self.words.head(_SAMPLE)
-            .str.contains(r"\d[-/ ]\w+[-/, ]+\d|\d\.\d+\.\d|^\d{4}-\d\d$|[a-z] \d\d?,? \d{4}")
+            .str.contains(rf"\d[-/ ]\w+[-/, ]+\d|\d\.\d+\.\d|[a-z] \d\d?,? \d{{4}}|{_PERIODS}")
             .any()
         )
 
@@ -126,7 +134,7 @@ class Values:
         return np.minimum(rank, _MOST_WORDS)[self.place + 1]
 
     def at(self, rows: Ints | Bools) -> "Values":
-        return Values(self.name, self.place[rows], self.words)
+        return replace(self, place=self.place[rows])
 
     def follows(self, unit: Ints) -> bool:
         """Whether the rows of each unit share one value."""
@@ -144,6 +152,11 @@ class Values:
 
     def _by_row(self, by_word: Floats) -> Floats:
         return floats(np.append(by_word, np.nan)[self.place])
+
+
+def _moments(words: pl.Series) -> Moments:
+    """A month or a quarter stands for a day in its year. Only their order matters here."""
+    return Moments.of(words.str.replace(_MONTH, "1 $1 $2").str.replace(_QUARTER, "$1-0$2"))
 
 
 def _turns(seconds: Floats) -> int:

@@ -107,8 +107,8 @@ def _context(sheet: Sheet, found: Outcomes, id: int | None) -> dict[str, int]:
     """The columns that may show something about the rows, by their places."""
     header, context = list(sheet.grid.names), {}
     for name, cells in found.context.items():
-        fold = names.folded(name)
-        tells = names.is_fold(fold) or fold in names.SPLIT_FLAGS or may_show_repeats(fold)
+        fold = names.in_words(name)
+        tells = names.is_split(fold) or may_show_repeats(fold)
         is_time = times_of(Values.of(name, cells.head(_SAMPLE))) is not None
         if tells or is_time or not (names.is_measure(fold) or names.is_of_a_result(fold)):
             context[name] = header.index(name)

@@ -81,7 +81,7 @@ def streamed(
         grid = files.first()
         told = parts.surely_parts(names) or parts.telling_ids(grid.names, options) is not None
         if any(parts.partitions(names)):
-            raise CannotStream("the names of its folders hold some of its columns")
+            raise CannotStream("the paths of its files hold some of its columns")
         if len(names) > 1 and options.files != "parts":
             if options.files or not told:
                 raise CannotStream(
