@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from occamkit.certify.options import StreamOptions
 from occamkit.certify.sample import OnDisk, Sample
 from occamkit.errors import ReadingWhole, Refusal, TableError
+from occamkit.sharing import HIDDEN, shown_path
 from occamkit.spelling import option
 from occamkit.tables.layout.read import paths_of
 from occamkit.tables.losses.outcomes import TableInfo
@@ -17,6 +18,8 @@ from occamkit.tables.stream.streaming import is_large, streamed
 from occamkit.workers import connected
 
 _Result = TypeVar("_Result")
+
+_FILES = ("bits", "certify_on", "cost")
 
 
 def on_stream(
@@ -64,7 +67,10 @@ def call_of(function: str, table: Any, *records: Any) -> str:
         for each in fields(record)
         if isinstance(value := getattr(record, each.name), str | int | float | tuple)
         and value != each.default
+        and not (each.name in _FILES and isinstance(value, tuple))
     }
-    paths = [str(path) for path in paths_of(table)]
+    given |= {key: shown_path(str(given[key])) for key in _FILES if isinstance(given.get(key), str)}
+    given |= {"scheduler": HIDDEN} if "scheduler" in given else {}
+    paths = [shown_path(path) for path in paths_of(table)]
     first = repr(paths[0] if len(paths) == 1 else paths) if paths else "..."
     return f"occamkit.{function}({', '.join([first, *(f'{k}={v!r}' for k, v in given.items())])})"

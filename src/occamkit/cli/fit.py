@@ -21,6 +21,7 @@ from occamkit.cli.output import (
 )
 from occamkit.interrupts import on_interrupt
 from occamkit.keywords import Accept, Cores, Flag, Heading, Scheduler, from_keywords
+from occamkit.sharing import shareable
 from occamkit.storage import write_files
 from occamkit.tables.options import FILE_OPTIONS, DataOptions
 from occamkit.trees.options import TreeOptions
@@ -69,7 +70,7 @@ def fit(
         method = method_of(options)
         method.load(options, len(data.classes), say_compiling)
         with on_interrupt(limits.stop.set) if method.can_stop else nullcontext():
-            model = with_flags(fitting.fit(data, options, limits, accept or ()))
+            model = shareable(with_flags(fitting.fit(data, options, limits, accept or ())), table)
 
     if as_json:
         show_json(model.to_dict())

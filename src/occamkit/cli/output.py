@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from occamkit.errors import OccamError
-from occamkit.report.words import printable
+from occamkit.report.words import inert, printable
+from occamkit.sharing import HIDDEN, shown_path
 from occamkit.spelling import in_shell
 from occamkit.storage import check_folder, check_no_journal, check_writable
 
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from occamkit.trees.model import Model
 
 _Result = TypeVar("_Result", "Comparison", "Race", "Selection", "Vote", "Model")
-_HIDDEN = "..."
+_PRIVATE = ("--run", "--scheduler")  # They may hold keys, and addresses.
 
 
 @contextmanager
@@ -57,7 +58,7 @@ def reading_aloud() -> Iterator[Callable[[float], None]]:
 
 
 def say(message: str) -> None:
-    print(printable(in_shell(message)), file=sys.stderr)
+    print(inert(printable(in_shell(message))), file=sys.stderr)
 
 
 def with_flags(result: _Result) -> _Result:
@@ -70,29 +71,17 @@ def say_compiling() -> None:
 
 
 def command_line() -> str:
-    """The command as a page may show it: without absolute paths, or ``--run`` and its keys."""
+    """The command as a page may show it: without absolute paths, keys or addresses."""
     words = ["occamkit"]
     for word in sys.argv[1:]:
         flag, equals, value = word.partition("=")
-        if words[-1] == "--run":
-            words.append(_HIDDEN)
+        if words[-1] in _PRIVATE:
+            words.append(HIDDEN)
         elif flag.startswith("--") and equals:
-            words.append(f"{flag}={_HIDDEN if flag == '--run' else shown_path(value)}")
+            words.append(f"{flag}={HIDDEN if flag in _PRIVATE else shown_path(value)}")
         else:
             words.append(shown_path(word))
     return shlex.join(words)
-
-
-def shown_path(path: str | Path) -> str:
-    """An absolute path tells of its owner, so only its last part is shared."""
-    return Path(path).name if Path(path).is_absolute() else str(path)
-
-
-def without_folders(text: str, paths: Sequence[Path]) -> str:
-    """The text with each of these paths as it may be shared."""
-    for path in sorted(map(str, paths), key=len, reverse=True):
-        text = text.replace(path, shown_path(path))
-    return text
 
 
 def check_outputs(
@@ -133,9 +122,12 @@ def show(screen: "RenderableType", *, aside: bool = False) -> None:
     """
     from rich.console import Console
 
-    Console(stderr=aside, width=screen_width(), highlight=False, markup=False, emoji=False).print(
-        screen
+    console = Console(
+        stderr=aside, width=screen_width(), highlight=False, markup=False, emoji=False
     )
+    with console.capture() as drawn:
+        console.print(screen)
+    print(inert(drawn.get()), end="", file=console.file, flush=True)
 
 
 def emit(text: str) -> None:
@@ -148,4 +140,4 @@ def emit(text: str) -> None:
 
 
 def show_json(value: dict[str, Any]) -> None:
-    print(json.dumps(value, allow_nan=False))
+    print(json.dumps(value, allow_nan=False).replace("##[", "##\\u005b"))

@@ -21,7 +21,6 @@ from occamkit.cli.output import (
     show,
     show_json,
     with_flags,
-    without_folders,
 )
 from occamkit.cli.race_screen import output_aside, watching
 from occamkit.errors import OccamError
@@ -86,7 +85,7 @@ def race(
             raise OccamError(f"Writing {path} would overwrite a file that --run names.")
     outputs = _Outputs(html, as_json)
     if replay is not None:
-        _present(_replayed(replay, inputs, reading, options), outputs)
+        _present(_replayed(replay, reading, options), outputs)
     _refuse_unused(reading, "is for --replay", FILE_OPTIONS if run else ())
     if report is not None:
         _refuse_unused(options, "is fixed by the journal", ("accept",))
@@ -102,18 +101,13 @@ def _refuse_unused(record: Any, why: str, allowed: tuple[str, ...]) -> None:
             raise OccamError(f"{option(each.name)} {why}, so leave it out.")
 
 
-def _replayed(
-    tables: list[Path], files: list[Path], reading: ReadOptions, options: RaceOptions
-) -> "Race":
+def _replayed(tables: list[Path], reading: ReadOptions, options: RaceOptions) -> "Race":
     from occamkit.racing.replay import replay
 
     for name in "journal", "rate":
         if getattr(options, name) is not None:
             raise OccamError(f"A replay makes no calls, so it needs no {option(name)}.")
-    found, paths = replay(tables, reading, options), [*tables, *files]
-    notes = [type(n)(n.code, without_folders(n.wording, paths)) for n in found.warnings]
-    how_read = found.reading and without_folders(found.reading, paths)
-    return replace(found, reading=how_read, warnings=tuple(notes))
+    return replay(tables, reading, options)
 
 
 def _from_files(candidates: Path, rows: Path, line: str, reading: ReadOptions) -> _Job:

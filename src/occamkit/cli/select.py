@@ -25,6 +25,7 @@ from occamkit.cli.output import (
 from occamkit.errors import OccamError
 from occamkit.keywords import Flag, Heading
 from occamkit.selection.options import ALL_REQUIRED, SelectOptions
+from occamkit.sharing import without_folders
 from occamkit.storage import write_files
 from occamkit.tables.options import ReadOptions
 
@@ -63,7 +64,7 @@ def select(
         found = with_flags(occamkit.select(tables, progress=progress, **given))
     written = {markdown: _markdown(found)} if markdown else {}
     if html:
-        written[html] = _page(found, [path for path in files if path.is_file()], explain)
+        written[html] = _page(found, [path for path in files if path.is_file()], inputs, explain)
     write_files(written)
     for path in written:
         say(f"Wrote {path}.")
@@ -96,11 +97,13 @@ def _markdown(found: "occamkit.Selection") -> str:
     return selection_markdown(found)
 
 
-def _page(found: "occamkit.Selection", files: list[Path], explain: bool) -> str:
+def _page(found: "occamkit.Selection", files: list[Path], given: list[Path], explain: bool) -> str:
     from occamkit.report.selection_page import selection_page
 
-    hashes = {}
+    hashes: dict[str, str] = {}
     for path in files:
         with path.open("rb") as file:
-            hashes[str(path)] = hashlib.file_digest(file, "sha256").hexdigest()
+            name = without_folders(str(path), given)
+            name += f" ({len(hashes) + 1})" * (name in hashes)
+            hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
     return selection_page(found, command_line(), hashes, explain)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from occamkit.certify.gaps import gaps_of
@@ -18,6 +19,7 @@ from occamkit.errors import OccamError, TableError, counted, listed, quoted
 from occamkit.keywords import from_keywords
 from occamkit.notes import Mend, Note
 from occamkit.scale import Scale
+from occamkit.sharing import shareable
 from occamkit.spelling import option
 from occamkit.tables.layout.read import paths_of
 from occamkit.tables.losses.cells import Cells
@@ -77,7 +79,8 @@ def compare(
         table, labels = [table, labels], None
     read = ReadOptions(**reading, accept=options.accept)
     _check(table, options, read)
-    job = partial(_decide, options=options, call=call_of("compare", table, options, how, read))
+    call = call_of("compare", table, options, how, read)
+    job = partial(_decide, options=options, call=call, paths=paths_of(table))
     apart = options.old is None
     if options.old is not None and options.new is not None:
         read = replace(read, candidates=(options.old, options.new))
@@ -141,8 +144,10 @@ def _check(table: Any, options: CompareOptions, read: ReadOptions) -> None:
         raise _the_same(options.old or str(paths[0]))
 
 
-def _decide(table: TableInfo, sample: Sample, options: CompareOptions, call: str) -> Comparison:
-    return decide(table, sample, *_places(table, options), options, call)
+def _decide(
+    table: TableInfo, sample: Sample, options: CompareOptions, call: str, paths: list[Path]
+) -> Comparison:
+    return shareable(decide(table, sample, *_places(table, options), options, call), paths)
 
 
 def _places(table: TableInfo, options: CompareOptions) -> tuple[int, int]:

@@ -19,6 +19,7 @@ from occamkit.racing.entries import Entries
 from occamkit.racing.options import RaceOptions
 from occamkit.racing.result import FullTable, Race
 from occamkit.racing.running import run
+from occamkit.sharing import shareable
 from occamkit.tables.dependence import cannot_combine
 from occamkit.tables.losses.outcomes import Outcomes, read_outcomes
 from occamkit.tables.options import ReadOptions
@@ -57,9 +58,8 @@ def replay(paths: Sequence[Path], reading: ReadOptions, options: RaceOptions) ->
     doubts = (*_doubts(paths, table, sample, winner),)
     notes, accepted = cleared((*doubts, *found.warnings), options.accept)
     found = replace(found, certificate=found.certificate.assuming(accepted))
-    return replace(
-        found, reading=table.reading, scale=reading.units, full_table=full, warnings=notes
-    )
+    found = replace(found, reading=table.reading, full_table=full, warnings=notes)
+    return shareable(replace(found, scale=reading.units), list(paths))
 
 
 def _doubts(

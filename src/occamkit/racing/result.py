@@ -80,6 +80,11 @@ class Race:
         """The object that ``--json`` prints."""
         return {"format": self.format, **to_json(self), "cause": self._shared_cause}
 
+    def __str__(self) -> str:
+        from occamkit.report.plain import race_text
+
+        return race_text(self)
+
     def _repr_html_(self) -> str:
         from occamkit.report.race_page import race_view
 

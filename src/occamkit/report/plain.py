@@ -7,12 +7,14 @@ from rich.console import Console, RenderableType
 
 from occamkit.report import comparison_words, verdict
 from occamkit.report.comparison import comparison_screen
+from occamkit.report.race import race_screen
 from occamkit.report.selection import selection_screen
 from occamkit.report.vote import vote_screen
-from occamkit.report.words import shortened
+from occamkit.report.words import inert, shortened
 
 if TYPE_CHECKING:
     from occamkit.comparison.result import Comparison
+    from occamkit.racing.result import Race
     from occamkit.selection.result import Selection
     from occamkit.voting.result import Vote
 
@@ -30,7 +32,7 @@ def as_text(screen: RenderableType) -> str:
         markup=False,
         emoji=False,
     ).print(screen)
-    return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+    return inert("\n".join(line.rstrip() for line in text.getvalue().splitlines()))
 
 
 def selection_text(found: "Selection") -> str:
@@ -43,6 +45,10 @@ def comparison_text(found: "Comparison") -> str:
 
 def vote_text(found: "Vote") -> str:
     return as_text(vote_screen(found, WIDTH))
+
+
+def race_text(found: "Race") -> str:
+    return as_text(race_screen(found, WIDTH))
 
 
 def selection_line(found: "Selection") -> str:

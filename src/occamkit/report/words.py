@@ -1,5 +1,6 @@
 """Numbers and users' text, as they are shown. Bounds are rounded against us."""
 
+import re
 import unicodedata
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal, localcontext
 
@@ -15,6 +16,15 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(ascii(c)[1:-1] if unicodedata.category(c) in _INVISIBLE else c for c in text)
+
+
+def inert(lines: str) -> str:
+    r"""Lines that are no command to GitHub Actions, which reads those in all that a job prints.
+
+    >>> print(inert("  ::error::x and a::b ##[error]"))
+      \::error::x and a::b ##\[error]
+    """
+    return re.sub(r"(?m)^(\s*)::", r"\1\\::", lines).replace("##[", "##\\[")
 
 
 def shortened(text: str, width: int) -> str:

@@ -14,6 +14,7 @@ from occamkit.keywords import from_keywords
 from occamkit.selection.deciding import decide
 from occamkit.selection.options import SelectOptions
 from occamkit.selection.result import Selection
+from occamkit.sharing import shareable
 from occamkit.spelling import option
 from occamkit.tables.layout.read import paths_of
 from occamkit.tables.losses.outcomes import TableInfo, read_outcomes
@@ -163,4 +164,5 @@ def _job(
     call: str,
 ) -> Selection:
     table, options = with_bits_beside(paths, table, options)
-    return decide(table, sample, options, fresh, call)
+    found = decide(table, sample, options, fresh, call)
+    return shareable(found, paths, options.certify_on, options.bits, table.options.cost)

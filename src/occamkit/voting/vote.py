@@ -17,6 +17,7 @@ from occamkit.errors import OccamError
 from occamkit.keywords import from_keywords
 from occamkit.notes import Note, cleared
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
+from occamkit.sharing import shareable
 from occamkit.tables.dependence import cannot_combine
 from occamkit.tables.layout.read import paths_of
 from occamkit.tables.losses.outcomes import read_outcomes
@@ -159,6 +160,7 @@ def vote(
         warnings=warnings,
         _ballot=ballot,
     )
+    result = shareable(result, paths_of(table), options.certify_on, options.bits)
     return result if on is None else result.on(on)
 
 

@@ -16,11 +16,16 @@ def csv_text(table: pl.DataFrame) -> str:
     """
     columns = [_as_text(c) if c.dtype == pl.String else c for c in table.get_columns()]
     header = pl.DataFrame([_as_text(pl.Series(table.columns)).to_list()], orient="row")
-    return header.write_csv(include_header=False) + pl.DataFrame(columns).write_csv(
-        include_header=False
+    # Quotes keep a line from starting with ::, which is a command to GitHub Actions.
+    texts = (*header.get_columns(), *(c for c in columns if c.dtype == pl.String))
+    is_command = any(each.str.contains(r"^\s*::").any() for each in texts)
+    return "".join(
+        part.write_csv(include_header=False, quote_style="non_numeric" if is_command else None)
+        for part in (header, pl.DataFrame(columns))
     )
 
 
 def _as_text(cells: pl.Series) -> pl.Series:
     risky = cells.str.contains(_FORMULA) & ~cells.str.contains(_NUMBER)
-    return ("'" + cells).zip_with(risky.fill_null(False), cells).rename(cells.name)
+    marked = ("'" + cells).zip_with(risky.fill_null(False), cells)
+    return marked.str.replace_all(r"([\r\n]\s*)::", "$1'::").rename(cells.name)

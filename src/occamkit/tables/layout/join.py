@@ -1,5 +1,6 @@
 """Several files, or evaluation logs, joined by id into one wide sheet."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -126,14 +127,17 @@ def _short_names(paths: Sequence[str]) -> list[str]:
     """Each file's name without its endings, and with its folders where that is needed."""
     files = [Path(path.removesuffix(".gz")) for path in paths]
     stems = [file if file.is_dir() else file.with_suffix("") for file in files]
-    for short in (
-        [s.name for s in stems],
-        [s.parent.name for s in stems],
-        [s.as_posix() for s in stems],
-    ):
-        if len(set(short)) == len(short) and all(short):
-            return short
-    return list(paths)
+    ways = [[s.name for s in stems], [s.parent.name for s in stems]]
+    ways += [_below_common_folder(stems), _below_common_folder([*map(Path, paths)])]
+    return next((way for way in ways if len(set(way)) == len(way) and all(way)), list(paths))
+
+
+def _below_common_folder(paths: Sequence[Path]) -> list[str]:
+    """Names get shared, so none is an absolute path."""
+    if not any(path.is_absolute() for path in paths):
+        return [path.as_posix() for path in paths]
+    common = os.path.commonpath([path.absolute().parent for path in paths])
+    return [path.absolute().relative_to(common).as_posix() for path in paths]
 
 
 def from_log(log: Log, options: ReadOptions) -> Sheet:

@@ -16,7 +16,9 @@ from itertools import groupby
 
 from sqlglot import exp
 
-from occamkit.errors import OccamError
+from occamkit.errors import OccamError, quoted
+
+_COMMAND = re.compile(r"[\r\n]\s*::|##\[")  # To GitHub Actions, wherever the SQL is printed.
 
 DIGITS = string.digits
 SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
@@ -57,10 +59,16 @@ class Dialect:
 
     def name(self, name: str) -> str:
         _check_text(name)
+        if _COMMAND.search(name):
+            raise OccamError(f"The name {quoted(name)} could command GitHub Actions. Rename it.")
         return exp.to_identifier(name, quoted=True).sql("mysql" if self.quote == "`" else None)
 
     def string(self, word: str) -> str:
         _check_text(word)
+        if command := _COMMAND.search(word):  # It is cut in two.
+            return self.concat(
+                *map(self.string, (word[: command.end() - 1], word[command.end() - 1 :]))
+            )
         return exp.Literal.string(word).sql()
 
     def characters(self, characters: str) -> str:
