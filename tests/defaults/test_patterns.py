@@ -12,6 +12,7 @@ from support import mended, refusal, serious
 
 from occamkit import OccamSearch, OccamTreeClassifier, compare, learn, select, vote
 from occamkit.tables.signs import inputs, statistics
+from occamkit.tables.signs.recurrence import are_copies
 
 SITE = np.arange(600) % 20
 DAYS = np.datetime64("2026-01-01") + np.arange(600) // 5
@@ -369,3 +370,16 @@ def test_a_search_names_a_column_that_decides_the_label():
     with pytest.warns(UserWarning, match="'refund' alone decides"):
         search = OccamSearch(DecisionTreeClassifier(), {}).fit(X, y)
     assert "'refund' is known at the time of predicting" in search.certificate_.assumes
+
+
+@pytest.mark.parametrize("kinds", [4, 2**40])
+@pytest.mark.parametrize("block", [1000, 70_001, 10**6])
+def test_copies_are_found_in_blocks_of_any_size(kinds, block):
+    rng = np.random.default_rng(0)
+    rows = rng.integers(kinds, size=100_000)
+
+    def found(rows):
+        return are_copies(rows[n : n + block] for n in range(0, len(rows), block))
+
+    assert (found(rows), found(np.tile(rows, 2)), found(np.repeat(rows, 3))) == (False, True, True)
+    assert found(rng.permutation(np.tile(rows, 2))) == (kinds > 4)

@@ -5,7 +5,7 @@ delta is large here, so that a few hundred trials can tell a valid method from a
 
 import numpy as np
 import pytest
-from support import most_failures
+from support import most_failures, serious
 from trials import select_losses
 
 from occamkit import OccamError, upper_bound
@@ -78,19 +78,19 @@ def test_missing_cells_of_the_baseline_give_no_false_wins():
     for _ in range(TRIALS):
         table = (rng.random((200, 2)) < 0.3).astype(float)
         table[rng.random(200) < 0.25, 0] = np.nan
-        found = run(table, baseline="0")
+        found = run(table, baseline="0", accept="missing-decides")
         ours += found.baseline.better or "0" not in found.contenders
         naive += run(np.nan_to_num(table, nan=1) == 1, baseline="0").baseline.better
     assert ours <= MOST < naive
 
 
-def test_an_order_prior_on_sorted_columns_fails_and_is_always_reported():
+def test_an_order_prior_on_sorted_columns_fails_and_is_always_refused():
     rng, failures = np.random.default_rng(0), 0
     for _ in range(TRIALS):
         table = rng.random((100, 100)) < 0.3
-        found = run(table[:, np.argsort(table.sum(axis=0))], prior="dyadic")
-        assert "sorted" in [note.code for note in found.warnings]
-        failures += found.certificate.upper < 0.3
+        table = table[:, np.argsort(table.sum(axis=0))]
+        assert serious(run, table, prior="dyadic") == "sorted"
+        failures += run(table, prior="dyadic", accept="sorted").certificate.upper < 0.3
     assert failures > MOST
 
 
@@ -117,8 +117,8 @@ def test_a_hill_climb_that_logs_only_its_improvements():
         table = rng.random((100, 400)) < 0.3
         best = np.minimum.accumulate(table.sum(axis=0))
         logged = table[:, np.diff(best, prepend=101) < 0]
-        plain = run(logged)
-        assert logged.shape[1] < 5 or "hill-climb" in [note.code for note in plain.warnings]
+        assert logged.shape[1] < 5 or serious(run, logged) == "hill-climb"
+        plain = run(logged, accept="hill-climb")
         fresh = run(logged, certify_on=rng.random(logged.shape) < 0.3)
         failures += [
             found.certificate.upper < 0.3 for found in (plain, run(logged, tried=400), fresh)

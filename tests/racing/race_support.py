@@ -2,6 +2,7 @@
 
 import json
 import random
+import signal
 import subprocess
 import sys
 import threading
@@ -79,8 +80,15 @@ def all_end(name):
 def started(*command, **keywords):
     """A program in a process group of its own, like a job of a shell."""
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **keywords}
+    streams.setdefault("preexec_fn", _heed_signals)
     with subprocess.Popen(command, start_new_session=True, text=True, **streams) as process:
         try:
             yield process
         finally:
             process.kill()
+
+
+def _heed_signals():
+    """Under nohup, or in the background, the tests would pass on that these are ignored."""
+    for number in signal.SIGHUP, signal.SIGINT:
+        signal.signal(number, signal.SIG_DFL)

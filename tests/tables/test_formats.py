@@ -354,3 +354,10 @@ def test_class_numbers_mean_what_any_words_would(decimal, exact):
 def test_a_tab_inside_quotes_is_no_delimiter(write):
     path = write('a,b,c,d\n0,0,"1\r\t""","1\r\t1"\n')
     assert list(read_grid(Source("table", path), ReadOptions()).names) == list("abcd")
+
+
+def test_cells_of_several_lines_do_not_choose_the_delimiter(write):
+    grid = read_grid(
+        Source("t", write('id,a,b\n0,"x;\ny","x;\ny"\n1,"x;\ny","x;\ny"\n')), ReadOptions()
+    )
+    assert (grid.names, grid.rows) == (["id", "a", "b"], 2)

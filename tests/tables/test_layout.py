@@ -325,8 +325,8 @@ def test_retrying_until_a_pass_cannot_lower_the_certificate():
         tries = rng.geometric(0.5, 400)
         ids = np.repeat(np.arange(400), tries)
         passed = np.isin(np.arange(len(ids)), np.cumsum(tries) - 1)
-        found = select({"id": ids, "a": passed}, cells="marks")
-        assert (found.rows, codes(found)) == (400, ["repeats"])
+        found = select({"id": ids, "a": passed}, cells="marks", accept="repeats")
+        assert found.rows == 400
         failures += found.certificate.upper < 0.5
     assert failures <= most_failures(100, 0.05)
 
@@ -340,7 +340,10 @@ def test_certificates_for_scores_hold(kind):
             losses = np.repeat(rng.random((40, 8)) < 0.3, 5, axis=0) ^ (rng.random((200, 8)) < 0.01)
             table, truth = {"id": np.repeat(np.arange(40), 5), **dict(enumerate(losses.T))}, 0.304
             naive += (
-                select(losses, cells="losses", delta=0.2, estimate=False).certificate.upper < truth
+                select(
+                    losses, cells="losses", delta=0.2, estimate=False, accept="copied-rows"
+                ).certificate.upper
+                < truth
             )
         elif kind == "partial credit":
             table, truth = rng.beta(0.06, 0.14, (40, 8)), 0.3

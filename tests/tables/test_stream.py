@@ -85,7 +85,7 @@ TABLES = {
         changed(
             as_words(predictions()).select(pl.all().replace("dog", "None")),
             "c",
-            range(300, 700),
+            range(400, 700),
             "none",
         ),
         {"exact_labels": True},

@@ -221,7 +221,7 @@ def test_one_table_in_any_form_and_order_gets_one_answer(tmp_path_factory, class
     answers = set()
     for form in forms:
         frame = pl.DataFrame(columns)[rng.permutation(rows)].select(*rng.permutation([*columns]))
-        found = select(form(frame))
+        found = select(form(frame), gaps="wrong")
         assert mistakes(found) == expected
         answers.add((found.rows, found.tried, found.winner.mistakes, found.certificate))
     assert len(answers) == 1

@@ -20,7 +20,7 @@ from occamkit.tables.lexicon import identities, spelling_keys
 from occamkit.tables.losses.cells import class_numbers
 from occamkit.tables.losses.outcomes import Outcomes, TableInfo, mended, outcomes_of, read_table
 from occamkit.tables.signs.people import names_people
-from occamkit.tables.signs.statistics import signatures
+from occamkit.tables.signs.recurrence import signatures
 from occamkit.tables.signs.values import Values
 
 _TELLING_ROWS = 30

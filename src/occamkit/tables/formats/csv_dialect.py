@@ -99,7 +99,7 @@ def sniff_delimiter(source: str, text: str, final: bool) -> str:
     """The delimiter that gives the most rows one same number of cells, and the fewest another."""
     if announced := re.match(r'"?sep=(.)"?[\r\n]', text):  # Excel's own hint.
         return announced[1]
-    agreement: dict[str, tuple[int, int]] = {}
+    agreement: dict[str, tuple[bool, int, int]] = {}
     for delimiter in (each for each in DELIMITERS if each in text):
         try:
             rows = [row.cells for row in sample(source, text, delimiter, final) if row.cells]
@@ -110,7 +110,10 @@ def sniff_delimiter(source: str, text: str, final: bool) -> str:
         if widths and (widths.total() * 2 >= len(rows) or len(rows[-1]) > 1):
             # Under a wrong delimiter, quotes are left stranded inside the cells.
             stranded = sum('"' in cell for cells in rows[:3] for cell in cells[:50])
-            agreement[delimiter] = (2 * max(widths.values()) - len(rows), -stranded)
+            lead = 2 * max(widths.values()) - len(rows)
+            # That also splits a cell of several lines, into rows that may outnumber the real ones.
+            is_clean = lead > 0 and not any('"' in cell for cells in rows for cell in cells[:50])
+            agreement[delimiter] = (is_clean, lead, -stranded)
     best = [each for each, score in agreement.items() if score == max(agreement.values())]
     if len(best) > 1 and "\t" not in best:  # Tabs do not turn up inside cells by accident.
         raise TableError(

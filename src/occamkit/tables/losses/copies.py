@@ -1,6 +1,6 @@
 """Examples that a table holds more than once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +16,7 @@ from occamkit.tables.losses.cells import Cells
 from occamkit.tables.losses.context import context_of, texts_of
 from occamkit.tables.options import ReadOptions
 from occamkit.tables.signs.questions import COPIED_ROWS, questions_in, shared_questions
-from occamkit.tables.signs.statistics import are_copies
+from occamkit.tables.signs.recurrence import are_copies
 from occamkit.tables.signs.values import Values
 
 
@@ -73,7 +73,7 @@ def _all_agree(cells: Cells, twin: Ints) -> bool:
     return bool((answers == answers[twin]).all())
 
 
-def copied_results(signatures: Ints) -> Iterator[Note]:
+def copied_results(signatures: Iterable[Ints]) -> Iterator[Note]:
     """Copies that show only in how often each pattern of results occurs cannot be told apart."""
     if are_copies(signatures):
         yield Note(

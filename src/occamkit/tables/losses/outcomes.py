@@ -38,7 +38,7 @@ from occamkit.tables.losses.said import ONLY_MARKS, MaybeSaid, said_in
 from occamkit.tables.losses.structure import with_structure
 from occamkit.tables.names import VALUES, folded, is_question, is_role, is_topic
 from occamkit.tables.options import ReadOptions
-from occamkit.tables.signs.statistics import signatures
+from occamkit.tables.signs.recurrence import signatures
 from occamkit.tables.signs.values import Values
 from occamkit.tables.unlabelled import Skipped
 
@@ -177,7 +177,7 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         others = sheet.columns[~roles.kept & ~roles.named].tolist()
         notes += hidden_repeats(grid, others, sheet.ids is not None and not sheet.indexed)
     if sheet.groups is None:
-        notes += copied_results(signatures(result.losses))
+        notes += copied_results([signatures(result.losses)])
     groups = _each_example(sheet, sheet.groups, "group", unit, first, options)
     slices = _each_example(sheet, sheet.slices, "slice", unit, first, options)
     ids = None if sheet.ids is None else identities(grid.words.gather(sheet.ids[first]))

@@ -24,7 +24,7 @@ from occamkit.tables.signs.patterns import (
 )
 from occamkit.tables.signs.people import names_people
 from occamkit.tables.signs.questions import COPIED_ROWS
-from occamkit.tables.signs.statistics import are_copies
+from occamkit.tables.signs.recurrence import are_copies
 from occamkit.tables.signs.values import Values
 
 ROW_NUMBER, ROW_TIME = "row-number", "row-time"
@@ -189,7 +189,7 @@ def copies_in(columns: Sequence[pl.Series], labels: Ints) -> tuple[Dependence, I
     recurring = np.bincount(labels[first], np.bincount(example) > 1)
     in_a_class = ((kept_by_class <= 0.75) & (recurring >= _FEWEST_COPIED)).any()
     recur = telling and (in_a_class or len(first) <= 0.75 * len(example))
-    if not (recur or are_copies(example)):
+    if not (recur or are_copies([example])):
         return None
     evidence = "Many rows are copies of others, far more than chance explains."
     if telling:

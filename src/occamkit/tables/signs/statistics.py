@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-import polars as pl
 
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.numerics.special import deviance
@@ -14,7 +13,6 @@ _MOST_SHUFFLED = 20_000  # On more rows, the limiting distributions are near eno
 _LEAST_INFLATION = 1.2
 _CUTS = np.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
 _SURPRISE = 9.0  # In nats: about one in ten thousand.
-SIGNED_COLUMNS = 64  # So many columns tell the rows apart well enough.
 
 
 def is_clustered(values: Floats, group: Ints, least: float = 0.0) -> bool:
@@ -92,32 +90,3 @@ def is_related(flags: Bools, kind: Ints) -> bool:
     nats = deviance(flagged, rows * share) + deviance(rows - flagged, rows * (1 - share))
     freedom = len(rows) - 1
     return bool(nats.sum() > freedom / 2 + math.sqrt(freedom * _SURPRISE) + _SURPRISE)
-
-
-def signatures(losses: Bools | Floats) -> Ints:
-    """A number for each row, which is the same for rows with the same losses."""
-    losses = losses[:, :: -(-losses.shape[1] // SIGNED_COLUMNS)]
-    if losses.dtype == bool:
-        octets = np.zeros((len(losses), 8), np.uint8)
-        packed = np.packbits(np.ascontiguousarray(losses), axis=1)
-        octets[:, : packed.shape[1]] = packed
-        return octets.view(np.int64).ravel()
-    return pl.DataFrame(losses, orient="row").hash_rows().to_numpy()
-
-
-def are_copies(rows: Ints) -> bool:
-    """Three things that independent rows do not do, whatever their distribution."""
-    # The numbers of kinds of row that occur once, twice and so on are those of a mixture of
-    # Poisson counts. So they have no spike, as k! times the k-th is log-convex.
-    kinds = np.sqrt(np.bincount(np.unique(rows, return_counts=True)[1], minlength=52)[:52])
-    times = np.arange(2, 51)
-    expected = (kinds[times - 1] + 2) * (kinds[times + 1] + 2) * np.sqrt(1 + 1 / times)
-    if (np.maximum(kinds[times] - 1.5, 0) ** 2 > expected).any():
-        return True
-    # Each row is not followed by a fixed number of its copies.
-    changes = np.flatnonzero(rows[1:] != rows[:-1]) + 1
-    if len(changes) >= 30 and np.gcd.reduce(changes) > 1:
-        return True
-    # And the table does not start over.
-    start = rows[: changes[29] + 1].tobytes() if len(changes) >= 60 else None
-    return start is not None and rows.tobytes().find(start, rows.itemsize) >= len(start)

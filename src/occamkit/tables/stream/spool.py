@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from occamkit.errors import OccamError
 from occamkit.numerics.arrays import Ints, floats
-from occamkit.tables.signs.statistics import SIGNED_COLUMNS, signatures
+from occamkit.tables.signs.recurrence import SIGNED_COLUMNS, signatures
 from occamkit.tables.stream.tallies import Block, ones, unpacked
 
 
@@ -58,19 +58,18 @@ class Spool:
             arrays: list[Any] = [np.load(self._file) if here else None for here in present]
             yield Block(rows, *arrays)
 
-    def signatures(self) -> Ints:
+    def signatures(self) -> Iterator[Ints]:
         """A number for each row, which is the same for rows with the same losses."""
-        step, parts = -(-len(self.totals) // SIGNED_COLUMNS), []
+        step = -(-len(self.totals) // SIGNED_COLUMNS)
         for block in self:
             if not self.binary:
                 losses = unpacked(block.losses, block.rows) if block.binary else block.losses
-                parts.append(signatures(floats(losses.T)))
+                yield signatures(floats(losses.T))
                 continue
             octets = np.zeros((8, block.rows), np.uint8)
             for n, words in enumerate(block.losses[::step]):
                 octets[n // 8] += unpacked(words, block.rows).view(np.uint8) * np.uint8(1 << n % 8)
-            parts.append(np.ascontiguousarray(octets.T).view(np.int64).ravel())
-        return np.concatenate(parts)
+            yield np.ascontiguousarray(octets.T).view(np.int64).ravel()
 
 
 def scratch_file() -> IO[bytes]:

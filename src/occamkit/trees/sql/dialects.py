@@ -197,7 +197,8 @@ class MySQL(Dialect):
         if "\\" in word:
             pieces = [self.string(piece) for piece in word.split("\\")]
             return self.concat(f", {self._by_codes(chr(92))}, ".join(pieces))
-        return super().string(word) if word.isascii() else "_utf8mb4" + super().string(word)
+        is_plain = word.isascii() or _COMMAND.search(word)  # The parts of the last come back here.
+        return super().string(word) if is_plain else "_utf8mb4" + super().string(word)
 
     def _by_codes(self, characters: str) -> str:
         return f"_utf8mb4 X'{characters.encode().hex()}'"
