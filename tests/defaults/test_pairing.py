@@ -135,8 +135,21 @@ def test_the_naming_column_may_be_called_in_many_ways(headers, write):
 @pytest.mark.parametrize("headers", [("zz", "frame"), ("conversation_id", "turn")])
 def test_two_columns_may_name_the_rows_together(headers, write):
     columns = {headers[0]: named("v", np.arange(120) // 6), headers[1]: np.arange(120) % 6}
-    found = compare(*files(write, columns), cells="marks")
+    paths, options = files(write, columns), {"cells": "marks"}
+    if headers[0] == "zz":  # They could as well say how the run went.
+        assert 'id="zz,frame"' in str(refusal(compare, *paths, **options))
+        options["id"] = "zz,frame"
+    found = compare(*paths, **options)
     assert (found.rows, found.fixed, found.broken) == (120, FIXED, 0)
+
+
+def test_columns_that_may_or_may_not_name_the_rows_are_asked_about(write):
+    columns = {"store": named("s", np.arange(120) // 6), "sku": np.arange(120) % 6}
+    blemished = files(write, columns, order=np.append(ORDER[1:], ORDER[1]))
+    assert refusal(compare, *blemished, cells="marks").code == "by-position"
+    swapped = files(write, {"zz": named("v", range(120))}, order=np.r_[1, 0, 2:120])
+    assert refusal(compare, *swapped, cells="marks").code == "by-position"
+    assert compare(*swapped, cells="marks", id="zz").broken == 0
 
 
 def test_a_long_table_whose_ids_go_against_its_questions():

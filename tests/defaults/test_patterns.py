@@ -351,9 +351,10 @@ def test_which_columns_tell_the_rows_own_time(name, values, is_date, is_time):
 @pytest.mark.filterwarnings("ignore:.*copies of others")
 @pytest.mark.parametrize("held", [np.asarray, csr_matrix])
 @pytest.mark.parametrize("copies", [150, 450])
-def test_an_oversampled_class_is_not_certified_on_its_copies(copies, held):
+@pytest.mark.parametrize("spans", [[100] * 6, [60, 10**6, 2, 4]])
+def test_an_oversampled_class_is_not_certified_on_its_copies(spans, copies, held):
     rng = np.random.default_rng(0)
-    X, y = rng.integers(100, size=(600, 6)), (rng.random(600) < 0.1).astype(int)
+    X, y = rng.integers(spans, size=(600, len(spans))), (rng.random(600) < 0.1).astype(int)
     rows = np.append(np.arange(600), rng.choice(np.flatnonzero(y), copies))
     search = OccamSearch(DecisionTreeClassifier(random_state=0), {}, scoring="recall")
     plain = clone(search).set_params(accept="copied-rows")

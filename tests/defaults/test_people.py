@@ -261,3 +261,12 @@ def test_groups_may_name_a_column_as_the_advice_does(model):
 )
 def test_a_race_finds_people_in_any_record(row):
     assert serious(race, ["a"], [*map(row, range(300))], lambda *_: 1) == "clusters"
+
+
+def test_a_race_refuses_a_repeating_index_of_ids_unless_that_is_accepted(cli, write):
+    rows = pd.DataFrame({"x": range(300)}, pd.Index(USER, name="id"))
+    assert serious(race, ["a"], rows, lambda *_: 1) == "clusters"
+    table = write("user,x\n" + "".join(f"u{n % 3},{n}\n" for n in range(9)))
+    line = "race", "--candidates", write("a\n", "c.txt"), "--rows", table, "--run", "echo 1"
+    assert cli(*line).refused("--accept clusters")
+    assert cli(*line, "--accept", "clusters", "--json").json["rows"] == 9

@@ -225,3 +225,40 @@ def test_an_absent_run_is_as_a_blank_one(counter, lost, gaps):
     assert [row.mistakes for row in absent.table] == pytest.approx(
         [row.mistakes for row in same.table]
     )
+
+
+@pytest.mark.parametrize("layout", ["files", "long"])
+def test_a_candidate_that_learned_from_every_row(layout, write):
+    table = own_columns(layout, write, "split", ["train"] * 200, ["test"] * 200)
+    assert serious(picked, table) == "training-rows"
+
+
+def test_a_baseline_without_folds_hides_none(write):
+    table = own_columns("long", write, "fold", [""] * 200, named("", np.arange(200) % 5))
+    assert picked(table).folds == 5
+
+
+def test_a_folder_of_folds_for_each_candidate(write, tmp_path):
+    table = marks(200).with_row_index("id")
+    for name in "m0", "m1":
+        (tmp_path / "cv" / name).mkdir(parents=True)
+        for n, part in enumerate(table.select("id", correct=name).iter_slices(50)):
+            write(part.write_csv(), f"cv/{name}/fold_{n}.csv")
+    found, same = picked("cv"), picked(table.with_columns(fold=np.arange(200) // 50))
+    assert (found.candidates, found.folds, found.certificate) == (2, 4, same.certificate)
+
+
+@pytest.mark.parametrize("gaps", [None, "wrong", "skip"])
+def test_retries_with_the_next_seed_count_by_the_first(gaps):
+    tries = np.minimum(np.random.default_rng(0).geometric(0.7, 300), 3)
+    ids, seeds = np.repeat(np.arange(300), tries), np.concatenate([*map(np.arange, tries)])
+    found = picked({"id": ids, "seed": seeds, "a": seeds == tries[ids] - 1}, gaps=gaps)
+    assert (found.rows, found.winner.mistakes, found.runs) == (300, (tries > 1).sum(), None)
+
+
+def test_retries_under_one_seed():
+    runs = marks(600, 1).with_columns(id=np.arange(600) // 3, seed=np.arange(600) % 3, attempt=1)
+    again = runs.filter(~pl.col("m0")).with_columns(m0=True, attempt=2)
+    table = pl.concat([runs, again])
+    assert picked(table).certificate == picked(runs).certificate
+    assert serious(picked, table.drop("attempt")) == "repeats"

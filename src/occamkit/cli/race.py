@@ -86,7 +86,7 @@ def race(
     outputs = _Outputs(html, as_json)
     if replay is not None:
         _present(_replayed(replay, reading, options), outputs)
-    _refuse_unused(reading, "is for --replay", FILE_OPTIONS if run else ())
+    _refuse_unused(reading, "is for --replay", ("accept", *(FILE_OPTIONS if run else ())))
     if report is not None:
         _refuse_unused(options, "is fixed by the journal", ("accept",))
         _present(running.report(report, options.accept), outputs)

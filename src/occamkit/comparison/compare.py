@@ -118,7 +118,8 @@ def _with_ties(cells: Cells, read: ReadOptions) -> Cells | None:
 
 def _crashes(cells: Cells, read: ReadOptions, options: CompareOptions) -> Iterator[Note]:
     """A change that fails on the rows where it would do badly must not be spared them."""
-    unsure, wrong = (outcomes_of(cells, replace(read, gaps=gaps)) for gaps in (None, "wrong"))
+    readings = (replace(read, gaps=gaps) for gaps in (None, "wrong"))
+    unsure, wrong = (outcomes_of(mended(cells, each), each) for each in readings)
     old, new = _places(unsure, options)
     if gaps_of(InMemory.of(unsure))[new]:
         wrong = replace(wrong, notes=(), context={})

@@ -126,6 +126,7 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
 
         They are a value for each row, or the name of a column of ``X``, and also reach an estimator
         that takes them. Without them, a column that names people or documents gives the groups.
+        Such a column stays in ``X``, so have ``estimator`` drop it if it is no feature.
         """
         seed = self.random_state if isinstance(self.random_state, int) else 0
         options = SelectOptions(

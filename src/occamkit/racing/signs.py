@@ -68,14 +68,14 @@ def _copies(texts: Sequence[str]) -> Iterator[Note]:
 
 
 def _in_column(column: Values) -> Iterator[Note]:
-    name = quoted(column.name)
+    name, is_id = quoted(column.name), names.is_role(column.name, names.IDS[:2])
     if (trained := splits.training_rows(column)) is not None:
         said = f"{name} marks {counted(int(trained.sum()), 'row')} as training rows."
         yield Note(splits.TRAINING_ROWS, f"{said} Race on the others.", serious=True)
     elif splits.names_folds(column):
         said = f"{name} has folds, whose models learn from each other's rows."
         yield Note(splits.FOLDS, f"{said} Race on the rows of one fold.", serious=True)
-    elif (names_people(column) and repeats(column)) or _examples_recur(column):
+    elif ((names_people(column) or is_id) and repeats(column)) or _examples_recur(column):
         remedy = "Make one row of each value, and mark it by the mean over its parts."
         yield Note(CLUSTERS, f"{shared_by(column).evidence} {remedy}", serious=True)
 

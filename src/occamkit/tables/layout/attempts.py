@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from occamkit.numerics.arrays import Bools
 from occamkit.tables.grid import Grid
 from occamkit.tables.layout.keys import together
 from occamkit.tables.lexicon import identities
@@ -28,10 +29,16 @@ def attempts_in(
         return Attempts(grid)
     key = together(grid, keys)
     runs = _runs(key, identities(grid.cells(seeds[0]))) if seeds else None
-    planned = runs is not None and counters[0] in seeds
     number = grid.cells(counters[0]).str.strip_chars().cast(pl.Float64, strict=False)
+    if runs is not None and counters[0] not in seeds:
+        first = _first_tries(together(grid, [*keys, seeds[0]]), number)
+        if first is not None:
+            grid = grid.keep_rows(first).remarked("With each seed, only the first attempt counts.")
+            return attempts_in(grid, keys, seeds, seeds)
+    is_unique = together(grid, [*keys, counters[0]]).n_unique() == grid.rows
+    planned = runs is not None and counters[0] in seeds and is_unique
     rows = pl.DataFrame({"key": key, "n": number})
-    if number.has_nulls() or rows.n_unique() < grid.rows:
+    if number.has_nulls() or not is_unique:
         return Attempts(grid, False, planned, runs)
     if rows.select((pl.col("n").diff().over("key") < 0).any()).item():
         grid = grid.reordered(np.argsort(number.to_numpy(), kind="stable"))
@@ -39,6 +46,19 @@ def attempts_in(
     lowest = rows.group_by("key").min()["n"].to_numpy()
     ordered = bool((lowest == lowest.min()).mean() >= 0.9)
     return Attempts(grid, ordered, planned or _have_holes(rows), runs)
+
+
+def _first_tries(run: pl.Series, number: pl.Series) -> Bools | None:
+    """The rows of the first attempts, if each run has one, and only some runs have more."""
+    first = number == number.min()
+    is_uneven = run.unique_counts().n_unique() > 1
+    if (
+        number.has_nulls()
+        or not is_uneven
+        or not run.filter(first).sort().equals(run.unique().sort())
+    ):
+        return None
+    return first.to_numpy()
 
 
 def _runs(key: pl.Series, seed: pl.Series) -> int | None:

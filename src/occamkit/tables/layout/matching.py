@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from occamkit.errors import TableError, quoted
+from occamkit.errors import TableError, listed, quoted
 from occamkit.notes import Note
 from occamkit.spelling import option
 from occamkit.tables import names
-from occamkit.tables.layout.pairing import moved_column, only_counts
+from occamkit.tables.layout.pairing import moved_columns, only_counts
 from occamkit.tables.layout.parts import check_splits, is_irregular, surely_parts
 from occamkit.tables.layout.roles import Header, Sheet
 from occamkit.tables.lexicon import Lexicon, identities
@@ -122,11 +122,12 @@ def _check_descriptions(
 
 def check_in_step(sheets: Sequence[Sheet], options: ReadOptions) -> list[Note]:
     """No flag can make it right to pair rows against the evidence of their own columns."""
-    if (name := moved_column(sheets, options)) is None:
+    if not (moved := moved_columns(sheets, options)):
         return []
+    name = ",".join(moved)
     by = "position" if sheets[0].ids is None else quoted(sheets[0].id_name or "id")
     message = (
-        f"The files have the values of {quoted(name)} in different orders, so pairing their rows "
+        f"The files have the values of {listed(moved)} in different orders, so pairing their rows "
         f"by {by} would mix up the examples. Pass {option('id', name)} if those values name the "
         f"examples; or else add a column of ids. If they are no facts about the examples, pass "
         f"{option('ignore', name)}."

@@ -21,6 +21,7 @@ from occamkit.tables.options import ReadOptions
 _MOST_COLUMNS = 100
 _MOST_PARTS = 4
 _FEWEST_NAMES = 10
+_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,15 @@ class SharedColumn:
         return min(each.n_unique() for each in self.cells)
 
     @property
-    def has_same_cells(self) -> bool:
-        """In any order."""
-        return all(each.sort().equals(self.cells[0].sort()) for each in self.cells[1:])
+    def is_nearly_unique(self) -> bool:
+        return self.count >= max(_NEARLY_ALL * min(map(len, self.cells)), _FEWEST_NAMES)
+
+    @property
+    def mostly_stays(self) -> bool:
+        """Whether most values, but not all, are in the same place in each file."""
+        first, *others = self.cells
+        stay = [(each == first).mean() if len(each) == len(first) else 0 for each in others]
+        return bool(0.5 < np.min(np.array(stay)) < 1)
 
     @property
     def is_unique(self) -> bool:
@@ -72,7 +79,8 @@ def paired_by_name(sheets: Sequence[Sheet], options: ReadOptions) -> Sequence[Sh
     shared = shared_columns(sheets, options)
     key = _naming(shared)
     if not (key and _joined(sheets, key).is_unique):
-        key = _jointly_naming(sheets, shared) or key
+        jointly = _jointly_naming(sheets, shared)
+        key = jointly if any(map(_describes, jointly)) else key
     if not key:
         return sheets
     whole = _joined(sheets, key)
@@ -102,11 +110,11 @@ def _naming(shared: Sequence[SharedColumn]) -> list[SharedColumn]:
 
 def _jointly_naming(sheets: Sequence[Sheet], shared: Sequence[SharedColumn]) -> list[SharedColumn]:
     """Columns such as a video and a frame, which together tell the same rows apart in each file."""
-    alike = [c for c in shared if c.overlap == 1 < c.count and c.has_same_cells]
+    alike = [c for c in shared if c.count > 1 and c.overlap >= _NEARLY_ALL]
     alike.sort(key=lambda column: -column.count)
     for size in range(2, min(len(alike), _MOST_PARTS) + 1):
         whole = _joined(sheets, alike[:size])
-        if whole.is_unique and whole.count >= _FEWEST_NAMES and whole.has_same_cells:
+        if whole.is_nearly_unique and whole.overlap >= _NEARLY_ALL:
             return [] if _in_step(sheets, whole) else alike[:size]
     return []
 
@@ -131,7 +139,7 @@ def shared_columns(sheets: Sequence[Sheet], options: ReadOptions) -> list[Shared
             for own in islice(ways, _MOST_PARTS)
         )
         same_name = all(fold in other for other in others)
-        found += islice((each for each in columns if same_name or each.overlap >= 0.9), 1)
+        found += islice((each for each in columns if same_name or each.overlap >= _NEARLY_ALL), 1)
     return found
 
 
@@ -167,16 +175,13 @@ def _names_examples(column: SharedColumn) -> bool:
     """Under any other name, it must be text or whole numbers, nearly all distinct and shared."""
     if _is_naming(names.in_words(column.name)):
         return column.overlap >= 0.5 and column.count > 1
-    first = column.cells[0]
-    if column.count < max(0.9 * min(map(len, column.cells)), _FEWEST_NAMES):
-        return False
-    if first.str.contains(r"^-?\d*[.,]\d+$").any() or column.overlap < 0.9:
-        return False
     # Answers that were mostly left as they were are distinct and shared too, and stay in place.
-    stay = all(
-        len(each) == len(first) and (each == first).sum() * 2 > len(first) for each in column.cells
-    )
-    return column.overlap == 1 or not stay
+    return _looks_like_names(column) and not column.mostly_stays
+
+
+def _looks_like_names(column: SharedColumn) -> bool:
+    has_fractions = column.cells[0].str.contains(r"^-?\d*[.,]\d+$").any()
+    return column.is_nearly_unique and column.overlap >= _NEARLY_ALL and not has_fractions
 
 
 def _in_step(sheets: Sequence[Sheet], column: SharedColumn) -> bool:
@@ -212,11 +217,17 @@ def _with_ids(sheet: Sheet, key: Sequence[SharedColumn], file: int, ids: pl.Seri
     )
 
 
-def moved_column(sheets: Sequence[Sheet], options: ReadOptions) -> str | None:
-    """A column that describes the examples, and whose values the pairing would mix up."""
-    for column in filter(_describes, shared_columns(sheets, options)):
+def moved_columns(sheets: Sequence[Sheet], options: ReadOptions) -> list[str]:
+    """Columns that may describe the examples, and whose values the pairing would mix up."""
+    shared = shared_columns(sheets, options)
+    unnamed = all(only_counts(sheet) for sheet in sheets)
+    if unnamed and (jointly := _jointly_naming(sheets, shared)):
+        return [column.name for column in jointly]
+    for column in shared:
+        may_name = unnamed and column.overlap == 1 and _looks_like_names(column)
         of_one_length = len(set(map(len, column.cells))) == 1
         is_telling = sheets[0].ids is None or column.count * 2 > len(column.cells[0])
-        if of_one_length and is_telling and column.overlap > 0.5 and not _in_step(sheets, column):
-            return column.name
-    return None
+        suspect = (may_name or _describes(column)) and of_one_length and is_telling
+        if suspect and column.overlap > 0.5 and not _in_step(sheets, column):
+            return [column.name]
+    return []

@@ -138,6 +138,7 @@ def as_one_table(grids: Sequence[Grid], source: str, options: ReadOptions) -> Gr
     if options.files is None:
         if not (
             surely_parts(files)
+            or _are_folds(grids)
             or _keys_show_parts(keys, header, options)
             or (ids is not None and not shared)
         ):
@@ -152,6 +153,17 @@ def as_one_table(grids: Sequence[Grid], source: str, options: ReadOptions) -> Gr
     if options.files == "parts":
         grids = [grid.with_constant(PART, grid.source) for grid in grids]
     return stacked(source, grids)
+
+
+def _are_folds(grids: Sequence[Grid]) -> bool:
+    """Whether each file is named as a fold, and has ids of its own."""
+    ids = [[n for n in grid.names if names.is_role(n, names.IDS[:3])][:1] for grid in grids]
+    if "fold" not in partitions([grid.source for grid in grids])[0] or not all(ids):
+        return False
+    cells = (
+        grid.cells(list(grid.names).index(own[0])) for grid, own in zip(grids, ids, strict=True)
+    )
+    return not pl.concat(identities(each).unique() for each in cells).is_duplicated().any()
 
 
 def _retell(grids: Sequence[Grid]) -> bool:
@@ -189,7 +201,8 @@ def by_folder(grids: Sequence[Grid], options: ReadOptions) -> list[Grid]:
         folders.setdefault(Path(grid.source).parent, []).append(grid)
     found = []
     for folder, some in folders.items():
-        numbered = len(folders) > 1 < len(some) and surely_parts([grid.source for grid in some])
+        files = [grid.source for grid in some]
+        numbered = len(folders) > 1 < len(some) and (surely_parts(files) or _are_folds(some))
         whole = as_one_table(some, str(folder), replace(options, files=None)) if numbered else None
         found += some if whole is None else [whole]
     return found if len(found) < len(grids) else list(grids)

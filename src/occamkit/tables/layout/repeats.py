@@ -83,6 +83,15 @@ class Collapsed(NamedTuple):
     alike: bool = True
 
 
+def stop_at_a_pass(losses: Bools | Floats, absent: Bools, unit: Ints) -> Bools:
+    """The candidates of which no attempt but the last ever succeeds, so that they are retries."""
+    order = np.argsort(unit, kind="stable")
+    earlier = np.zeros(absent.shape, bool)
+    earlier[order[:-1]] = (unit[order][1:] == unit[order][:-1])[:, None] & ~absent[order[1:]]
+    passed = losses < 1
+    return np.asarray(earlier.any(axis=0) & passed.any(axis=0) & ~(earlier & passed).any(axis=0))
+
+
 def collapse(
     losses: Bools | Floats,
     missing: Bools | None,
@@ -108,11 +117,7 @@ def collapse(
     attempts = total(np.ones(absent.shape, bool))
     most = attempts.max(axis=0)
     uneven = ((attempts != most) & (attempts > 0)).any(axis=0)
-    # Even counts are retries too if no attempt but the last ever succeeds.
-    earlier = np.zeros(absent.shape, bool)
-    earlier[order[:-1]] = (unit[order][1:] == unit[order][:-1])[:, None] & ~absent[order[1:]]
-    uneven |= (most > 1) & ~(earlier & (losses < 1)).any(axis=0) & (losses < 1).any(axis=0)
-    uneven &= not planned
+    uneven = (uneven | stop_at_a_pass(losses, absent, unit)) & (not planned)
     averaged, lost = ~uneven & (most > 1), most - attempts
 
     def merged(values: Bools | Floats) -> Bools | Floats:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from occamkit.errors import TableError, counted, quoted
+from occamkit.errors import Refusal, counted, quoted
 from occamkit.notes import Mend, Note
 from occamkit.numerics.arrays import Bools, Ints
 from occamkit.spelling import option
@@ -68,9 +68,9 @@ def _without_training_rows(sheet: Sheet, options: ReadOptions) -> Sheet:
     """Where each candidate has its own split, only the rows that none learned from count."""
     marked: dict[str, Bools] = {}
     for name, words in _marking(sheet, options, names.is_split_flag, splits.MARKS_TRAINING).items():
-        columns = [Values.of(name, texts_of(sheet, own)) for own in versions_of(sheet, name, words)]
-        if found := [rows for rows in map(splits.training_rows, columns) if rows is not None]:
-            marked[name] = np.any(found, axis=0)
+        every = texts_of(sheet, np.concatenate(versions_of(sheet, name, words)))
+        if (found := splits.training_rows(Values.of(name, every))) is not None:
+            marked[name] = np.asarray(found.reshape(-1, len(words)).any(axis=0))
             sheet = set_aside(sheet, name, words, keep=names.is_asked(name))
     if sheet.labels is not None and not marked:
         for name, words in columns_like(sheet, options, "is_valid".__eq__).items():
@@ -92,9 +92,10 @@ def _without_training_rows(sheet: Sheet, options: ReadOptions) -> Sheet:
     )
     trained = np.any(list(marked.values()), axis=0)
     if trained.all():
-        raise TableError(
+        raise Refusal(
+            splits.TRAINING_ROWS,
             f"{sheet.grid.source}: by {quoted(name)}, some candidate learned from every row. Give "
-            "all of them the same split."
+            "all of them the same split.",
         )
     naming = columns_like(sheet, options, names.may_name_rows)
     naming |= {} if sheet.ids is None else {OWN_ID: sheet.ids}
@@ -115,9 +116,12 @@ def _sliced_by_folds(sheet: Sheet, options: ReadOptions) -> Sheet:
         return names.is_fold(fold) or names.may_number_folds(fold)
 
     for name, words in _marking(sheet, options, is_named, splits.MARKS_FOLD).items():
-        if not splits.names_folds(column := Values.of(name, texts_of(sheet, words))):
+        versions = versions_of(sheet, name, words)
+        own = [Values.of(name, texts_of(sheet, each)) for each in versions]
+        fullest = int(np.argmax([each.known.sum() for each in own]))
+        if not splits.names_folds(column := own[fullest]):
             continue
-        own = [Values.of(name, texts_of(sheet, each)) for each in versions_of(sheet, name, words)]
+        words = versions[fullest]
         sheet = set_aside(sheet, name, words, keep=False)
         dependence = Dependence(
             splits.FOLDS,

@@ -202,15 +202,23 @@ def copies_in(columns: Sequence[pl.Series], labels: Ints) -> tuple[Dependence, I
 
 
 def _tell_examples(columns: Sequence[pl.Series]) -> bool:
-    """Whether distinct rows differ in both halves of the columns. Then none are equal by chance."""
+    """Whether distinct rows differ so widely that none would be equal by chance.
+
+    That takes prose; or a part of the columns that tells them apart, and a rest that varies too.
+    """
     if len(columns[0]) < _TELLING_ROWS:
         return False
     texts = (c for c in columns if c.dtype == pl.String and c.n_unique() > _FINE * len(c))
     if any(Values.of("", cells.head(_MOST_COLUMNS)).is_prose for cells in texts):
         return True
     by_fineness = sorted(columns, key=lambda cells: cells.n_unique())
-    halves = by_fineness[::2], by_fineness[1::2]
-    return all(half and row_numbers(half).max() + 1 > _FINE * len(half[0]) for half in halves)
+
+    def kinds(some: Sequence[pl.Series]) -> int:
+        return int(row_numbers(some).max()) + 1 if some else 0
+
+    parts = (by_fineness[-1:], by_fineness[:-1]), (by_fineness[::-2], by_fineness[-2::-2])
+    nearly_all = _FINE * len(columns[0])
+    return any(kinds(some) > nearly_all and kinds(rest) >= _TELLING_ROWS for some, rest in parts)
 
 
 def deciding_column(columns: Iterable[pl.Series], labels: Ints) -> str | None:

@@ -78,8 +78,10 @@ class _Order:
     def add(self, rows: Ints) -> None:
         recent, before = np.append(self._latest, rows), len(self._latest)
         changes = np.flatnonzero(recent[1:] != recent[:-1]) + 1
-        if not self._rows and len(changes) >= _TELLING_CHANGES:
-            self._start = rows[: changes[_TELLING_CHANGES - 1] + 1][:_LONGEST_START].tobytes()
+        if not self._rows and len(changes) >= 2 * _TELLING_CHANGES:
+            start = rows[: changes[_TELLING_CHANGES - 1] + 1][:_LONGEST_START].tobytes()
+            takes_turns = 0 < rows.tobytes().find(start, rows.itemsize) < len(start)
+            self._start = b"" if takes_turns else start
         if self._start:  # Not counting the start itself.
             skipped = len(self._start) if self._rows == before else 0
             self._starts_over |= recent.tobytes().find(self._start, skipped) >= 0
