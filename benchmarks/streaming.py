@@ -34,7 +34,9 @@ def first_part():
 
 
 def commands(path):
-    return [*OCCAMKIT, "select", path, "--stream", "--json"], [sys.executable, "-c", SCAN, path]
+    """The parts are copies of the first, to save time in making them."""
+    ours = [*OCCAMKIT, "select", path, "--stream", "--json", "--accept", "copied-rows"]
+    return ours, [sys.executable, "-c", SCAN, path]
 
 
 def parquet(name, part, folder):

@@ -8,7 +8,7 @@ from made import hard_by, marks, named, predictions
 from scipy.sparse import csr_matrix
 from sklearn.base import clone
 from sklearn.tree import DecisionTreeClassifier
-from support import mended, refusal, serious
+from support import mended, refusal, serious, shared
 
 from occamkit import OccamSearch, OccamTreeClassifier, compare, learn, select, vote
 from occamkit.tables.signs import inputs, statistics
@@ -384,3 +384,9 @@ def test_copies_are_found_in_blocks_of_any_size(kinds, block):
 
     assert (found(rows), found(np.tile(rows, 2)), found(np.repeat(rows, 3))) == (False, True, True)
     assert found(rng.permutation(np.tile(rows, 2))) == (kinds > 4)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_measurement_with_a_few_copied_rows_is_no_cluster(seed):
+    table = pl.read_csv(shared("fit/segment.csv")).sample(fraction=0.7, seed=seed)
+    assert serious(OccamTreeClassifier(0).fit, table[:, :-1], table[:, -1]) is None

@@ -72,7 +72,9 @@ def jumps_between(values: Floats, numbers: Floats) -> bool:
     if min(len(within), len(between)) < 10:
         return False
     noise = steps.std() * math.sqrt(1 / len(within) + 1 / len(between))
-    if between.mean() > max(1.4 * within.mean(), within.mean() + 4.5 * noise):
+    # Fractions seldom name things, and a few copied rows make equal ones somewhat alike.
+    times = 4 if (numbers % 1).any() else 1.4
+    if between.mean() > max(times * within.mean(), within.mean() + 4.5 * noise):
         return True
     # Few large groups have few such neighbours, but their means are known well.
     _, group, sizes = np.unique(numbers, return_inverse=True, return_counts=True)
