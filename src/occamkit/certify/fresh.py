@@ -14,7 +14,7 @@ from occamkit.errors import Refusal, TableError, counted, listed, nearest, quote
 from occamkit.notes import Mend, Note
 from occamkit.numerics.arrays import Bools
 from occamkit.spelling import option
-from occamkit.tables import names
+from occamkit.tables import meanings, names
 from occamkit.tables.layout.roles import OWN_ID
 from occamkit.tables.lexicon import identities, spelling_keys
 from occamkit.tables.losses.cells import class_numbers
@@ -131,7 +131,7 @@ def _naming_columns(
     for name, cells in fresh.context.items():
         if (column := Values.of(name, cells)).fold not in before:
             continue
-        is_named = names.is_question(column.fold) or names.is_name(column.fold)
+        is_named = meanings.is_question(column.fold) or meanings.is_name(column.fold)
         is_example = is_named and column.count * 2 > fresh.rows
         if is_example or names_people(column) or names_people(Values.of(name, before[column.fold])):
             given = cells.zip_with(pl.Series(column.known), pl.Series([""]))

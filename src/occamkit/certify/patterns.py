@@ -12,7 +12,7 @@ from occamkit.certify.sample import Sample
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.spelling import option
-from occamkit.tables import names
+from occamkit.tables import meanings
 from occamkit.tables.grid import distinct
 from occamkit.tables.layout.roles import OWN_ID
 from occamkit.tables.losses.outcomes import TableInfo
@@ -97,7 +97,7 @@ def _in_results(
         None if by is None else distinct(some(by))[0] for by in (table.groups, table.slices)
     )
     for name in table.context:
-        if not names.is_asked(name):
+        if not meanings.is_asked(name):
             advice = one_row_each(name)
             if name == OWN_ID and table.options.by is not None:
                 averaging = f"pass {option('ignore', table.options.by)} in place of {option('by')}"

@@ -6,7 +6,7 @@ import polars as pl
 
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints, floats
-from occamkit.tables import names
+from occamkit.tables import meanings
 from occamkit.tables.features.frame import INDEX
 from occamkit.tables.signs import inputs
 from occamkit.tables.signs.patterns import one_row_each, patterns_in, times_of
@@ -28,7 +28,7 @@ def in_mistakes(columns: list[pl.Series], wrong: Bools) -> Iterator[Note]:
     """The classifiers learned nothing here, so only their mistakes need be independent."""
     for cells in columns:
         first = Values.of(cells.name, cells.head(_FIRST_ROWS))
-        is_time = (names.is_row_time(first.fold) or cells.name == INDEX) and times_of(
+        is_time = (meanings.is_row_time(first.fold) or cells.name == INDEX) and times_of(
             first
         ) is not None
         if is_time or inputs.may_cluster(cells.name, cells):

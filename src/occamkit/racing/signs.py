@@ -9,7 +9,7 @@ import polars as pl
 from occamkit.errors import counted, quoted
 from occamkit.notes import Note
 from occamkit.racing.digests import OBJECT, described
-from occamkit.tables import names
+from occamkit.tables import meanings, names
 from occamkit.tables.grid import encodable
 from occamkit.tables.signs import splits
 from occamkit.tables.signs.patterns import FEWEST_CLUSTERS
@@ -36,12 +36,12 @@ def doubts_about(
     columns = [Values.of(cells.name, cells) for cells in index]
     for key in keys:
         name, fold = encodable(str(key)), names.in_words(str(key))
-        if names.is_split(fold) or names.may_name_rows(fold):
+        if meanings.is_split(fold) or meanings.may_name_rows(fold):
             cells = ("" if each.get(key) is None else encodable(str(each[key])) for each in records)
             columns.append(Values.of(name, pl.Series(list(cells), dtype=pl.String)))
     copies = [*_copies(texts)]
     if copies:  # Their questions recur, of course.
-        columns = [column for column in columns if not names.is_question(column.fold)]
+        columns = [column for column in columns if not meanings.is_question(column.fold)]
     return (*copies, *(note for column in columns for note in _in_column(column)))
 
 
@@ -51,7 +51,7 @@ def _fields(row: Any) -> Mapping[Any, Any]:
         row = {each.name: getattr(row, each.name, None) for each in fields(row)}
     elif isinstance(row, tuple) and hasattr(row, "_asdict"):
         row = row._asdict()
-    return names.with_nested_people(row) if isinstance(row, Mapping) else {}
+    return meanings.with_nested_people(row) if isinstance(row, Mapping) else {}
 
 
 def _copies(texts: Sequence[str]) -> Iterator[Note]:
@@ -82,6 +82,6 @@ def _in_column(column: Values) -> Iterator[Note]:
 
 def _examples_recur(column: Values) -> bool:
     is_example = tells_examples(column) or (
-        names.is_key(column.fold) and not names.is_topic(column.fold)
+        meanings.is_key(column.fold) and not meanings.is_topic(column.fold)
     )
     return is_example and FEWEST_CLUSTERS <= column.count <= 0.8 * column.known.sum()

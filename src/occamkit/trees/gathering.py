@@ -12,7 +12,7 @@ from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints
 from occamkit.spelling import option
-from occamkit.tables import names
+from occamkit.tables import meanings, names
 from occamkit.tables.features.categories import shown
 from occamkit.tables.features.column import Column
 from occamkit.tables.features.frame import Frame, read_frame
@@ -223,7 +223,7 @@ def _useless(column: Column, may_be_id: bool) -> str | None:
 
 
 def _is_key(name: str) -> bool:
-    return name.endswith(("Id", "ID")) or names.is_key(names.in_words(name))
+    return name.endswith(("Id", "ID")) or meanings.is_key(names.in_words(name))
 
 
 def _left_out(frame: Frame, useless: Mapping[int, str]) -> Iterator[Note]:

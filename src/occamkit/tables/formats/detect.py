@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from occamkit.errors import TableError
-from occamkit.tables import names
+from occamkit.tables import meanings, names
 from occamkit.tables.formats.csv import parse_delimited
 from occamkit.tables.formats.excel import read_spreadsheet
 from occamkit.tables.formats.json import parse_json_array, parse_json_objects
@@ -75,7 +75,7 @@ def only_results(header: Sequence[str], options: ReadOptions) -> bool:
         return False
     folds = (names.folded(name) for name in header if not name[-2:].isdigit())
     return not any(
-        names.is_role(f, names.IDS, names.LABELS) or names.is_description(f) for f in folds
+        names.is_role(f, names.IDS, names.LABELS) or meanings.is_description(f) for f in folds
     )
 
 

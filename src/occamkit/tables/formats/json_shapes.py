@@ -6,7 +6,7 @@ from typing import Any
 
 from occamkit.errors import TableError, listed
 from occamkit.spelling import option
-from occamkit.tables import names
+from occamkit.tables import meanings, names
 from occamkit.tables.options import ReadOptions
 
 _Object = dict[str, Any]
@@ -46,7 +46,7 @@ def rows_in(document: _Object, source: str, options: ReadOptions) -> Iterator[An
 
 def _check_splits(document: _Object, source: str) -> None:
     parts = [key for key, value in document.items() if isinstance(value, list | dict)]
-    splits = [key for key in parts if key.isalpha() and names.split_of(key)]
+    splits = [key for key in parts if key.isalpha() and meanings.split_of(key)]
     if len(splits) > 1 and len(document) <= _FEW_KEYS:
         raise TableError(
             f"{source} seems to hold the splits {listed(splits)}, and training rows cannot certify "

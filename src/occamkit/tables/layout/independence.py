@@ -8,7 +8,7 @@ from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Ints
 from occamkit.spelling import option
-from occamkit.tables import names
+from occamkit.tables import meanings, names
 from occamkit.tables.grid import Grid
 
 MOST_CONTEXT = 100  # Of the columns that are no candidates, so many are looked at.
@@ -22,7 +22,7 @@ def check_repeats_alike(grid: Grid, columns: Sequence[int], unit: Ints) -> None:
     """Stop where rows that would be averaged differ in a column of a few names."""
     for j in columns[:MOST_CONTEXT]:
         name, cells = grid.names[j], _cells(grid, j)
-        if names.is_measure(names.folded(name)) or names.is_role(name, names.VALUES):
+        if meanings.is_measure(names.folded(name)) or names.is_role(name, names.VALUES):
             continue
         pairs = pl.DataFrame({"unit": unit, "cell": cells}).n_unique()
         values = cells.unique(maintain_order=True).to_list()
@@ -37,13 +37,13 @@ def check_repeats_alike(grid: Grid, columns: Sequence[int], unit: Ints) -> None:
 
 
 def may_show_repeats(fold: str) -> bool:
-    return fold in names.ATTEMPTS or names.is_question(fold) or names.is_key(fold)
+    return fold in names.ATTEMPTS or meanings.is_question(fold) or meanings.is_key(fold)
 
 
 def shows_repeats(fold: str, has_ids: bool) -> bool:
     """Whether a column of this name settles the matter, if its values repeat."""
     return fold in names.ATTEMPTS or (
-        names.is_key(fold) and not has_ids and not names.is_topic(fold)
+        meanings.is_key(fold) and not has_ids and not meanings.is_topic(fold)
     )
 
 

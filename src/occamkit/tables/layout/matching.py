@@ -8,7 +8,7 @@ import polars as pl
 from occamkit.errors import TableError, listed, quoted
 from occamkit.notes import Note
 from occamkit.spelling import option
-from occamkit.tables import names
+from occamkit.tables import meanings, names
 from occamkit.tables.layout.pairing import moved_columns, only_counts
 from occamkit.tables.layout.parts import check_splits, is_irregular, surely_parts
 from occamkit.tables.layout.roles import Header, Sheet
@@ -62,7 +62,9 @@ def _hold_several(first: Sheet, sheet: Sheet) -> bool:
     """Whether both have the same columns, and those are not one candidate's."""
     header = [first.grid.names[j] for j in first.columns.tolist()]
     folds = [names.folded(name) for name in header[:1000]]
-    rest = [fold for fold in folds if not (names.is_description(fold) or names.is_measure(fold))]
+    rest = [
+        fold for fold in folds if not (meanings.is_description(fold) or meanings.is_measure(fold))
+    ]
     return (
         sorted(header) == sorted(sheet.grid.names[j] for j in sheet.columns.tolist())
         and len(rest) > 1
@@ -100,7 +102,9 @@ def _check_descriptions(
     # With ids, a file of one candidate may well show that candidate's own prompt.
     prompts = by_position or _hold_several(first, sheet)
     for j, fold in Header(first.grid, first.columns, options.ignore).folds.items():
-        telling = names.is_question(fold, prompts) or (by_position and names.is_category(fold))
+        telling = meanings.is_question(fold, prompts) or (
+            by_position and meanings.is_category(fold)
+        )
         if telling and fold in theirs:
             shared[first.grid.names[j]] = first.grid.cells(j), sheet.grid.cells(theirs[fold])
     for name, (ours, other) in shared.items():  # The labels come first.

@@ -12,7 +12,7 @@ from itertools import islice, product
 import numpy as np
 import polars as pl
 
-from occamkit.tables import names
+from occamkit.tables import meanings, names
 from occamkit.tables.layout.keys import together
 from occamkit.tables.layout.roles import Header, Sheet
 from occamkit.tables.lexicon import identities
@@ -88,7 +88,7 @@ def paired_by_name(sheets: Sequence[Sheet], options: ReadOptions) -> Sequence[Sh
     if _in_step(sheets, whole) and (has_ids or not whole.is_unique):
         return sheets
     if not whole.is_unique and (
-        whole.count < _FEWEST_NAMES or names.fewest_people(names.in_words(whole.name))
+        whole.count < _FEWEST_NAMES or meanings.fewest_people(names.in_words(whole.name))
     ):
         return sheets
     return [_with_ids(sheet, key, n, whole.cells[n]) for n, sheet in enumerate(sheets)]
@@ -150,7 +150,8 @@ def _telling_columns(sheet: Sheet, options: ReadOptions) -> dict[str, int]:
     return {
         fold: j
         for j, fold in ((j, names.in_words(header[j])) for j in free if j not in chosen)
-        if names.is_reference(fold) or not (names.is_of_a_result(fold) or names.is_measure(fold))
+        if meanings.is_reference(fold)
+        or not (meanings.is_of_a_result(fold) or meanings.is_measure(fold))
     }
 
 
@@ -163,12 +164,12 @@ def _counterparts(fold: str, theirs: Mapping[str, int], ours: Mapping[str, int])
 
 
 def _is_naming(fold: str) -> bool:
-    return names.is_name(fold) or names.is_question(fold)
+    return meanings.is_name(fold) or meanings.is_question(fold)
 
 
 def _describes(column: SharedColumn) -> bool:
     fold = names.in_words(column.name)
-    return names.is_name(fold) or names.is_category(fold) or names.is_asked(fold)
+    return meanings.is_name(fold) or meanings.is_category(fold) or meanings.is_asked(fold)
 
 
 def _names_examples(column: SharedColumn) -> bool:

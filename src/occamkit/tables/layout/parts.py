@@ -17,7 +17,7 @@ import polars as pl
 from occamkit.errors import TableError
 from occamkit.keywords import one_or_more
 from occamkit.spelling import option
-from occamkit.tables import names
+from occamkit.tables import meanings, names
 from occamkit.tables.grid import Grid
 from occamkit.tables.layout.roles import PART
 from occamkit.tables.lexicon import identities
@@ -89,7 +89,7 @@ def check_splits(files: Sequence[str], stacking: bool = True) -> None:
     paths = [Path(file).absolute() for file in files]
     common = os.path.commonpath(paths)
     kinds = {  # A file's own name says more than its folder's.
-        next(filter(None, map(names.split_of, path.relative_to(common).parts[::-1])), None): file
+        next(filter(None, map(meanings.split_of, path.relative_to(common).parts[::-1])), None): file
         for path, file in zip(paths, files, strict=True)
     }
     other = kinds.get("test") or (kinds.get(None) if stacking else None)
@@ -176,7 +176,7 @@ def _retell(grids: Sequence[Grid]) -> bool:
     telling = [
         j
         for j, name in enumerate(header)
-        if names.is_role(name, names.LABELS) or names.is_question(names.folded(name))
+        if names.is_role(name, names.LABELS) or meanings.is_question(names.folded(name))
     ]
     if any(
         first.cells(j).equals(second.cells(j)) and is_irregular(first.cells(j)) for j in telling

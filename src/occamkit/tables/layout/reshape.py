@@ -11,7 +11,7 @@ import polars as pl
 from occamkit.errors import TableError, listed, quoted
 from occamkit.numerics.arrays import Floats, Ints
 from occamkit.spelling import option
-from occamkit.tables import names
+from occamkit.tables import meanings, names
 from occamkit.tables.costs import amounts, mean_by
 from occamkit.tables.grid import Grid, Piece, check_density, check_width, distinct, narrowed
 from occamkit.tables.layout.independence import MOST_CONTEXT, check_repeats_alike
@@ -88,7 +88,7 @@ def pivot(source: str, header: Sequence[str], records: LongCells, options: ReadO
 
 def _must_agree(name: str) -> bool:
     """Whether it could matter if the candidates had different cells in a column."""
-    return names.is_split(names.in_words(name)) or names.is_asked(name)
+    return meanings.is_split(names.in_words(name)) or meanings.is_asked(name)
 
 
 _ABOUT_CANDIDATES = names.TOTALS | {"temperature", "rank", "params", "parameters", "size", "notes"}
@@ -118,7 +118,9 @@ def transposed(grid: Grid, options: ReadOptions) -> tuple[Grid, Floats | None]:
         if (filled[j] or grid.names[j]) and j not in ignored
     ]
     folds = {j: names.folded(grid.names[j]) for j in others}
-    about = {j for j, fold in folds.items() if names.is_measure(fold) or fold in _ABOUT_CANDIDATES}
+    about = {
+        j for j, fold in folds.items() if meanings.is_measure(fold) or fold in _ABOUT_CANDIDATES
+    }
     kept = np.array([j for j in others if j not in about], np.intp)
     if about:
         grid = grid.remarked(
@@ -214,7 +216,7 @@ def _long_columns(sheet: Sheet, options: ReadOptions) -> tuple[int, int] | None:
             if (
                 count == grid.rows > 2
                 and by == sheet.columns[0]
-                and not names.is_description(names.folded(grid.names[by]))
+                and not meanings.is_description(names.folded(grid.names[by]))
             ):
                 raise TableError(
                     f"{grid.source}: the column {quoted(grid.names[by])} seems to name a candidate "

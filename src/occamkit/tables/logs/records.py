@@ -9,7 +9,7 @@ from occamkit.errors import TableError, quoted
 from occamkit.spelling import option
 from occamkit.tables.formats.json_text import parse_json
 from occamkit.tables.formats.source import Source
-from occamkit.tables.names import with_nested_people
+from occamkit.tables.meanings import with_nested_people
 
 Record = dict[str, Any]
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from occamkit.errors import TableError, listed
 from occamkit.numerics.arrays import Bools, Ints
-from occamkit.tables import names
+from occamkit.tables import meanings, names
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon
 from occamkit.tables.options import ReadOptions
@@ -95,8 +95,8 @@ def _by_name(sheet: Sheet, predictions: bool, scores: bool) -> tuple[Bools, Bool
         name = sheet.grid.names[j]
         if not name[-2:].isdigit():  # Spares the wide tables, whose names are numbered.
             fold = names.folded(name)
-            measure[place] = names.is_measure(fold) and fold not in wanted
-            described[place] = names.is_description(fold) or fold in others
+            measure[place] = meanings.is_measure(fold) and fold not in wanted
+            described[place] = meanings.is_description(fold) or fold in others
             own[place], beside[place] = fold in wanted, fold in unwanted
         beside[place] |= name in sheet.grid.index
     if sheet.owners is not None:  # A file with a column like "correct" is one candidate's.

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from occamkit.numerics.arrays import Bools, Ints, column_counts
-from occamkit.tables import names
+from occamkit.tables import meanings, names
 from occamkit.tables.layout.independence import MOST_CONTEXT
 from occamkit.tables.layout.roles import PART, Sheet
 from occamkit.tables.lexicon import ABSENT
@@ -76,7 +76,9 @@ def versions_of(sheet: Sheet, name: str, words: Ints) -> Sequence[Ints]:
 
 def _waived(header: Sequence[str], options: ReadOptions) -> set[str]:
     ignored = (header[j] for j in names.places(options.ignore, header))
-    return {n for n in ignored if names.is_role(n, names.IDS) or names.is_question(names.folded(n))}
+    return {
+        n for n in ignored if names.is_role(n, names.IDS) or meanings.is_question(names.folded(n))
+    }
 
 
 def set_aside(sheet: Sheet, name: str, words: Ints, keep: bool) -> Sheet:

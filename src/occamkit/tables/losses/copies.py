@@ -9,7 +9,7 @@ from occamkit.errors import counted, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Ints
 from occamkit.spelling import option
-from occamkit.tables import names
+from occamkit.tables import meanings
 from occamkit.tables.dependence import Dependence
 from occamkit.tables.layout.repeats import FEW_REPEATS, number_ids
 from occamkit.tables.losses.cells import Cells
@@ -25,7 +25,7 @@ def without_copies(cells: Cells, options: ReadOptions) -> Cells:
     sheet, grid = cells.sheet, cells.sheet.grid
     if sheet.groups is not None:
         return cells
-    context = {n: words for n, words in context_of(cells, options).items() if names.is_asked(n)}
+    context = {n: words for n, words in context_of(cells, options).items() if meanings.is_asked(n)}
     if not context:
         return cells
     example: Ints = np.arange(grid.rows)

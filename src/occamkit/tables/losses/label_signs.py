@@ -9,7 +9,7 @@ from occamkit.errors import quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.spelling import option
-from occamkit.tables import names
+from occamkit.tables import meanings
 from occamkit.tables.grid import distinct
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon, identities
@@ -85,7 +85,9 @@ def _may_choose(fold: str) -> bool:
     words = set(fold.split("_"))
     if words & {"label", "class", "split", "subset"}:
         return False
-    return bool(words & names.CONFIDENCES) or names.is_topic(fold) or names.is_row_time(fold)
+    return (
+        bool(words & meanings.CONFIDENCES) or meanings.is_topic(fold) or meanings.is_row_time(fold)
+    )
 
 
 def with_ties(whole: Sheet, lexicon: Lexicon, missing: Bools, columns: Ints) -> Sheet | None:

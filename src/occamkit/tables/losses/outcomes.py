@@ -37,7 +37,8 @@ from occamkit.tables.losses.kinds import read_cells
 from occamkit.tables.losses.remarks import how_read, left_out_note, missing_note, uneven_note
 from occamkit.tables.losses.said import ONLY_MARKS, MaybeSaid, said_in
 from occamkit.tables.losses.structure import with_structure
-from occamkit.tables.names import VALUES, folded, is_question, is_role, is_topic
+from occamkit.tables.meanings import is_question, is_topic
+from occamkit.tables.names import VALUES, folded, is_role
 from occamkit.tables.options import ReadOptions
 from occamkit.tables.signs.recurrence import signatures
 from occamkit.tables.signs.values import Values

@@ -14,7 +14,7 @@ from occamkit.errors import Refusal, counted, quoted
 from occamkit.notes import Mend, Note
 from occamkit.numerics.arrays import Bools, Ints
 from occamkit.spelling import option
-from occamkit.tables import names
+from occamkit.tables import meanings
 from occamkit.tables.dependence import Dependence
 from occamkit.tables.grid import distinct
 from occamkit.tables.layout.roles import OWN_ID, Sheet
@@ -33,7 +33,7 @@ def with_structure(sheet: Sheet, options: ReadOptions) -> Sheet:
 
 def _moved_questions(sheet: Sheet, options: ReadOptions) -> Iterator[Note]:
     """Candidates that were asked the same questions, but under other ids."""
-    for name in columns_like(sheet, options, names.is_question).keys() & sheet.versions.keys():
+    for name in columns_like(sheet, options, meanings.is_question).keys() & sheet.versions.keys():
         first, *others = (texts_of(sheet, words) for words in sheet.versions[name])
         for other in others:
             moved = (other != first) & other.is_in(first.implode()) & (other != ABSENT)
@@ -57,7 +57,9 @@ def _marking(
     columns = columns_like(sheet, unwaived, wanted, sheet.grid.count(marks, sheet.columns) > 0)
     columns |= {name: words for name, words in sheet.context.items() if marks[words].any()}
     columns |= {
-        n: sheet.context[n] for n in sheet.versions if n in sheet.context and not names.is_asked(n)
+        n: sheet.context[n]
+        for n in sheet.versions
+        if n in sheet.context and not meanings.is_asked(n)
     }
     if sheet.slices is not None and options.by is not None:
         columns = {options.by: sheet.slices} | columns
@@ -67,11 +69,13 @@ def _marking(
 def _without_training_rows(sheet: Sheet, options: ReadOptions) -> Sheet:
     """Where each candidate has its own split, only the rows that none learned from count."""
     marked: dict[str, Bools] = {}
-    for name, words in _marking(sheet, options, names.is_split_flag, splits.MARKS_TRAINING).items():
+    for name, words in _marking(
+        sheet, options, meanings.is_split_flag, splits.MARKS_TRAINING
+    ).items():
         every = texts_of(sheet, np.concatenate(versions_of(sheet, name, words)))
         if (found := splits.training_rows(Values.of(name, every))) is not None:
             marked[name] = np.asarray(found.reshape(-1, len(words)).any(axis=0))
-            sheet = set_aside(sheet, name, words, keep=names.is_asked(name))
+            sheet = set_aside(sheet, name, words, keep=meanings.is_asked(name))
     if sheet.labels is not None and not marked:
         for name, words in columns_like(sheet, options, "is_valid".__eq__).items():
             sheet = sheet.noted(*splits.validation_flag(Values.of(name, texts_of(sheet, words))))
@@ -97,7 +101,7 @@ def _without_training_rows(sheet: Sheet, options: ReadOptions) -> Sheet:
             f"{sheet.grid.source}: by {quoted(name)}, some candidate learned from every row. Give "
             "all of them the same split.",
         )
-    naming = columns_like(sheet, options, names.may_name_rows)
+    naming = columns_like(sheet, options, meanings.may_name_rows)
     naming |= {} if sheet.ids is None else {OWN_ID: sheet.ids}
     if sheet.groups is not None and options.group is not None:
         naming[options.group] = sheet.groups
@@ -113,7 +117,7 @@ def _sliced_by_folds(sheet: Sheet, options: ReadOptions) -> Sheet:
     """Each fold's model learned from the other folds' rows, so only its own rows certify it."""
 
     def is_named(fold: str) -> bool:
-        return names.is_fold(fold) or names.may_number_folds(fold)
+        return meanings.is_fold(fold) or meanings.may_number_folds(fold)
 
     for name, words in _marking(sheet, options, is_named, splits.MARKS_FOLD).items():
         versions = versions_of(sheet, name, words)
@@ -148,7 +152,7 @@ def _sliced_by_folds(sheet: Sheet, options: ReadOptions) -> Sheet:
 
 def _grouped_by_people(sheet: Sheet, options: ReadOptions) -> Sheet:
     people = []
-    columns = columns_like(sheet, options, lambda fold: names.fewest_people(fold) is not None)
+    columns = columns_like(sheet, options, lambda fold: meanings.fewest_people(fold) is not None)
     for name, words in columns.items():
         column = Values.of(name, texts_of(sheet, words))
         if names_people(column) and (
@@ -186,7 +190,7 @@ def _examples(sheet: Sheet) -> Ints:
 
 def _like_results(column: Values, sheet: Sheet, options: ReadOptions) -> bool:
     """Whether a column named like ``student`` holds what a candidate's would, as a model's may."""
-    if names.is_key(column.fold) or options.scores:
+    if meanings.is_key(column.fold) or options.scores:
         return False
     if sheet.labels is None or options.cells in ("marks", "losses"):
         words, scale = Lexicon.of(column.words, options.decimal), options.units

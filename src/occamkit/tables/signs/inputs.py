@@ -10,7 +10,7 @@ import polars as pl
 from occamkit.errors import TableError, counted, quoted
 from occamkit.notes import Mend, Note
 from occamkit.numerics.arrays import Floats, Ints, floats
-from occamkit.tables import names
+from occamkit.tables import meanings, names
 from occamkit.tables.dependence import Dependence
 from occamkit.tables.features.frame import INDEX, frame_of
 from occamkit.tables.formats.frames import is_pandas
@@ -90,7 +90,7 @@ def sparse_halves(given: Any) -> list[pl.Series]:
 
 
 def may_name_people(name: str) -> bool:
-    return bool(names.fewest_people(names.in_words(name))) or names.is_role(name, names.IDS[:2])
+    return bool(meanings.fewest_people(names.in_words(name))) or names.is_role(name, names.IDS[:2])
 
 
 def people_among(columns: Iterable[pl.Series]) -> list[Values]:
@@ -101,7 +101,7 @@ def people_among(columns: Iterable[pl.Series]) -> list[Values]:
 
 def may_cluster(name: str, cells: pl.Series) -> bool:
     """A category that predicts is a feature, unless it is named like a site or is very fine."""
-    if names.is_cluster(names.in_words(name)):
+    if meanings.is_cluster(names.in_words(name)):
         return True
     count = cells.n_unique()
     return SMALL_GROUP <= count <= 0.9 * len(cells) <= 2 * SMALL_GROUP * count
@@ -118,7 +118,7 @@ def clustered_labels(
             return
         shares = [floats(np.bincount(groups, each) / np.bincount(groups)) for each in shares]
         column = column.at(np.unique(groups, return_index=True)[1])
-    named = names.is_cluster(column.fold)
+    named = meanings.is_cluster(column.fold)
     for share in shares if named or has_small_groups(column) else ():
         if found := [*clustered_by(column, {"the label": share}, advice, 0.0 if named else _ALIKE)]:
             yield from found
@@ -148,11 +148,11 @@ def counts_rows(numbers: Floats) -> bool:
 def tells_row_time(name: str, values: Floats, is_date: bool) -> bool:
     """Every row to come is later than these, so no rule about their time can carry over."""
     fold, known = names.in_words(name), values[~np.isnan(values)]
-    if names.is_birth(fold):
+    if meanings.is_birth(fold):
         return False
-    if names.is_row_time(fold):
+    if meanings.is_row_time(fold):
         return is_date or counts_time(fold, known) or _in_order(known)
-    return (is_date or names.is_period(fold)) and _in_order(known)
+    return (is_date or meanings.is_period(fold)) and _in_order(known)
 
 
 def _in_order(values: Floats) -> bool:

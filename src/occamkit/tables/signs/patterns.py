@@ -10,7 +10,7 @@ from occamkit.errors import counted, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.spelling import option
-from occamkit.tables import names
+from occamkit.tables import meanings
 from occamkit.tables.features.moments import DAY
 from occamkit.tables.signs.people import CLUSTERS
 from occamkit.tables.signs.statistics import is_clustered, jumps_between, turning_point
@@ -48,7 +48,7 @@ def times_of(column: Values) -> Floats | None:
     """Each row's time, in any unit, if the column tells it."""
     if column.is_time:
         return column.moments
-    if names.is_birth(column.fold):
+    if meanings.is_birth(column.fold):
         return None
     if column.seconds is None and column.numbers is not None:
         return column.numbers if counts_time(column.fold, column.numbers) else None
@@ -57,9 +57,9 @@ def times_of(column: Values) -> Floats | None:
 
 def counts_time(fold: str, numbers: Floats) -> bool:
     """Under a name like ``time``, small numbers are durations, and large ones are dates."""
-    if names.is_period(fold):
+    if meanings.is_period(fold):
         return True
-    return names.is_row_time(fold) and not (numbers < _LEAST_DATE).any()
+    return meanings.is_row_time(fold) and not (numbers < _LEAST_DATE).any()
 
 
 def ranges_of(column: Values) -> Ints:
@@ -135,10 +135,10 @@ def clusters(column: Values, results: Mapping[str, Floats], advice: Advice) -> I
         place = np.full(len(known), -1)
         place[known] = days
         column = replace(column, place=place)
-    elif names.is_of_a_result(column.fold) or names.is_measure(column.fold):
+    elif meanings.is_of_a_result(column.fold) or meanings.is_measure(column.fold):
         return
     least = 0.0
-    if names.is_topic(column.fold):  # Many small topics of one size are examples, repeated.
+    if meanings.is_topic(column.fold):  # Many small topics of one size are examples, repeated.
         if not (has_small_groups(column) and _is_even(column)):
             return
         least = 0.5
@@ -152,7 +152,7 @@ def clustered_by(
     if not FEWEST_CLUSTERS <= column.count <= 0.9 * column.known.sum():
         return
     rows, is_time = column.known, column.seconds is not None or times_of(column) is not None
-    numbers = None if is_time or names.is_cluster(column.fold) else column.numbers
+    numbers = None if is_time or meanings.is_cluster(column.fold) else column.numbers
     for what, values in results.items():
         measured = numbers is not None and not jumps_between(values[rows], numbers[rows])
         if not measured and is_clustered(values[rows], column.place[rows], least):

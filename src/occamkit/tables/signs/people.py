@@ -11,7 +11,7 @@ from occamkit.errors import counted, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Ints
 from occamkit.spelling import option
-from occamkit.tables import names
+from occamkit.tables import meanings
 from occamkit.tables.dependence import Dependence
 from occamkit.tables.signs.values import Values
 
@@ -20,9 +20,9 @@ CLUSTERS = "clusters"
 
 def names_people(column: Values) -> bool:
     """A yes-or-no ``student`` names nobody, and neither does a measurement."""
-    if names.fewest_people(column.fold) is None:
+    if meanings.fewest_people(column.fold) is None:
         return False
-    fewest = names.fewest_people(column.fold, column.words.str.contains(r"\d").all()) or 0
+    fewest = meanings.fewest_people(column.fold, column.words.str.contains(r"\d").all()) or 0
     if column.count < fewest or column.has_fractions:
         return False
     if fewest == 2:

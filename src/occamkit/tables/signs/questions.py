@@ -9,7 +9,7 @@ from occamkit.errors import counted, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Ints
 from occamkit.spelling import option
-from occamkit.tables import names
+from occamkit.tables import meanings
 from occamkit.tables.signs.patterns import FEWEST_CLUSTERS, SMALL_GROUP
 from occamkit.tables.signs.people import CLUSTERS
 from occamkit.tables.signs.values import Values
@@ -20,7 +20,7 @@ _FEW_COPIES = 5
 
 def tells_examples(column: Values) -> bool:
     """A column named like ``prompt`` may instead name a few templates."""
-    if not names.is_question(column.fold) or column.count < 2:
+    if not meanings.is_question(column.fold) or column.count < 2:
         return False
     if column.count < FEWEST_CLUSTERS:
         return bool(column.known.sum() <= _FEW_COPIES * column.count)

@@ -9,7 +9,7 @@ from occamkit.errors import counted, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools
 from occamkit.spelling import option
-from occamkit.tables import names
+from occamkit.tables import meanings
 from occamkit.tables.lexicon import spelling_keys
 from occamkit.tables.signs.values import Values
 
@@ -34,14 +34,14 @@ def training_rows(column: Values) -> Bools | None:
         trained = column.words.str.contains(_TRAINING_FOLDER).to_numpy()
     elif column.count > _FEW_SPLITS:
         return None
-    elif names.is_split_flag(column.fold) and column.is_yes_or_no:
+    elif meanings.is_split_flag(column.fold) and column.is_yes_or_no:
         trained = spelling_keys(column.words).is_in(_YES).to_numpy() == ("train" in column.fold)
     else:
         bare = spelling_keys(column.words).str.replace(r" (?:set|data|split)$", "")
-        splits = [None if " " in word else names.split_of(word) for word in bare]
+        splits = [None if " " in word else meanings.split_of(word) for word in bare]
         # Beside other words, training and dev may be departments.
         by_words = "test" in splits and (all(splits) or "test" in bare)
-        if not (names.is_split(column.fold) or by_words):
+        if not (meanings.is_split(column.fold) or by_words):
             return None
         trained = np.array([split == "train" for split in splits])
     return _if_some(np.append(trained, False)[column.place])
@@ -83,10 +83,10 @@ def _if_some(rows: Bools) -> Bools | None:
 def names_folds(column: Values) -> bool:
     if column.count < 2 or column.has_fractions:
         return False
-    if names.is_fold(column.fold) or column.words.str.contains(MARKS_FOLD).all():
+    if meanings.is_fold(column.fold) or column.words.str.contains(MARKS_FOLD).all():
         return True
     numbered = column.words.str.contains(r"(?i)^(?:(?:fold|split|cv)[-_ ]?)?\d+(?:\.0)?$").all()
     # A skin_fold is a measurement, and is told by its values.
     counts_up = column.numbers is None or np.nanmax(column.numbers) <= column.count
-    is_named = names.may_number_folds(column.fold) and (counts_up or "fold" not in column.fold)
+    is_named = meanings.may_number_folds(column.fold) and (counts_up or "fold" not in column.fold)
     return bool(is_named and numbered)

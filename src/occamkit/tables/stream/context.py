@@ -8,7 +8,7 @@ import polars as pl
 
 from occamkit.errors import quoted
 from occamkit.notes import Note
-from occamkit.tables import names
+from occamkit.tables import meanings, names
 from occamkit.tables.formats.in_memory import plain
 from occamkit.tables.layout.independence import shows_repeats
 from occamkit.tables.options import ReadOptions
@@ -66,7 +66,7 @@ def check_context(context: Context, has_ids: bool, options: ReadOptions) -> Iter
     asked = []
     for name in context:
         column = Values.of(name, context[name])
-        if names.is_asked(name):
+        if meanings.is_asked(name):
             asked.append(column)
         for code, evidence in _faults(column, has_ids):
             yield _accepted(code, f"{quoted(name)} {evidence}", options)

@@ -8,7 +8,7 @@ from occamkit.errors import TableError
 from occamkit.notes import Note, mends
 from occamkit.numerics.arrays import Ints
 from occamkit.spelling import option
-from occamkit.tables import names
+from occamkit.tables import meanings, names
 from occamkit.tables.grid import Grid
 from occamkit.tables.layout.independence import may_show_repeats
 from occamkit.tables.layout.read import check_cells, sheet_of
@@ -108,9 +108,9 @@ def _context(sheet: Sheet, found: Outcomes, id: int | None) -> dict[str, int]:
     header, context = list(sheet.grid.names), {}
     for name, cells in found.context.items():
         fold = names.in_words(name)
-        tells = names.is_split(fold) or may_show_repeats(fold)
+        tells = meanings.is_split(fold) or may_show_repeats(fold)
         is_time = times_of(Values.of(name, cells.head(_SAMPLE))) is not None
-        if tells or is_time or not (names.is_measure(fold) or names.is_of_a_result(fold)):
+        if tells or is_time or not (meanings.is_measure(fold) or meanings.is_of_a_result(fold)):
             context[name] = header.index(name)
     if id is not None and found.ids is not None and found.ids.str.contains(ID_PREFIX).any():
         context["id"] = id
