@@ -184,6 +184,3 @@ class DataOptions(ReadOptions):
             raise TableError(
                 f"{option('date_order')} is dmy or mdy, but is {quoted(self.date_order)}."
             )
-
-
-Reading = ReadOptions  # Its name in older pickles.

@@ -104,6 +104,3 @@ def _bisect(inside: Callable[[Floats], Bools], near: Floats, far: Floats, steps:
         going = inside(middle)
         near, far = np.where(going, middle, near), np.where(going, far, middle)
     return far
-
-
-Evidence = LogisticPosterior  # Its name in older pickles.

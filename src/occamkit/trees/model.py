@@ -259,6 +259,3 @@ def walk(node: Question | Leaf) -> Iterator[Question | Leaf]:
     if isinstance(node, Question):
         yield from walk(node.yes)
         yield from walk(node.no)
-
-
-Vote, Voter = TreeVote, TreeVoter  # Their names in older pickles.

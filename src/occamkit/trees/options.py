@@ -226,6 +226,3 @@ def _weight(text: str) -> tuple[str, float]:
         f"{option('class_weight')} is balanced, or gives a class a positive number, as in "
         f"{either('class_weight={1: 10}', 'bad=10')}, but has {quoted(text)}."
     )
-
-
-Options = TreeOptions  # Its name in older pickles.

@@ -108,6 +108,3 @@ class Vote:
         from occamkit.report.plain import vote_text
 
         return vote_text(self)
-
-
-Bound = VoteBound  # Its name in older pickles.
