@@ -7,6 +7,7 @@ import pytest
 from made import hard_by, marks, named, predictions
 from scipy.sparse import csr_matrix
 from sklearn.base import clone
+from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier
 from support import mended, refusal, serious, shared
 
@@ -386,7 +387,9 @@ def test_copies_are_found_in_blocks_of_any_size(kinds, block):
     assert found(rng.permutation(np.tile(rows, 2))) == (kinds > 4)
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_a_measurement_with_a_few_copied_rows_is_no_cluster(seed):
-    table = pl.read_csv(shared("fit/segment.csv")).sample(fraction=0.7, seed=seed)
-    assert serious(OccamTreeClassifier(0).fit, table[:, :-1], table[:, -1]) is None
+@pytest.mark.parametrize("name", ["segment", "spambase"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_measurement_with_a_few_copied_rows_is_no_cluster(name, seed):
+    table = pl.read_csv(shared(f"fit/{name}.csv"), infer_schema_length=None)
+    rows, _ = train_test_split(np.arange(len(table)), test_size=0.3, random_state=seed)
+    assert serious(OccamTreeClassifier(0).fit, table[rows, :-1], table[rows, -1]) is None

@@ -70,7 +70,9 @@ def inspected(X: Any, labels: Ints, groups: NDArray[Any] | None, accept: Collect
     for cells in *features, *(cells for cells in index if not _is_row_time(cells)):
         if inputs.may_cluster(cells.name, cells):
             advice = group_or_accept(cells.name, keyword="groups")
-            notes += inputs.clustered_labels(Values.of(cells.name, cells), labels, given, advice)
+            notes += inputs.clustered_labels(
+                Values.of(cells.name, cells), features, labels, given, advice
+            )
     notes += _telling(times, labels, inputs.ROW_TIME, "is the row's own time")
     notes += _telling(counters, labels, inputs.ROW_NUMBER, "only counts the rows")
     assumes = []

@@ -48,8 +48,8 @@ def with_signs(
     data: Data, frame: Frame, whole: Sequence[Column], kept: Bools, accept: Collection[str]
 ) -> Data:
     """``whole`` are the columns that may describe a row, on the rows without a label too."""
-    notes = [*_merged_labels(data, frame, kept)]
-    if data.groups is None and (copies := inputs.copies_in(series_of(data), data.labels)):
+    notes, series = [*_merged_labels(data, frame, kept)], series_of(data)
+    if data.groups is None and (copies := inputs.copies_in(series, data.labels)):
         dependence, example = copies
         if example is None or dependence.code in accept:
             notes.append(dependence.fault())
@@ -61,7 +61,7 @@ def with_signs(
     others = {name: j for j, name in enumerate(frame.names) if name not in taken}
     suspects = [
         _values(column)
-        for column, cells in zip(data.columns, series_of(data), strict=True)
+        for column, cells in zip(data.columns, series, strict=True)
         if inputs.may_cluster(column.name, cells)
     ]
     times = []
@@ -77,7 +77,7 @@ def with_signs(
         notes += chosen_labels(~kept, ((quoted(each.name), ranges_of(each)) for each in witnesses))
     for column in suspects:
         advice = group_or_accept(column.name, keyword="groups")
-        notes += inputs.clustered_labels(column, data.labels, data.groups, advice)
+        notes += inputs.clustered_labels(column, series, data.labels, data.groups, advice)
     return replace(data, notes=(*data.notes, *notes), context=[each.at(kept) for each in times])
 
 

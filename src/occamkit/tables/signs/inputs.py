@@ -108,6 +108,19 @@ def may_cluster(name: str, cells: pl.Series) -> bool:
 
 
 def clustered_labels(
+    column: Values, features: Sequence[pl.Series], labels: Ints, groups: Ints | None, advice: Advice
+) -> list[Note]:
+    """A few copied rows make equal values alike in any column, so a finding must outlast them."""
+    found = [*_clustered_labels(column, labels, groups, advice)]
+    if not (found and features) or groups is not None or meanings.is_cluster(column.fold):
+        return found
+    first = np.unique(row_numbers([*features, pl.Series(labels)]), return_index=True)[1]
+    if not _tell_examples([cells.gather(first) for cells in features]):
+        return found
+    return [*_clustered_labels(column.at(first), labels[first], None, advice)]
+
+
+def _clustered_labels(
     column: Values, labels: Ints, groups: Ints | None, advice: Advice
 ) -> Iterator[Note]:
     """With ``groups``, only a column that holds whole groups can add to them."""
