@@ -187,6 +187,7 @@ def test_skipping_cannot_hide_a_slice_in_which_a_change_crashes():
         )
 
     assert serious(compare, table(task < 0, task == 3), **options) == "missing-slices"
+    assert compare(table(task < 0, task == 3), **options | {"gaps": "wrong"}).verdict == "worse"
     some = table((task == 0) & (np.arange(1000) < 900), (task == 3) & (np.arange(1000) < 800))
     assert serious(compare, some, fail_on="worse", **options) == "missing-decides"
 

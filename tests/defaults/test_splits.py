@@ -146,6 +146,8 @@ def test_words_that_only_look_like_a_split():
     table = predictions(200).with_columns(department=department, path=pl.Series(path))
     assert select(table).rows == 200
     assert serious(select, table.with_columns(is_valid=~TRAINED)) == "training-rows"
+    renamed = select(table.with_columns(is_validation=~TRAINED))
+    assert renamed.certificate.upper == select(table.filter(~TRAINED)).certificate.upper
 
 
 def own_columns(layout, write, name, *versions):
@@ -262,3 +264,18 @@ def test_retries_under_one_seed():
     table = pl.concat([runs, again])
     assert picked(table).certificate == picked(runs).certificate
     assert serious(picked, table.drop("attempt")) == "repeats"
+
+
+@pytest.mark.parametrize("gaps", [None, "wrong", "skip"])
+def test_one_setting_that_looks_retried_leaves_the_others_seeds_averaged(gaps):
+    """The worst passes only once, with its last seed. And x is good only with its first."""
+    seed, model = np.arange(1800) % 3, np.repeat(["x", "z", "worst"], 600)
+    rate = np.select([model == "worst", model == "z", seed == 0], [0, 0.8, 0.95], 0.5)
+    right = np.append(np.random.default_rng(0).random(1799) < rate[:-1], True)
+    table = pl.DataFrame(
+        {"id": np.arange(1800) % 600 // 3, "model": model, "seed": seed, "correct": right}
+    )
+    found = picked(table[1:], gaps=gaps)
+    errors = {row.name: row.error for row in found.table}
+    assert (found.winner.name, found.runs) == ("z", None)
+    assert errors["x"] == pytest.approx(1 - right[:600].mean(), abs=0.005)

@@ -71,7 +71,7 @@ class Collapsed(NamedTuple):
 
     ``gaps`` counts each candidate's missing results. Its repeats were ``averaged``, or were
     ``uneven``. ``surplus`` is the share of the uneven attempts that was set aside. ``alike``
-    says that all the candidates made equally many.
+    says that equally many count for every candidate.
     """
 
     losses: Bools | Floats
@@ -106,7 +106,8 @@ def collapse(
     Otherwise their number may depend on their outcome, as when a failure is retried, and only the
     first attempt is a fair draw. Unless the rows are ``ordered``, any of them may be the first. So
     the worst counts, and its excess over the best is unknown, as the loss of a missing cell is.
-    Where their number was ``planned``, an attempt that is absent is one more missing cell.
+    Where their number was ``planned``, an attempt that is absent is one more missing cell, unless
+    that candidate's attempts stop at a pass.
     """
     order = np.argsort(unit, kind="stable")
     starts = unit[order].searchsorted(np.arange(len(first)))
@@ -117,7 +118,7 @@ def collapse(
     attempts = total(np.ones(absent.shape, bool))
     most = attempts.max(axis=0)
     uneven = ((attempts != most) & (attempts > 0)).any(axis=0)
-    uneven = (uneven | stop_at_a_pass(losses, absent, unit)) & (not planned)
+    uneven = stop_at_a_pass(losses, absent, unit) | (uneven & (not planned))
     averaged, lost = ~uneven & (most > 1), most - attempts
 
     def merged(values: Bools | Floats) -> Bools | Floats:
@@ -142,4 +143,5 @@ def collapse(
     surplus = float(
         np.maximum(attempts[:, uneven] - 1, 0).sum() / max(attempts[:, uneven].sum(), 1)
     )
-    return Collapsed(kept, unknown, gaps, averaged, uneven, surplus, not np.ptp(most))
+    alike = not (np.ptp(most) or uneven.any())
+    return Collapsed(kept, unknown, gaps, averaged, uneven, surplus, alike)

@@ -97,7 +97,6 @@ def lacks_slices(candidate: str, slices: Sequence[str]) -> Note:
     return Note(
         "missing-slices",
         f"{quoted(candidate)} has no result at all in {listed(slices, most=3)}. Run it there, or "
-        f"pass {option('gaps', 'wrong')} if it failed, or {option('gaps', 'skip')} to leave those "
-        "out.",
+        f"pass {option('gaps', 'wrong')} if it failed.",
         serious=True,
     )

@@ -13,7 +13,7 @@ from occamkit.errors import Refusal, TableError, counted, listed
 from occamkit.notes import Mend
 from occamkit.numerics.arrays import Bools, Ints
 from occamkit.spelling import option
-from occamkit.tables.layout.repeats import number_ids
+from occamkit.tables.layout.repeats import number_ids, stop_at_a_pass
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon, identities, spelling_keys
 from occamkit.tables.losses.cells import Cells
@@ -71,7 +71,10 @@ def without_gaps(cells: Cells) -> Cells:
     absent = grid.lookup(cells.lexicon.absent, cells.columns)
     attempts = np.zeros((int(example.max()) + 1, absent.shape[1]), np.int32)
     np.add.at(attempts, example, ~absent)
-    due = np.maximum(attempts.max(axis=0), 1) if sheet.planned else 1
+    due = np.ones(absent.shape[1], np.int32)
+    if sheet.planned:
+        retried = stop_at_a_pass(cells.losses, absent, example)
+        due = np.where(retried, due, np.maximum(attempts.max(axis=0), due))
     lacking = np.asarray((attempts < due).any(axis=1))
     lacking[example[(grid.lookup(cells.missing, cells.columns) & ~absent).any(axis=1)]] = True
     sheet = skipping(sheet, lacking, example)

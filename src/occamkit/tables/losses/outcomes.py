@@ -24,7 +24,6 @@ from occamkit.tables.layout.repeats import (
     number_ids,
     one_group_each,
     one_label_each,
-    stop_at_a_pass,
 )
 from occamkit.tables.layout.roles import OWN_ID, Settled, Sheet
 from occamkit.tables.lexicon import identities, spelled_once
@@ -144,18 +143,8 @@ def read_table(
 
 def mended(cells: Cells, options: ReadOptions) -> Cells:
     """The second step: without the rows that should not count."""
-    cells = without_copies(_unless_retried(cells), options)
+    cells = without_copies(cells, options)
     return without_gaps(cells) if options.gaps == "skip" else cells
-
-
-def _unless_retried(cells: Cells) -> Cells:
-    """Attempts that stop at a pass were not planned, whatever numbers them."""
-    sheet, grid = cells.sheet, cells.sheet.grid
-    if not sheet.planned or sheet.ids is None:
-        return cells
-    unit, _ = number_ids(grid.words, sheet.ids, grid.place)
-    retried = stop_at_a_pass(cells.losses, grid.lookup(cells.lexicon.absent, cells.columns), unit)
-    return replace(cells, sheet=replace(sheet, planned=not retried.any()))
 
 
 def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
