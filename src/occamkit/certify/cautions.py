@@ -150,8 +150,8 @@ def about_classes(
             "absent-class",
             f"Some answers are {listed(strays, most=3)}, which no row has as its label. If that is "
             f"a class, {means[0].noun} cannot be certified without rows of it: add some, or "
-            "measure "
-            f"recall. If it is only a wrong answer, pass {option('accept', 'absent-class')}.",
+            "measure recall. If it is only a wrong answer, pass "
+            f"{option('accept', 'absent-class')}.",
             serious=True,
         )
 

@@ -119,8 +119,7 @@ def sql(
     from occamkit.trees.storing import load_model
 
     model = load_model(model_file)
-    text, notes = to_sql(model, dialect, proba)
-    notes = [*model.void, *notes]
+    text, notes = to_sql(model, dialect, proba), model.void
     _warn(notes)
     if as_json:
         show_json({"format": "occamkit.sql/1", "sql": text, "warnings": to_json(notes)})

@@ -97,8 +97,9 @@ def compare(
     else:
         outcomes = outcomes_of(mended(cells, read), read)
     found = job(outcomes, InMemory.of(outcomes))
-    if found.passed and read.gaps == "skip" and options.fail_on == "worse":
-        outcomes = replace(outcomes, notes=(*outcomes.notes, *_crashes(cells, read, options)))
+    may_hide_crashes = found.passed and read.gaps == "skip" and options.fail_on == "worse"
+    if may_hide_crashes and (crashes := [*_crashes(cells, read, options)]):
+        outcomes = replace(outcomes, notes=(*outcomes.notes, *crashes))
         found = job(outcomes, InMemory.of(outcomes))
     return found
 

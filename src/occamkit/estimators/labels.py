@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
@@ -12,7 +11,6 @@ from occamkit.errors import OccamError
 from occamkit.notes import Note
 from occamkit.tables.formats.arrays import array_of, is_missing
 from occamkit.tables.formats.frames import is_pandas, is_reordered, native
-from occamkit.tables.signs.labels import marker_notes
 
 
 def labels_of(y: Any) -> NDArray[Any]:
@@ -61,9 +59,3 @@ def order_doubts(**given: Any) -> tuple[Note, ...]:
         for name, own in indexes[1:]
         if not own.equals(index) and is_reordered(own, index)
     )
-
-
-def label_markers(classes: NDArray[Any]) -> tuple[Note, ...]:
-    """Labels such as -100, which programs write for none."""
-    spelled = pl.Series([str(each) for each in classes.tolist()], dtype=pl.String)
-    return tuple(marker_notes(spelled, is_answer=lambda _: True, can_skip=False))

@@ -14,7 +14,6 @@ from sklearn.utils.validation import has_fit_parameter
 from occamkit.errors import OccamError, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Ints, floats
-from occamkit.tables import names
 from occamkit.tables.dependence import Dependence
 from occamkit.tables.features.frame import frame_of
 from occamkit.tables.signs import inputs
@@ -43,7 +42,7 @@ def column_named(X: Any, name: str) -> pl.Series:
     if not hasattr(X, "columns"):
         raise OccamError(f"groups names the column {quoted(name)}, but X is no frame.")
     frame = frame_of(X).with_index(inputs.index_columns(X))
-    return frame.series(names.find(name, frame.names, frame.source))
+    return frame.column(name)
 
 
 def inspected(X: Any, labels: Ints, groups: NDArray[Any] | None, accept: Collection[str]) -> Rows:
@@ -61,13 +60,12 @@ def inspected(X: Any, labels: Ints, groups: NDArray[Any] | None, accept: Collect
         cells for cells in columns if all(cells is not each for each in (*times, *counters))
     ]
     if given is None and (copies := inputs.copies_in(features or inputs.sparse_halves(X), labels)):
-        if copies[1] is None or copies[0].code in accept:
-            notes.append(copies[0].fault())
-        else:
-            dependence, groups, given = copies[0], copies[1], copies[1]
-            notes.append(dependence.mend("The copies of an example count as one."))
-    dates = [cells for cells in index if _is_row_time(cells)]
-    for cells in *features, *(cells for cells in index if not _is_row_time(cells)):
+        given, note = copies.grouped(accept)
+        notes.append(note)
+        if given is not None:
+            groups, dependence = given, copies.dependence
+    dates = {cells.name: cells for cells in index if _is_row_time(cells)}
+    for cells in *features, *(cells for cells in index if cells.name not in dates):
         if inputs.may_cluster(cells.name, cells):
             advice = group_or_accept(cells.name, keyword="groups")
             notes += inputs.clustered_labels(
@@ -80,7 +78,7 @@ def inspected(X: Any, labels: Ints, groups: NDArray[Any] | None, accept: Collect
         question, clause = inputs.known_in_advance(name, "", accept)
         notes.append(question)
         assumes.append(clause)
-    return Rows(groups, dependence, tuple(notes), [*times, *dates], tuple(assumes))
+    return Rows(groups, dependence, tuple(notes), [*times, *dates.values()], tuple(assumes))
 
 
 def _counts_rows(cells: pl.Series) -> bool:

@@ -22,7 +22,7 @@ from sklearn.utils.validation import check_is_fitted
 from occamkit.certify.measures import measure_named
 from occamkit.certify.sample import InMemory
 from occamkit.errors import OccamError, quoted
-from occamkit.estimators.labels import groups_of, label_markers, labels_of, order_doubts
+from occamkit.estimators.labels import groups_of, labels_of, order_doubts
 from occamkit.estimators.rows import column_named, group_keywords, inspected
 from occamkit.keywords import one_or_more
 from occamkit.notes import cleared, mends
@@ -36,6 +36,7 @@ from occamkit.tables.losses.cells import Answers
 from occamkit.tables.losses.outcomes import Outcomes
 from occamkit.tables.losses.said import MOST_CLASSES, TOO_MANY, Said
 from occamkit.tables.options import ReadOptions
+from occamkit.tables.signs.labels import markers_among
 
 _SCORES: dict[str, Any] = {
     "accuracy": metrics.accuracy_score,
@@ -149,7 +150,7 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
         X, y, groups = indexable(X, labels_of(y), None if groups is None else groups_of(groups))
         classes, truth = np.unique(y, return_inverse=True)
         found = inspected(X, truth, groups, options.accept)
-        groups, notes = found.groups, (*notes, *label_markers(classes), *found.notes)
+        groups, notes = found.groups, (*notes, *markers_among(classes.tolist()), *found.notes)
         cleared(notes, options.accept)  # No need to wait for the fits.
         # Not stratified: the certifying rows must be independent draws, whatever their labels.
         splitter = ShuffleSplit if groups is None else GroupShuffleSplit

@@ -13,18 +13,18 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from occamkit.errors import OccamError
-from occamkit.estimators.labels import label_markers, labels_of, order_doubts
+from occamkit.estimators.labels import labels_of, order_doubts
 from occamkit.keywords import from_keywords
 from occamkit.notes import mends
 from occamkit.report.tree import verdict
 from occamkit.report.tree_words import tree_text
-from occamkit.tables import names
 from occamkit.tables.features.column import Column
 from occamkit.tables.features.frame import Frame, frame_of
 from occamkit.tables.formats.frames import native
 from occamkit.tables.formats.in_memory import plain, series_of
 from occamkit.tables.options import DataOptions
 from occamkit.tables.signs.inputs import index_columns
+from occamkit.tables.signs.labels import markers_among
 from occamkit.trees.applying import columns_for, importances, notes_of
 from occamkit.trees.data import Data
 from occamkit.trees.fit import Limits, fit, usable
@@ -157,8 +157,7 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         frame = self._frame(X, reset=True)
         inputs, frame = tuple(frame.names), frame.with_index(index_columns(X))
         if isinstance(groups, str):
-            column = names.find(groups, frame.names, frame.source)
-            groups = frame.series(column).rename(frame.names[column])
+            groups = frame.column(groups)
         notes, y = order_doubts(X=X, y=y, groups=groups), labels_of(y)
         if len(y) != frame.rows:
             raise OccamError(f"X has {frame.rows:,} rows, but y has {len(y):,}.")
@@ -170,7 +169,7 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not all(isinstance(each, str | int | float | np.generic) for each in classes.tolist()):
             raise OccamError("y must hold text, numbers or booleans. Convert its classes to text.")
         reading = from_keywords(DataOptions, {**self.get_params(), "positive": None})
-        notes += label_markers(classes)
+        notes += markers_among(classes.tolist())
         data = Data(
             [],
             labels,
@@ -302,8 +301,8 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         from occamkit.trees.sql import to_sql
 
         check_is_fitted(self)
-        text, notes = to_sql(self._model, dialect, proba)
-        for note in *self._model.void, *notes:
+        text = to_sql(self._model, dialect, proba)
+        for note in self._model.void:
             warnings.warn(note.message, UserWarning, stacklevel=2)
         return text
 

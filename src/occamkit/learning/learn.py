@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from occamkit.certify.budget import Budget
@@ -24,7 +23,7 @@ from occamkit.notes import Note, cleared
 from occamkit.spelling import option
 from occamkit.tables.formats.frames import aligned, native
 from occamkit.tables.signs.inputs import index_columns, input_columns, sparse_halves
-from occamkit.tables.signs.labels import marker_notes
+from occamkit.tables.signs.labels import markers_among
 from occamkit.theory.bayes import posterior, says_of
 from occamkit.theory.density import noise_of
 from occamkit.theory.rules import LIKELIHOOD_RULES, RULES, Settings, bound_score, least
@@ -80,7 +79,7 @@ def learn(
     columns, index = input_columns(X, len(labels)), index_columns(X)
     numbers = np.unique([*map(str, labels)], return_inverse=True)[1]
     notes += signs.in_inputs(columns or sparse_halves(X), index, numbers)
-    notes += marker_notes(pl.Series([*map(str, classes)]), is_answer=lambda _: True, can_skip=False)
+    notes += markers_among(classes)
     cleared(notes, accept)  # No need to wait for the search.
     settings = Settings(noise_of(noise, kinds), penalty, delta)
     search = Search(IndexPrior.of(prior, most, size_of(family)), len(labels), kinds, settings)

@@ -21,16 +21,15 @@ def in_inputs(columns: list[pl.Series], index: list[pl.Series], labels: Ints) ->
     for person in filter(repeats, inputs.people_among([*columns, *index])):
         yield shared_by(person).fault()
     if copies := inputs.copies_in(columns, labels):
-        yield copies[0].fault()
+        yield copies.dependence.fault()
 
 
 def in_mistakes(columns: list[pl.Series], wrong: Bools) -> Iterator[Note]:
     """The classifiers learned nothing here, so only their mistakes need be independent."""
     for cells in columns:
         first = Values.of(cells.name, cells.head(_FIRST_ROWS))
-        is_time = (meanings.is_row_time(first.fold) or cells.name == INDEX) and times_of(
-            first
-        ) is not None
+        named_as_time = meanings.is_row_time(first.fold) or cells.name == INDEX
+        is_time = named_as_time and times_of(first) is not None
         if is_time or inputs.may_cluster(cells.name, cells):
             column, results = Values.of(cells.name, cells), {"the error": floats(wrong)}
             yield from patterns_in(column, results, None, None, one_row_each(cells.name))

@@ -52,3 +52,13 @@ def runs(lengths: Ints) -> tuple[Ints, Ints]:
     """
     run = np.repeat(np.arange(len(lengths)), lengths)
     return run, np.arange(len(run)) - (np.cumsum(lengths) - lengths)[run]
+
+
+def in_order_of_appearance(keys: Ints) -> Ints:
+    """A number for each key, from 0, which is the same for equal keys.
+
+    >>> in_order_of_appearance(np.array([7, 3, 7, 5])).tolist()
+    [0, 1, 0, 2]
+    """
+    _, first, kind = np.unique(keys, return_index=True, return_inverse=True)
+    return np.asarray(np.argsort(np.argsort(first))[kind])

@@ -60,13 +60,12 @@ def fit(data: Data, options: TreeOptions, limits: Limits, accept: Collection[str
     method, timed = method_of(options), limits.seconds is not None
     if timed and not method.can_stop:
         raise OccamError("A vote cannot stop early, so it takes no time limit.")
-    cleared(
-        [*data.notes, *_about_classes(data, options)], accept
-    )  # No need to wait for the search.
+    about_classes = [*_about_classes(data, options)]
+    cleared([*data.notes, *about_classes], accept)  # No need to wait for the search.
     _check_rows(data, options)
     with effort(limits.jobs, limits.seconds, limits.stop) as work:
         model = method.fit(prior := make_prior(data, options, patient=timed), work)
-    notes, assumes = [*model.warnings, *_about_classes(data, options)], []
+    notes, assumes = [*model.warnings, *about_classes], []
     if data.context or data.times is not None:
         said = model.classify({column.name: column for column in data.columns}, len(data.labels))
         notes += in_mistakes(data, said != data.labels, prior.certifying)

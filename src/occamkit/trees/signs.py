@@ -50,12 +50,10 @@ def with_signs(
     """``whole`` are the columns that may describe a row, on the rows without a label too."""
     notes, series = [*_merged_labels(data, frame, kept)], series_of(data)
     if data.groups is None and (copies := inputs.copies_in(series, data.labels)):
-        dependence, example = copies
-        if example is None or dependence.code in accept:
-            notes.append(dependence.fault())
-        else:
-            notes.append(dependence.mend("The copies of an example count as one."))
-            data = replace(data, groups=example, group=COPIES, dependence=dependence)
+        groups, note = copies.grouped(accept)
+        notes.append(note)
+        if groups is not None:
+            data = replace(data, groups=groups, group=COPIES, dependence=copies.dependence)
     features = {column.name: column for column in data.columns}
     taken = {*features, data.label, data.group, data.times and data.times.name}
     others = {name: j for j, name in enumerate(frame.names) if name not in taken}

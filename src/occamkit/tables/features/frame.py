@@ -62,6 +62,11 @@ class Frame:
                 )
         return [names.find(name, self.names, self.source) for name in wanted]
 
+    def column(self, name: str) -> pl.Series:
+        """The cells of a column that the user named."""
+        index = names.find(name, self.names, self.source)
+        return self.series(index).rename(self.names[index])
+
     def with_index(self, columns: Sequence[pl.Series]) -> "Frame":
         """With further columns that describe its rows, and are no data."""
         width, added = len(self.names), [cells.name for cells in columns]

@@ -21,6 +21,7 @@ from occamkit.tables.formats.header import reads_as_data
 from occamkit.tables.grid import Grid
 from occamkit.tables.layout.attempts import Attempts, attempts_in
 from occamkit.tables.layout.keys import together
+from occamkit.tables.layout.repeats import number_ids
 from occamkit.tables.layout.totals import without_totals
 from occamkit.tables.lexicon import identities, spelled_once
 from occamkit.tables.options import ReadOptions
@@ -97,6 +98,12 @@ class Sheet:
         grid, context = self.grid.keep_rows(keep), {k: v[keep] for k, v in self.context.items()}
         versions = {name: [words[keep] for words in each] for name, each in self.versions.items()}
         return replace(self, grid=grid, context=context, versions=versions, **kept)
+
+    def examples(self) -> tuple[Ints, Ints]:
+        """Each row's example, numbered in order of appearance, and each example's first row."""
+        if self.ids is None:
+            return np.arange(self.grid.rows), np.arange(self.grid.rows)
+        return number_ids(self.grid.words, self.ids, self.grid.place)
 
     @property
     def known_classes(self) -> Sequence[str]:

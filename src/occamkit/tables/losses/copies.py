@@ -11,7 +11,7 @@ from occamkit.numerics.arrays import Ints
 from occamkit.spelling import option
 from occamkit.tables import meanings
 from occamkit.tables.dependence import Dependence
-from occamkit.tables.layout.repeats import FEW_REPEATS, number_ids
+from occamkit.tables.layout.repeats import FEW_REPEATS
 from occamkit.tables.losses.cells import Cells
 from occamkit.tables.losses.context import context_of, texts_of
 from occamkit.tables.options import ReadOptions
@@ -28,10 +28,7 @@ def without_copies(cells: Cells, options: ReadOptions) -> Cells:
     context = {n: words for n, words in context_of(cells, options).items() if meanings.is_asked(n)}
     if not context:
         return cells
-    example: Ints = np.arange(grid.rows)
-    first = example
-    if sheet.ids is not None:
-        example, first = number_ids(grid.words, sheet.ids, grid.place)
+    example, first = sheet.examples()
     columns = [Values.of(name, texts_of(sheet, words[first])) for name, words in context.items()]
     apart = [cells.lexicon.key[w[first]] for w in (sheet.labels, sheet.slices) if w is not None]
     if (questions := questions_in(columns, apart)) is None:

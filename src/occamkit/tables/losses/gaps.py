@@ -13,7 +13,7 @@ from occamkit.errors import Refusal, TableError, counted, listed
 from occamkit.notes import Mend
 from occamkit.numerics.arrays import Bools, Ints
 from occamkit.spelling import option
-from occamkit.tables.layout.repeats import number_ids, stop_at_a_pass
+from occamkit.tables.layout.repeats import stop_at_a_pass
 from occamkit.tables.layout.roles import Sheet
 from occamkit.tables.lexicon import Lexicon, identities, spelling_keys
 from occamkit.tables.losses.cells import Cells
@@ -65,9 +65,7 @@ def without_gaps(cells: Cells) -> Cells:
     sheet, grid = cells.sheet, cells.sheet.grid
     if not (sheet.planned or grid.count(cells.missing, cells.columns).any()):
         return cells
-    example: Ints = np.arange(grid.rows)
-    if sheet.ids is not None:
-        example, _ = number_ids(grid.words, sheet.ids, grid.place)
+    example, _ = sheet.examples()
     absent = grid.lookup(cells.lexicon.absent, cells.columns)
     attempts = np.zeros((int(example.max()) + 1, absent.shape[1]), np.int32)
     np.add.at(attempts, example, ~absent)

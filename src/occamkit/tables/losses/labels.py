@@ -98,8 +98,7 @@ def skipped_notes(
         return [Note("unlabelled", said, serious=True)]
     advice = (
         f"If it means none, pass {' '.join(option('missing', word) for word in skipped.words)}. If "
-        "it is a "
-        f"class, pass {option('missing', '')}."
+        f"it is a class, pass {option('missing', '')}."
     )
     return skipped.notes(kept, classes, "" if options.missing else advice)
 

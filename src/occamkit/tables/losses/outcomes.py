@@ -21,7 +21,6 @@ from occamkit.tables.layout.read import read_sheet
 from occamkit.tables.layout.repeats import (
     Collapsed,
     collapse,
-    number_ids,
     one_group_each,
     one_label_each,
 )
@@ -58,7 +57,7 @@ class TableInfo:
     ``context`` holds the columns that describe the rows. ``named`` says that the user or the layout
     names each candidate as one. ``nearly`` is an answer that nearly matches a label.
     ``is_grid`` says that the candidates were listed before any was scored.
-    ``class_rows`` counts each class's rows in a larger table, if this is a random part of one.
+    ``class_rows`` counts each class's rows, if some have been left out or set aside.
     The rest is as in a ``Sheet``.
     """
 
@@ -103,7 +102,7 @@ class Outcomes(TableInfo):
 
     They are boolean where each is right or wrong, and else floats in [0,1]. ``unknown`` is the
     part of each loss that stands for a missing cell. ``settled`` is for reading further rows, and
-    ``questions`` for telling whether they are new. ``example`` is that of each row that was read.
+    ``questions`` for listing changed ones. ``example`` is that of each row that was read.
     With ``only_gain``, rows without a label count as ties, so that no score is known.
     """
 
@@ -156,10 +155,7 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         grid.lookup(cells.missing, columns) if grid.count(cells.missing, columns).any() else None
     )
 
-    unit: Ints = np.arange(grid.rows)
-    first = unit
-    if sheet.ids is not None:
-        unit, first = number_ids(grid.words, sheet.ids, grid.place)
+    unit, first = sheet.examples()
     if answers is not None and len(first) < grid.rows:
         obstacle = f"{grid.source} repeats an example, but votes and scores need one row for each."
         raise cannot_combine(sheet.dependence, obstacle)

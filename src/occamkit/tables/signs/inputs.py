@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from occamkit.errors import TableError, counted, quoted
 from occamkit.notes import Mend, Note
-from occamkit.numerics.arrays import Floats, Ints, floats
+from occamkit.numerics.arrays import Floats, Ints, floats, in_order_of_appearance
 from occamkit.tables import meanings, names
 from occamkit.tables.dependence import Dependence
 from occamkit.tables.features.frame import INDEX, frame_of
@@ -181,12 +181,24 @@ def _in_order(values: Floats) -> bool:
 def row_numbers(columns: Sequence[pl.Series]) -> Ints:
     """A number for each row, in order of appearance, which is the same for equal rows."""
     rows = pl.DataFrame({str(j): cells for j, cells in enumerate(columns)}).hash_rows().to_numpy()
-    _, first, kind = np.unique(rows, return_index=True, return_inverse=True)
-    return np.asarray(np.argsort(np.argsort(first))[kind])
+    return in_order_of_appearance(rows)
 
 
-def copies_in(columns: Sequence[pl.Series], labels: Ints) -> tuple[Dependence, Ints | None] | None:
-    """Any evidence of copied rows; and which rows are one example, where that can be told.
+class Copies(NamedTuple):
+    """Evidence of copied rows, and each row's ``example`` where the copies can be told."""
+
+    dependence: Dependence
+    example: Ints | None
+
+    def grouped(self, accept: Collection[str]) -> tuple[Ints | None, Note]:
+        """The groups that they make, unless they cannot be told or are accepted; and the note."""
+        if self.example is None or COPIED_ROWS in accept:
+            return None, self.dependence.fault()
+        return self.example, self.dependence.mend("The copies of an example count as one.")
+
+
+def copies_in(columns: Sequence[pl.Series], labels: Ints) -> Copies | None:
+    """None without evidence.
 
     Rows of a few codes may well be equal. Rows of several fine measurements, or of prose, are not.
     """
@@ -209,9 +221,8 @@ def copies_in(columns: Sequence[pl.Series], labels: Ints) -> tuple[Dependence, I
         evidence = (
             f"{counted(len(example) - len(first), 'row')} of {len(example):,} are copies of others."
         )
-    return Dependence(
-        COPIED_ROWS, evidence, "Keep each example once."
-    ), example if telling else None
+    dependence = Dependence(COPIED_ROWS, evidence, "Keep each example once.")
+    return Copies(dependence, example if telling else None)
 
 
 def _tell_examples(columns: Sequence[pl.Series]) -> bool:

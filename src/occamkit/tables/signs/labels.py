@@ -55,6 +55,12 @@ def marker_notes(
             )
 
 
+def markers_among(classes: Iterable[object]) -> tuple[Note, ...]:
+    """The same for labels that were given as Python's own values."""
+    spelled = pl.Series([*map(str, classes)], dtype=pl.String)
+    return tuple(marker_notes(spelled, is_answer=lambda _: True, can_skip=False))
+
+
 def told_apart(
     cells: pl.Series, merged: Ints, witnesses: Callable[[Bools], Iterable[tuple[str, Ints]]]
 ) -> tuple[list[str], str] | None:

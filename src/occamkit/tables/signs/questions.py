@@ -50,8 +50,7 @@ def shared_questions(columns: Sequence[Values]) -> Iterator[Note]:
             yield Note(
                 CLUSTERS,
                 f"{quoted(column.name)} has only {counted(column.count, 'value')} in {rows:,} "
-                "rows, "
-                f"so the rows are not independent. Pass {option('group', column.name)}.",
+                f"rows, so the rows are not independent. Pass {option('group', column.name)}.",
                 serious=True,
             )
             return

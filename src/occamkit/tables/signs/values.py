@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from occamkit.numerics.arrays import Bools, Floats, Ints, floats
+from occamkit.numerics.arrays import Bools, Floats, Ints, floats, in_order_of_appearance
 from occamkit.tables import names
 from occamkit.tables.features.moments import Moments
 from occamkit.tables.grid import distinct
@@ -145,10 +145,7 @@ class Values:
     def as_groups(self) -> Ints:
         """Each row's group, in order of appearance. A row without a value is a group of its own."""
         own = len(self.words) + np.arange(len(self.place))
-        _, first, group = np.unique(
-            np.where(self.known, self.place, own), return_index=True, return_inverse=True
-        )
-        return np.asarray(np.argsort(np.argsort(first))[group])
+        return in_order_of_appearance(np.where(self.known, self.place, own))
 
     def _by_row(self, by_word: Floats) -> Floats:
         return floats(np.append(by_word, np.nan)[self.place])

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from occamkit.errors import OccamError, Refusal, listed, quoted
-from occamkit.notes import Note
 from occamkit.spelling import option
 from occamkit.tables.features.column import CATEGORIES, MOMENTS, Label
 from occamkit.trees.model import Leaf, Model, Question, columns_asked
@@ -15,11 +14,11 @@ from occamkit.trees.sql.moments import Moments
 from occamkit.trees.sql.numbers import Booleans, Durations, Numbers
 
 
-def to_sql(model: Model, dialect: str | None, proba: bool) -> tuple[str, list[Note]]:
-    """One expression, or with ``proba`` a named one for each class; and the warnings about it.
+def to_sql(model: Model, dialect: str | None, proba: bool) -> str:
+    """One expression, or with ``proba`` a named one for each class.
 
-    Without a dialect, it keeps to what SQLite, DuckDB and PostgreSQL share. Nothing is left to warn
-    of, since the query itself fails on a cell that is in doubt.
+    Without a dialect, it keeps to what SQLite, DuckDB and PostgreSQL share. The query fails on a
+    cell that it could misread.
     """
     if model.vote:
         raise OccamError("A vote cannot be written as SQL. Fit a single tree, or use predict.")
@@ -31,12 +30,12 @@ def to_sql(model: Model, dialect: str | None, proba: bool) -> tuple[str, list[No
     readers = {name: _reader(Cell(model, name, sql)) for name in columns_asked(model.tree, None)}
     checks = [line for reader in readers.values() for line in _checks(reader)]
     if not proba:
-        return _case(model.tree, readers, partial(_prediction, sql), checks), []
+        return _case(model.tree, readers, partial(_prediction, sql), checks)
     parts = []
     for k, name in enumerate(model.classes):
         shares = _case(model.tree, readers, partial(_share, model, k), checks)
         parts.append(f"{sql.number(shares)} AS {sql.name(f'probability_{name}')}")
-    return ",\n".join(parts), []
+    return ",\n".join(parts)
 
 
 def _reader(cell: Cell) -> Reader:
