@@ -109,3 +109,13 @@ def test_the_command_has_nothing_to_warn_of(cli, write):
     with table_in("sqlite", {"a */ b": "REAL"}, cells) as select:
         assert [row[0] for row in select(ran.out)] == ["lo", "hi", "hi", "hi", "lo", "hi", "hi"]
     assert cli("sql", "model.json", "--dialect", "oracle").refused("sqlite, duckdb")
+
+
+@pytest.mark.parametrize(("database", "dialect"), TARGETS)
+def test_a_class_that_could_command_github_actions_keeps_its_text(database, dialect):
+    table = pl.DataFrame({"x": np.arange(60) % 2})
+    labels = np.array(["é\n::error::a\\b", "##[error]"])[table["x"]]
+    text = OccamTreeClassifier(1).fit(table, labels).to_sql(dialect)
+    assert ("\n::" in text, "##[" in text) == (False, False)
+    with table_in(database, {"x": "INT"}, table.rows()) as select:
+        assert [row[0] for row in select(text)] == labels.tolist()

@@ -65,10 +65,12 @@ class Dialect:
 
     def string(self, word: str) -> str:
         _check_text(word)
-        if command := _COMMAND.search(word):  # It is cut in two.
-            return self.concat(
-                *map(self.string, (word[: command.end() - 1], word[command.end() - 1 :]))
-            )
+        if command := _COMMAND.search(word):
+            cut = command.end() - 1
+            return self.concat(self.string(word[:cut]), self.string(word[cut:]))
+        return self._literal(word)
+
+    def _literal(self, word: str) -> str:
         return exp.Literal.string(word).sql()
 
     def characters(self, characters: str) -> str:
@@ -163,11 +165,11 @@ class Postgres(Dialect):
     has_intervals = True
     lowers_only_ascii = True
 
-    def string(self, word: str) -> str:
+    def _literal(self, word: str) -> str:
         """A backslash means the same after ``E``, whatever ``standard_conforming_strings`` is."""
         if "\\" not in word:
-            return super().string(word)
-        return "E" + super().string(word.replace("\\", "\\\\"))
+            return super()._literal(word)
+        return "E" + super()._literal(word.replace("\\", "\\\\"))
 
     def iso_text(self, cell: str) -> str:
         """A cast would follow ``DateStyle``."""
@@ -192,13 +194,12 @@ class MySQL(Dialect):
     quote = "`"
     casts_any_text = True
 
-    def string(self, word: str) -> str:
+    def _literal(self, word: str) -> str:
         """It means the same in any connection's character set, and under NO_BACKSLASH_ESCAPES."""
         if "\\" in word:
             pieces = [self.string(piece) for piece in word.split("\\")]
             return self.concat(f", {self._by_codes(chr(92))}, ".join(pieces))
-        is_plain = word.isascii() or _COMMAND.search(word)  # The parts of the last come back here.
-        return super().string(word) if is_plain else "_utf8mb4" + super().string(word)
+        return super()._literal(word) if word.isascii() else "_utf8mb4" + super()._literal(word)
 
     def _by_codes(self, characters: str) -> str:
         return f"_utf8mb4 X'{characters.encode().hex()}'"
