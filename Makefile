@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-quick lint bench check-install check-lowest
+.PHONY: demo test test-quick record lint bench check-install check-lowest
 
 demo: $(VENV)/.has-core
 	$(BIN)/occamkit demo
@@ -12,6 +12,9 @@ test: $(VENV)/.has-test
 
 test-quick: $(VENV)/.has-test
 	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
+
+record: $(VENV)/.has-test
+	PYTHONPATH=tests/helpers $(BIN)/python tests/contract/test_pairs.py
 
 lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff check .

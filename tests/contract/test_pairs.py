@@ -1,0 +1,56 @@
+"""The certified figures of every pair of options, as ``pairs.json`` records them.
+
+After a change that is meant to move them, record them again with ``make record``, and read the diff.
+"""
+
+import json
+import os
+import tempfile
+import warnings
+from pathlib import Path
+
+import pytest
+from pairs import OPTIONS, answer, cases
+
+from occamkit import OccamError
+
+RECORD = Path(__file__).absolute().with_name("pairs.json")
+CERTIFIED = {"upper", "at_least", "at_most", "gain_at_least", "gain_at_most", "bound"}
+
+
+def certified(value, key=""):
+    """The limits in a result, in the order in which they stand."""
+    if isinstance(value, dict):
+        return [x for key, item in value.items() if key != "table" for x in certified(item, key)]
+    if isinstance(value, list):
+        return [x for item in value for x in certified(item)]
+    return [round(value, 6)] if key in CERTIFIED and isinstance(value, float) else []
+
+
+def figures(job):
+    """By case: its limits, or None if it is refused."""
+    found = {}
+    for case in cases(job):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                found[" ".join([job, *case])] = certified(answer(job, case))
+        except OccamError:
+            found[" ".join([job, *case])] = None
+    return found
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("job", OPTIONS)
+def test_every_pair_gives_its_recorded_figures(job, write):
+    recorded = json.loads(RECORD.read_text())
+    for case, limits in figures(job).items():
+        expected = recorded[case]
+        assert limits == (expected and pytest.approx(expected, abs=2e-6)), case
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        every = {case: limits for job in OPTIONS for case, limits in figures(job).items()}
+    lines = (f"{json.dumps(case)}: {json.dumps(limits)}" for case, limits in every.items())
+    RECORD.write_text("{\n" + ",\n".join(lines) + "\n}\n")
