@@ -6,11 +6,11 @@ from mapie.risk_control.methods import compute_hoeffding_bentkus_p_value
 
 import occamkit
 from benchmarks.harness import real_table, report, seconds
-from occamkit.certify.budget import Budget
-from occamkit.certify.rivals import ByRows
-from occamkit.certify.sample import InMemory
-from occamkit.tables.losses.outcomes import read_outcomes
-from occamkit.tables.options import ReadOptions
+from occamkit.evidence.budget import Budget
+from occamkit.evidence.rivals import ByRows
+from occamkit.evidence.sample import InMemory
+from occamkit.reading.losses.outcomes import read_outcomes
+from occamkit.reading.options import ReadOptions
 
 TABLES = {"sst2_prompts": None, "cifar10_1_models": None, "swebench_marks": "marks"}
 RESAMPLES, DELTA = 500, 0.05

@@ -9,11 +9,11 @@ from scipy import stats
 
 import occamkit
 from benchmarks.harness import report, seconds
-from occamkit.certify.sample import InMemory
-from occamkit.comparison.deciding import decide
-from occamkit.comparison.options import CompareOptions
-from occamkit.tables.losses.outcomes import read_outcomes
-from occamkit.tables.options import ReadOptions
+from occamkit.evidence.sample import InMemory
+from occamkit.jobs.compare.deciding import decide
+from occamkit.jobs.compare.options import CompareOptions
+from occamkit.reading.losses.outcomes import read_outcomes
+from occamkit.reading.options import ReadOptions
 from occamkit.theory.exact_gain import least_gain
 
 DELTA = 0.05

@@ -11,8 +11,8 @@ import optuna
 
 import occamkit
 from benchmarks.harness import OCCAMKIT, real_table, report, seconds, time_and_memory
-from occamkit.tables.losses.outcomes import read_outcomes
-from occamkit.tables.options import ReadOptions
+from occamkit.reading.losses.outcomes import read_outcomes
+from occamkit.reading.options import ReadOptions
 
 ROWS, DRAWS, PRUNER_DRAWS = 1000, 300, 10
 # For each table: what its cells are, the most calls, and the most that the bound may be looser.

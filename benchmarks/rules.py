@@ -7,11 +7,11 @@ from sklearn.model_selection import train_test_split
 from benchmarks.harness import real_table
 from benchmarks.trees import SPLITS, TABLES
 from occamkit import OccamTreeClassifier, lab
-from occamkit.certify.options import CertifyOptions
+from occamkit.jobs.common.options import CertifyOptions
 from occamkit.lab.simulator.batches import ALL_RULES, VOTES
 from occamkit.lab.studies.own_family import Weighing, listed_prior, study_of
 from occamkit.lab.studies.populations import Resampled
-from occamkit.tables.options import ReadOptions
+from occamkit.reading.options import ReadOptions
 
 
 def selecting(path):

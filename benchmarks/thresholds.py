@@ -16,7 +16,7 @@ from benchmarks.harness import OCCAMKIT, real_table, report, seconds, time_and_m
 from benchmarks.search import timed
 from benchmarks.trees import TABLES, geometric_mean
 from occamkit import OccamTreeClassifier
-from occamkit.tables.options import DataOptions
+from occamkit.reading.options import DataOptions
 from occamkit.trees.gathering import read_data
 from occamkit.trees.options import TreeOptions
 from occamkit.trees.prior import make_prior

@@ -5,7 +5,7 @@ import polars as pl
 
 import occamkit
 from benchmarks.harness import real_table, report, seconds
-from occamkit.voting.ballot import tally
+from occamkit.jobs.vote.ballot import tally
 
 HALVINGS = 10
 

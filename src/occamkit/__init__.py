@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING, Any
 from occamkit.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from occamkit.comparison.compare import compare
-    from occamkit.comparison.result import Comparison
     from occamkit.errors import OccamError
     from occamkit.estimators.search import OccamSearch
     from occamkit.estimators.tree import OccamTreeClassifier, load
-    from occamkit.learning.learn import learn
-    from occamkit.learning.result import Learned
-    from occamkit.racing.race import race, race_async
-    from occamkit.racing.result import Race
-    from occamkit.selection.planning import plan
-    from occamkit.selection.result import Selection
-    from occamkit.selection.select import select
+    from occamkit.jobs.compare.compare import compare
+    from occamkit.jobs.compare.result import Comparison
+    from occamkit.jobs.learn.learn import learn
+    from occamkit.jobs.learn.result import Learned
+    from occamkit.jobs.race.race import race, race_async
+    from occamkit.jobs.race.result import Race
+    from occamkit.jobs.select.planning import plan
+    from occamkit.jobs.select.result import Selection
+    from occamkit.jobs.select.select import select
+    from occamkit.jobs.vote.result import Vote
+    from occamkit.jobs.vote.vote import vote
     from occamkit.theory.certificates import upper_bound
-    from occamkit.voting.result import Vote
-    from occamkit.voting.vote import vote
 
 __all__ = [
     "Comparison",
@@ -47,22 +47,22 @@ __all__ = [
 
 # Loaded on first use, so that each job pays only for its own dependencies.
 _HOMES = {
-    "compare": "comparison.compare",
-    "Comparison": "comparison.result",
+    "compare": "jobs.compare.compare",
+    "Comparison": "jobs.compare.result",
     "OccamError": "errors",
     "OccamSearch": "estimators.search",
     "OccamTreeClassifier": "estimators.tree",
-    "learn": "learning.learn",
-    "Learned": "learning.result",
+    "learn": "jobs.learn.learn",
+    "Learned": "jobs.learn.result",
     "load": "estimators.tree",
-    "Vote": "voting.result",
-    "vote": "voting.vote",
-    "race": "racing.race",
-    "race_async": "racing.race",
-    "Race": "racing.result",
-    "plan": "selection.planning",
-    "Selection": "selection.result",
-    "select": "selection.select",
+    "Vote": "jobs.vote.result",
+    "vote": "jobs.vote.vote",
+    "race": "jobs.race.race",
+    "race_async": "jobs.race.race",
+    "Race": "jobs.race.result",
+    "plan": "jobs.select.planning",
+    "Selection": "jobs.select.result",
+    "select": "jobs.select.select",
     "upper_bound": "theory.certificates",
 }
 

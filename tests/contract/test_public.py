@@ -87,8 +87,8 @@ def python_names():
                     yield f"{name}.{member}"
                     if inspect.isfunction(value):
                         yield from arguments(f"{name}.{member}", value)
-    for job, home in ("vote", "voting"), ("compare", "comparison"):
-        reading = import_module(f"occamkit.{home}.{job}")._READING
+    for job in "vote", "compare":
+        reading = import_module(f"occamkit.jobs.{job}.{job}")._READING
         yield from (f"occamkit.{job}({key})" for key in reading)
 
 

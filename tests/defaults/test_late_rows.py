@@ -8,7 +8,7 @@ from support import refusal
 
 from occamkit import compare, select
 from occamkit.errors import ReadingWhole
-from occamkit.tables.stream import parquet, shards, streaming
+from occamkit.reading.stream import parquet, shards, streaming
 
 ROWS = 4000
 ROW = np.arange(ROWS)

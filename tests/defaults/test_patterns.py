@@ -12,8 +12,8 @@ from sklearn.tree import DecisionTreeClassifier
 from support import mended, refusal, serious, shared
 
 from occamkit import OccamSearch, OccamTreeClassifier, compare, learn, select, vote
-from occamkit.tables.signs import inputs, statistics
-from occamkit.tables.signs.recurrence import are_copies
+from occamkit.reading.signs import inputs, statistics
+from occamkit.reading.signs.recurrence import are_copies
 
 SITE = np.arange(600) % 20
 DAYS = np.datetime64("2026-01-01") + np.arange(600) // 5

@@ -5,11 +5,11 @@ import pytest
 from support import most_failures
 from trials import select_answers, select_losses
 
-from occamkit.certify.budget import Budget
-from occamkit.certify.gains import Gains
-from occamkit.certify.means import bound_for, by_totals
-from occamkit.certify.rivals import ByRows
-from occamkit.certify.sample import InMemory
+from occamkit.evidence.budget import Budget
+from occamkit.evidence.gains import Gains
+from occamkit.evidence.means import bound_for, by_totals
+from occamkit.evidence.rivals import ByRows
+from occamkit.evidence.sample import InMemory
 
 pytestmark = pytest.mark.slow
 

@@ -12,7 +12,7 @@ from scipy import special, stats
 from support import most_failures
 from trials import select_answers, select_losses
 
-from occamkit.certify.measures import MEASURES
+from occamkit.evidence.measures import MEASURES
 from occamkit.theory.share_gain import PairedShares
 
 pytestmark = pytest.mark.slow

@@ -10,11 +10,11 @@ import pytest
 from support import most_failures
 
 from occamkit import race, upper_bound
-from occamkit.certify.basis import Basis, Raced
-from occamkit.racing import course
-from occamkit.racing.course import Course, Plan, Row
-from occamkit.racing.standing import Marks, Standing
-from occamkit.racing.statements import Statements
+from occamkit.evidence.basis import Basis, Raced
+from occamkit.jobs.race import course
+from occamkit.jobs.race.course import Course, Plan, Row
+from occamkit.jobs.race.standing import Marks, Standing
+from occamkit.jobs.race.statements import Statements
 
 pytestmark = pytest.mark.slow
 

@@ -7,7 +7,7 @@ from support import most_failures, shared
 from trials import select_losses
 
 from occamkit import OccamTreeClassifier, upper_bound
-from occamkit.tables.features.column import Column
+from occamkit.reading.features.column import Column
 from occamkit.trees.data import Data
 from occamkit.trees.fit import Limits, fit
 from occamkit.trees.options import TreeOptions

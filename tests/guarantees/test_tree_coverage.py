@@ -9,8 +9,8 @@ from support import most_failures, shared
 from tree_data import WAYS, noise, subset, true_error, weak_signal
 
 from occamkit import upper_bound
-from occamkit.tables.features.column import Column
-from occamkit.tables.options import DataOptions
+from occamkit.reading.features.column import Column
+from occamkit.reading.options import DataOptions
 from occamkit.trees.data import Data
 from occamkit.trees.fit import Limits, fit
 from occamkit.trees.gathering import read_data

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from support import ROOT
 
-from occamkit.tables.formats.source import Source
-from occamkit.tables.logs import read_logs
-from occamkit.tables.logs.archive import Archive
+from occamkit.reading.formats.source import Source
+from occamkit.reading.logs import read_logs
+from occamkit.reading.logs.archive import Archive
 
 LOGS = ROOT / "tests" / "logs"
 WRONG = {"small": {1, 2, 3, 5, 8, 11}, "medium": {2, 4, 9}, "large": {7}}

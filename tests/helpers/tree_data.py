@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from occamkit.tables.features.column import Column
+from occamkit.reading.features.column import Column
 from occamkit.trees.data import Data
 from occamkit.trees.search.parallel import Effort, Stop
 from occamkit.trees.tree import classify

@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 
 from occamkit import select
-from occamkit.certify.sample import InMemory
-from occamkit.selection.deciding import decide
-from occamkit.selection.options import SelectOptions
-from occamkit.tables.losses.cells import Answers
-from occamkit.tables.losses.outcomes import Outcomes, read_outcomes
-from occamkit.tables.losses.said import Said
-from occamkit.tables.options import ReadOptions
+from occamkit.evidence.sample import InMemory
+from occamkit.jobs.select.deciding import decide
+from occamkit.jobs.select.options import SelectOptions
+from occamkit.reading.losses.cells import Answers
+from occamkit.reading.losses.outcomes import Outcomes, read_outcomes
+from occamkit.reading.losses.said import Said
+from occamkit.reading.options import ReadOptions
 
 _FIRST = {}
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from occamkit import OccamError, compare, select
-from occamkit.certify.budget import Budget
+from occamkit.evidence.budget import Budget
 from occamkit.theory.betting import Spread
 from occamkit.theory.sequential import Purse, ever_at_least, ever_at_most, planned_stakes
 

@@ -12,7 +12,7 @@ from support import shared
 from tree_data import SERIAL, frontier, patients, random_data
 
 from occamkit import OccamTreeClassifier, upper_bound
-from occamkit.tables.features.column import Column
+from occamkit.reading.features.column import Column
 from occamkit.theory.rules import RULES
 from occamkit.trees.cuts import between
 from occamkit.trees.data import Data

@@ -20,7 +20,7 @@ from tree_data import SERIAL, WAYS, random_data, subset, weak_signal
 import occamkit
 from occamkit import OccamTreeClassifier
 from occamkit.errors import OccamError
-from occamkit.tables.features.column import Column
+from occamkit.reading.features.column import Column
 from occamkit.theory.leaf_codes import parse_leaf_code
 from occamkit.trees.data import Data
 from occamkit.trees.fit import Limits, fit

@@ -15,7 +15,7 @@ from sklearn.model_selection import cross_val_score
 
 import occamkit
 from occamkit import OccamTreeClassifier
-from occamkit.tables.features.column import Column
+from occamkit.reading.features.column import Column
 from occamkit.trees import storing
 from occamkit.trees.data import Data
 from occamkit.trees.methods.requiring import Requiring

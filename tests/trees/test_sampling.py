@@ -11,7 +11,7 @@ from scipy import stats
 from support import ROOT, close_to
 
 import occamkit
-from occamkit.tables.features.column import Column
+from occamkit.reading.features.column import Column
 from occamkit.theory.pac_bayes import divergence_nats, gibbs_bound, gibbs_weights
 from occamkit.trees.data import Data
 from occamkit.trees.methods.vote import draw_voters, gibbs_scores

@@ -12,7 +12,7 @@ from support import ROOT, shared
 from tree_data import SERIAL, frontier, random_data
 
 from benchmarks.q8 import q8
-from occamkit.tables.features.column import Column
+from occamkit.reading.features.column import Column
 from occamkit.theory.rules import RULES
 from occamkit.trees.fit import Limits, fit
 from occamkit.trees.methods.searched import paid, rule_score

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import typer
 
 import occamkit
-from occamkit.certify.options import StreamOptions
 from occamkit.cli.flags import Json, Page, flags_of, takes
 from occamkit.cli.output import (
     check_outputs,
@@ -18,11 +17,12 @@ from occamkit.cli.output import (
     show_json,
     with_flags,
 )
-from occamkit.comparison.options import CompareOptions
 from occamkit.errors import OccamError
+from occamkit.jobs.common.options import StreamOptions
+from occamkit.jobs.compare.options import CompareOptions
 from occamkit.keywords import Flag, Heading
+from occamkit.reading.options import ReadOptions
 from occamkit.storage import write_files
-from occamkit.tables.options import ReadOptions
 
 _TABLES = "One table with --old and --new; or the old one's file or log, then the new one's."
 
@@ -43,7 +43,7 @@ def compare(
     **given: Any,
 ) -> None:
     """Is the new candidate worse than the old one? Exit with status 1 unless it passes."""
-    from occamkit.tables.layout.read import expand
+    from occamkit.reading.layout.read import expand
 
     check_outputs([changes, markdown, html], expand(tables))
     if changes:
@@ -68,8 +68,8 @@ def compare(
 def _files(
     found: "occamkit.Comparison", changes: Path | None, markdown: Path | None, html: Path | None
 ) -> dict[Path, str]:
+    from occamkit.reading.formats.writing import csv_text
     from occamkit.report.comparison_markdown import comparison_markdown
-    from occamkit.tables.formats.writing import csv_text
 
     files = {markdown: comparison_markdown(found)} if markdown else {}
     if changes:

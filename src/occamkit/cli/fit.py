@@ -21,9 +21,9 @@ from occamkit.cli.output import (
 )
 from occamkit.interrupts import on_interrupt
 from occamkit.keywords import Accept, Cores, Flag, Heading, Scheduler, from_keywords
+from occamkit.reading.options import FILE_OPTIONS, DataOptions
 from occamkit.sharing import shareable
 from occamkit.storage import write_files
-from occamkit.tables.options import FILE_OPTIONS, DataOptions
 from occamkit.trees.options import TreeOptions
 
 _READING = ("group", "ignore", "categorical", "exact_labels", "missing", "time", "date_order")

@@ -10,10 +10,10 @@ from occamkit.cli.output import emit, say, say_compiling, show_json
 from occamkit.errors import TableError, check_jobs
 from occamkit.keywords import Cores, Flag, Scheduler
 from occamkit.notes import Note
+from occamkit.reading.options import FILE_OPTIONS, DataOptions
 from occamkit.records import to_json
 from occamkit.report.words import confidence, percent_up, printable
 from occamkit.spelling import in_shell
-from occamkit.tables.options import FILE_OPTIONS, DataOptions
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL.json", help="From 'fit --out'.")]
 _READING = flags_of(DataOptions, "date_order", *FILE_OPTIONS)
@@ -33,8 +33,8 @@ def predict(
 
     A vote, or a tree with a noise rate per leaf, adds the probability of each prediction.
     """
-    from occamkit.tables.features.frame import read_frame
-    from occamkit.tables.formats.writing import csv_text
+    from occamkit.reading.features.frame import read_frame
+    from occamkit.reading.formats.writing import csv_text
     from occamkit.trees.applying import known_categories, predictions
     from occamkit.trees.storing import load_model
 
@@ -73,8 +73,8 @@ def verify(
     **dialect: Any,
 ) -> None:
     """Recompute a saved tree's certificate. Exit with status 1 unless it holds."""
+    from occamkit.reading.features.frame import read_frame
     from occamkit.report.tree import scope_of
-    from occamkit.tables.features.frame import read_frame
     from occamkit.trees.fit import usable
     from occamkit.trees.methods import method_of
     from occamkit.trees.storing import read_model

@@ -26,7 +26,7 @@ def plan(
     as_json: Json = False,
 ) -> None:
     """Say how many rows a certificate or a comparison needs, or what your rows allow."""
-    from occamkit.selection.planning import Plan
+    from occamkit.jobs.select.planning import Plan
 
     found = occamkit.plan(margin, error=error, tried=tried, delta=delta, rows=rows, differ=differ)
     if as_json:

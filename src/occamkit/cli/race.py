@@ -24,19 +24,19 @@ from occamkit.cli.output import (
 )
 from occamkit.cli.race_screen import output_aside, watching
 from occamkit.errors import OccamError
+from occamkit.jobs.race.command_words import names_file
+from occamkit.jobs.race.options import RaceOptions
 from occamkit.keywords import Flag, from_keywords
-from occamkit.racing.command_words import names_file
-from occamkit.racing.options import RaceOptions
+from occamkit.reading.options import FILE_OPTIONS, ReadOptions
 from occamkit.spelling import option
 from occamkit.storage import check_folder, write_files
-from occamkit.tables.options import FILE_OPTIONS, ReadOptions
 
 if TYPE_CHECKING:
     from occamkit import Race
-    from occamkit.racing.calling import Host
-    from occamkit.racing.entries import Entries
-    from occamkit.racing.running import Progress
-    from occamkit.racing.stopping import Stop
+    from occamkit.jobs.race.calling import Host
+    from occamkit.jobs.race.entries import Entries
+    from occamkit.jobs.race.running import Progress
+    from occamkit.jobs.race.stopping import Stop
 
 _FILE = "A Python file that defines candidates, rows and evaluate."
 _RUN = "Gets a name, a candidate and a row as JSON on standard input, and prints a mark."
@@ -69,8 +69,8 @@ def race(
     **given: Any,
 ) -> None:
     """Find and certify the best candidate, and stop calling the others as they fall behind."""
-    from occamkit.racing import running
-    from occamkit.tables.layout.read import expand
+    from occamkit.jobs.race import running
+    from occamkit.reading.layout.read import expand
 
     options, reading = from_keywords(RaceOptions, given), from_keywords(ReadOptions, given)
     forms = sum(each is not None for each in (file, run, replay, report))
@@ -102,7 +102,7 @@ def _refuse_unused(record: Any, why: str, allowed: tuple[str, ...]) -> None:
 
 
 def _replayed(tables: list[Path], reading: ReadOptions, options: RaceOptions) -> "Race":
-    from occamkit.racing.replay import replay
+    from occamkit.jobs.race.replay import replay
 
     for name in "journal", "rate":
         if getattr(options, name) is not None:
@@ -111,14 +111,14 @@ def _replayed(tables: list[Path], reading: ReadOptions, options: RaceOptions) ->
 
 
 def _from_files(candidates: Path, rows: Path, line: str, reading: ReadOptions) -> _Job:
-    from occamkit.racing.files import read_candidates, read_rows
+    from occamkit.jobs.race.files import read_candidates, read_rows
 
     return _Job(read_candidates(candidates, reading), read_rows(rows, reading), line)
 
 
 def _from_script(file: Path) -> _Job:
-    from occamkit.racing.processes import end_descendants
-    from occamkit.racing.script import load_script
+    from occamkit.jobs.race.processes import end_descendants
+    from occamkit.jobs.race.script import load_script
 
     atexit.register(end_descendants)  # First, so that it runs after the file's own clean-up.
     with output_aside():
@@ -127,7 +127,7 @@ def _from_script(file: Path) -> _Job:
 
 def _make_calls(job: _Job, options: RaceOptions, outputs: _Outputs) -> NoReturn:
     """It listens for signals to the very end, since they often come twice."""
-    from occamkit.racing.calling import Host
+    from occamkit.jobs.race.calling import Host
 
     host = Host(say=_say_if_heard, sheltered=isinstance(job.evaluate, str))
     journal, is_new = options.journal or _new_journal(), options.journal is None
@@ -149,9 +149,9 @@ def _outcome(
     job: _Job, options: RaceOptions, host: "Host", new_journal: bool
 ) -> tuple["Race | None", str | None]:
     """The race so far, if it has a whole row, and the error that stopped it, if one did."""
-    from occamkit.racing.command import Command
-    from occamkit.racing.ledger import Failure
-    from occamkit.racing.running import run
+    from occamkit.jobs.race.command import Command
+    from occamkit.jobs.race.ledger import Failure
+    from occamkit.jobs.race.running import run
 
     with ExitStack() as stack:
         stack.enter_context(output_aside())

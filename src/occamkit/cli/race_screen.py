@@ -12,8 +12,8 @@ from occamkit.cli.output import say, screen_width
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from occamkit.racing.running import Progress
-    from occamkit.racing.stopping import Stop
+    from occamkit.jobs.race.running import Progress
+    from occamkit.jobs.race.stopping import Stop
 
 
 @contextmanager

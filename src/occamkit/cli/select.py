@@ -9,7 +9,6 @@ from typing import Annotated, Any
 import typer
 
 import occamkit
-from occamkit.certify.options import StreamOptions
 from occamkit.cli.flags import Json, Page, Tables, flags_of, takes
 from occamkit.cli.gates import RequireBelow, check_limit, is_below
 from occamkit.cli.output import (
@@ -23,11 +22,12 @@ from occamkit.cli.output import (
     with_flags,
 )
 from occamkit.errors import OccamError
+from occamkit.jobs.common.options import StreamOptions
+from occamkit.jobs.select.options import ALL_REQUIRED, SelectOptions
 from occamkit.keywords import Flag, Heading
-from occamkit.selection.options import ALL_REQUIRED, SelectOptions
+from occamkit.reading.options import ReadOptions
 from occamkit.sharing import without_folders
 from occamkit.storage import write_files
-from occamkit.tables.options import ReadOptions
 
 _LIKE_A_REQUIREMENT = re.compile(r"[<>≤≥]|^\w[\w -]*=+ *[\d.]+%?$")
 
@@ -47,7 +47,7 @@ def select(
     **given: Any,
 ) -> None:
     """Pick a candidate from a table and certify its true accuracy, recall or other measure."""
-    from occamkit.tables.layout.read import expand
+    from occamkit.reading.layout.read import expand
 
     check_limit(require_below)
     if require_below is not None and given.get("scale") is not None:

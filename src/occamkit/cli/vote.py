@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import occamkit
 from occamkit.cli.flags import Json, Tables, flags_of, takes
 from occamkit.cli.output import emit, progress_bar, screen_width, show, show_json, with_flags
+from occamkit.jobs.vote.options import VoteOptions
 from occamkit.keywords import Flag
-from occamkit.tables.options import LOG_OPTIONS, MEAN_OPTIONS, ReadOptions
-from occamkit.voting.options import VoteOptions
+from occamkit.reading.options import LOG_OPTIONS, MEAN_OPTIONS, ReadOptions
 
 _ON = "Write predictions for these rows as CSV."
 
@@ -32,7 +32,7 @@ def vote(
     if on is not None:
         import polars as pl
 
-        from occamkit.tables.formats.writing import csv_text
+        from occamkit.reading.formats.writing import csv_text
 
         columns = {"id": found.id, "prediction": found.prediction, "probability": found.probability}
         emit(csv_text(pl.DataFrame({name: cells for name, cells in columns.items() if cells})))

@@ -9,8 +9,8 @@ from sklearn.utils.validation import check_array, column_or_1d
 
 from occamkit.errors import OccamError
 from occamkit.notes import Note
-from occamkit.tables.formats.arrays import array_of, is_missing
-from occamkit.tables.formats.frames import is_pandas, is_reordered, native
+from occamkit.reading.formats.arrays import array_of, is_missing
+from occamkit.reading.formats.frames import is_pandas, is_reordered, native
 
 
 def labels_of(y: Any) -> NDArray[Any]:

@@ -14,13 +14,13 @@ from sklearn.utils.validation import has_fit_parameter
 from occamkit.errors import OccamError, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Ints, floats
-from occamkit.tables.dependence import Dependence
-from occamkit.tables.features.frame import frame_of
-from occamkit.tables.signs import inputs
-from occamkit.tables.signs.patterns import group_or_accept
-from occamkit.tables.signs.people import grouping
-from occamkit.tables.signs.statistics import is_related
-from occamkit.tables.signs.values import Values
+from occamkit.reading.dependence import Dependence
+from occamkit.reading.features.frame import frame_of
+from occamkit.reading.signs import inputs
+from occamkit.reading.signs.patterns import group_or_accept
+from occamkit.reading.signs.people import grouping
+from occamkit.reading.signs.statistics import is_related
+from occamkit.reading.signs.values import Values
 
 
 class Rows(NamedTuple):

@@ -19,24 +19,24 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
-from occamkit.certify.measures import measure_named
-from occamkit.certify.sample import InMemory
 from occamkit.errors import OccamError, quoted
 from occamkit.estimators.labels import groups_of, labels_of, order_doubts
 from occamkit.estimators.rows import column_named, group_keywords, inspected
+from occamkit.evidence.measures import measure_named
+from occamkit.evidence.sample import InMemory
+from occamkit.jobs.select.deciding import decide
+from occamkit.jobs.select.options import SelectOptions
+from occamkit.jobs.select.result import Selection
 from occamkit.keywords import one_or_more
 from occamkit.notes import cleared, mends
 from occamkit.numerics.arrays import Ints
+from occamkit.reading.formats.copies import copy_of
+from occamkit.reading.losses.cells import Answers
+from occamkit.reading.losses.outcomes import Outcomes
+from occamkit.reading.losses.said import MOST_CLASSES, TOO_MANY, Said
+from occamkit.reading.options import ReadOptions
+from occamkit.reading.signs.labels import markers_among
 from occamkit.report.verdict import headline
-from occamkit.selection.deciding import decide
-from occamkit.selection.options import SelectOptions
-from occamkit.selection.result import Selection
-from occamkit.tables.formats.copies import copy_of
-from occamkit.tables.losses.cells import Answers
-from occamkit.tables.losses.outcomes import Outcomes
-from occamkit.tables.losses.said import MOST_CLASSES, TOO_MANY, Said
-from occamkit.tables.options import ReadOptions
-from occamkit.tables.signs.labels import markers_among
 
 _SCORES: dict[str, Any] = {
     "accuracy": metrics.accuracy_score,

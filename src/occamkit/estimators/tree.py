@@ -16,15 +16,15 @@ from occamkit.errors import OccamError
 from occamkit.estimators.labels import labels_of, order_doubts
 from occamkit.keywords import from_keywords
 from occamkit.notes import mends
+from occamkit.reading.features.column import Column
+from occamkit.reading.features.frame import Frame, frame_of
+from occamkit.reading.formats.frames import native
+from occamkit.reading.formats.in_memory import plain, series_of
+from occamkit.reading.options import DataOptions
+from occamkit.reading.signs.inputs import index_columns
+from occamkit.reading.signs.labels import markers_among
 from occamkit.report.tree import verdict
 from occamkit.report.tree_words import tree_text
-from occamkit.tables.features.column import Column
-from occamkit.tables.features.frame import Frame, frame_of
-from occamkit.tables.formats.frames import native
-from occamkit.tables.formats.in_memory import plain, series_of
-from occamkit.tables.options import DataOptions
-from occamkit.tables.signs.inputs import index_columns
-from occamkit.tables.signs.labels import markers_among
 from occamkit.trees.applying import columns_for, importances, notes_of
 from occamkit.trees.data import Data
 from occamkit.trees.fit import Limits, fit, usable

@@ -16,8 +16,8 @@ from occamkit.lab.simulator.family import Family, make_family
 from occamkit.lab.simulator.samples import FullSample, draw_sample, fill_in, record_holders
 from occamkit.lab.simulator.trials import draw_trials
 from occamkit.numerics.arrays import Bools, Floats
+from occamkit.reading.formats.writing import csv_text
 from occamkit.storage import write_files
-from occamkit.tables.formats.writing import csv_text
 
 VIEWS = ("predictions", "features", "experts", "real")
 _MOST_ROWS = 10_000

@@ -4,7 +4,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from occamkit.comparison.result import Comparison
+from occamkit.jobs.compare.result import Comparison
 from occamkit.report import comparison_words as words
 from occamkit.report import warnings
 from occamkit.report.words import printable, shortened

@@ -1,6 +1,6 @@
 """A comparison as a summary for a pull request."""
 
-from occamkit.comparison.result import Comparison
+from occamkit.jobs.compare.result import Comparison
 from occamkit.report import comparison_words as words
 from occamkit.report.markdown import details_lines, mend_lines, name, table_lines
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from occamkit.comparison.result import Comparison
+from occamkit.jobs.compare.result import Comparison
 from occamkit.report import comparison_words, words
 from occamkit.report.pages import render
 from occamkit.report.units import Units

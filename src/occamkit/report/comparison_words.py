@@ -6,9 +6,9 @@ Each view passes its own ``show``, which makes a user's text safe there.
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 
-from occamkit.certify.measures import measure_named
-from occamkit.comparison.result import Comparison, SliceGain
 from occamkit.errors import counted
+from occamkit.evidence.measures import measure_named
+from occamkit.jobs.compare.result import Comparison, SliceGain
 from occamkit.report.units import DOWN, UP, Units
 from occamkit.report.words import circumstances, confidence, looking, slice_noun
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
+from occamkit.jobs.select.result import Candidate, Selection, Slice
 from occamkit.report.columns import Board
 from occamkit.report.verdict import rules_differ, units_of
 from occamkit.report.words import amount
-from occamkit.selection.result import Candidate, Selection, Slice
 
 
 def is_ranked(found: Selection) -> bool:

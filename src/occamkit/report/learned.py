@@ -8,7 +8,7 @@ from occamkit.notes import mends, remarks
 from occamkit.report.words import confidence, percent_up, printable
 
 if TYPE_CHECKING:
-    from occamkit.learning.result import Learned
+    from occamkit.jobs.learn.result import Learned
 
 _LOOSE = "That limit is loose, as no one voter decides. A rule that picks gets a tighter one."
 

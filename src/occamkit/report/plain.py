@@ -13,10 +13,10 @@ from occamkit.report.vote import vote_screen
 from occamkit.report.words import inert, shortened
 
 if TYPE_CHECKING:
-    from occamkit.comparison.result import Comparison
-    from occamkit.racing.result import Race
-    from occamkit.selection.result import Selection
-    from occamkit.voting.result import Vote
+    from occamkit.jobs.compare.result import Comparison
+    from occamkit.jobs.race.result import Race
+    from occamkit.jobs.select.result import Selection
+    from occamkit.jobs.vote.result import Vote
 
 WIDTH = 80
 

@@ -6,7 +6,7 @@ from rich.console import Group
 from rich.text import Text
 
 from occamkit.errors import counted
-from occamkit.racing.result import Lead, Race, Runner
+from occamkit.jobs.race.result import Lead, Race, Runner
 from occamkit.report import warnings
 from occamkit.report.columns import Board, board_lines
 from occamkit.report.units import DOWN, UP, Units

@@ -4,7 +4,7 @@ import numpy as np
 from rich.console import Group
 from rich.text import Text
 
-from occamkit.racing.running import Progress
+from occamkit.jobs.race.running import Progress
 from occamkit.report.columns import Board, board_lines
 from occamkit.report.units import Units
 from occamkit.report.words import shortened

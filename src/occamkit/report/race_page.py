@@ -7,7 +7,7 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
 
-from occamkit.racing.result import Race
+from occamkit.jobs.race.result import Race
 from occamkit.report import words
 from occamkit.report.figures import COLOURS, GREY, drawing, figure_bytes, inline_svg
 from occamkit.report.pages import render

@@ -3,10 +3,10 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from occamkit.jobs.select.result import Selection
 from occamkit.report import leaderboard, verdict, warnings
 from occamkit.report.columns import board_lines
 from occamkit.report.words import printable, shortened
-from occamkit.selection.result import Selection
 
 _LEADERS = 5
 _SLICES = 8

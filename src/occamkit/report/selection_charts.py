@@ -4,11 +4,11 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
-from occamkit.certify.requirements import Requirement
+from occamkit.evidence.requirements import Requirement
+from occamkit.jobs.select.result import Candidate, Selection
 from occamkit.report import verdict, words
 from occamkit.report.figures import COLOURS, GREY, drawing, figure_bytes, inline_svg
 from occamkit.scale import Scale
-from occamkit.selection.result import Candidate, Selection
 
 _BINS = 60
 _MOST_POINTS = 300

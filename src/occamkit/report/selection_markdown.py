@@ -1,8 +1,8 @@
 """A selection and its leaderboard, as Markdown."""
 
+from occamkit.jobs.select.result import Selection
 from occamkit.report import leaderboard, verdict
 from occamkit.report.markdown import details_lines, mend_lines, name, table_lines
-from occamkit.selection.result import Selection
 
 
 def selection_markdown(found: Selection) -> str:

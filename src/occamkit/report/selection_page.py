@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from occamkit.jobs.select.result import Candidate, ConfusionMatrix, Selection, Slice
 from occamkit.report import leaderboard, verdict, words
 from occamkit.report.pages import render
 from occamkit.report.selection_charts import cost_chart, profile_chart, required_level
-from occamkit.selection.result import Candidate, ConfusionMatrix, Selection, Slice
 from occamkit.version import __version__
 
 _LEADERS = 12

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 
-from occamkit.certify.measures import measure_named
+from occamkit.evidence.measures import measure_named
 from occamkit.scale import Scale
 
 UP, DOWN = ROUND_CEILING, ROUND_FLOOR

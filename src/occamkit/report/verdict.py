@@ -6,9 +6,11 @@ Each view passes its own ``show``, which makes a user's text safe there.
 from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
-from occamkit.certify.measures import measure_named
-from occamkit.certify.requirements import Requirement
 from occamkit.errors import counted
+from occamkit.evidence.measures import measure_named
+from occamkit.evidence.requirements import Requirement
+from occamkit.jobs.select.estimate import FEWEST_UNITS
+from occamkit.jobs.select.result import Baseline, Requirements, Selection
 from occamkit.report.units import DOWN, UP, Units
 from occamkit.report.words import (
     amount,
@@ -22,8 +24,6 @@ from occamkit.report.words import (
     slice_noun,
 )
 from occamkit.scale import Scale
-from occamkit.selection.estimate import FEWEST_UNITS
-from occamkit.selection.result import Baseline, Requirements, Selection
 
 Show: TypeAlias = Callable[[str], str]
 Findings: TypeAlias = Iterator[tuple[str, str]]

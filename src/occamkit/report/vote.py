@@ -6,9 +6,9 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from occamkit.jobs.vote.result import Vote, VoteBound
 from occamkit.report import warnings
 from occamkit.report.words import confidence, percent, percent_up, printable, shortened
-from occamkit.voting.result import Vote, VoteBound
 
 _VOTERS = 5
 _COVERS = {"vote": "The vote", "randomised": "A voter drawn anew for each row"}

@@ -8,11 +8,11 @@ import polars as pl
 
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Floats, floats
-from occamkit.tables.features.column import Column
-from occamkit.tables.features.frame import Frame
-from occamkit.tables.features.legacy import legacy_column
-from occamkit.tables.features.reading import as_stored
-from occamkit.tables.options import DataOptions
+from occamkit.reading.features.column import Column
+from occamkit.reading.features.frame import Frame
+from occamkit.reading.features.legacy import legacy_column
+from occamkit.reading.features.reading import as_stored
+from occamkit.reading.options import DataOptions
 from occamkit.trees.model import Leaf, Model, Question, TreeVoter, columns_asked
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from occamkit.numerics.arrays import Floats, Ints, floats
-from occamkit.tables.features.column import MOMENTS, Column
-from occamkit.tables.features.moments import DAY, seconds_of, written
+from occamkit.reading.features.column import MOMENTS, Column
+from occamkit.reading.features.moments import DAY, seconds_of, written
 from occamkit.trees.splits import Split
 
 HAS_CUTS = ("number", *MOMENTS)

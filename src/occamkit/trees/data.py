@@ -12,12 +12,12 @@ import polars as pl
 from occamkit.errors import OccamError, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Ints
-from occamkit.tables.dependence import Dependence
-from occamkit.tables.features.column import Column, Label
-from occamkit.tables.losses.cells import class_numbers
-from occamkit.tables.options import ReadOptions
-from occamkit.tables.signs.values import Values
-from occamkit.tables.unlabelled import Skipped
+from occamkit.reading.dependence import Dependence
+from occamkit.reading.features.column import Column, Label
+from occamkit.reading.losses.cells import class_numbers
+from occamkit.reading.options import ReadOptions
+from occamkit.reading.signs.values import Values
+from occamkit.reading.unlabelled import Skipped
 
 READER = 3
 COPIES = "(copies)"  # Stands for the column of groups, where equal rows are one group.

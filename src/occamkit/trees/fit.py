@@ -6,12 +6,12 @@ from numbers import Real
 
 import numpy as np
 
-from occamkit.certify.prevalence import check_two_classes, equal_classes
 from occamkit.errors import OccamError, check_jobs
+from occamkit.evidence.prevalence import check_two_classes, equal_classes
 from occamkit.notes import Note, cleared
+from occamkit.reading.dependence import cannot_combine
+from occamkit.reading.signs.inputs import known_in_advance
 from occamkit.spelling import either, option
-from occamkit.tables.dependence import cannot_combine
-from occamkit.tables.signs.inputs import known_in_advance
 from occamkit.trees.applying import importances
 from occamkit.trees.data import Data
 from occamkit.trees.methods import method_of

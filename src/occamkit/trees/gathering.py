@@ -11,23 +11,23 @@ import polars as pl
 from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints
+from occamkit.reading import meanings, names
+from occamkit.reading.features.categories import shown
+from occamkit.reading.features.column import Column
+from occamkit.reading.features.frame import Frame, read_frame
+from occamkit.reading.features.labels import class_labels
+from occamkit.reading.features.moments import written
+from occamkit.reading.features.reading import first_reading
+from occamkit.reading.grid import distinct
+from occamkit.reading.lexicon import Lexicon, spelled_once
+from occamkit.reading.losses.labels import merged_labels, skipped_notes
+from occamkit.reading.options import DataOptions
+from occamkit.reading.signs.inputs import may_name_people, people_among
+from occamkit.reading.signs.labels import marker_notes
+from occamkit.reading.signs.people import grouping, repeats
+from occamkit.reading.signs.values import Values
+from occamkit.reading.unlabelled import Skipped
 from occamkit.spelling import option
-from occamkit.tables import meanings, names
-from occamkit.tables.features.categories import shown
-from occamkit.tables.features.column import Column
-from occamkit.tables.features.frame import Frame, read_frame
-from occamkit.tables.features.labels import class_labels
-from occamkit.tables.features.moments import written
-from occamkit.tables.features.reading import first_reading
-from occamkit.tables.grid import distinct
-from occamkit.tables.lexicon import Lexicon, spelled_once
-from occamkit.tables.losses.labels import merged_labels, skipped_notes
-from occamkit.tables.options import DataOptions
-from occamkit.tables.signs.inputs import may_name_people, people_among
-from occamkit.tables.signs.labels import marker_notes
-from occamkit.tables.signs.people import grouping, repeats
-from occamkit.tables.signs.values import Values
-from occamkit.tables.unlabelled import Skipped
 from occamkit.trees.data import Data
 from occamkit.trees.signs import merged_categories, misleading, with_signs
 

@@ -11,8 +11,8 @@ from occamkit.certificate import Certificate
 from occamkit.errors import OccamError
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
+from occamkit.reading.features.column import Column, ColumnReading, Label
 from occamkit.records import to_json
-from occamkit.tables.features.column import Column, ColumnReading, Label
 from occamkit.trees.options import TreeOptions
 from occamkit.trees.splits import Split, Value
 from occamkit.trees.tree import Fork, Tree, classify, leaves

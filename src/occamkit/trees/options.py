@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Annotated, Any
 
-from occamkit.certify.prevalence import check_prevalence
-from occamkit.certify.requirements import Requirement
 from occamkit.errors import OccamError, check_count, check_seed, quoted
+from occamkit.evidence.prevalence import check_prevalence
+from occamkit.evidence.requirements import Requirement
 from occamkit.keywords import Delta, Flag, Heading, Prevalence, Seed, one_or_more, settle
 from occamkit.spelling import either, option
 from occamkit.theory.certificates import check_delta

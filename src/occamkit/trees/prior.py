@@ -11,8 +11,8 @@ import numpy as np
 
 from occamkit.errors import OccamError
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
+from occamkit.reading.features.column import Column
 from occamkit.spelling import option
-from occamkit.tables.features.column import Column
 from occamkit.trees.cuts import HAS_CUTS, Cuts, between, cut_bits, finite, just_above, levels_of
 from occamkit.trees.data import Data
 from occamkit.trees.options import MOST_THRESHOLDS, TreeOptions

@@ -10,14 +10,20 @@ import polars as pl
 from occamkit.errors import quoted
 from occamkit.notes import Mend, Note
 from occamkit.numerics.arrays import Bools, Ints, floats
+from occamkit.reading.features.column import CATEGORIES, Column
+from occamkit.reading.features.frame import Frame
+from occamkit.reading.signs import inputs
+from occamkit.reading.signs.labels import chosen_labels, merged_note, told_apart
+from occamkit.reading.signs.patterns import (
+    Advice,
+    group_or_accept,
+    patterns_in,
+    ranges_of,
+    times_of,
+)
+from occamkit.reading.signs.statistics import turning_point
+from occamkit.reading.signs.values import Values
 from occamkit.spelling import option
-from occamkit.tables.features.column import CATEGORIES, Column
-from occamkit.tables.features.frame import Frame
-from occamkit.tables.signs import inputs
-from occamkit.tables.signs.labels import chosen_labels, merged_note, told_apart
-from occamkit.tables.signs.patterns import Advice, group_or_accept, patterns_in, ranges_of, times_of
-from occamkit.tables.signs.statistics import turning_point
-from occamkit.tables.signs.values import Values
 from occamkit.trees.data import COPIES, Data
 
 _WITNESSES = 30

@@ -9,8 +9,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
-from occamkit.tables.features.column import MOMENTS, Column, level_key
-from occamkit.tables.features.moments import seconds_of, written
+from occamkit.reading.features.column import MOMENTS, Column, level_key
+from occamkit.reading.features.moments import seconds_of, written
 
 Value: TypeAlias = float | str | bool | tuple[str, ...] | None
 

@@ -10,13 +10,13 @@ from typing import Any
 import msgspec
 
 from occamkit.errors import OccamError, quoted
+from occamkit.reading.features.moments import seconds_of
+from occamkit.reading.formats.json_text import parse_json
+from occamkit.reading.formats.source import opened
+from occamkit.reading.options import ReadOptions
 from occamkit.records import to_json
 from occamkit.spelling import either
 from occamkit.storage import write_files
-from occamkit.tables.features.moments import seconds_of
-from occamkit.tables.formats.json_text import parse_json
-from occamkit.tables.formats.source import opened
-from occamkit.tables.options import ReadOptions
 from occamkit.trees.model import Leaf, Model, Question
 
 FORMAT = "occamkit.model/3"

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from occamkit.reading.features.column import Label
+from occamkit.reading.features.frame import Frame
+from occamkit.reading.lexicon import Lexicon, identities
+from occamkit.reading.options import DataOptions
+from occamkit.reading.signs.inputs import row_numbers
 from occamkit.records import to_json
-from occamkit.tables.features.column import Label
-from occamkit.tables.features.frame import Frame
-from occamkit.tables.lexicon import Lexicon, identities
-from occamkit.tables.options import DataOptions
-from occamkit.tables.signs.inputs import row_numbers
 from occamkit.trees.applying import columns_for
 from occamkit.trees.data import COPIES, Data
 from occamkit.trees.gathering import groups_in, labelled, on_rows, pattern_digest, timed

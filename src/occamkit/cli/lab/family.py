@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument
 
-from occamkit.certify.options import CertifyOptions
 from occamkit.cli.flags import flags_of, takes
 from occamkit.cli.lab.shared import Rules, Sizes, Trials, parse_rules, parse_sizes, present
 from occamkit.cli.output import check_outputs
 from occamkit.errors import OccamError
+from occamkit.jobs.common.options import CertifyOptions
 from occamkit.keywords import Flag, from_keywords
-from occamkit.tables.options import MEAN_OPTIONS, ReadOptions
+from occamkit.reading.options import MEAN_OPTIONS, ReadOptions
 from occamkit.workers import Jobs
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def family(
     """Run the rules on your own classifiers."""
     from occamkit.lab.studies.own_family import Weighing, listed_prior, run_family, study_of
     from occamkit.lab.studies.populations import Resampled
-    from occamkit.tables.layout.read import expand
+    from occamkit.reading.layout.read import expand
 
     check_outputs([given["plot"]], [*expand([source]), *filter(None, [given.get("bits")])])
     sizes, names = parse_sizes(rows), parse_rules(rules)

@@ -19,7 +19,7 @@ from occamkit.lab.curves import checked_sizes
 from occamkit.lab.evidence import STANDARD_ERRORS, Bench, Claim, Evidence, mean_check
 from occamkit.lab.study import Mean, Measured, Progress, Runs, Study, repeat
 from occamkit.numerics.arrays import Bools, Floats, floats
-from occamkit.tables.features.column import Column
+from occamkit.reading.features.column import Column
 from occamkit.theory import entropy
 from occamkit.theory.noise import Half
 from occamkit.theory.priors import Rissanen

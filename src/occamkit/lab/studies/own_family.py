@@ -10,9 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from occamkit.certify.options import CertifyOptions
-from occamkit.certify.prior import prior_of_names
 from occamkit.errors import OccamError, check_seed, counted, quoted
+from occamkit.jobs.common.options import CertifyOptions
+from occamkit.jobs.common.prior import prior_of_names
+from occamkit.jobs.learn.family import Classifier, Family, member
+from occamkit.jobs.learn.prior import IndexPrior
+from occamkit.jobs.learn.search import Search
+from occamkit.jobs.vote.ballot import tally
+from occamkit.jobs.vote.weights import History, weigh
 from occamkit.lab.chart import Chart
 from occamkit.lab.curves import check_count, checked_rules
 from occamkit.lab.evidence import Bench, Check, Claim, Evidence, mean_check
@@ -27,16 +32,11 @@ from occamkit.lab.studies.populations import (
     Population,
 )
 from occamkit.lab.study import Measured, Progress, Runs, Study, repeat
-from occamkit.learning.family import Classifier, Family, member
-from occamkit.learning.prior import IndexPrior
-from occamkit.learning.search import Search
 from occamkit.numerics.arrays import Bools, floats
+from occamkit.reading.options import ReadOptions
 from occamkit.spelling import option
-from occamkit.tables.options import ReadOptions
 from occamkit.theory.density import noise_of
 from occamkit.theory.rules import Profile, Settings, pick
-from occamkit.voting.ballot import tally
-from occamkit.voting.weights import History, weigh
 from occamkit.workers import Jobs, connected
 
 DEFAULT_ROWS = (10, 30, 100, 300, 1000)

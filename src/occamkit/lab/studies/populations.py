@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from occamkit.errors import OccamError, counted, listed, quoted
-from occamkit.learning.answers import (
+from occamkit.jobs.learn.answers import (
     agreement,
     check_sorts,
     checked_labels,
@@ -17,11 +17,11 @@ from occamkit.learning.answers import (
     joined,
     side_by_side,
 )
-from occamkit.learning.family import Classifier
-from occamkit.learning.inputs import Inputs
+from occamkit.jobs.learn.family import Classifier
+from occamkit.jobs.learn.inputs import Inputs
 from occamkit.numerics.arrays import Bools, Ints
-from occamkit.tables.losses.outcomes import read_outcomes
-from occamkit.tables.options import ReadOptions
+from occamkit.reading.losses.outcomes import read_outcomes
+from occamkit.reading.options import ReadOptions
 
 Generate: TypeAlias = Callable[[int, np.random.Generator], tuple[Any, Any]]
 

@@ -10,19 +10,19 @@ import numpy as np
 import polars as pl
 
 from occamkit.certificate import Certificate
-from occamkit.certify.basis import Basis
-from occamkit.certify.budget import Budget
-from occamkit.certify.confusion import MISS, NEITHER, cells_of, states
-from occamkit.certify.issue import issue
-from occamkit.certify.means import bound_for
-from occamkit.certify.measures import ACCURACY, Measure
-from occamkit.certify.prevalence import AtPrevalence, moves_with_prevalence
-from occamkit.certify.requirements import Requirement
-from occamkit.certify.sample import InMemory
 from occamkit.errors import OccamError, listed
+from occamkit.evidence.basis import Basis
+from occamkit.evidence.budget import Budget
+from occamkit.evidence.confusion import MISS, NEITHER, cells_of, states
+from occamkit.evidence.issue import issue
+from occamkit.evidence.means import bound_for
+from occamkit.evidence.measures import ACCURACY, Measure
+from occamkit.evidence.prevalence import AtPrevalence, moves_with_prevalence
+from occamkit.evidence.requirements import Requirement
+from occamkit.evidence.sample import InMemory
 from occamkit.numerics.arrays import Ints, floats
+from occamkit.reading.losses.cells import Answers
 from occamkit.spelling import option
-from occamkit.tables.losses.cells import Answers
 from occamkit.trees.model import Met
 from occamkit.trees.prior import TreePrior
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from occamkit.certify.budget import Budget
-from occamkit.certify.measures import FOUND, MEASURES, MISSED, Measure
+from occamkit.evidence.budget import Budget
+from occamkit.evidence.measures import FOUND, MEASURES, MISSED, Measure
 from occamkit.numerics.arrays import Ints
 from occamkit.trees.methods.measuring import Measured, named_positive
 from occamkit.trees.methods.searched import CODE_BITS, priced, rule_score

@@ -16,8 +16,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from occamkit.certify.budget import Budget
 from occamkit.errors import OccamError
+from occamkit.evidence.budget import Budget
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Floats, Ints
 from occamkit.spelling import option

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from occamkit.certify.basis import Basis, Fitted
-from occamkit.certify.budget import Budget
-from occamkit.certify.measures import MEASURES
-from occamkit.certify.prevalence import are_equal, prevalence_clause
 from occamkit.errors import counted, listed
+from occamkit.evidence.basis import Basis, Fitted
+from occamkit.evidence.budget import Budget
+from occamkit.evidence.measures import MEASURES
+from occamkit.evidence.prevalence import are_equal, prevalence_clause
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Ints
+from occamkit.reading.features.column import Column, ColumnReading
 from occamkit.spelling import option
-from occamkit.tables.features.column import Column, ColumnReading
 from occamkit.trees.methods.measuring import Measured, positive_of
 from occamkit.trees.model import Leaf, Limit, Model, Question, Required, TreeVote, columns_asked
 from occamkit.trees.prior import TreePrior

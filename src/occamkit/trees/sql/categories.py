@@ -16,13 +16,13 @@ import numpy as np
 import polars as pl
 
 from occamkit.errors import Refusal, listed, quoted
+from occamkit.reading.features.column import level_key
+from occamkit.reading.features.frame import frame_of
+from occamkit.reading.features.legacy import legacy_column
+from occamkit.reading.features.reading import as_stored
+from occamkit.reading.lexicon import MISSING
+from occamkit.reading.options import DataOptions
 from occamkit.spelling import option
-from occamkit.tables.features.column import level_key
-from occamkit.tables.features.frame import frame_of
-from occamkit.tables.features.legacy import legacy_column
-from occamkit.tables.features.reading import as_stored
-from occamkit.tables.lexicon import MISSING
-from occamkit.tables.options import DataOptions
 from occamkit.trees.model import Question
 from occamkit.trees.splits import Split
 from occamkit.trees.sql import spellings

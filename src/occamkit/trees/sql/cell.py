@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from occamkit.tables.features.column import ColumnReading
-from occamkit.tables.lexicon import MISSING
+from occamkit.reading.features.column import ColumnReading
+from occamkit.reading.lexicon import MISSING
 from occamkit.trees.model import Model, Question, walk
 from occamkit.trees.sql.dialects import Dialect, Portable, ascii_lower
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from occamkit.errors import OccamError, Refusal, listed, quoted
+from occamkit.reading.features.column import CATEGORIES, MOMENTS, Label
 from occamkit.spelling import option
-from occamkit.tables.features.column import CATEGORIES, MOMENTS, Label
 from occamkit.trees.model import Leaf, Model, Question, columns_asked
 from occamkit.trees.sql.categories import Categories
 from occamkit.trees.sql.cell import Cell, Reader

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from functools import cache
 
-from occamkit.tables.features.column import level_key
+from occamkit.reading.features.column import level_key
 
 TRUE = ("true", "t", "yes", "y", "on", "1")
 FALSE = ("false", "f", "no", "n", "off", "0")

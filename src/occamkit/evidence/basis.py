@@ -1,0 +1,185 @@
+"""What a certificate rests on, as facts and as sentences.
+
+``verify`` compares a stored tree's sentences with those made here, so those of a ``Fitted`` tree
+are part of the format ``occamkit.model/1``.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypeAlias
+
+from occamkit.errors import large, listed
+from occamkit.evidence.budget import Budget, Look
+from occamkit.evidence.measures import Measure
+from occamkit.reading.losses.outcomes import TableInfo
+from occamkit.reading.unlabelled import Skipped
+
+_NO_RETRIES = "you did not retry options or add rows until it looked good"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listed:
+    """Candidates that were fixed before the rows, which both pick and certify.
+
+    ``prior`` is its kind. ``among`` counts all that were tried, if the table shows only some.
+    """
+
+    prior: str
+    among: int | None
+    baseline: bool
+    probabilities: bool
+
+
+@dataclass(frozen=True)
+class Picked:
+    """A winner or a vote that was fixed on other rows. ``ids`` is what shows these to be new."""
+
+    ids: Literal["differ", "restart", "absent"]
+
+
+@dataclass(frozen=True)
+class Compared:
+    """Two candidates that were fixed before the rows."""
+
+
+@dataclass(frozen=True)
+class Raced:
+    """Candidates that were fixed before the rows, and raced on them. ``gaps`` are in a replay."""
+
+    baseline: bool
+    gaps: bool = False
+
+
+@dataclass(frozen=True)
+class Indexed:
+    """A family of functions in a fixed order, under a prior on their indices."""
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A tree, fitted with one of so many ``settings``."""
+
+    settings: int
+
+
+Subject: TypeAlias = Listed | Picked | Compared | Raced | Indexed | Fitted
+
+
+@dataclass(frozen=True)
+class Basis:
+    """The facts behind a certificate: what it is about, and on which rows.
+
+    ``unit`` is row or group. The units are ``fresh`` if they had no part in the pick. ``skipped``
+    are the rows without a label. ``in_pipeline`` says that a program may have prepared the rows.
+    ``whole_marks`` says that the bound is one for 0 and 1, and that only the sample shows this.
+    ``classes`` counts those in the sample, where a further one would change what is measured.
+    ``reading`` are the clauses that follow from how the table was read.
+    """
+
+    subject: Subject
+    unit: str = "row"
+    fresh: bool = False
+    skipped: Skipped = field(default_factory=Skipped)
+    in_pipeline: bool = False
+    sliced: bool = False
+    whole_marks: bool = False
+    classes: int | None = None
+    reading: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, subject: Subject, table: TableInfo, binary: bool, fresh: bool = False) -> "Basis":
+        """For a table whose losses are ``binary``, or not."""
+        marks = binary and table.cells in ("marks", "losses")
+        return cls(
+            subject,
+            table.unit,
+            fresh,
+            table.skipped,
+            sliced=table.slices is not None and table.folds is None,
+            whole_marks=marks,
+            reading=table.assumes,
+        )
+
+    def measuring(self, measures: Iterable[Measure], table: TableInfo) -> "Basis":
+        if isinstance(table.said, str) or not any(each.needs_all_classes for each in measures):
+            return self
+        return replace(self, classes=len(table.said.classes))
+
+
+def assumptions(basis: Basis, budget: Budget) -> tuple[str, ...]:
+    """Clauses that each complete "The certificate assumes that"."""
+    which = "fresh " if isinstance(basis.subject, Picked) else ""
+    said = [f"the {which}{basis.unit}s are independent draws from the data that you will meet"]
+    said += _about(basis.subject, budget.look)
+    if basis.sliced:
+        said.append("each slice has examples of its own, and no slice was chosen by its scores")
+    if basis.whole_marks:
+        said.append("a mark is always right or wrong, with no partial credit")
+    if basis.classes:
+        said.append(f"there is no class but the {basis.classes:,} in this table, however rare")
+    if basis.skipped.rows:
+        said.append("you will meet only rows like those that have a label")
+    if basis.skipped.words:
+        said.append(
+            f"rows labelled {listed(basis.skipped.words)} were rightly skipped, as unlabelled"
+        )
+    if basis.in_pipeline:
+        said.append(
+            "no earlier step, such as a scaler or a feature selector, was fitted on these rows"
+        )
+    return (*said, *basis.reading)
+
+
+def _about(subject: Subject, look: Look | None) -> Iterator[str]:
+    added = (
+        "fresh rows, and kept the first table," if isinstance(subject, Picked) else "rows, and kept"
+    )
+    same = look and (
+        f"between looks you only added {added} the options and the plan of {look.planned:,}"
+    )
+    match subject:
+        case Listed():
+            yield _fixed(subject)
+            if subject.baseline:
+                yield "the baseline was named beforehand"
+            if subject.probabilities:
+                yield "the scores are always probabilities"
+            yield same or _NO_RETRIES
+        case Picked(ids):
+            yield "no candidate or choice was influenced by them"
+            yield same or _NO_RETRIES
+            if ids == "restart":
+                yield "the fresh rows are new examples, whose ids merely restart"
+            if ids == "absent":
+                yield "the fresh rows are new examples, which only ids could show"
+        case Compared():
+            yield "both candidates and the margin were fixed without looking at these rows"
+            yield same or "you did not try other changes, or add rows, until one passed"
+        case Raced(baseline, gaps):
+            yield "the candidates were fixed without looking at these rows"
+            if baseline:
+                yield "the baseline was named beforehand"
+            if gaps:
+                yield "a missing result is a mistake"
+            yield "you did not start again, with other options, until it looked good"
+        case Indexed():
+            yield "the family, its order and the prior were fixed without looking at these rows"
+            yield "a classifier answers each row from that row alone, and changes no input"
+            yield _NO_RETRIES
+        case Fitted(settings):
+            yield "the columns were not chosen or built by looking at the labels"
+            yield "the classes and the columns' types were known beforehand"
+            if settings > 1:
+                yield f"this is one of at most {settings:.10g} settings that were listed beforehand"
+            else:
+                yield "no other depth, seed or option was tried"
+
+
+def _fixed(listed: Listed) -> str:
+    unseen = "were fixed without looking at these rows"
+    if listed.prior == "bits":
+        return f"the candidates and their bits {unseen}"
+    if listed.prior == "uniform" and listed.among:
+        return f"every candidate is one of {large(listed.among)} that {unseen}"
+    order = " and their order" if listed.prior == "order" else ""
+    return f"the candidates{order} {unseen}, and none was dropped"

@@ -1,0 +1,1 @@
+"""The jobs on a table of candidates, each of which ends in a certificate."""

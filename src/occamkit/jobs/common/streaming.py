@@ -1,0 +1,76 @@
+"""A job on a table, which is streamed if it is large or the user asks, and else read whole."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any, TypeVar
+
+from occamkit.errors import ReadingWhole, Refusal, TableError
+from occamkit.evidence.sample import OnDisk, Sample
+from occamkit.jobs.common.options import StreamOptions
+from occamkit.reading.layout.read import paths_of
+from occamkit.reading.losses.outcomes import TableInfo
+from occamkit.reading.options import ReadOptions
+from occamkit.reading.stream.plan import CannotStream
+from occamkit.reading.stream.streaming import is_large, streamed
+from occamkit.sharing import HIDDEN, shown_path
+from occamkit.spelling import option
+from occamkit.workers import connected
+
+_Result = TypeVar("_Result")
+
+_FILES = ("bits", "certify_on", "cost")
+
+
+def on_stream(
+    job: Callable[[TableInfo, Sample], _Result],
+    table: Any,
+    labels: Any,
+    reading: ReadOptions,
+    how: StreamOptions,
+    obstacle: str | None,
+    answers: bool = False,
+) -> _Result | None:
+    """The job's result, or None if the table is to be read whole.
+
+    ``obstacle`` is the job's own reason why it cannot work on a stream, if it has one. ``answers``
+    asks for what each candidate said.
+    """
+    paths, insist = paths_of(table), bool(how.stream) or how.scheduler is not None
+    if not (insist or (how.stream is None and paths and is_large(paths))):
+        return None
+    try:
+        if not paths or labels is not None:
+            raise CannotStream("it, or its labels, are not in a file")
+        if obstacle:
+            raise CannotStream(obstacle)
+        with (
+            connected(how.jobs, how.scheduler) as workers,
+            streamed(paths, reading, workers, answers) as (info, spool),
+        ):
+            return job(info, OnDisk(spool))
+    except CannotStream as reason:
+        said = f"The table cannot be streamed, because {reason.wording}."
+        if insist:
+            flag = option("stream", True) if how.scheduler is None else option("scheduler")
+            said += f" Leave out {flag} to read it whole."
+            raise (Refusal(reason.code, said) if reason.code else TableError(said)) from None
+        warnings.warn(ReadingWhole(f"{said} Reading it whole instead."), stacklevel=3)
+        return None
+
+
+def call_of(function: str, table: Any, *records: Any) -> str:
+    """The call, with those of its arguments that are short and not the default."""
+    given = {
+        each.name: value
+        for record in records
+        for each in fields(record)
+        if isinstance(value := getattr(record, each.name), str | int | float | tuple)
+        and value != each.default
+        and not (each.name in _FILES and isinstance(value, tuple))
+    }
+    given |= {key: shown_path(str(given[key])) for key in _FILES if isinstance(given.get(key), str)}
+    given |= {"scheduler": HIDDEN} if "scheduler" in given else {}
+    paths = [shown_path(path) for path in paths_of(table)]
+    first = repr(paths[0] if len(paths) == 1 else paths) if paths else "..."
+    return f"occamkit.{function}({', '.join([first, *(f'{k}={v!r}' for k, v in given.items())])})"

@@ -1,0 +1,77 @@
+"""The options of ``compare``, apart from how its table is read."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Annotated
+
+from occamkit.errors import OccamError, quoted
+from occamkit.evidence.measures import MEASURES, Measure, measure_named
+from occamkit.evidence.prevalence import check_prevalence
+from occamkit.keywords import (
+    Accept,
+    Delta,
+    Flag,
+    Heading,
+    PlannedRows,
+    Prevalence,
+    one_or_more,
+    settle,
+)
+from occamkit.scale import Scale
+from occamkit.spelling import option
+from occamkit.theory.certificates import check_delta
+
+_MARGIN = "How much worse still passes.  [default: 0.01, or 1% of the scale]"
+_MEANS = ", ".join(name for name, each in MEASURES.items() if each.is_mean)
+_FAIL_ON = "unproved, or worse to pass whatever is not shown to be worse."
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareOptions:
+    """Which two candidates are compared, and what the new one must show to pass."""
+
+    old: Annotated[str | None, Flag("The candidate that you have.", "NAME")] = None
+    new: Annotated[str | None, Flag("The one that would replace it.", "NAME")] = None
+    measure: Annotated[str, Flag(f"What to compare: {_MEANS}.", "NAME")] = "accuracy"
+    margin: Annotated[float | None, Flag(_MARGIN, "AMOUNT")] = None
+    each: Annotated[bool, Flag("It must pass in every slice.", under=Heading.GOAL)] = False
+    fail_on: Annotated[str, Flag(_FAIL_ON, "WHEN", under=Heading.GOAL)] = "unproved"
+    planned_rows: PlannedRows = None
+    prevalence: Prevalence = None
+    delta: Delta = 0.05
+    accept: Accept = ()
+
+    def __post_init__(self) -> None:
+        check_delta(self.delta)
+        check_prevalence(self.prevalence)
+        settle(self, accept=one_or_more(self.accept))
+        if (self.old is None) != (self.new is None):
+            raise OccamError(f"Name both {option('old')} and {option('new')}, or neither.")
+        if self.old is not None:
+            settle(self, old=str(self.old), new=str(self.new))
+        if self.fail_on not in ("unproved", "worse"):
+            raise OccamError(
+                f"{option('fail_on')} is unproved or worse, but is {quoted(self.fail_on)}."
+            )
+        if not self.goal.is_mean:
+            raise OccamError(
+                f"compare needs a measure that is a mean over the same rows for both candidates, "
+                f"and {self.goal.name} is not. Use one of {_MEANS}; or occamkit select, with "
+                f"{option('baseline')} or {option('require')}."
+            )
+
+    @property
+    def goal(self) -> Measure:
+        return measure_named(self.measure)
+
+    def margin_on(self, scale: Scale) -> float:
+        """The margin in the scale's units."""
+        if self.margin is None:
+            return scale.span / 100
+        if not (isinstance(self.margin, Real) and 0 <= self.margin < scale.span):
+            raise OccamError(
+                f"{option('margin')} is how much worse the new candidate may be. It must be at "
+                f"least 0 and below {scale.span:.10g}, but is {self.margin!r}. For 2 points in "
+                f"100, write {scale.span / 50:.10g}."
+            )
+        return float(self.margin)

@@ -1,0 +1,131 @@
+"""What is certified about a race's leader. It all holds at every row at once.
+
+Half of the bettors' wealth is shared evenly among the candidates, and bet on all rows. The other
+half is shared by how they did on the first tenth of the planned rows, and bet on the later ones.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from occamkit.certificate import Certificate
+from occamkit.evidence.basis import Basis
+from occamkit.evidence.budget import Budget
+from occamkit.evidence.gains import Gains
+from occamkit.evidence.issue import BINOMIAL, SEQUENTIAL, Bound, issue
+from occamkit.evidence.sample import InMemory
+from occamkit.jobs.race.standing import DROPPING, Marks, Standing
+from occamkit.numerics.arrays import Floats, Ints, floats
+from occamkit.theory.bayes import normalised
+from occamkit.theory.betting import Spread
+from occamkit.theory.sequential import AT_THE_PLAN, Purse, ever_at_least, rejects
+
+_LEARNED = 0.9  # The share of the weights that follows the first rows.
+_BITS_PER_MISTAKE = 0.5 / np.log(2)
+
+
+@dataclass(frozen=True)
+class Statements:
+    """The statements about the leader of this ``standing``, which has at least one row."""
+
+    standing: Standing
+    marks: Marks
+
+    @cached_property
+    def totals(self) -> Floats:
+        """Each candidate's loss on the rows that count for it."""
+        return floats([x[:n].sum() for x, n in zip(self.marks.losses, self._seen, strict=True)])
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        """A prior for the later rows. A candidate that leaves afterwards takes its weight along."""
+        if self.standing.rows < self._early:
+            return None
+        there, weights = self._seen >= self._early, np.full(len(self._seen), 1 - _LEARNED)
+        weights /= len(weights)
+        mistakes = self.marks.losses[there, : self._early].sum(axis=1)
+        weights[there] += _LEARNED * normalised(mistakes * _BITS_PER_MISTAKE)
+        return weights
+
+    @cached_property
+    def winner(self) -> int:
+        running, totals = self.standing.running, self.standing.totals
+        tied = running[totals == totals.min()]
+        return int(tied[0 if self.weights is None else self.weights[tied].argmax()])
+
+    @cached_property
+    def contenders(self) -> Ints:
+        """They include any one truly best candidate. The winner is first, and the parked last."""
+        others = np.flatnonzero(~self.standing.beaten & (np.arange(len(self._seen)) != self.winner))
+        order = np.lexsort((self.totals[others], -self._seen[others]))
+        return np.append(self.winner, others[order])
+
+    def certificate(self, basis: Basis) -> Certificate:
+        rows, losses = self.standing.rows, self.marks.losses[self.winner]
+        upper = 1 - self._at_least(1 - losses[:rows], self._betting)
+        if (exact := self._exact) is not None:
+            later = losses[self._early : self.standing.plan.planned]
+            upper = min(upper, float(BINOMIAL.upper(later.sum(), len(later), exact)))
+        bound = Bound(SEQUENTIAL, lambda *_: floats(upper))
+        return issue(self.totals[self.winner], rows, self._budget, bound=bound, basis=basis)
+
+    def within(self) -> float:
+        """How far the winner may be behind the truly best. It shares delta with the contenders."""
+        least, budget = 0.5, self._budget.part(1 - DROPPING)
+        for rival in self.contenders[:0:-1].tolist():
+            purses = self._purses(self._gains(rival))
+            planned, nats = self.standing.plan.planned, float(budget.nats)
+            if least and not rejects(purses, planned, floats([least]), nats)[0]:
+                least = min(least, ever_at_least(purses, planned, nats))
+        return 1 - 2 * least
+
+    def gain_over(self, baseline: int) -> tuple[float, float]:
+        """The observed gain, and the least that the true one can be."""
+        if baseline == self.winner:
+            return 0.0, 0.0
+        least = 2 * self._at_least(self._gains(baseline), self._betting) - 1
+        if (exact := self._exact) is not None:
+            pair = self.marks.losses[
+                [self.winner, baseline], self._early : self.standing.plan.planned
+            ]
+            least = max(least, Gains.of(InMemory(pair.T == 1, None, None), 0, 1).at_least(exact))
+        return float(self.totals[baseline] - self.totals[self.winner]) / self.standing.rows, least
+
+    @cached_property
+    def _seen(self) -> Ints:
+        return self.standing.seen
+
+    @property
+    def _early(self) -> int:
+        return self.standing.plan.planned // 10
+
+    @property
+    def _budget(self) -> Budget:
+        return Budget(self.standing.plan.delta)
+
+    @property
+    def _betting(self) -> Budget:
+        return self._budget.part(1 - AT_THE_PLAN * self.standing.plan.exact_share)
+
+    @property
+    def _exact(self) -> Budget | None:
+        """For a bound on the later rows of the plan, once those are there."""
+        plan = self.standing.plan
+        if plan.graded or self.standing.rows < plan.planned or self.weights is None:
+            return None
+        return self._budget.part(AT_THE_PLAN * self.weights[self.winner])
+
+    def _gains(self, rival: int) -> Floats:
+        """The winner's, on the rows that the rival ran, moved into [0,1]."""
+        theirs, own = self.marks.losses[[rival, self.winner], : self._seen[rival]]
+        return floats((1 + theirs - own) / 2)
+
+    def _purses(self, values: Floats) -> list[Purse]:
+        purses = [Purse(Spread.of(values), 0.5 / len(self._seen))]
+        if self.weights is not None:
+            purses.append(Purse(Spread.of(values[self._early :]), 0.5 * self.weights[self.winner]))
+        return purses
+
+    def _at_least(self, values: Floats, budget: Budget) -> float:
+        return ever_at_least(self._purses(values), self.standing.plan.planned, float(budget.nats))

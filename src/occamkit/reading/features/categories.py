@@ -1,0 +1,65 @@
+"""Words as categories."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from occamkit.errors import listed, quoted
+from occamkit.notes import Note
+from occamkit.numerics.arrays import Bools, Ints, floats
+from occamkit.reading.features.column import Column, ColumnReading, level_key
+from occamkit.reading.lexicon import identities
+from occamkit.spelling import option
+
+_FEW = 1000
+_MIDNIGHT = r"^(\d{4}-\d\d-\d\d)[ T]00:00:00(?:\.0+)?$"
+
+
+def shown(words: pl.Series) -> list[str]:
+    """Without what only a file's format adds: the ``.0`` of a number, and a date's midnight."""
+    texts = words.to_list() if len(words) <= _FEW else ["."]
+    if all(text.isascii() and text.isprintable() and not {*".,:"} & {*text} for text in texts):
+        return [text.strip() for text in texts]
+    return identities(words).str.replace(_MIDNIGHT, "$1").to_list()
+
+
+def categories(
+    name: str,
+    spread: Ints,
+    words: pl.Series,
+    missing: Bools,
+    exact: bool,
+    order: Sequence[str] = (),
+) -> Column:
+    """In the order in which they appear, unless one is given. A stranger to that comes last."""
+    raw, texts = words.to_list(), shown(words)
+    first = {level_key(level, exact): level for level in reversed(order)}
+    first = {key: first[key] for key in dict.fromkeys(level_key(level, exact) for level in order)}
+    keys = [level_key(text, exact) for text in texts]
+    given = np.flatnonzero(~missing).tolist()
+    for n in given:
+        first.setdefault(keys[n], texts[n])
+    place = {key: n for n, key in enumerate(first)}
+    values = np.where(missing, np.nan, floats([place.get(key, -1) for key in keys]))
+    reading = ColumnReading(
+        levels=tuple(first.values()),
+        spellings=tuple(raw[n] for n in given if raw[n] != first[keys[n]]),
+        gaps=tuple(raw[n] for n in np.flatnonzero(missing).tolist() if raw[n].strip()),
+    )
+    column = Column(
+        name, "ordered" if order else "text", values[spread], reading.levels, reading, exact
+    )
+    merged = [(first[keys[n]], texts[n]) for n in given if texts[n] != first[keys[n]]]
+    return replace(column, notes=(*_merged(name, merged),))
+
+
+def _merged(name: str, pairs: list[tuple[str, str]]) -> Iterator[Note]:
+    if pairs:
+        yield Note(
+            "merged-categories",
+            f"In {quoted(name)}, {listed(pairs[0])} were read as one category"
+            f"{', and so were others' * (len(pairs) > 1)}. If they differ, pass "
+            f"{option('exact_labels', True)}.",
+        )

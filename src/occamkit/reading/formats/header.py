@@ -1,0 +1,77 @@
+"""Which of a file's first rows is the header.
+
+Libraries take the first row, or guess from the cells' types. Either can turn a title into the
+candidates' names, or lose an example.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from occamkit.errors import TableError
+from occamkit.reading import names
+
+SAMPLE_ROWS = 60
+_DATUM = re.compile(r"[-+]?[\d.,]+%?|true|false|yes|no|pass|fail|[✓✗]", re.IGNORECASE)
+
+
+class Row(NamedTuple):
+    """One of a file's first rows, any of which may be its header."""
+
+    line: int
+    cells: Sequence[str]
+
+
+def is_comment(cells: Sequence[str]) -> bool:
+    return bool(cells) and cells[0].lstrip().startswith(("#", "//"))
+
+
+def find_header(source: str, rows: Sequence[Row], header_line: int | None) -> tuple[int, list[str]]:
+    """The header's place among the rows, and the names in it. Only titles are ever skipped."""
+    filled = [[j for j, cell in enumerate(row.cells[:5000]) if cell.strip()] for row in rows]
+    places = [n for n, row in enumerate(rows) if filled[n] and row.line >= (header_line or 0)]
+    if not places:
+        raise TableError(f"{source} is empty{f' from line {header_line}' if header_line else ''}.")
+    body = [n for n in places if not is_comment(rows[n].cells)] or places
+    length = Counter(len(rows[n].cells) for n in reversed(body)).most_common(1)[0][0]
+    used = len({j for n in body if len(rows[n].cells) == length for j in filled[n]})
+
+    def is_title(n: int, following: Row) -> bool:
+        cells, count = rows[n].cells, len(filled[n])
+        if len(cells) >= length and count >= max(used - 1, min(used, 2)):  # It could be the header.
+            return is_comment(cells) and _could_be_header(following) and not _names_a_role(rows[n])
+        if count == 1 and used == 2 and len(cells) >= length and filled[n][0] > filled[body[-1]][0]:
+            return False  # One name beside an unnamed index.
+        if is_comment(cells) or count == 1:
+            return True
+        return not _names_a_role(rows[n]) and (_names_a_role(following) or count * 2 <= used)
+
+    at = places[0]
+    if header_line is None:
+        for following in places[1:]:
+            if not is_title(at, rows[following]):
+                break
+            at = following
+    cells = list(rows[at].cells)
+    cells[0] = re.sub(r"^\s*#\s*(?=[^\W\d])", "", cells[0])  # As numpy.savetxt writes a header.
+    return at, [names.cleaned(cell) for cell in cells]
+
+
+def _names_a_role(row: Row) -> bool:
+    roles = (names.IDS[:3], names.LABELS[:1], names.CANDIDATES[:1])
+    return any(names.is_role(cell, *roles) for cell in row.cells[:50])
+
+
+def _could_be_header(row: Row) -> bool:
+    cells = [cell.strip() for cell in row.cells[:50] if cell.strip()]
+    distinct = len(set(cells)) == len(cells)
+    return _names_a_role(row) or (distinct and not any(_DATUM.fullmatch(cell) for cell in cells))
+
+
+def reads_as_data(header: Sequence[str]) -> bool:
+    """Whether a header is more likely the first row of a file that has none."""
+    named = [name for name in header if name]
+    if len(named) > 1 and all(_DATUM.fullmatch(name) and name.isalpha() for name in named[1:]):
+        return True
+    return len(set(named)) < len(named) and sum(map(bool, map(_DATUM.fullmatch, named))) > 1

@@ -1,0 +1,196 @@
+"""Predictions and real-valued scores as losses, against the labels."""
+
+import numpy as np
+
+from occamkit.errors import TableError, counted, quoted
+from occamkit.notes import Note
+from occamkit.numerics.arrays import Bools, Ints, column_counts
+from occamkit.reading.grid import Grid, of_columns
+from occamkit.reading.layout.roles import Sheet
+from occamkit.reading.lexicon import Lexicon
+from occamkit.reading.losses import label_signs
+from occamkit.reading.losses.candidates import Looks, choose
+from occamkit.reading.losses.cells import Answers, Cells, read_answers
+from occamkit.reading.losses.gaps import near_misses, skipping
+from occamkit.reading.losses.labels import (
+    accepted_answers,
+    labelled_rows,
+    look_like_lists,
+    merged_labels,
+    missing_words,
+    several_answers,
+)
+from occamkit.reading.losses.resemblance import hold_scores, looks_beside_labels, misunderstood
+from occamkit.reading.options import ReadOptions
+from occamkit.spelling import option
+
+_TELLING_ROWS = 5
+
+
+def read_predictions(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
+    sheet, missing, class_notes = missing_words(sheet, lexicon, options)
+    whole, (sheet, skipped) = sheet, labelled_rows(sheet, missing, options)
+    assert sheet.labels is not None
+    grid, truth, used = sheet.grid, lexicon.key[sheet.labels], np.unique(sheet.labels)
+    wrong = mistakes_in(grid, lexicon.key, sheet.columns, truth)
+    # Where a candidate answers with the very list, a label is one answer with several parts.
+    any_of, is_list = None, look_like_lists(grid.words.gather(sheet.labels))
+    if is_list.any() and wrong[is_list].all():
+        any_of = accepted_answers(sheet, is_list, options)
+    if any_of is not None:
+        wrong &= ~any_of
+        sheet = sheet.remarked("A label that is a list accepts any of its answers.")
+    mistakes = column_counts(wrong)
+    looks = looks_beside_labels(sheet, lexicon, missing, mistakes)
+    roles = choose(sheet, looks, options, predictions=True)
+    suspects = roles.kept if options.candidates else ~roles.dropped & ~roles.named
+    doubts = misunderstood(sheet, lexicon, sheet.columns[suspects & (mistakes >= 0.95 * grid.rows)])
+    if any_of is not None:
+        doubts += several_answers(sheet, sheet.columns[roles.kept])
+    useless = not roles.kept.any() or (
+        mistakes[roles.kept].min() == grid.rows >= _TELLING_ROWS
+        and grid.count(~missing, sheet.columns[roles.kept]).any()
+    )
+    if useless:
+        raise _no_predictions(sheet, lexicon, sheet.columns[~roles.named & ~roles.dropped], doubts)
+    classes = len(np.unique(truth))
+    kept = sheet.columns[roles.kept]
+    class_notes += (*label_signs.markers(sheet, lexicon, kept, options),)
+    if merged := merged_labels(grid.words.gather(used), lexicon.key[used]):
+        merged = [*label_signs.spelled_apart(sheet, lexicon, kept)] or merged
+    chosen = [*label_signs.chosen(whole, lexicon, missing, kept, options)]
+    if not (options.candidates or sheet.certain):
+        others = sheet.columns[~roles.named]
+        doubts += label_signs.overlooked_scores(sheet, lexicon, kept, others)
+    stranger_notes = tuple(doubts)
+    if classes * 4 <= grid.rows and any_of is None:  # Open questions get many strange answers.
+        strangers = ~(np.isin(lexicon.key, truth) | missing | lexicon.number)
+        stranger_notes += _strangers(grid, strangers, kept)
+    nearly = None
+    if any_of is None and sheet.labels is not None:
+        near = near_misses(grid.words, lexicon, sheet.labels, missing, options)
+        if grid.count(near, kept).any():
+            nearly, missing = grid.text(*grid.first_cell(near, kept)), missing | near
+    return Cells(
+        sheet.noted(*merged, *chosen),
+        lexicon,
+        roles,
+        of_columns(wrong, np.flatnonzero(roles.kept)),
+        missing,
+        kind="predictions",
+        meaning=predictions_of(sheet.label_name, classes),
+        classes=max(classes, 2),
+        any_of=any_of is not None,
+        nearly=nearly,
+        with_ties=label_signs.with_ties(whole, lexicon, missing, kept) if chosen else None,
+        skipped=skipped,
+        class_notes=class_notes,
+        stranger_notes=stranger_notes,
+    )
+
+
+def _no_predictions(
+    sheet: Sheet, lexicon: Lexicon, columns: Ints, doubts: list[Note]
+) -> TableError:
+    grid = sheet.grid
+    if len(scores := columns[hold_scores(sheet, lexicon, columns)]):
+        return TableError(
+            f"{grid.source}: {quoted(grid.names[scores[0]])} holds real numbers, which are not the "
+            f"names of classes. Pass {option('scores', True)} if they are probabilities, margins "
+            f"or logits, or {option('cells', 'marks')} if they are marks."
+        )
+    advice = (
+        f"Name them with {option('candidates')}, the labels with {option('label')}, or pass "
+        f"{option('cells', 'marks')} if they are marks."
+    )
+    return TableError(
+        doubts[0].prefixed(f"{grid.source}: ").wording
+        if doubts
+        else f"{grid.source} has no candidates: no column ever matches "
+        f"{quoted(sheet.label_name or 'the labels')}. {advice}"
+    )
+
+
+def predictions_of(label_name: str | None, classes: int) -> str:
+    of = "the labels" if label_name is None else quoted(label_name)
+    return f"predictions of {of} ({counted(classes, 'class', 'classes')})"
+
+
+def read_scores(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
+    sheet, missing, class_notes = missing_words(sheet, lexicon, options)
+    whole, (sheet, skipped) = sheet, labelled_rows(sheet, missing, options)
+    grid = sheet.grid
+    numeric = grid.count(lexicon.number, sheet.columns) > 0
+    dates = grid.count(lexicon.date & ~lexicon.number, sheet.columns) * 2 > grid.rows
+    roles = choose(sheet, Looks(numeric, numeric, numeric, dates), options, predictions=False)
+    if not roles.kept.any():
+        raise TableError(f"{grid.source} has no candidates: no column holds scores.")
+    kept = sheet.columns[roles.kept]
+    sheet = sheet.noted(*label_signs.chosen(whole, lexicon, missing, kept, options))
+    if options.gaps == "skip" and grid.count(missing, kept).any():
+        sheet = skipping(
+            sheet, np.asarray(grid.lookup(missing, kept).any(axis=1)), np.arange(grid.rows)
+        )
+    answers = read_answers(sheet, lexicon, kept, options)
+    positive = quoted(answers.classes[1])
+    meaning = (
+        f"probabilities of {positive}"
+        if answers.probabilities
+        else f"scores, above 0 for {positive}"
+    )
+    losses = answers.predictions != answers.labels[:, None]
+    return Cells(
+        sheet,
+        lexicon,
+        roles,
+        losses,
+        np.zeros_like(missing),
+        kind="scores",
+        meaning=meaning,
+        answers=answers,
+        skipped=skipped,
+        class_notes=(*class_notes, *(_inverted(answers) if options.positive is None else ())),
+    )
+
+
+def _inverted(answers: Answers) -> tuple[Note, ...]:
+    """A fault if the candidate that parts the classes best scores the other one higher."""
+    assert answers.scores is not None
+    low, high = (answers.scores[answers.labels == k] for k in (0, 1))
+    if min(len(low), len(high)) < _TELLING_ROWS:
+        return ()
+    noise = np.sqrt(low.var(axis=0) / len(low) + high.var(axis=0) / len(high))
+    leads = (high.mean(axis=0) - low.mean(axis=0)) / np.maximum(noise, 1e-100)
+    if -leads.min() <= max(leads.max(), 4):
+        return ()
+    other, positive = answers.classes
+    message = (
+        f"A high score was taken to mean {quoted(positive)}, but the scores are higher for "
+        f"{quoted(other)}. If they are about that class, pass {option('positive', other)}."
+    )
+    return (Note("inverted", message, serious=True),)
+
+
+def _strangers(grid: Grid, strangers: Bools, columns: Ints) -> tuple[Note, ...]:
+    counts = grid.count(strangers, columns)
+    if not counts.any():
+        return ()
+    row, column = grid.first_cell(strangers, columns[counts > 0][:1])
+    message = (
+        f"{counted(int(counts.sum()), 'prediction')} matched no label at all and counted as wrong, "
+        f"such as {quoted(grid.text(row, column), 30)} ({grid.place(row, column)})."
+    )
+    return (Note("not-a-label", message),)
+
+
+def mistakes_in(grid: Grid, key: Ints, columns: Ints, truth: Ints) -> Bools:
+    wrong = np.empty((grid.rows, len(columns)), bool)
+    for rows, words, codes in grid.blocks():
+        cells, keys = of_columns(codes, columns), key[words]
+        ordered = np.argsort(keys)
+        first, after = (keys[ordered].searchsorted(truth[rows], side) for side in ("left", "right"))
+        if (after - first == 1).all():  # Each label has one code here: no need to look cells up.
+            np.not_equal(cells, ordered[first].astype(cells.dtype)[:, None], out=wrong[rows])
+        else:
+            wrong[rows] = keys.take(cells) != truth[rows, None]
+    return wrong

@@ -1,0 +1,58 @@
+"""What the candidates of a streamed table said. Each shard numbers its words in its own way."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from occamkit.numerics.arrays import Ints
+from occamkit.reading.grid import narrowed
+from occamkit.reading.lexicon import Lexicon
+from occamkit.reading.losses.cells import Answers
+from occamkit.reading.losses.said import (
+    MOST_CLASSES,
+    TOO_MANY,
+    MaybeSaid,
+    Said,
+    like_classes,
+    numbered,
+)
+from occamkit.reading.options import ReadOptions
+from occamkit.reading.stream.plan import CannotStream
+from occamkit.reading.stream.spool import Spool
+from occamkit.reading.stream.tallies import MOST_LABELS, Block, Tally
+
+
+class Vocabulary:
+    """One number for each word of all the shards so far. Zero is a missing cell."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str | None, int] = {None: 0}
+
+    def renumbered(self, tally: Tally) -> Block:
+        if tally.block.said is None:
+            return tally.block
+        numbers = [self._numbers.setdefault(word, len(self._numbers)) for word in tally.words]
+        if len(self._numbers) > MOST_LABELS:
+            raise CannotStream(f"it has more than {MOST_LABELS:,} different answers")
+        shared = narrowed(np.array(numbers), len(self._numbers))
+        return tally.block._replace(said=shared[tally.block.said])
+
+    def said(self, spool: Spool, labels: Sequence[str], options: ReadOptions) -> MaybeSaid:
+        words = pl.Series(list(self._numbers), dtype=pl.String)
+        missing, words = words.is_null().to_numpy(), words.fill_null("")
+        lexicon = Lexicon.of(words, options.decimal, options.exact_labels)
+        used = np.array([self._numbers[label] for label in labels], np.intp)
+        if len(np.unique(lexicon.key[used])) > MOST_CLASSES:
+            return TOO_MANY
+        classes, number = numbered(words, lexicon, used, missing, (), options)
+
+        def blocks(columns: Ints) -> Iterator[Answers]:
+            for block in spool:
+                assert block.said is not None
+                yield Answers(classes, number[block.said[:, 0]], number[block.said[:, columns + 1]])
+
+        return Said(
+            classes, blocks, partial(like_classes, words.filter(number == len(classes)), classes)
+        )
