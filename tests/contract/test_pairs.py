@@ -1,6 +1,6 @@
 """The certified figures of every pair of options, as ``pairs.json`` records them.
 
-After a change that is meant to move them, record them again with ``make record``, and read the diff.
+After a change that is meant to move them, run ``make record``, and read the diff.
 """
 
 import json

@@ -12,9 +12,9 @@ from support import most_failures
 from occamkit import race, upper_bound
 from occamkit.evidence.basis import Basis, Raced
 from occamkit.jobs.race import course
-from occamkit.jobs.race.course import Course, Plan, Row
+from occamkit.jobs.race.course import Course, CourseRow, RacePlan
 from occamkit.jobs.race.standing import Marks, Standing
-from occamkit.jobs.race.statements import Statements
+from occamkit.jobs.race.statements import RaceStatements
 
 pytestmark = pytest.mark.slow
 
@@ -27,13 +27,15 @@ def looks(losses, *, park=False, baseline=None):
     rows, count = losses.shape
     names, graded = tuple(map(str, range(count))), losses.dtype != bool
     terms = {"delta": DELTA, "seed": 0, "park": park, "graded": graded, "exact_share": not graded}
-    plan = Plan(names=names, digests=names, planned=rows, capped=True, baseline=baseline, **terms)
-    marks, standing = Marks(Course(plan, [Row("", "", 0)] * rows)), Standing.at_start(plan)
+    plan = RacePlan(
+        names=names, digests=names, planned=rows, capped=True, baseline=baseline, **terms
+    )
+    marks, standing = Marks(Course(plan, [CourseRow("", "", 0)] * rows)), Standing.at_start(plan)
     marks.losses[:] = losses.T
     while standing.rows < rows:
         marks.known[standing.called, standing.rows : standing.look] = True
         standing = standing.caught_up(marks)
-        yield Statements(standing, marks)
+        yield RaceStatements(standing, marks)
 
 
 @pytest.mark.parametrize(("graded", "park"), [(False, False), (False, True), (True, False)])
@@ -97,5 +99,7 @@ def test_sorted_rows_are_shuffled(monkeypatch):
         return sum(found.certificate.upper < ERROR for found in races)
 
     ours = failures()
-    monkeypatch.setattr(course, "_shuffled", lambda rows, lot, _: [Row(*r, lot) for r in rows])
+    monkeypatch.setattr(
+        course, "_shuffled", lambda rows, lot, _: [CourseRow(*r, lot) for r in rows]
+    )
     assert ours <= most_failures(40, 0.05) < failures()

@@ -9,7 +9,7 @@ from trials import select_losses
 from occamkit import OccamTreeClassifier, upper_bound
 from occamkit.reading.features.column import Column
 from occamkit.trees.data import Data
-from occamkit.trees.fit import Limits, fit
+from occamkit.trees.fit import SearchLimits, fit
 from occamkit.trees.options import TreeOptions
 
 pytestmark = pytest.mark.slow
@@ -19,7 +19,7 @@ DELTA = 0.1
 def fitted(cells, labels, groups=None, **options):
     columns = [Column(f"x{j}", "number", each.astype(float)) for j, each in enumerate(cells)]
     data = Data(columns, labels * 1, [0, 1], "y", len(columns), groups=groups)
-    return fit(data, TreeOptions(**{"depth": 1, "delta": DELTA, **options}), Limits(1))
+    return fit(data, TreeOptions(**{"depth": 1, "delta": DELTA, **options}), SearchLimits(1))
 
 
 def equal_columns(rng):

@@ -12,7 +12,7 @@ from occamkit import upper_bound
 from occamkit.reading.features.column import Column
 from occamkit.reading.options import DataOptions
 from occamkit.trees.data import Data
-from occamkit.trees.fit import Limits, fit
+from occamkit.trees.fit import SearchLimits, fit
 from occamkit.trees.gathering import read_data
 from occamkit.trees.options import VOTES, TreeOptions
 from occamkit.trees.prior import make_prior
@@ -52,7 +52,7 @@ def test_the_bits_pay_for_the_luckiest_of_equal_columns(method, way, stopped):
         cells = labels ^ (rng.random((500, 400)) < 0.25)
         table = [Column(f"x{j}", "boolean", each.astype(float)) for j, each in enumerate(cells)]
         found = fit(
-            Data(table, labels, [0, 1], "y", 500), options, Limits(1, stop=stop)
+            Data(table, labels, [0, 1], "y", 500), options, SearchLimits(1, stop=stop)
         ).certificate
         paid += found.upper < 0.25
         unpaid += upper_bound(round(found.error * found.rows), found.rows, 0, delta) < 0.25
@@ -68,7 +68,7 @@ def test_files_sorted_by_class(table, way):
     rng, failures = np.random.default_rng(0), 0
     for _ in range(TRIALS):
         sample = sorted_sample(population, rng, 150)
-        model = fit(sample, TreeOptions(depth=2, certify=way, delta=DELTA), Limits(1))
+        model = fit(sample, TreeOptions(depth=2, certify=way, delta=DELTA), SearchLimits(1))
         failures += model.certificate.upper < true_error(model, population)
     assert failures <= MOST
 
@@ -81,7 +81,7 @@ def test_pure_noise_with_500_columns(rule, way):
         model = fit(
             noise(rng, 80, 500),
             TreeOptions(depth=2, rule=rule, certify=way, delta=DELTA),
-            Limits(1),
+            SearchLimits(1),
         )
         failures += model.certificate.upper < 0.5
         naive += upper_bound(model.mistakes, 80, 0, DELTA) < 0.5
@@ -99,7 +99,7 @@ def test_tried_pays_for_keeping_the_best_of_several_seeds():
                 TreeOptions(
                     depth=1, rule="erm", certify="holdout:0.5", delta=DELTA, tried=24, seed=seed
                 ),
-                Limits(1),
+                SearchLimits(1),
             )
             for seed in range(24)
         ]
@@ -116,7 +116,9 @@ def test_a_search_that_is_stopped_at_once_still_certifies(way):
     grown = 0
     for _ in range(TRIALS):
         sample = subset(population, rng.integers(5000, size=300))
-        model = fit(sample, TreeOptions(depth=4, certify=way, delta=DELTA), Limits(1, stop=stop))
+        model = fit(
+            sample, TreeOptions(depth=4, certify=way, delta=DELTA), SearchLimits(1, stop=stop)
+        )
         assert (model.optimal, model.paid_by != "learned") == (False, True)
         assert model.bits >= model.code_bits
         failures += model.certificate.upper < true_error(model, population)
@@ -147,7 +149,7 @@ def test_leaf_noise_where_the_rate_varies(way, stopped):
         model = fit(
             sample,
             TreeOptions(depth=2, certify=way, leaf_noise=True, delta=delta, thresholds=6),
-            Limits(1, stop=stop),
+            SearchLimits(1, stop=stop),
         )
         failures += model.certificate.upper < true_error(model, population)
         assert model.optimal != stopped
@@ -167,7 +169,7 @@ def test_leaf_noise_where_the_class_of_every_leaf_is_luck(way):
         table = [Column(f"x{j}", "boolean", v.astype(float)) for j, v in enumerate(values)]
         data = Data(table, np.dot([8, 4, 2], values) + coin, list(range(16)), "y", 3)
         certificate = fit(
-            data, TreeOptions(depth=3, certify=way, leaf_noise=True, delta=delta), Limits(1)
+            data, TreeOptions(depth=3, certify=way, leaf_noise=True, delta=delta), SearchLimits(1)
         ).certificate
         failures += certificate.upper < 0.5
         mistakes = round(certificate.error * certificate.rows)
@@ -181,7 +183,7 @@ def test_the_certificate_covers_the_stored_vote(vote):
     columns = {column.name: column for column in population.columns}
     for _ in range(trials):
         sample = sorted_sample(population, rng, 80)
-        model = fit(sample, TreeOptions(depth=1, delta=DELTA, vote=vote), Limits(1))
+        model = fit(sample, TreeOptions(depth=1, delta=DELTA, vote=vote), SearchLimits(1))
         said = model.vote.classify(model.classes, columns, len(population.labels))
         failures += model.certificate.upper < (said != population.labels).mean()
     assert failures <= most_failures(trials, DELTA)
@@ -193,7 +195,7 @@ def test_every_threshold_on_pure_noise(way):
     options = TreeOptions(depth=2, rule="erm", certify=way, thresholds="all", delta=DELTA)
     for _ in range(trials):
         table = [Column(f"x{j}", "number", rng.random(80)) for j in range(5)]
-        model = fit(Data(table, rng.integers(2, size=80), [0, 1], "y", 5), options, Limits(1))
+        model = fit(Data(table, rng.integers(2, size=80), [0, 1], "y", 5), options, SearchLimits(1))
         failures += model.certificate.upper < 0.5
         naive += upper_bound(model.mistakes, 80, 0, DELTA) < 0.5
     assert failures <= most_failures(trials, DELTA) < naive

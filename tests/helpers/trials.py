@@ -11,7 +11,7 @@ from occamkit.jobs.select.deciding import decide
 from occamkit.jobs.select.options import SelectOptions
 from occamkit.reading.losses.cells import Answers
 from occamkit.reading.losses.outcomes import Outcomes, read_outcomes
-from occamkit.reading.losses.said import Said
+from occamkit.reading.losses.said import AnswerSource
 from occamkit.reading.options import ReadOptions
 
 _FIRST = {}
@@ -49,7 +49,7 @@ def select_answers(labels, cells, slices=None, **options):
         options=ReadOptions(positive="1"),
         reading="",
         answers=answers if scores else None,
-        said=Said.of(answers),
+        said=AnswerSource.of(answers),
         losses=answers.predictions != labels[:, None],
     )
     return decide(

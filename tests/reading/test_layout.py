@@ -6,7 +6,7 @@ import pytest
 from support import codes, most_failures
 
 from occamkit import select
-from occamkit.reading.logs.attempts import Attempt, Log
+from occamkit.reading.logs.attempts import Log, LoggedAttempt
 from occamkit.theory.certificates import kl_bound
 
 WIDE = "id,label,a,b\nq1,x,x,x\nq2,y,x,y\nq3,y,y,y\nq4,x,y,y\n"
@@ -227,7 +227,7 @@ def test_what_is_ambiguous_or_wrong_is_refused(files, flags, causes, cli, write)
 
 
 def test_ids_in_a_log_are_compared_exactly(write, monkeypatch):
-    attempts = [Attempt(id, "a", 1.0, "log") for id in ("a", " a", "1", "1.0")]
+    attempts = [LoggedAttempt(id, "a", 1.0, "log") for id in ("a", " a", "1", "1.0")]
     monkeypatch.setattr(
         "occamkit.reading.layout.read.read_logs", lambda *_: Log("log", ["a"], attempts)
     )

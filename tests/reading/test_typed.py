@@ -16,7 +16,7 @@ from support import mistakes, serious
 
 from occamkit import OccamError, select, vote
 from occamkit.reading.options import DataOptions
-from occamkit.trees.fit import Limits, fit
+from occamkit.trees.fit import SearchLimits, fit
 from occamkit.trees.gathering import read_data
 from occamkit.trees.options import TreeOptions
 from occamkit.trees.storing import save_model
@@ -147,7 +147,7 @@ def test_an_older_model_reads_its_files_as_it_did(cli, write):
     assert cli("fit", write("label,size\n" + rounded), "--depth", 1, "--out", "m.json").status == 0
     assert cli("verify", "m.json", book).status == 1
     data = replace(read_data(book.with_name("table.csv"), DataOptions()), reader=1)
-    save_model(fit(data, TreeOptions(depth=1), Limits(1)), book.with_name("m.json"))
+    save_model(fit(data, TreeOptions(depth=1), SearchLimits(1)), book.with_name("m.json"))
     assert cli("verify", "m.json", book).status == 0
     assert cli("verify", "m.json", write("label,size\n" + rounded[:-1] + ",\n")).status == 0
 

@@ -23,7 +23,7 @@ from occamkit.errors import OccamError
 from occamkit.reading.features.column import Column
 from occamkit.theory.leaf_codes import parse_leaf_code
 from occamkit.trees.data import Data
-from occamkit.trees.fit import Limits, fit
+from occamkit.trees.fit import SearchLimits, fit
 from occamkit.trees.methods import leaf_noise
 from occamkit.trees.methods.searched import priced
 from occamkit.trees.model import Leaf, walk
@@ -114,7 +114,7 @@ def test_the_search_matches_enumeration(code, classes, depth):
     tables = [regions(depth, 700, classes), regions(9, 130, classes), regions(8, 12, classes)]
     sizes = []
     for data in (*tables, random_data(depth, 300, classes)):
-        model = fit(data, options(depth, "code", code), Limits(1))
+        model = fit(data, options(depth, "code", code), SearchLimits(1))
         prior, rows = make_prior(data, model.options, False), np.arange(len(data.labels))
         found = length(prior, tree_of(model, prior), rows)
         assert found == pytest.approx(shortest(prior, rows, code), abs=1e-5)
@@ -139,7 +139,7 @@ def test_pruning_between_close_thresholds_loses_nothing(classes):
 
 def test_a_finished_search_does_not_depend_on_the_workers():
     data = regions(0, 1500, 3, columns=45)
-    one, three = (fit(data, options(4, "code"), Limits(jobs)) for jobs in (1, 3))
+    one, three = (fit(data, options(4, "code"), SearchLimits(jobs)) for jobs in (1, 3))
     assert one == three
     prior = make_prior(data, one.options, False)
     rows = prior.bit_rows(prior.fitting, 1)
@@ -150,7 +150,7 @@ def test_a_finished_search_does_not_depend_on_the_workers():
 
 def test_looking_ahead_goes_deeper_and_claims_nothing():
     data = regions(4, 700, 2)
-    deep, shallow = (fit(data, options(depth, "code"), Limits(1)) for depth in (6, 2))
+    deep, shallow = (fit(data, options(depth, "code"), SearchLimits(1)) for depth in (6, 2))
     assert (deep.optimal, deep.mistakes < shallow.mistakes) == (False, True)
 
 
@@ -158,8 +158,8 @@ def test_a_split_between_two_rates_of_one_class_is_kept_and_paid_for():
     x = np.arange(600) % 2
     labels = (np.arange(600) // 2 % 100 < np.where(x, 2, 35)).astype(int)
     data = Data([Column("x", "number", x.astype(float))], labels, [0, 1], "y", 1)
-    assert fit(data, TreeOptions(depth=1, rule="mdl", certify="code"), Limits(1)).leaves == 1
-    model = fit(data, options(1, "code"), Limits(1))
+    assert fit(data, TreeOptions(depth=1, rule="mdl", certify="code"), SearchLimits(1)).leaves == 1
+    model = fit(data, options(1, "code"), SearchLimits(1))
     assert model.tree.yes == Leaf(0, (195, 105), (195.5 / 301, 105.5 / 301))
     assert model.tree.no == Leaf(0, (294, 6), (294.5 / 301, 6.5 / 301))
     assert model.bits == 1 + 1 + 2  # The flag, one of two questions, and two classes.
@@ -189,7 +189,7 @@ def test_the_prior_ignores_the_certifying_rows(way):
     flipped = data.labels.copy()
     flipped[prior.certifying] ^= 1
     other = make_prior(replace(data, labels=flipped), prior.options, False)
-    model = fit(data, prior.options, Limits(1))
+    model = fit(data, prior.options, SearchLimits(1))
     shape = leaf_noise.favourite_shapes(prior, SERIAL)[1][0]
     for tree in (tree_of(model, prior), *every_labelling(shape, 2)):
         ours, theirs = (
@@ -207,7 +207,7 @@ def test_a_holdout_takes_no_class_or_probability_from_the_certifying_rows():
     ours, theirs = (
         [(n.prediction, n.probabilities) for n in walk(model.tree) if isinstance(n, Leaf)]
         for model in (
-            fit(each, chosen, Limits(1)) for each in (data, replace(data, labels=flipped))
+            fit(each, chosen, SearchLimits(1)) for each in (data, replace(data, labels=flipped))
         )
     )
     assert (ours, len(ours) > 1) == (theirs, True)
@@ -310,7 +310,7 @@ def test_verify_sees_another_class_in_a_tied_leaf():
     data = Data(
         [Column("x", "number", x * 1.0)], np.where(x, 0, np.arange(200) // 2 % 2), [0, 1], "y", 1
     )
-    model = fit(data, options(1, "code", seed=4), Limits(1))
+    model = fit(data, options(1, "code", seed=4), SearchLimits(1))
     tied = dataclasses.replace(model.tree.yes, prediction=1)
     altered = dataclasses.replace(model, tree=dataclasses.replace(model.tree, yes=tied))
     assert tied.counts == (50, 50)

@@ -14,7 +14,7 @@ from tree_data import SERIAL, frontier, random_data
 from benchmarks.q8 import q8
 from occamkit.reading.features.column import Column
 from occamkit.theory.rules import RULES
-from occamkit.trees.fit import Limits, fit
+from occamkit.trees.fit import SearchLimits, fit
 from occamkit.trees.methods.searched import paid, rule_score
 from occamkit.trees.methods.single import candidates, favourites
 from occamkit.trees.options import TreeOptions
@@ -92,7 +92,7 @@ def test_weights_least_leaves_and_sets_match_enumeration(depth, rows, classes, w
 @pytest.mark.parametrize("seed", range(4))
 def test_under_the_learned_prior_no_tree_scores_better(seed, rule):
     data, options = random_data(seed, 40 + 100 * seed, 2), TreeOptions(depth=2, rule=rule)
-    prior, model = make_prior(data, options, False), fit(data, options, Limits())
+    prior, model = make_prior(data, options, False), fit(data, options, SearchLimits())
     favoured = favourites(prior, SERIAL)[0]
     points = [paid(prior, tree, favoured)[:2] for tree in favoured]
     mistakes, bits = np.c_[

@@ -21,16 +21,16 @@ from occamkit.trees.search import exact, parallel
 from occamkit.trees.search.bitrows import BitRows
 from occamkit.trees.search.costs import Prices
 from occamkit.trees.search.parallel import Effort, Stop, effort
-from occamkit.workers import connected, link, spread
+from occamkit.workers import connected, link, parallel_map
 
 
 @pytest.fixture(params=["serial", "threads", "processes", "cluster"])
 def spreading(request):
-    """``spread`` on two workers of each kind."""
+    """``parallel_map`` on two workers of each kind."""
     kind = request.param
     scheduler = request.getfixturevalue("cluster").address if kind == "cluster" else None
     with connected(1 if kind == "serial" else 2, scheduler) as jobs:
-        run = partial(spread, jobs=jobs, threads=kind == "threads")
+        run = partial(parallel_map, jobs=jobs, threads=kind == "threads")
         run.kind = kind
         yield run
 
@@ -77,7 +77,7 @@ def test_large_calls_pass_quietly_and_leave_nothing_behind(cluster):
         warnings.catch_warnings(record=True, action="always") as caught,
         connected(1, cluster.address) as jobs,
     ):
-        assert list(spread(len, [(bytes(11 * 10**6),)], jobs)) == [11 * 10**6]
+        assert list(parallel_map(len, [(bytes(11 * 10**6),)], jobs)) == [11 * 10**6]
         until(lambda: cluster.tasks() == 0)
     assert caught == []
 
@@ -185,7 +185,7 @@ def test_workers_need_the_same_versions(cluster, cli, monkeypatch):
     with connected(1, cluster.address) as jobs:
         monkeypatch.setattr(occamkit, "__version__", "0.0.1")
         with pytest.raises(OccamError, match=r"this machine has occamkit 0\.0\.1"):
-            list(spread(abs, [(1,)], jobs))  # As for a worker that joins later.
+            list(parallel_map(abs, [(1,)], jobs))  # As for a worker that joins later.
     assert cli("lab", "run", "--scheduler", cluster.address).refused("has occamkit 0.0.1")
 
 
@@ -204,7 +204,7 @@ def test_workers_need_occamkit(cluster, cli):
         cluster.client.run(hide)
         try:
             with pytest.raises(OccamError, match="lacks the module 'occamkit"):
-                list(spread(abs, [(1,)], jobs))  # As for a worker that joins later.
+                list(parallel_map(abs, [(1,)], jobs))  # As for a worker that joins later.
             assert cli("lab", "run", "--scheduler", cluster.address).refused("lacks occamkit")
         finally:
             cluster.client.run(restore)
@@ -228,9 +228,9 @@ def test_a_cluster_that_falls_apart_gives_messages(tmp_path, monkeypatch, capfd)
         with connected(1, own.address) as patient:
             monkeypatch.setattr(link, "REPLACE_SECONDS", 0.1)
             with connected(1, own.address) as hasty, pytest.raises(OccamError, match="last worker"):
-                list(spread(abs, calls(own.workers[0]), hasty))
+                list(parallel_map(abs, calls(own.workers[0]), hasty))
             with pytest.raises(OccamError, match="stopped answering"):
-                list(spread(abs, calls(own.scheduler), patient))
+                list(parallel_map(abs, calls(own.scheduler), patient))
     assert capfd.readouterr().err == ""
 
 
@@ -263,8 +263,9 @@ def test_a_missing_extra(cli, monkeypatch):
 
 def test_work_on_one_core_loads_no_library_of_workers():
     code = (
-        "import sys, occamkit.cli; from occamkit.workers import spread;"
-        "print(*spread(abs, [(-1,)], 1), {'dask', 'distributed', 'joblib'} & set(sys.modules))"
+        "import sys, occamkit.cli; from occamkit.workers import parallel_map;"
+        "print(*parallel_map(abs, [(-1,)], 1), {'dask', 'distributed', 'joblib'} & "
+        "set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1 set()\n"
 

@@ -57,7 +57,7 @@ def fit(
     check_limit(require_below)
     check_outputs([out, html], [table])
     with connected(jobs, fitting.usable(scheduler, options, say)) as workers:
-        limits = fitting.Limits(workers, time_limit)
+        limits = fitting.SearchLimits(workers, time_limit)
         with progress_bar("Reading") as progress:
             keywords = {
                 **given,

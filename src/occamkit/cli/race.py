@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from occamkit.jobs.race.calling import Host
     from occamkit.jobs.race.entries import Entries
     from occamkit.jobs.race.running import Progress
-    from occamkit.jobs.race.stopping import Stop
+    from occamkit.jobs.race.stopping import StopRequest
 
 _FILE = "A Python file that defines candidates, rows and evaluate."
 _RUN = "Gets a name, a candidate and a row as JSON on standard input, and prints a mark."
@@ -189,7 +189,7 @@ def _say_if_heard(message: str) -> None:
         say(message)
 
 
-def _status(found: "Race | None", stop: "Stop | None" = None) -> int:
+def _status(found: "Race | None", stop: "StopRequest | None" = None) -> int:
     """After a signal, it is what a shell reports for a program that the signal ended."""
     if found is not None and found.stopped != "interrupt":
         return 0

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
     from occamkit.jobs.race.running import Progress
-    from occamkit.jobs.race.stopping import Stop
+    from occamkit.jobs.race.stopping import StopRequest
 
 
 @contextmanager
@@ -30,7 +30,7 @@ def output_aside() -> Iterator[None]:
 
 
 @contextmanager
-def watching(stop: "Stop") -> Iterator[Callable[["Progress"], None]]:
+def watching(stop: "StopRequest") -> Iterator[Callable[["Progress"], None]]:
     """A live table on a terminal. Elsewhere, a line for each tenth of the rows or of the field."""
     from occamkit.report.race_live import leader_line, live_table
 

@@ -23,7 +23,7 @@ from occamkit.reading.signs.statistics import is_related
 from occamkit.reading.signs.values import Values
 
 
-class Rows(NamedTuple):
+class InspectedRows(NamedTuple):
     """The ``groups`` to split by, which may have been found in the inputs for some ``dependence``.
 
     ``times`` are the columns that tell the rows' own time. ``assumes`` are clauses for the
@@ -45,7 +45,9 @@ def column_named(X: Any, name: str) -> pl.Series:
     return frame.column(name)
 
 
-def inspected(X: Any, labels: Ints, groups: NDArray[Any] | None, accept: Collection[str]) -> Rows:
+def inspected(
+    X: Any, labels: Ints, groups: NDArray[Any] | None, accept: Collection[str]
+) -> InspectedRows:
     """The checks of ``fit``. Where that leaves a column out, this can only refuse."""
     columns, index = inputs.input_columns(X, len(labels)), inputs.index_columns(X)
     given: Ints | None = None if groups is None else np.unique(groups, return_inverse=True)[1]
@@ -78,7 +80,9 @@ def inspected(X: Any, labels: Ints, groups: NDArray[Any] | None, accept: Collect
         question, clause = inputs.known_in_advance(name, "", accept)
         notes.append(question)
         assumes.append(clause)
-    return Rows(groups, dependence, tuple(notes), [*times, *dates.values()], tuple(assumes))
+    return InspectedRows(
+        groups, dependence, tuple(notes), [*times, *dates.values()], tuple(assumes)
+    )
 
 
 def _counts_rows(cells: pl.Series) -> bool:

@@ -33,7 +33,7 @@ from occamkit.numerics.arrays import Ints
 from occamkit.reading.formats.copies import copy_of
 from occamkit.reading.losses.cells import Answers
 from occamkit.reading.losses.outcomes import Outcomes
-from occamkit.reading.losses.said import MOST_CLASSES, TOO_MANY, Said
+from occamkit.reading.losses.said import MOST_CLASSES, TOO_MANY, AnswerSource
 from occamkit.reading.options import ReadOptions
 from occamkit.reading.signs.labels import markers_among
 from occamkit.report.verdict import headline
@@ -181,7 +181,7 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
             groups=None if groups is None else pl.Series([str(g) for g in groups[test]]),
             cells="predictions",
             classes=max(len(classes), 2),
-            said=Said.of(answers) if len(classes) <= MOST_CLASSES else TOO_MANY,
+            said=AnswerSource.of(answers) if len(classes) <= MOST_CLASSES else TOO_MANY,
             options=replace(reading, positive=spelled[-1] or None),
             places=np.arange(len(working)),
             notes=notes,

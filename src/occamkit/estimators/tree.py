@@ -27,7 +27,7 @@ from occamkit.report.tree import verdict
 from occamkit.report.tree_words import tree_text
 from occamkit.trees.applying import columns_for, importances, notes_of
 from occamkit.trees.data import Data
-from occamkit.trees.fit import Limits, fit, usable
+from occamkit.trees.fit import SearchLimits, fit, usable
 from occamkit.trees.gathering import grouped, with_columns
 from occamkit.trees.methods import method_of
 from occamkit.trees.model import Model
@@ -188,7 +188,7 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         data = with_columns(data, replace(frame, can_ask=False), offered, every, reading)
         data = replace(data, in_pipeline=True, inputs=inputs)
         with connected(self.n_jobs or 1, usable(self.scheduler, options, warnings.warn)) as jobs:
-            limits = Limits(jobs, self.time_limit)
+            limits = SearchLimits(jobs, self.time_limit)
             method_of(options).load(options, len(classes), lambda: None)
             self._adopt(fit(data, options, limits, reading.accept))
         self.classes_ = classes

@@ -14,7 +14,7 @@ from occamkit.evidence.sample import InMemory, Sample
 from occamkit.evidence.slices import evening
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.reading.losses.cells import Answers
-from occamkit.reading.losses.said import Said
+from occamkit.reading.losses.said import AnswerSource
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class ClassRows(Sample):
     ``sizes`` are the rows of each class. Unless the table ``has_gaps``, a blank is a sure mistake.
     """
 
-    said: Said
+    said: AnswerSource
     measure: Measure
     positive: int
     sizes: Ints

@@ -18,7 +18,7 @@ from occamkit.numerics.arrays import Ints
 from occamkit.reading.lexicon import Lexicon
 from occamkit.reading.losses.cells import Answers, class_numbers
 from occamkit.reading.losses.outcomes import TableInfo
-from occamkit.reading.losses.said import Said
+from occamkit.reading.losses.said import AnswerSource
 from occamkit.spelling import option
 from occamkit.theory.paired import sign_test
 
@@ -45,7 +45,7 @@ class Confusion(NamedTuple):
     said: Ints
 
     @classmethod
-    def of(cls, table: TableInfo, said: Said, place: Ints | None) -> "Confusion":
+    def of(cls, table: TableInfo, said: AnswerSource, place: Ints | None) -> "Confusion":
         """``place`` is each row's slice."""
         slices, classes = 1 if place is None else int(place.max()) + 1, len(said.classes)
         check_size(table, slices * classes * len(table.names), "candidates")
@@ -126,7 +126,7 @@ def cells_of(answers: Answers, positive: int) -> Ints:
     )
 
 
-def classes_in(table: TableInfo, measure: Measure) -> Said:
+def classes_in(table: TableInfo, measure: Measure) -> AnswerSource:
     """What the candidates said, or an error that says why this measure cannot be had."""
     if isinstance(table.said, str):
         raise TableError(
@@ -157,12 +157,12 @@ def matrix_of(table: TableInfo, column: int) -> Ints | None:
     return counts
 
 
-def class_sizes(said: Said) -> Ints:
+def class_sizes(said: AnswerSource) -> Ints:
     blocks = said.blocks(np.zeros(1, np.intp))
     return np.asarray(sum(np.bincount(b.labels, minlength=len(said.classes)) for b in blocks))
 
 
-def class_named(name: object, table: TableInfo, said: Said) -> int:
+def class_named(name: object, table: TableInfo, said: AnswerSource) -> int:
     number = int(class_numbers(pl.Series([str(name)]), said.classes, table.options)[0])
     if not 0 <= number < len(said.classes):
         raise TableError(

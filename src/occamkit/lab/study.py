@@ -12,7 +12,7 @@ from occamkit.lab.curves import MOST_TRIALS, check_count, checked_sizes
 from occamkit.lab.simulator.batches import Measures, mean_and_error
 from occamkit.numerics.arrays import Floats, floats
 from occamkit.records import to_json
-from occamkit.workers import Cluster, Jobs, spread
+from occamkit.workers import Cluster, Jobs, parallel_map
 
 # For each rule, the value of each of its measures in one trial.
 Measured: TypeAlias = Mapping[str, Mapping[str, float]]
@@ -135,7 +135,9 @@ def repeat(
         for start in range(0, trials, batch)
     ]
     workers = jobs if len(plan) > len(sizes) or isinstance(jobs, Cluster) else 1
-    batches = spread(_run_batch, ((trial, size, numbers, seed) for size, numbers in plan), workers)
+    batches = parallel_map(
+        _run_batch, ((trial, size, numbers, seed) for size, numbers in plan), workers
+    )
     scores: dict[int, list[Measured]] = {size: [] for size in sizes}
     for done, ((size, _), finished) in enumerate(zip(plan, batches, strict=True), 1):
         scores[size] += finished

@@ -145,9 +145,9 @@ def _owner(grid: Grid, candidates: Sequence[str]) -> int | None:
 def _by_rows(
     grid: Grid, owner: int, candidates: Sequence[str], options: ReadOptions
 ) -> tuple[Floats, str]:
-    folds = {j: names.folded(name) for j, name in enumerate(grid.names) if j != owner}
-    found = [j for j, fold in folds.items() if fold == "cost"]
-    found = found or [j for j, fold in folds.items() if _A_COST.fullmatch(fold)]
+    plain_names = {j: names.folded(name) for j, name in enumerate(grid.names) if j != owner}
+    found = [j for j, plain_name in plain_names.items() if plain_name == "cost"]
+    found = found or [j for j, plain_name in plain_names.items() if _A_COST.fullmatch(plain_name)]
     if len(found) != 1:
         raise TableError(
             f"{grid.source} needs one column of costs beside {quoted(grid.names[owner])}, where "
@@ -161,8 +161,8 @@ def _by_rows(
     _check_all(grid.source, wanted.to_list(), whose.unique().to_list())
     number = whose.cast(pl.Enum(wanted), strict=False).to_physical()
     grid = grid.keep_rows(number.is_not_null().to_numpy())
-    for j, fold in folds.items():
-        if _A_UNIT.fullmatch(fold) and len(units := grid.cells(j).unique()) > 1:
+    for j, plain_name in plain_names.items():
+        if _A_UNIT.fullmatch(plain_name) and len(units := grid.cells(j).unique()) > 1:
             raise TableError(f"{grid.source}: the costs mix the units {listed(sorted(units))}.")
     cells = amounts(grid, np.array(found), options.decimal)[:, 0]
     how = "each candidate's mean of " * (grid.rows > len(candidates))

@@ -62,7 +62,7 @@ class Lexicon:
 
     @classmethod
     def _of_any(cls, words: pl.Series, decimal: str | None, exact: bool) -> "Lexicon":
-        spread, words = distinct(words)
+        word_of, words = distinct(words)
         text, value = pl.col("text"), pl.col("value")
         folded = _shown().str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
         folded = folded.str.replace_all("\ufe0f", "").str.replace_all("ß", "ss")
@@ -94,7 +94,7 @@ class Lexicon:
             prose=text.str.contains("[^ ] [^ ]+ [^ ]") | (text.str.len_chars() >= 40),
         )
         return cls(
-            **{each.name: each.to_numpy()[spread] for each in frame.collect(engine="in-memory")}
+            **{each.name: each.to_numpy()[word_of] for each in frame.collect(engine="in-memory")}
         )
 
 
@@ -120,14 +120,14 @@ def spelling_keys(words: pl.Series) -> pl.Series:
 
 def spelled_once(words: pl.Series, exact: bool = False) -> pl.Series:
     """The names of groups or slices, each in the spelling that most of its rows have."""
-    spread, texts = distinct(identities(words))
+    word_of, texts = distinct(identities(words))
     if exact:
-        return texts.gather(spread)
-    names = pl.DataFrame({"text": texts, "key": spelling_keys(texts), "rows": np.bincount(spread)})
+        return texts.gather(word_of)
+    names = pl.DataFrame({"text": texts, "key": spelling_keys(texts), "rows": np.bincount(word_of)})
     if names["key"].n_unique() == len(names):
-        return texts.gather(spread)
+        return texts.gather(word_of)
     commonest = pl.col("text").get(pl.col("rows").arg_max()).over("key")
-    return names.select(commonest).to_series().gather(spread)
+    return names.select(commonest).to_series().gather(word_of)
 
 
 def _pattern(separator: str, decimal: str) -> str:

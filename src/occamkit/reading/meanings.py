@@ -1,6 +1,6 @@
 """What a column's name says about its cells: that they are people, times, splits or the like.
 
-A ``fold`` is a name as ``names.folded`` or ``names.in_words`` gives it.
+A ``plain_name`` is a name as ``names.folded`` or ``names.in_words`` gives it.
 """
 
 import re
@@ -109,37 +109,41 @@ _TESTING = re.compile(
 )
 
 
-def is_measure(fold: str) -> bool:
-    return fold in ATTEMPTS or fold in TRAINING_SEEDS or _MEASURES.fullmatch(fold) is not None
+def is_measure(plain_name: str) -> bool:
+    return (
+        plain_name in ATTEMPTS
+        or plain_name in TRAINING_SEEDS
+        or _MEASURES.fullmatch(plain_name) is not None
+    )
 
 
-def is_description(fold: str) -> bool:
-    return is_key(fold) or _DESCRIPTIONS.fullmatch(fold) is not None
+def is_description(plain_name: str) -> bool:
+    return is_key(plain_name) or _DESCRIPTIONS.fullmatch(plain_name) is not None
 
 
-def is_key(fold: str) -> bool:
+def is_key(plain_name: str) -> bool:
     """Whether a column probably says which example, or which cluster of them, a row is about."""
-    return _KEYS.fullmatch(fold) is not None
+    return _KEYS.fullmatch(plain_name) is not None
 
 
-def is_name(fold: str) -> bool:
+def is_name(plain_name: str) -> bool:
     """Whether a column is named as if it held the names or the keys of things."""
-    return is_key(fold) or _NAMES.fullmatch(fold) is not None
+    return is_key(plain_name) or _NAMES.fullmatch(plain_name) is not None
 
 
-def is_question(fold: str, or_prompt: bool = True) -> bool:
-    named = _QUESTIONS.fullmatch(fold) or (or_prompt and _GIVEN.fullmatch(fold))
-    return bool(named and not _OF_A_CANDIDATE.search(fold))
+def is_question(plain_name: str, or_prompt: bool = True) -> bool:
+    named = _QUESTIONS.fullmatch(plain_name) or (or_prompt and _GIVEN.fullmatch(plain_name))
+    return bool(named and not _OF_A_CANDIDATE.search(plain_name))
 
 
 def is_asked(name: str) -> bool:
     """Whether a column holds the example, or a part of it such as its choices."""
-    fold = in_words(name)
-    return is_question(fold) or fold in ("choices", "options", "context", "passage")
+    plain_name = in_words(name)
+    return is_question(plain_name) or plain_name in ("choices", "options", "context", "passage")
 
 
 @lru_cache(maxsize=4096)
-def fewest_people(fold: str, numbered: bool = True) -> int | None:
+def fewest_people(plain_name: str, numbered: bool = True) -> int | None:
     """How many values a column needs for its name to mean people, sessions or documents.
 
     ``numbered`` says that its values have digits, as few kinds of thing do.
@@ -149,13 +153,17 @@ def fewest_people(fold: str, numbered: bool = True) -> int | None:
     >>> fewest_people("client"), fewest_people("client", False), fewest_people("tobacco_user")
     (3, 10, 10)
     """
-    if _NOT_A_NAME.fullmatch(fold) or _OF_A_CANDIDATE.search(fold):
+    if _NOT_A_NAME.fullmatch(plain_name) or _OF_A_CANDIDATE.search(plain_name):
         return None
-    if _PERSONAL_IDS.fullmatch(fold):
+    if _PERSONAL_IDS.fullmatch(plain_name):
         return 2
-    if re.fullmatch(f"{_PEOPLE}|{_OR_KINDS}" if numbered else _PEOPLE, fold):
+    if re.fullmatch(f"{_PEOPLE}|{_OR_KINDS}" if numbered else _PEOPLE, plain_name):
         return 3
-    return 10 if re.fullmatch(f"(?:.*_)?(?:{_PEOPLE}|{_OR_KINDS}|{_MAYBE_PEOPLE})", fold) else None
+    return (
+        10
+        if re.fullmatch(f"(?:.*_)?(?:{_PEOPLE}|{_OR_KINDS}|{_MAYBE_PEOPLE})", plain_name)
+        else None
+    )
 
 
 def with_nested_people(record: Mapping[Any, Any]) -> dict[Any, Any]:
@@ -170,67 +178,73 @@ def with_nested_people(record: Mapping[Any, Any]) -> dict[Any, Any]:
     return {**record, **nested}
 
 
-def may_name_rows(fold: str) -> bool:
+def may_name_rows(plain_name: str) -> bool:
     """Whether a column may say which example a row is, or whose."""
-    return is_name(fold) or is_question(fold) or fewest_people(fold) is not None
+    return is_name(plain_name) or is_question(plain_name) or fewest_people(plain_name) is not None
 
 
-def is_topic(fold: str) -> bool:
-    return bool(_TOPICS.fullmatch(fold) and not _OF_A_CANDIDATE.search(fold))
+def is_topic(plain_name: str) -> bool:
+    return bool(_TOPICS.fullmatch(plain_name) and not _OF_A_CANDIDATE.search(plain_name))
 
 
-def is_cluster(fold: str) -> bool:
+def is_cluster(plain_name: str) -> bool:
     """Whether a column names things of which new ones may be met, such as sites or products."""
-    return bool(_CLUSTERS.fullmatch(fold)) or (is_key(fold) and not is_topic(fold))
+    return bool(_CLUSTERS.fullmatch(plain_name)) or (
+        is_key(plain_name) and not is_topic(plain_name)
+    )
 
 
-def is_category(fold: str) -> bool:
+def is_category(plain_name: str) -> bool:
     """Whether a column sorts the examples into a few kinds."""
-    return is_topic(fold) or bool(_CLUSTERS.fullmatch(fold))
+    return is_topic(plain_name) or bool(_CLUSTERS.fullmatch(plain_name))
 
 
-def is_fold(fold: str) -> bool:
-    return _FOLDS.fullmatch(fold) is not None
+def is_fold(plain_name: str) -> bool:
+    return _FOLDS.fullmatch(plain_name) is not None
 
 
-def may_number_folds(fold: str) -> bool:
-    return _NUMBERED_SPLITS.fullmatch(fold) is not None
+def may_number_folds(plain_name: str) -> bool:
+    return _NUMBERED_SPLITS.fullmatch(plain_name) is not None
 
 
-def is_split_flag(fold: str) -> bool:
+def is_split_flag(plain_name: str) -> bool:
     """Whether yes and no in a column of this name part the training rows from the others."""
-    return _SPLIT_FLAGS.fullmatch(fold) is not None
+    return _SPLIT_FLAGS.fullmatch(plain_name) is not None
 
 
-def is_split(fold: str) -> bool:
+def is_split(plain_name: str) -> bool:
     """Whether a column may say which rows a candidate learned from."""
-    is_named = _SPLITS.fullmatch(fold) is not None
-    return is_named or is_split_flag(fold) or is_fold(fold) or may_number_folds(fold)
+    is_named = _SPLITS.fullmatch(plain_name) is not None
+    return (
+        is_named or is_split_flag(plain_name) or is_fold(plain_name) or may_number_folds(plain_name)
+    )
 
 
-def is_row_time(fold: str) -> bool:
+def is_row_time(plain_name: str) -> bool:
     """Whether a column is named as the time of the row itself, and not as a fact about it."""
-    return _ROW_TIMES.fullmatch(fold) is not None
+    return _ROW_TIMES.fullmatch(plain_name) is not None
 
 
-def is_period(fold: str) -> bool:
+def is_period(plain_name: str) -> bool:
     """Whether numbers in a column of this name tell the time."""
-    return _PERIODS.fullmatch(fold) is not None and not is_birth(fold)
+    return _PERIODS.fullmatch(plain_name) is not None and not is_birth(plain_name)
 
 
-def is_birth(fold: str) -> bool:
-    return _BIRTHS.search(fold) is not None
+def is_birth(plain_name: str) -> bool:
+    return _BIRTHS.search(plain_name) is not None
 
 
-def is_of_a_result(fold: str) -> bool:
-    if is_question(fold) or (is_key(fold) and fold.startswith(("comment", "note"))):
+def is_of_a_result(plain_name: str) -> bool:
+    if is_question(plain_name) or (
+        is_key(plain_name) and plain_name.startswith(("comment", "note"))
+    ):
         return False
-    return _OF_A_RESULT.search(fold) is not None or is_role(fold, VALUES, LABELS)
+    return _OF_A_RESULT.search(plain_name) is not None or is_role(plain_name, VALUES, LABELS)
 
 
-def is_reference(fold: str) -> bool:
+def is_reference(plain_name: str) -> bool:
     """Whether a column holds the right answers, which are the same for every candidate."""
-    return _REFERENCES.fullmatch(fold) is not None
+    return _REFERENCES.fullmatch(plain_name) is not None
 
 
 def split_of(name: str) -> str | None:

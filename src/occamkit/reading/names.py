@@ -77,9 +77,9 @@ def is_role(name: str, *roles: Sequence[set[str]]) -> bool:
 
 def matches(wanted: str, names: Sequence[str]) -> list[int]:
     """Where a name is, as written or else in any letter case."""
-    name, fold = cleaned(wanted), folded(wanted)
+    name, plain_name = cleaned(wanted), folded(wanted)
     exact = [j for j, each in enumerate(names) if each == name]
-    return exact or [j for j, each in enumerate(names) if folded(each) == fold]
+    return exact or [j for j, each in enumerate(names) if folded(each) == plain_name]
 
 
 def find(wanted: str, names: Sequence[str], source: str, what: str = "column") -> int:

@@ -16,7 +16,7 @@ _ONE = 22  # Up to here, a power of ten is a double.
 _POWERS = floats([float(f"1e{exponent}") for exponent in range(-_ONE, _ONE + 1)])
 
 
-class Cuts(NamedTuple):
+class ColumnCuts(NamedTuple):
     """A column's thresholds in rising order, each of which costs these ``bits``.
 
     ``named`` holds the value of a row from which each was made, if it was.

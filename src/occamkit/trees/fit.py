@@ -27,7 +27,7 @@ _NEARLY_NONE = 0.05
 
 
 @dataclass(frozen=True)
-class Limits:
+class SearchLimits:
     """What bounds the search without changing a finished one's result."""
 
     jobs: Jobs = -1
@@ -55,7 +55,9 @@ def usable(scheduler: str | None, options: TreeOptions, tell: Callable[[str], No
     return None
 
 
-def fit(data: Data, options: TreeOptions, limits: Limits, accept: Collection[str] = ()) -> Model:
+def fit(
+    data: Data, options: TreeOptions, limits: SearchLimits, accept: Collection[str] = ()
+) -> Model:
     """Learn a model from the rows, and certify it."""
     method, timed = method_of(options), limits.seconds is not None
     if timed and not method.can_stop:

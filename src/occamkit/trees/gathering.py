@@ -122,7 +122,7 @@ def with_columns(
     offered = [j for j in offered if frame.names[j] not in aside]
     if not offered and not {*frame.index} & {*frame.names}:
         raise TableError(f"{frame.source} has no column to learn from, apart from the labels.")
-    useless, notes, witnesses = {}, list[Note](), []
+    useless, notes, other_columns = {}, list[Note](), []
     for j in offered:
         declared = j in as_text or isinstance(frame.typed(j).dtype, pl.Enum | pl.Categorical)
         # Ids may hold anything, so they are not held to a type.
@@ -141,7 +141,7 @@ def with_columns(
         else:
             useless[j] = why
         if why in (None, "constant"):  # It may be so only on the rows that were given labels.
-            witnesses.append(column)
+            other_columns.append(column)
     plain = {j: why for j, why in useless.items() if why in ("ids", "constant")}
     data = replace(
         data,
@@ -157,7 +157,7 @@ def with_columns(
     if gaps := [f"{listed(c.reading.gaps)} in {quoted(c.name)}" for c in whole if c.reading.gaps]:
         notes.append(Note("missing", f"Taken as missing: {'; '.join(gaps[:5])}."))
     data = replace(data, notes=(*data.notes, *notes))
-    return with_signs(data, frame, witnesses, kept, options.accept)
+    return with_signs(data, frame, other_columns, kept, options.accept)
 
 
 def _grouped_by_people(
@@ -189,9 +189,9 @@ def pattern_digest(frame: Frame, index: int) -> str:
 
 
 def _numbered(cells: pl.Series) -> tuple[Ints, pl.Series]:
-    spread, words = distinct(cells.cast(pl.String).fill_null(""))
+    word_of, words = distinct(cells.cast(pl.String).fill_null(""))
     places, words = distinct(pl.Series(shown(words), dtype=pl.String))
-    return places[spread].astype(np.intp), words
+    return places[word_of].astype(np.intp), words
 
 
 def _found(frame: Frame, given: Sequence[str]) -> set[int]:

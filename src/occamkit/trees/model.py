@@ -98,7 +98,7 @@ class TreeVote:
 
 
 @dataclass(frozen=True)
-class Limit:
+class MeasureLimit:
     """A measure on the certifying rows, unless none counts for it, and its own certified limit."""
 
     observed: float | None
@@ -166,7 +166,7 @@ class Model:
     readings: dict[str, ColumnReading] | None = field(default=None, repr=False)
     group: str | None = None
     positive: Label | None = None
-    measures: dict[str, Limit] | None = None
+    measures: dict[str, MeasureLimit] | None = None
     confusion: tuple[tuple[int, ...], ...] | None = None
     requirements: Required | None = None
     missing: tuple[str, ...] = ()

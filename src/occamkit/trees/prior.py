@@ -13,7 +13,15 @@ from occamkit.errors import OccamError
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.reading.features.column import Column
 from occamkit.spelling import option
-from occamkit.trees.cuts import HAS_CUTS, Cuts, between, cut_bits, finite, just_above, levels_of
+from occamkit.trees.cuts import (
+    HAS_CUTS,
+    ColumnCuts,
+    between,
+    cut_bits,
+    finite,
+    just_above,
+    levels_of,
+)
 from occamkit.trees.data import Data
 from occamkit.trees.options import MOST_THRESHOLDS, TreeOptions
 from occamkit.trees.sampling.partition import sum_cost
@@ -50,7 +58,7 @@ class TreePrior:
     splits: Sequence[Split]
     split_bits: Floats
     weights: Ints
-    cuts: Sequence[Cuts] = ()
+    cuts: Sequence[ColumnCuts] = ()
 
     @cached_property
     def starts(self) -> Ints:
@@ -252,14 +260,14 @@ def _with_every_threshold(
     return TreePrior(data, options, *parts, splits, floats(bits), weights, cuts)
 
 
-def _cuts_of(column: Column, data: Data, reserved: Ints, by_code: bool) -> Cuts:
+def _cuts_of(column: Column, data: Data, reserved: Ints, by_code: bool) -> ColumnCuts:
     if not by_code:
         values = between(levels_of(column.values[reserved]), column.type)
-        return Cuts(column, values, cut_bits(data.offered, len(values)))
+        return ColumnCuts(column, values, cut_bits(data.offered, len(values)))
     levels, rows = levels_of(column.values), len(data.labels)
     if column.type != "number":
-        return Cuts(column, levels, cut_bits(data.offered, rows), levels)
-    return Cuts(column, just_above(levels), cut_bits(data.offered, 2 * rows), levels)
+        return ColumnCuts(column, levels, cut_bits(data.offered, rows), levels)
+    return ColumnCuts(column, just_above(levels), cut_bits(data.offered, 2 * rows), levels)
 
 
 def _parted(data: Data, options: TreeOptions) -> tuple[Ints, Ints]:

@@ -75,10 +75,12 @@ def with_signs(
         elif inputs.may_cluster(name, cells := frame.series(j).filter(kept)):
             suspects.append(Values.of(name, cells))
     if not kept.all():
-        witnesses = chain(
+        other_columns = chain(
             map(_values, whole[:_MOST_WITNESSES]), (each for each in times if each.known.all())
         )
-        notes += chosen_labels(~kept, ((quoted(each.name), ranges_of(each)) for each in witnesses))
+        notes += chosen_labels(
+            ~kept, ((quoted(each.name), ranges_of(each)) for each in other_columns)
+        )
     for column in suspects:
         advice = group_or_accept(column.name, keyword="groups")
         notes += inputs.clustered_labels(column, series, data.labels, data.groups, advice)

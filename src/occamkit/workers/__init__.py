@@ -12,7 +12,7 @@ from occamkit.errors import OccamError, check_jobs
 from occamkit.workers.cluster import Cluster, RemoteTask, connect
 from occamkit.workers.remote import attempt
 
-__all__ = ["Cluster", "Jobs", "connected", "cores", "spread"]
+__all__ = ["Cluster", "Jobs", "connected", "cores", "parallel_map"]
 
 _R = TypeVar("_R")
 
@@ -45,7 +45,7 @@ def cores(jobs: Jobs) -> int:
     return int(effective_n_jobs(count))
 
 
-def spread(
+def parallel_map(
     function: Callable[..., _R], calls: Iterable[tuple[Any, ...]], jobs: Jobs, threads: bool = False
 ) -> Generator[_R, None, None]:
     """Each call's result, in order. Errors come in the order of a serial run.

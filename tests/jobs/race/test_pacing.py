@@ -17,7 +17,7 @@ from race_support import ERRORS, mark
 from support import ROOT
 
 from occamkit import OccamError, race
-from occamkit.jobs.race.faults import Kind, command_fault, exception_fault
+from occamkit.jobs.race.faults import FaultKind, command_fault, exception_fault
 
 ROWS = range(300)
 
@@ -165,21 +165,21 @@ def caused_by(cause):
 @pytest.mark.parametrize(
     ("error", "kind", "wait"),
     [
-        (error_with(status=429, headers={"Retry-After": "7"}), Kind.BUSY, 7),
-        (error_with(response=SimpleNamespace(headers={"retry-after": "1.5"})), Kind.BUSY, 1.5),
-        (error_with(response=SimpleNamespace(status_code=502)), Kind.DOWN, None),
-        (error_with(retry_after=3), Kind.BUSY, 3),
-        (error_with(code=429, headers={"Retry-After": "soon"}), Kind.BUSY, None),
-        (error_with(code=429, headers={"Retry-After": "-5"}), Kind.BUSY, None),
-        (error_with(headers={"Retry-After": formatdate(0, usegmt=True)}), Kind.BUSY, 0),
-        (error_with(status_code=429, headers="odd"), Kind.BUSY, None),
-        (caused_by(error_with(status_code=529)), Kind.BUSY, None),
-        (caused_by(BrokenPipeError()), Kind.DOWN, None),
-        (error_with("Rate limit reached. Retry after 20 seconds."), Kind.BUSY, 20),
-        (error_with("Rate limit reached. Retry after 250 ms."), Kind.BUSY, None),
-        (error_with("Error code: 400 - no such model"), Kind.REJECTED, None),
-        (NameError("name 'rate_limit' is not defined"), Kind.UNKNOWN, None),
-        (KeyError(429), Kind.UNKNOWN, None),
+        (error_with(status=429, headers={"Retry-After": "7"}), FaultKind.BUSY, 7),
+        (error_with(response=SimpleNamespace(headers={"retry-after": "1.5"})), FaultKind.BUSY, 1.5),
+        (error_with(response=SimpleNamespace(status_code=502)), FaultKind.DOWN, None),
+        (error_with(retry_after=3), FaultKind.BUSY, 3),
+        (error_with(code=429, headers={"Retry-After": "soon"}), FaultKind.BUSY, None),
+        (error_with(code=429, headers={"Retry-After": "-5"}), FaultKind.BUSY, None),
+        (error_with(headers={"Retry-After": formatdate(0, usegmt=True)}), FaultKind.BUSY, 0),
+        (error_with(status_code=429, headers="odd"), FaultKind.BUSY, None),
+        (caused_by(error_with(status_code=529)), FaultKind.BUSY, None),
+        (caused_by(BrokenPipeError()), FaultKind.DOWN, None),
+        (error_with("Rate limit reached. Retry after 20 seconds."), FaultKind.BUSY, 20),
+        (error_with("Rate limit reached. Retry after 250 ms."), FaultKind.BUSY, None),
+        (error_with("Error code: 400 - no such model"), FaultKind.REJECTED, None),
+        (NameError("name 'rate_limit' is not defined"), FaultKind.UNKNOWN, None),
+        (KeyError(429), FaultKind.UNKNOWN, None),
     ],
 )
 def test_what_an_exception_tells(error, kind, wait):
@@ -196,11 +196,15 @@ def test_retry_after_as_a_date():
 @pytest.mark.parametrize(
     ("complaint", "kind", "said"),
     [
-        ("curl: (22) The requested URL returned error: 429", Kind.BUSY, "error: 429"),
-        ("RateLimitError: 429\n    at f (a.js:1)\n\nNode.js v20", Kind.BUSY, "RateLimitError"),
-        ('  File "a.py", line 429\n    ratelimit(x)\nNameError: x', Kind.UNKNOWN, "NameError: x"),
-        ("Warning: you are being throttled\n" + "Step\n" * 20, Kind.UNKNOWN, "Step"),
-        ("\x1b[2Jbad", Kind.UNKNOWN, "\\x1b[2Jbad"),
+        ("curl: (22) The requested URL returned error: 429", FaultKind.BUSY, "error: 429"),
+        ("RateLimitError: 429\n    at f (a.js:1)\n\nNode.js v20", FaultKind.BUSY, "RateLimitError"),
+        (
+            '  File "a.py", line 429\n    ratelimit(x)\nNameError: x',
+            FaultKind.UNKNOWN,
+            "NameError: x",
+        ),
+        ("Warning: you are being throttled\n" + "Step\n" * 20, FaultKind.UNKNOWN, "Step"),
+        ("\x1b[2Jbad", FaultKind.UNKNOWN, "\\x1b[2Jbad"),
     ],
 )
 def test_what_a_command_tells(complaint, kind, said):

@@ -129,13 +129,17 @@ def _naming_columns(
         yield old.options.group, with_trained(old.options.group, old.groups), fresh.groups
     before = {names.in_words(n): with_trained(n, cells) for n, cells in old.context.items()}
     for name, cells in fresh.context.items():
-        if (column := Values.of(name, cells)).fold not in before:
+        if (column := Values.of(name, cells)).plain_name not in before:
             continue
-        is_named = meanings.is_question(column.fold) or meanings.is_name(column.fold)
+        is_named = meanings.is_question(column.plain_name) or meanings.is_name(column.plain_name)
         is_example = is_named and column.count * 2 > fresh.rows
-        if is_example or names_people(column) or names_people(Values.of(name, before[column.fold])):
+        if (
+            is_example
+            or names_people(column)
+            or names_people(Values.of(name, before[column.plain_name]))
+        ):
             given = cells.zip_with(pl.Series(column.known), pl.Series([""]))
-            yield name, before[column.fold], given
+            yield name, before[column.plain_name], given
     if old.ids is not None and fresh.ids is not None and not options.ids_restart:
         yield "id", with_trained(OWN_ID, old.ids), fresh.ids
 

@@ -17,7 +17,7 @@ from occamkit.jobs.learn.inputs import Inputs, lengths
 from occamkit.jobs.learn.predicting import Voters
 from occamkit.jobs.learn.prior import IndexPrior
 from occamkit.jobs.learn.result import Learned
-from occamkit.jobs.learn.search import Found, Search, Tried
+from occamkit.jobs.learn.search import FamilySearch, Found, Tried
 from occamkit.keywords import one_or_more
 from occamkit.notes import Note, cleared
 from occamkit.reading.formats.frames import aligned, native
@@ -82,7 +82,7 @@ def learn(
     notes += markers_among(classes)
     cleared(notes, accept)  # No need to wait for the search.
     settings = Settings(noise_of(noise, kinds), penalty, delta)
-    search = Search(IndexPrior.of(prior, most, size_of(family)), len(labels), kinds, settings)
+    search = FamilySearch(IndexPrior.of(prior, most, size_of(family)), len(labels), kinds, settings)
     sized_by = next((part for part, size in lengths(X).items() if size == len(labels)), None)
 
     attempt = partial(_attempt, family, inputs, labels)
@@ -180,7 +180,7 @@ def _stopped(found: Found) -> Iterator[Note]:
     )
 
 
-def _fooled(rule: str, search: Search, found: Found) -> Iterator[Note]:
+def _fooled(rule: str, search: FamilySearch, found: Found) -> Iterator[Note]:
     if rule in LIKELIHOOD_RULES:
         profile = search.profile(found.kept)
         upper, places = bound_score(profile, search.settings), [each.place for each in found.kept]

@@ -40,7 +40,7 @@ class Found(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Search:
+class FamilySearch:
     """What the rules need to know, to weigh classifiers that come one at a time."""
 
     prior: IndexPrior

@@ -28,7 +28,7 @@ def in_mistakes(columns: list[pl.Series], wrong: Bools) -> Iterator[Note]:
     """The classifiers learned nothing here, so only their mistakes need be independent."""
     for cells in columns:
         first = Values.of(cells.name, cells.head(_FIRST_ROWS))
-        named_as_time = meanings.is_row_time(first.fold) or cells.name == INDEX
+        named_as_time = meanings.is_row_time(first.plain_name) or cells.name == INDEX
         is_time = named_as_time and times_of(first) is not None
         if is_time or inputs.may_cluster(cells.name, cells):
             column, results = Values.of(cells.name, cells), {"the error": floats(wrong)}

@@ -23,7 +23,7 @@ from typing import Any
 
 from occamkit.interrupts import in_main_thread
 from occamkit.jobs.race.processes import awaited_in, end_families
-from occamkit.jobs.race.stopping import Stop
+from occamkit.jobs.race.stopping import StopRequest
 
 _TICK, _TIME_TO_CLEAN_UP = 0.02, 1.0
 
@@ -49,7 +49,7 @@ class Attempt:
     task: asyncio.Task[None] | None = None
 
 
-class Attempts:
+class AttemptRunner:
     """Starts attempts, and puts each on the queue ``ended`` once it has really ended.
 
     A plain function runs ``here``, in the thread that starts it, or else in a worker. Whatever must
@@ -59,7 +59,7 @@ class Attempts:
     def __init__(
         self,
         evaluate: Callable[[Any, Any], Any],
-        stop: Stop,
+        stop: StopRequest,
         *,
         here: bool,
         timeout: float | None,

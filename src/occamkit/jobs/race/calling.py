@@ -17,12 +17,12 @@ from time import monotonic, sleep
 from typing import Any
 
 from occamkit.errors import counted
-from occamkit.jobs.race.attempts import Attempt, Attempts
+from occamkit.jobs.race.attempts import Attempt, AttemptRunner
 from occamkit.jobs.race.faults import Fault, exception_fault, timed_out
 from occamkit.jobs.race.ledger import CallFailed, Failure, Ledger
 from occamkit.jobs.race.options import RaceOptions
 from occamkit.jobs.race.pacing import Failures, Pace
-from occamkit.jobs.race.stopping import Stop
+from occamkit.jobs.race.stopping import StopRequest
 
 _TICK = 0.05  # The longest wait. On Windows, Ctrl-C does not break into one.
 _TIME_TO_CLEAN_UP = 1.0
@@ -41,7 +41,7 @@ class Host:
     are ``sheltered`` if Ctrl-C at the terminal cannot reach them.
     """
 
-    stop: Stop = field(default_factory=Stop)
+    stop: StopRequest = field(default_factory=StopRequest)
     say: Callable[[str], None] = logging.getLogger("occamkit").warning
     loop: asyncio.AbstractEventLoop | None = None
     sheltered: bool = False
@@ -74,7 +74,7 @@ class Caller:
         self._concurrency, self._timeout = options.concurrency, options.timeout
         self._pace = Pace(options.rate, options.retries)
         here = options.concurrency == 1 and not host.sheltered and host.loop is None
-        self._attempts = Attempts(
+        self._attempts = AttemptRunner(
             evaluate, host.stop, here=here, timeout=options.timeout, loop=host.loop
         )
         self._fresh: deque[tuple[int, int]] = deque()

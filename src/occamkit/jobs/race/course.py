@@ -19,7 +19,7 @@ _SALT = 0x72616365  # So that the shuffle is not one that made the user's data.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class RacePlan:
     """The terms of a race. ``digests`` are the candidates'. If ``capped``, it ends at the plan.
 
     A race that began with whole marks has ``exact_share``: most of delta is kept for exact bounds.
@@ -49,7 +49,7 @@ class Plan:
         return None if self.baseline is None else self.names.index(self.baseline)
 
 
-class Row(NamedTuple):
+class CourseRow(NamedTuple):
     """``lot`` counts the times that rows were brought. Each is shuffled, and follows the last."""
 
     name: str
@@ -61,8 +61,8 @@ class Row(NamedTuple):
 class Course:
     """A plan, with the rows in the order in which they are run, and any warnings about them."""
 
-    plan: Plan
-    rows: Sequence[Row]
+    plan: RacePlan
+    rows: Sequence[CourseRow]
     notes: tuple[Note, ...] = ()
 
     def __post_init__(self) -> None:
@@ -77,7 +77,7 @@ class Course:
         names, baseline = tuple(candidates.names), options.baseline
         if baseline is not None:
             baseline = names[find(str(baseline), names, "The race", "candidate")]
-        plan = Plan(
+        plan = RacePlan(
             names=names,
             digests=tuple(candidates.digests),
             planned=int(options.planned or len(rows.names)),
@@ -122,12 +122,12 @@ class Course:
         return Course(replace(old, graded=new.graded), [*self.rows, *further], tuple(notes))
 
 
-def _shuffled(rows: Sequence[tuple[str, str]], lot: int, seed: int) -> list[Row]:
+def _shuffled(rows: Sequence[tuple[str, str]], lot: int, seed: int) -> list[CourseRow]:
     order = np.random.default_rng([_SALT, seed, lot]).permutation(len(rows))
-    return [Row(rows[place][0], rows[place][1], lot) for place in order.tolist()]
+    return [CourseRow(rows[place][0], rows[place][1], lot) for place in order.tolist()]
 
 
-def _change(old: Plan, new: Plan) -> str | None:
+def _change(old: RacePlan, new: RacePlan) -> str | None:
     before, now = (dict.fromkeys(plan.names) for plan in (old, new))
     if added := [name for name in now if name not in before]:
         return f"it did not have the candidate {listed(added)}"

@@ -20,7 +20,7 @@ _DOWN = re.compile(r"connection ?(error|refused|reset|aborted)|ECONN|timed out",
 _RETRY_AFTER = re.compile(r"retry[- ]after:? *(\d+(?:\.\d+)?(?![\d.]* ?m)|\w{3}, .*? GMT)", re.I)
 
 
-class Kind(Enum):
+class FaultKind(Enum):
     BUSY = auto()  # The service asks us to slow down.
     DOWN = auto()  # It is out of order, or out of reach.
     REJECTED = auto()  # It finds fault with the request, so waiting will not help.
@@ -36,7 +36,7 @@ class Fault:
 
     what: str
     said: str = ""
-    kind: Kind = Kind.UNKNOWN
+    kind: FaultKind = FaultKind.UNKNOWN
     retry_after: float | None = None
 
     def __str__(self) -> str:
@@ -82,19 +82,21 @@ def exception_fault(error: BaseException) -> Fault:
     if wait is None:
         wait = _retry_after_in(text)
     kind = _kind(text, status, wait)
-    if kind is Kind.UNKNOWN and any(isinstance(e, ConnectionError | TimeoutError) for e in chain):
-        kind = Kind.DOWN
+    if kind is FaultKind.UNKNOWN and any(
+        isinstance(e, ConnectionError | TimeoutError) for e in chain
+    ):
+        kind = FaultKind.DOWN
     return Fault(type(error).__name__, _one_line(texts[0].partition(": ")[2]), kind, wait)
 
 
-def _kind(text: str, status: int | None, retry_after: float | None) -> Kind:
+def _kind(text: str, status: int | None, retry_after: float | None) -> FaultKind:
     if status is None and (named := _STATUS.findall(text)):
         status = int(named[-1])
     if retry_after is not None or status in (429, 503, 529) or _BUSY.search(text):
-        return Kind.BUSY
+        return FaultKind.BUSY
     if status is not None:
-        return Kind.DOWN if status >= 500 or status == 408 else Kind.REJECTED
-    return Kind.DOWN if _DOWN.search(text) else Kind.UNKNOWN
+        return FaultKind.DOWN if status >= 500 or status == 408 else FaultKind.REJECTED
+    return FaultKind.DOWN if _DOWN.search(text) else FaultKind.UNKNOWN
 
 
 def _status_of(holder: object) -> int | None:

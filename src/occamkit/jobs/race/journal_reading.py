@@ -17,7 +17,7 @@ import msgspec
 import numpy as np
 
 from occamkit.errors import OccamError, quoted
-from occamkit.jobs.race.course import Course, Plan, Row
+from occamkit.jobs.race.course import Course, CourseRow, RacePlan
 from occamkit.jobs.race.journal_format import FIRST_FORMAT, FORMAT, course_checksum
 from occamkit.jobs.race.standing import Marks
 from occamkit.notes import Note
@@ -99,8 +99,8 @@ def _course(file: sqlite3.Connection, checked: bool) -> Course:
         if checksum != course_checksum(plan, notes, rows):
             raise ValueError("its plan or its rows have been altered")
     return Course(
-        msgspec.json.decode(plan, type=Plan),
-        msgspec.convert([row[1:] for row in rows], list[Row]),
+        msgspec.json.decode(plan, type=RacePlan),
+        msgspec.convert([row[1:] for row in rows], list[CourseRow]),
         msgspec.json.decode(notes, type=tuple[Note, ...]),
     )
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from random import Random
 
-from occamkit.jobs.race.faults import Fault, Kind
+from occamkit.jobs.race.faults import Fault, FaultKind
 
 # The pauses before each retry, in seconds. The last of each is repeated.
 _FOR_A_BUG = (0, 0.25, 1, 4, 16, 60)
 _FOR_THE_UNKNOWN = (2, 20, 120)  # Few, since each attempt may be paid for.
-_FOR_A_SERVICE = {Kind.BUSY: (1, 2, 4, 8, 15), Kind.DOWN: (0, 1, 2, 4, 8, 15, 30)}
+_FOR_A_SERVICE = {FaultKind.BUSY: (1, 2, 4, 8, 15), FaultKind.DOWN: (0, 1, 2, 4, 8, 15, 30)}
 _PATIENCE = 120.0  # With a service, for each retry that the user allows.
 _SHORTEST_RETRY_AFTER, _LONGEST_RETRY_AFTER = 0.1, 3600.0
 _JITTER = 0.25
@@ -57,7 +57,7 @@ class Pace:
 
     def failed(self, fault: Fault, failures: Failures, now: float) -> float | None:
         """Count the failure, and give the pause before the next attempt, or None to give up."""
-        if fault.kind is Kind.BUSY or (fault.kind is Kind.DOWN and self.proven):
+        if fault.kind is FaultKind.BUSY or (fault.kind is FaultKind.DOWN and self.proven):
             failures.excused += 1
             pause = self._pause_for_service(fault, failures, now)
         else:
@@ -71,7 +71,7 @@ class Pace:
 
     def is_bug(self, fault: Fault) -> bool:
         """Whether the fault gets only a moment to pass."""
-        return fault.kind is Kind.REJECTED or not (self.proven or fault.kind is Kind.BUSY)
+        return fault.kind is FaultKind.REJECTED or not (self.proven or fault.kind is FaultKind.BUSY)
 
     def overtime(self, timeout: float) -> float:
         """How long to wait for a call that is past its time: about as long as for its retries."""

@@ -15,7 +15,7 @@ from occamkit.jobs.race.entries import Entries, candidates_of, rows_of
 from occamkit.jobs.race.options import RaceOptions
 from occamkit.jobs.race.result import Race
 from occamkit.jobs.race.running import run
-from occamkit.jobs.race.stopping import Stop
+from occamkit.jobs.race.stopping import StopRequest
 from occamkit.keywords import from_keywords
 
 
@@ -129,7 +129,7 @@ def _entries(candidates: Any, rows: Any, evaluate: object) -> tuple[Entries, Ent
     return candidates_of(candidates), rows_of(rows)
 
 
-def _handed_back(found: Race | None, stop: Stop) -> Race:
+def _handed_back(found: Race | None, stop: StopRequest) -> Race:
     """Ctrl-C stops only the race. Other signals are meant for the whole program, so it is told."""
     for number in set(stop.signals) - {signal.SIGINT}:
         handler = signal.getsignal(number)

@@ -19,7 +19,7 @@ from occamkit.jobs.race.ledger import CallFailed, Failure, Ledger
 from occamkit.jobs.race.options import RaceOptions
 from occamkit.jobs.race.result import Race
 from occamkit.jobs.race.standing import Marks, Standing
-from occamkit.jobs.race.stopping import Stop
+from occamkit.jobs.race.stopping import StopRequest
 from occamkit.jobs.race.summary import summary
 from occamkit.notes import cleared
 from occamkit.spelling import option
@@ -128,7 +128,7 @@ def _batches(
     caller: Caller,
     options: RaceOptions,
     watch: Callable[[Progress], None] | None,
-    stop: Stop,
+    stop: StopRequest,
 ) -> str:
     """Why it stopped, unless the rows ran out."""
     while True:

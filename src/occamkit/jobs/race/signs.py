@@ -35,13 +35,13 @@ def doubts_about(
         texts = [*map(described, bare)]
     columns = [Values.of(cells.name, cells) for cells in index]
     for key in keys:
-        name, fold = encodable(str(key)), names.in_words(str(key))
-        if meanings.is_split(fold) or meanings.may_name_rows(fold):
+        name, plain_name = encodable(str(key)), names.in_words(str(key))
+        if meanings.is_split(plain_name) or meanings.may_name_rows(plain_name):
             cells = ("" if each.get(key) is None else encodable(str(each[key])) for each in records)
             columns.append(Values.of(name, pl.Series(list(cells), dtype=pl.String)))
     copies = [*_copies(texts)]
     if copies:  # Their questions recur, of course.
-        columns = [column for column in columns if not meanings.is_question(column.fold)]
+        columns = [column for column in columns if not meanings.is_question(column.plain_name)]
     return (*copies, *(note for column in columns for note in _in_column(column)))
 
 
@@ -82,6 +82,6 @@ def _in_column(column: Values) -> Iterator[Note]:
 
 def _examples_recur(column: Values) -> bool:
     is_example = tells_examples(column) or (
-        meanings.is_key(column.fold) and not meanings.is_topic(column.fold)
+        meanings.is_key(column.plain_name) and not meanings.is_topic(column.plain_name)
     )
     return is_example and FEWEST_CLUSTERS <= column.count <= 0.8 * column.known.sum()

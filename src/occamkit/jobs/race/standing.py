@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from occamkit.evidence.budget import Budget
-from occamkit.jobs.race.course import Course, Plan
+from occamkit.jobs.race.course import Course, RacePlan
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.theory.betting import is_rich
 
@@ -57,7 +57,7 @@ class Standing:
     others did. A candidate is ``beaten`` once the bet against it has paid.
     """
 
-    plan: Plan
+    plan: RacePlan
     rows: int
     look: int
     running: Ints
@@ -67,7 +67,7 @@ class Standing:
     left: Ints
 
     @classmethod
-    def at_start(cls, plan: Plan) -> "Standing":
+    def at_start(cls, plan: RacePlan) -> "Standing":
         count = len(plan.names)
         zeros = np.zeros(count), np.zeros((count, len(_STAKES))), np.zeros(count, bool)
         return cls(plan, 0, _SHORTEST_BATCH, np.arange(count), *zeros, np.zeros(count, np.intp))

@@ -26,7 +26,7 @@ _BITS_PER_MISTAKE = 0.5 / np.log(2)
 
 
 @dataclass(frozen=True)
-class Statements:
+class RaceStatements:
     """The statements about the leader of this ``standing``, which has at least one row."""
 
     standing: Standing

@@ -10,7 +10,7 @@ from typing import Any
 from occamkit.interrupts import in_main_thread, on_stop_signals
 
 
-class Stop:
+class StopRequest:
     """The ``signals`` that asked a race to stop, and the time at which it heard the first.
 
     While the main thread runs the user's code, ``break_off`` is set, and a signal calls it.

@@ -7,7 +7,7 @@ import numpy as np
 from occamkit.evidence.basis import Basis
 from occamkit.jobs.race.result import Lead, Race, Runner
 from occamkit.jobs.race.standing import Marks, Standing
-from occamkit.jobs.race.statements import Statements
+from occamkit.jobs.race.statements import RaceStatements
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Floats, Ints
 from occamkit.scale import Scale
@@ -24,7 +24,7 @@ def summary(
     stopped: str | None,
     cause: str | None,
 ) -> Race:
-    plan, said, seen = standing.plan, Statements(standing, marks), standing.seen
+    plan, said, seen = standing.plan, RaceStatements(standing, marks), standing.seen
     status = np.full(len(seen), "dropped", object)
     status[said.contenders] = np.where(seen[said.contenders] == standing.rows, "running", "parked")
     dropped = np.flatnonzero(status == "dropped")

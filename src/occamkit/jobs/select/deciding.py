@@ -25,7 +25,7 @@ from occamkit.jobs.select.gaps import decided_by_gaps
 from occamkit.jobs.select.measuring import known, requirements_of
 from occamkit.jobs.select.options import SelectOptions
 from occamkit.jobs.select.picking import Picks, by_measure, by_rules, in_order
-from occamkit.jobs.select.result import Candidate, Measure, Selection, Winner
+from occamkit.jobs.select.result import Candidate, Score, Selection, Winner
 from occamkit.jobs.select.tuning import cut_at, tune
 from occamkit.notes import Note, cleared
 from occamkit.numerics.arrays import Floats, Ints, floats
@@ -129,7 +129,7 @@ def decide(
         warnings=warnings,
         _call=call,
         _digest=digest.hexdigest(),
-        measure=Measure("score" if scale else goal.name, *own),
+        measure=Score("score" if scale else goal.name, *own),
         scale=scale,
         by=table.options.by or certifying.folds,
         slices=said.slices,

@@ -13,7 +13,7 @@ from occamkit.evidence.gauge import Gauge
 from occamkit.evidence.measures import Measure
 from occamkit.evidence.requirements import Requirement
 from occamkit.evidence.shares import MOST_BETS
-from occamkit.jobs.select.result import Check, Requirements, Slice
+from occamkit.jobs.select.result import RequirementCheck, Requirements, Slice
 from occamkit.numerics.arrays import Floats
 from occamkit.scale import Scale
 
@@ -60,6 +60,8 @@ def requirements_of(
         if met:  # Going to a loss and back may have rounded it past the target.
             bound = (max if one.units.best > one.units.worst else min)(bound, one.target)
         where = gauge.slices.names[exam.slice[n, column]] if one.each and gauge.slices else None
-        checks.append(Check(one.text, None if math.isnan(seen) else seen, bound, met, where))
+        checks.append(
+            RequirementCheck(one.text, None if math.isnan(seen) else seen, bound, met, where)
+        )
     needed = rows_for(exam.growth(column), gauge.table.rows)
     return Requirements(bool(qualified), tuple(qualified), tuple(checks), needed)

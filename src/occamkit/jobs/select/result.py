@@ -57,7 +57,7 @@ class Baseline:
 
 
 @dataclass(frozen=True)
-class Measure:
+class Score:
     """The winner's result, in the scale's units if there is one. Each limit has its own delta.
 
     Nothing is ``observed`` where no row counts.
@@ -81,7 +81,7 @@ class Slice:
 
 
 @dataclass(frozen=True)
-class Check:
+class RequirementCheck:
     """The winner against one requirement. ``bound`` is its certified limit, with its own delta.
 
     If the requirement is about every slice, the figures are those of the worst ``slice``.
@@ -104,7 +104,7 @@ class Requirements:
 
     met: bool
     qualified: tuple[str, ...]
-    checks: tuple[Check, ...]
+    checks: tuple[RequirementCheck, ...]
     rows_needed: int | None
 
 
@@ -159,7 +159,7 @@ class Selection:
     warnings: tuple[Note, ...]
     _call: str = field(repr=False, compare=False)
     _digest: str = field(repr=False, compare=False)
-    measure: Measure
+    measure: Score
     scale: Scale | None = None
     by: str | None = None
     slices: tuple[Slice, ...] = field(default=(), repr=False)

@@ -23,7 +23,7 @@ from occamkit.jobs.select.options import SelectOptions
 from occamkit.jobs.select.picking import eligible, in_order
 from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.reading.losses.outcomes import Outcomes, TableInfo
-from occamkit.reading.losses.said import Said
+from occamkit.reading.losses.said import AnswerSource
 from occamkit.theory.cuts import cuts_for
 from occamkit.theory.rules import Profile
 
@@ -110,4 +110,4 @@ def cut_at(table: TableInfo, names: Sequence[str], thresholds: Floats) -> Outcom
     predictions = np.where(np.isnan(cuts), table.answers.predictions, table.answers.given >= cuts)
     answers = table.answers._replace(predictions=predictions, scores=None)
     losses = predictions != answers.labels[:, None]
-    return replace(table, losses=losses, answers=answers, said=Said.of(answers))
+    return replace(table, losses=losses, answers=answers, said=AnswerSource.of(answers))

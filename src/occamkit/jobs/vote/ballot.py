@@ -116,10 +116,10 @@ class Ballot:
             said = as_scores(values, self.probabilities)
         else:
             cells = [frame.series(j).cast(pl.String).fill_null("").rename("") for j in columns]
-            spread, words = distinct(pl.concat(cells))
+            word_of, words = distinct(pl.concat(cells))
             numbers = class_numbers(words, self.classes, self.reading)
             texts = dict(zip(numbers.tolist(), words.str.strip_chars(), strict=True)) | texts
-            said = numbers[spread].reshape(len(columns), -1).T
+            said = numbers[word_of].reshape(len(columns), -1).T
         chosen, chance = self.poll(said).decide(np.random.default_rng(self.seed))
         return [texts[number] for number in chosen.tolist()], chance
 

@@ -19,7 +19,7 @@ from occamkit.numerics.arrays import Floats, floats, reuse_memory
 from occamkit.theory.likelihood import log2_likelihood
 from occamkit.theory.noise import Noise
 from occamkit.theory.rules import LIKELIHOOD_RULES, RULES, Settings
-from occamkit.workers import Cluster, Jobs, spread
+from occamkit.workers import Cluster, Jobs, parallel_map
 
 VOTES = ("bayes", "gibbs", "safe")
 ALL_RULES = (*RULES, *VOTES)
@@ -71,7 +71,7 @@ def simulate(
     workers = jobs if worthwhile or isinstance(jobs, Cluster) else 1
     calls = ((setup, rows, size, (seed, rows, n)) for n, size in enumerate(sizes))
     batches: list[Measures] = []
-    for size, batch in zip(sizes, spread(run_batch, calls, workers), strict=True):
+    for size, batch in zip(sizes, parallel_map(run_batch, calls, workers), strict=True):
         batches.append(batch)
         if advance:
             advance(size)

@@ -31,7 +31,7 @@ class Patterns(NamedTuple):
         return float(np.minimum(self.chance, self.chance[::-1]).sum() / 2)
 
 
-class Model(NamedTuple):
+class NoiseModel(NamedTuple):
     """A classifier of some true ``error`` with a noise rate, and its KL divergence in bits."""
 
     divergence: float
@@ -49,7 +49,7 @@ def patterns_of(problem: Problem, classifiers: int) -> Patterns:
     return Patterns(wrong, problem.p_hard * hard + (1 - problem.p_hard) * easy)
 
 
-def closest_model(problem: Problem, classifiers: int, ceiling: float = 0.5) -> Model:
+def closest_model(problem: Problem, classifiers: int, ceiling: float = 0.5) -> NoiseModel:
     """The classifier and noise rate, up to ``ceiling``, that diverge least from the truth."""
     patterns = patterns_of(problem, classifiers)
     possible = patterns.chance > 0
@@ -63,5 +63,5 @@ def closest_model(problem: Problem, classifiers: int, ceiling: float = 0.5) -> M
         fit = optimize.minimize_scalar(
             divergence, args=(mistaken,), bounds=(1e-9, ceiling - 1e-9), options={"xatol": 1e-9}
         )
-        models.append(Model(float(fit.fun), float(chance @ mistaken), float(fit.x)))
+        models.append(NoiseModel(float(fit.fun), float(chance @ mistaken), float(fit.x)))
     return min(models)

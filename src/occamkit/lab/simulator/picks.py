@@ -17,14 +17,14 @@ from occamkit.theory.noise import Noise
 from occamkit.theory.rules import RULES, Settings, pick
 
 
-class Picks(NamedTuple):
+class TrialPicks(NamedTuple):
     """For each trial, whether a rule picked the good classifier, and its pick's mistakes."""
 
     good: Bools
     mistakes: Floats
 
 
-def picks_of(rule: str, trials: Trials, settings: Settings) -> Picks:
+def picks_of(rule: str, trials: Trials, settings: Settings) -> TrialPicks:
     score = RULES[rule]
     starts, blocks = trials.block_starts, trials.in_blocks(trials.first)
     earliest = blocks.min(axis=2)
@@ -38,7 +38,7 @@ def picks_of(rule: str, trials: Trials, settings: Settings) -> Picks:
     counts = trials.shortlist(best_case, to_beat + ties)
     profile = trials.profile(counts, np.take_along_axis(trials.first, counts, axis=1))
     chosen = pick(rule, profile, settings)
-    return Picks(chosen == 0, profile.mistakes[np.arange(len(chosen)), chosen])
+    return TrialPicks(chosen == 0, profile.mistakes[np.arange(len(chosen)), chosen])
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from occamkit.jobs.common.options import CertifyOptions
 from occamkit.jobs.common.prior import prior_of_names
 from occamkit.jobs.learn.family import Classifier, Family, member
 from occamkit.jobs.learn.prior import IndexPrior
-from occamkit.jobs.learn.search import Search
+from occamkit.jobs.learn.search import FamilySearch
 from occamkit.jobs.vote.ballot import tally
 from occamkit.jobs.vote.weights import History, weigh
 from occamkit.lab.chart import Chart
@@ -177,7 +177,7 @@ class _Trial:
         wrong, test = self.population.draw(rows, rng).wrong, self.population.test_rows(rng)
         errors, best = test.wrong.mean(axis=0), self.population.best
         profile = Profile(floats(wrong.sum(axis=0)), self.prior.bits, rows, self.population.classes)
-        search = Search(self.prior, rows, profile.classes, self.settings)
+        search = FamilySearch(self.prior, rows, profile.classes, self.settings)
         scores = {}
         for rule in self.rules:
             if rule in VOTES:

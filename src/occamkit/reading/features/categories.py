@@ -27,7 +27,7 @@ def shown(words: pl.Series) -> list[str]:
 
 def categories(
     name: str,
-    spread: Ints,
+    word_of: Ints,
     words: pl.Series,
     missing: Bools,
     exact: bool,
@@ -49,7 +49,7 @@ def categories(
         gaps=tuple(raw[n] for n in np.flatnonzero(missing).tolist() if raw[n].strip()),
     )
     column = Column(
-        name, "ordered" if order else "text", values[spread], reading.levels, reading, exact
+        name, "ordered" if order else "text", values[word_of], reading.levels, reading, exact
     )
     merged = [(first[keys[n]], texts[n]) for n in given if texts[n] != first[keys[n]]]
     return replace(column, notes=(*_merged(name, merged),))

@@ -20,7 +20,7 @@ _MOST_CLASSES = 100
 def class_labels(frame: Frame, index: int, options: ReadOptions) -> tuple[list[Label], Ints]:
     """The classes in order, and each row's place among them, which is -1 without a label."""
     where = f"{frame.source}: the label column {quoted(frame.names[index])}"
-    spread, words = distinct(frame.series(index).cast(pl.String).fill_null(""))
+    word_of, words = distinct(frame.series(index).cast(pl.String).fill_null(""))
     lexicon = Lexicon.of(words, options.decimal, options.exact_labels)
     lower = words.str.strip_chars().str.to_lowercase()
     spared = lower.is_in(["none", "-"] if "+" in lower else ["none"]).to_numpy()
@@ -32,7 +32,7 @@ def class_labels(frame: Frame, index: int, options: ReadOptions) -> tuple[list[L
     if count == 0:
         raise TableError(f"{where} is empty.")
     if lexicon.number[first].all() and count > (
-        10 if (values % 1).any() else max(20, len(spread) / 5)
+        10 if (values % 1).any() else max(20, len(word_of) / 5)
     ):
         raise TableError(
             f"{where} is continuous: it has {count:,} different numbers. A tree predicts classes, "
@@ -48,4 +48,4 @@ def class_labels(frame: Frame, index: int, options: ReadOptions) -> tuple[list[L
     order = sorted(range(count), key=lambda n: classes[n])
     number: Mapping[int, int] = {int(lexicon.key[first[n]]): at for at, n in enumerate(order)}
     codes = np.array([number.get(key, -1) for key in lexicon.key.tolist()])
-    return [classes[n] for n in order], np.where(known, codes, -1)[spread]
+    return [classes[n] for n in order], np.where(known, codes, -1)[word_of]

@@ -76,7 +76,7 @@ class _Cells:
             return "number", ColumnReading(decimal="."), None
         if self._plain_words is not None and not self._truth.any() and not self._missing.all():
             return "text", reading, None
-        counts, given = np.bincount(self._spread), ~self._missing
+        counts, given = np.bincount(self._word_of), ~self._missing
         numbers = (
             np.isfinite(self._numbers.by_point)
             | (self._lower.str.contains("^[-+]?inf$")).to_numpy()
@@ -109,7 +109,7 @@ class _Cells:
             declared = [level.lower() for level in order if level]
             missing &= ~self._lower.is_in(pl.Series(declared, dtype=pl.String).implode()).to_numpy()
             return categories(
-                self.name, self._spread, self._words, missing, self.options.exact_labels, order
+                self.name, self._word_of, self._words, missing, self.options.exact_labels, order
             )
         if reading.duration != (self.cells.dtype == pl.Duration):
             raise TableError(
@@ -128,7 +128,7 @@ class _Cells:
         odd = self._words.filter(~usual & ~self._missing).head(1).to_list()
         gaps = self._words.filter(self._missing & (self._lower != "").to_numpy())
         reading = replace(reading, formatted=next(iter(odd), None), gaps=tuple(gaps))
-        return Column(self.name, kind, values[self._spread], (), reading)
+        return Column(self.name, kind, values[self._word_of], (), reading)
 
     def strangers(self, column: Column, reading: ColumnReading) -> tuple[Note, ...]:
         """A warning that counts the cells whose category the fit never saw."""
@@ -243,13 +243,13 @@ class _Cells:
 
     def _check(self, bad: Bools, kind: str, advice: str) -> None:
         if bad.any():
-            self._refuse(int(bad[self._spread].argmax()), kind, advice)
+            self._refuse(int(bad[self._word_of].argmax()), kind, advice)
 
     def _refuse(self, row: int, kind: str, advice: str) -> NoReturn:
         raise TableError(
             f"{self.frame.place(row)}: column {quoted(self.name)} holds "
             f"{_NOUNS.get(kind, kind + 's')}, but this cell is "
-            f"{quoted(self._words[int(self._spread[row])])}. {advice}"
+            f"{quoted(self._words[int(self._word_of[row])])}. {advice}"
         )
 
     @cached_property
@@ -262,7 +262,7 @@ class _Cells:
         return distinct(plain(self.cells).cast(pl.String).fill_null(""))
 
     @property
-    def _spread(self) -> Ints:
+    def _word_of(self) -> Ints:
         return self._distinct[0]
 
     @property

@@ -20,7 +20,7 @@ from occamkit.reading.formats.csv_dialect import (
     with_literal_quotes,
 )
 from occamkit.reading.formats.csv_fast import SplitRows, split_rows
-from occamkit.reading.formats.header import Row, find_header, is_comment
+from occamkit.reading.formats.header import TopRow, find_header, is_comment
 from occamkit.reading.formats.source import MOST_CELL_BYTES, cell_too_long, check_line
 from occamkit.reading.grid import Grid, Piece, check_density, check_width, encode
 from occamkit.reading.names import as_written
@@ -58,7 +58,7 @@ def split_delimited(
     first = sample(source, head, delimiter, final, least)
     if first and re.match(r'"?sep=.\W*[\r\n]', head):
         del first[0]
-    at, header = find_header(source, [Row(row.line, row.cells) for row in first], least or None)
+    at, header = find_header(source, [TopRow(row.line, row.cells) for row in first], least or None)
     check_width(source, len(header))
     if first[at].next_line > first[at].line + 1:  # Read leniently, a stray quote swallows rows.
         start = first[at - 1].end if at else 0

@@ -73,9 +73,9 @@ def only_results(header: Sequence[str], options: ReadOptions) -> bool:
     """Whether nothing names or describes the rows, so that an empty one may be an example."""
     if options.id or options.label or not all(header):
         return False
-    folds = (names.folded(name) for name in header if not name[-2:].isdigit())
+    plain_names = (names.folded(name) for name in header if not name[-2:].isdigit())
     return not any(
-        names.is_role(f, names.IDS, names.LABELS) or meanings.is_description(f) for f in folds
+        names.is_role(f, names.IDS, names.LABELS) or meanings.is_description(f) for f in plain_names
     )
 
 

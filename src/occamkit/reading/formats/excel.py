@@ -11,7 +11,7 @@ from occamkit.errors import TableError, listed, quoted
 from occamkit.numerics.arrays import Ints
 from occamkit.reading import names
 from occamkit.reading.formats.excel_survey import Part, survey
-from occamkit.reading.formats.header import SAMPLE_ROWS, Row, find_header
+from occamkit.reading.formats.header import SAMPLE_ROWS, TopRow, find_header
 from occamkit.reading.formats.source import Source
 from occamkit.reading.grid import Grid, Piece, encode
 from occamkit.reading.options import ReadOptions
@@ -45,7 +45,7 @@ def read_spreadsheet(source: Source, options: ReadOptions, legacy: bool = False)
         table, words = _with_formulas(table, words, left, part)
         left = 0
     first = table[: (options.header_line or 0) + SAMPLE_ROWS]
-    rows = [Row(line, words.gather(row).to_list()) for line, row in enumerate(first, 1)]
+    rows = [TopRow(line, words.gather(row).to_list()) for line, row in enumerate(first, 1)]
     at, header = find_header(source.name, rows, options.header_line)
     table = table.copy()
     for (top, start), (bottom, end) in part.merged:

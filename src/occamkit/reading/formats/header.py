@@ -16,7 +16,7 @@ SAMPLE_ROWS = 60
 _DATUM = re.compile(r"[-+]?[\d.,]+%?|true|false|yes|no|pass|fail|[✓✗]", re.IGNORECASE)
 
 
-class Row(NamedTuple):
+class TopRow(NamedTuple):
     """One of a file's first rows, any of which may be its header."""
 
     line: int
@@ -27,7 +27,9 @@ def is_comment(cells: Sequence[str]) -> bool:
     return bool(cells) and cells[0].lstrip().startswith(("#", "//"))
 
 
-def find_header(source: str, rows: Sequence[Row], header_line: int | None) -> tuple[int, list[str]]:
+def find_header(
+    source: str, rows: Sequence[TopRow], header_line: int | None
+) -> tuple[int, list[str]]:
     """The header's place among the rows, and the names in it. Only titles are ever skipped."""
     filled = [[j for j, cell in enumerate(row.cells[:5000]) if cell.strip()] for row in rows]
     places = [n for n, row in enumerate(rows) if filled[n] and row.line >= (header_line or 0)]
@@ -37,7 +39,7 @@ def find_header(source: str, rows: Sequence[Row], header_line: int | None) -> tu
     length = Counter(len(rows[n].cells) for n in reversed(body)).most_common(1)[0][0]
     used = len({j for n in body if len(rows[n].cells) == length for j in filled[n]})
 
-    def is_title(n: int, following: Row) -> bool:
+    def is_title(n: int, following: TopRow) -> bool:
         cells, count = rows[n].cells, len(filled[n])
         if len(cells) >= length and count >= max(used - 1, min(used, 2)):  # It could be the header.
             return is_comment(cells) and _could_be_header(following) and not _names_a_role(rows[n])
@@ -58,12 +60,12 @@ def find_header(source: str, rows: Sequence[Row], header_line: int | None) -> tu
     return at, [names.cleaned(cell) for cell in cells]
 
 
-def _names_a_role(row: Row) -> bool:
+def _names_a_role(row: TopRow) -> bool:
     roles = (names.IDS[:3], names.LABELS[:1], names.CANDIDATES[:1])
     return any(names.is_role(cell, *roles) for cell in row.cells[:50])
 
 
-def _could_be_header(row: Row) -> bool:
+def _could_be_header(row: TopRow) -> bool:
     cells = [cell.strip() for cell in row.cells[:50] if cell.strip()]
     distinct = len(set(cells)) == len(cells)
     return _names_a_role(row) or (distinct and not any(_DATUM.fullmatch(cell) for cell in cells))

@@ -12,7 +12,7 @@ from occamkit.reading.layout.keys import together
 from occamkit.reading.lexicon import identities
 
 
-class Attempts(NamedTuple):
+class OrderedAttempts(NamedTuple):
     """The ``grid`` with its rows in the order of the attempts. The rest is as in a ``Sheet``."""
 
     grid: Grid
@@ -23,10 +23,10 @@ class Attempts(NamedTuple):
 
 def attempts_in(
     grid: Grid, keys: Sequence[int], counters: Sequence[int], seeds: Sequence[int]
-) -> Attempts:
+) -> OrderedAttempts:
     """Rows that agree in the ``keys`` are one candidate's attempts at one example."""
     if not counters:
-        return Attempts(grid)
+        return OrderedAttempts(grid)
     key = together(grid, keys)
     runs = _runs(key, identities(grid.cells(seeds[0]))) if seeds else None
     number = grid.cells(counters[0]).str.strip_chars().cast(pl.Float64, strict=False)
@@ -39,13 +39,13 @@ def attempts_in(
     planned = runs is not None and counters[0] in seeds and is_unique
     rows = pl.DataFrame({"key": key, "n": number})
     if number.has_nulls() or not is_unique:
-        return Attempts(grid, False, planned, runs)
+        return OrderedAttempts(grid, False, planned, runs)
     if rows.select((pl.col("n").diff().over("key") < 0).any()).item():
         grid = grid.reordered(np.argsort(number.to_numpy(), kind="stable"))
     # A few first attempts may be lost. Many may have been dropped for failing.
     lowest = rows.group_by("key").min()["n"].to_numpy()
     ordered = bool((lowest == lowest.min()).mean() >= 0.9)
-    return Attempts(grid, ordered, planned or _have_holes(rows), runs)
+    return OrderedAttempts(grid, ordered, planned or _have_holes(rows), runs)
 
 
 def _first_tries(run: pl.Series, number: pl.Series) -> Bools | None:

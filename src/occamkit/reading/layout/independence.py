@@ -36,27 +36,31 @@ def check_repeats_alike(grid: Grid, columns: Sequence[int], unit: Ints) -> None:
             )
 
 
-def may_show_repeats(fold: str) -> bool:
-    return fold in names.ATTEMPTS or meanings.is_question(fold) or meanings.is_key(fold)
+def may_show_repeats(plain_name: str) -> bool:
+    return (
+        plain_name in names.ATTEMPTS
+        or meanings.is_question(plain_name)
+        or meanings.is_key(plain_name)
+    )
 
 
-def shows_repeats(fold: str, has_ids: bool) -> bool:
+def shows_repeats(plain_name: str, has_ids: bool) -> bool:
     """Whether a column of this name settles the matter, if its values repeat."""
-    return fold in names.ATTEMPTS or (
-        meanings.is_key(fold) and not has_ids and not meanings.is_topic(fold)
+    return plain_name in names.ATTEMPTS or (
+        meanings.is_key(plain_name) and not has_ids and not meanings.is_topic(plain_name)
     )
 
 
 def hidden_repeats(grid: Grid, columns: Sequence[int], has_ids: bool) -> Iterator[Note]:
     """Where every row passes for an example of its own, a column that says otherwise."""
-    folds = {j: names.folded(grid.names[j]) for j in columns[:MOST_CONTEXT]}
+    plain_names = {j: names.folded(grid.names[j]) for j in columns[:MOST_CONTEXT]}
     repeating = [
         j
-        for j, fold in folds.items()
-        if may_show_repeats(fold) and 2 <= _cells(grid, j).n_unique() <= grid.rows / 2
+        for j, plain_name in plain_names.items()
+        if may_show_repeats(plain_name) and 2 <= _cells(grid, j).n_unique() <= grid.rows / 2
     ]
-    if any(shows_repeats(folds[j], has_ids) for j in repeating):
-        name = grid.names[min(repeating, key=lambda j: folds[j] in names.ATTEMPTS)]
+    if any(shows_repeats(plain_names[j], has_ids) for j in repeating):
+        name = grid.names[min(repeating, key=lambda j: plain_names[j] in names.ATTEMPTS)]
         yield Note(
             "clusters",
             f"The column {quoted(name)} repeats its values, so the rows may not be independent. "

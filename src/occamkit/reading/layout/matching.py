@@ -61,14 +61,16 @@ def _keys(sheet: Sheet) -> pl.DataFrame:
 def _hold_several(first: Sheet, sheet: Sheet) -> bool:
     """Whether both have the same columns, and those are not one candidate's."""
     header = [first.grid.names[j] for j in first.columns.tolist()]
-    folds = [names.folded(name) for name in header[:1000]]
+    plain_names = [names.folded(name) for name in header[:1000]]
     rest = [
-        fold for fold in folds if not (meanings.is_description(fold) or meanings.is_measure(fold))
+        plain_name
+        for plain_name in plain_names
+        if not (meanings.is_description(plain_name) or meanings.is_measure(plain_name))
     ]
     return (
         sorted(header) == sorted(sheet.grid.names[j] for j in sheet.columns.tolist())
         and len(rest) > 1
-        and not any(names.is_role(fold, names.VALUES) for fold in folds)
+        and not any(names.is_role(plain_name, names.VALUES) for plain_name in plain_names)
     )
 
 
@@ -97,16 +99,17 @@ def _check_descriptions(
             sheet.grid.words.gather(sheet.labels),
         )
     theirs = {
-        fold: j for j, fold in Header(sheet.grid, sheet.columns, options.ignore).folds.items()
+        plain_name: j
+        for j, plain_name in Header(sheet.grid, sheet.columns, options.ignore).plain_names.items()
     }
     # With ids, a file of one candidate may well show that candidate's own prompt.
     prompts = by_position or _hold_several(first, sheet)
-    for j, fold in Header(first.grid, first.columns, options.ignore).folds.items():
-        telling = meanings.is_question(fold, prompts) or (
-            by_position and meanings.is_category(fold)
+    for j, plain_name in Header(first.grid, first.columns, options.ignore).plain_names.items():
+        telling = meanings.is_question(plain_name, prompts) or (
+            by_position and meanings.is_category(plain_name)
         )
-        if telling and fold in theirs:
-            shared[first.grid.names[j]] = first.grid.cells(j), sheet.grid.cells(theirs[fold])
+        if telling and plain_name in theirs:
+            shared[first.grid.names[j]] = first.grid.cells(j), sheet.grid.cells(theirs[plain_name])
     for name, (ours, other) in shared.items():  # The labels come first.
         ours, other = ours.gather(pairs["row"]), other.gather(pairs["row_right"])
         words = Lexicon.of(pl.concat([ours, other]), options.decimal)

@@ -128,8 +128,8 @@ def shared_columns(sheets: Sequence[Sheet], options: ReadOptions) -> list[Shared
     """Apart from those that are named as results or as measurements."""
     first, *others = (_telling_columns(sheet, options) for sheet in sheets)
     found: list[SharedColumn] = []
-    for fold, j in list(first.items())[:_MOST_COLUMNS]:
-        ways = product([j], *(_counterparts(fold, other, first) for other in others))
+    for plain_name, j in list(first.items())[:_MOST_COLUMNS]:
+        ways = product([j], *(_counterparts(plain_name, other, first) for other in others))
         columns = (
             SharedColumn(
                 sheets[0].grid.names[j],
@@ -138,7 +138,7 @@ def shared_columns(sheets: Sequence[Sheet], options: ReadOptions) -> list[Shared
             )
             for own in islice(ways, _MOST_PARTS)
         )
-        same_name = all(fold in other for other in others)
+        same_name = all(plain_name in other for other in others)
         found += islice((each for each in columns if same_name or each.overlap >= _NEARLY_ALL), 1)
     return found
 
@@ -146,30 +146,34 @@ def shared_columns(sheets: Sequence[Sheet], options: ReadOptions) -> list[Shared
 def _telling_columns(sheet: Sheet, options: ReadOptions) -> dict[str, int]:
     header = sheet.grid.names
     chosen = set(names.places(options.candidates, header))
-    free = Header(sheet.grid, sheet.columns, options.ignore).folds
+    free = Header(sheet.grid, sheet.columns, options.ignore).plain_names
     return {
-        fold: j
-        for j, fold in ((j, names.in_words(header[j])) for j in free if j not in chosen)
-        if meanings.is_reference(fold)
-        or not (meanings.is_of_a_result(fold) or meanings.is_measure(fold))
+        plain_name: j
+        for j, plain_name in ((j, names.in_words(header[j])) for j in free if j not in chosen)
+        if meanings.is_reference(plain_name)
+        or not (meanings.is_of_a_result(plain_name) or meanings.is_measure(plain_name))
     }
 
 
-def _counterparts(fold: str, theirs: Mapping[str, int], ours: Mapping[str, int]) -> list[int]:
+def _counterparts(plain_name: str, theirs: Mapping[str, int], ours: Mapping[str, int]) -> list[int]:
     """One tool's ``question`` may be another's ``prompt``."""
-    if fold in theirs:
-        return [theirs[fold]]
+    if plain_name in theirs:
+        return [theirs[plain_name]]
     others = [j for other, j in theirs.items() if other not in ours and _is_naming(other)]
-    return others if _is_naming(fold) else []
+    return others if _is_naming(plain_name) else []
 
 
-def _is_naming(fold: str) -> bool:
-    return meanings.is_name(fold) or meanings.is_question(fold)
+def _is_naming(plain_name: str) -> bool:
+    return meanings.is_name(plain_name) or meanings.is_question(plain_name)
 
 
 def _describes(column: SharedColumn) -> bool:
-    fold = names.in_words(column.name)
-    return meanings.is_name(fold) or meanings.is_category(fold) or meanings.is_asked(fold)
+    plain_name = names.in_words(column.name)
+    return (
+        meanings.is_name(plain_name)
+        or meanings.is_category(plain_name)
+        or meanings.is_asked(plain_name)
+    )
 
 
 def _names_examples(column: SharedColumn) -> bool:

@@ -114,8 +114,8 @@ def partitions(files: Sequence[str]) -> list[dict[str, str]]:
         for file in files
     ]
     for each, file in zip(found, files, strict=True):
-        for fold in re.findall(r"(?i)(?<![a-z])fold[-_ ]?(\d+)", file)[-1:]:
-            each.setdefault("fold", fold)
+        for plain_name in re.findall(r"(?i)(?<![a-z])fold[-_ ]?(\d+)", file)[-1:]:
+            each.setdefault("fold", plain_name)
     keys = [key for key in found[0] if all(key in each for each in found)]
     # A folder above them all, such as lr=0.1, is only where the table lies.
     keys = [key for key in keys if len({each[key] for each in found}) > 1]

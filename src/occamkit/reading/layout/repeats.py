@@ -53,17 +53,17 @@ def _agreed(
 ) -> Ints:
     """For each example, a row that gives its value, on which all its rows that give one agree."""
     order = np.argsort(blank, kind="stable")
-    witness = order[np.unique(unit[order], return_index=True)[1]]
-    conflict = ~blank & (key != key[witness[unit]])
+    first_row = order[np.unique(unit[order], return_index=True)[1]]
+    conflict = ~blank & (key != key[first_row[unit]])
     if conflict.any():
         row = int(conflict.argmax())
-        other = int(witness[unit[row]])
+        other = int(first_row[unit[row]])
         raise TableError(
             f"{place(row)}: conflicting {what} for one id. Here it is {quoted(texts[row])}, but "
             f"at {place(other)} it is {quoted(texts[other])}. If those are different examples, "
             f"name better ids with {option('id')}, or give these to {option('ignore')}."
         )
-    return witness
+    return first_row
 
 
 class Collapsed(NamedTuple):

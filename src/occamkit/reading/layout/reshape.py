@@ -99,8 +99,8 @@ def transposed(grid: Grid, options: ReadOptions) -> tuple[Grid, Floats | None]:
 
     With the new grid comes the cost of each of its columns, if the old one has those.
     """
-    spread, words = distinct(pl.concat([grid.words, pl.Series(grid.names, dtype=pl.String)]))
-    table = grid.lookup(spread[: len(grid.words)], grid.all_columns)
+    word_of, words = distinct(pl.concat([grid.words, pl.Series(grid.names, dtype=pl.String)]))
+    table = grid.lookup(word_of[: len(grid.words)], grid.all_columns)
     filled = grid.count((grid.words.str.strip_chars() != "").to_numpy(), grid.all_columns) > 0
     first = int(filled.argmax())
     if not grid.names[first] and names.is_role(
@@ -117,9 +117,11 @@ def transposed(grid: Grid, options: ReadOptions) -> tuple[Grid, Floats | None]:
         for j in range(first + 1, len(filled))
         if (filled[j] or grid.names[j]) and j not in ignored
     ]
-    folds = {j: names.folded(grid.names[j]) for j in others}
+    plain_names = {j: names.folded(grid.names[j]) for j in others}
     about = {
-        j for j, fold in folds.items() if meanings.is_measure(fold) or fold in _ABOUT_CANDIDATES
+        j
+        for j, plain_name in plain_names.items()
+        if meanings.is_measure(plain_name) or plain_name in _ABOUT_CANDIDATES
     }
     kept = np.array([j for j in others if j not in about], np.intp)
     if about:
@@ -127,7 +129,7 @@ def transposed(grid: Grid, options: ReadOptions) -> tuple[Grid, Floats | None]:
             f"Not taken as examples: {listed([grid.names[j] for j in sorted(about)])}."
         )
     header = ["id", *(names.cleaned(name) for name in words.gather(table[:, first]))]
-    codes = np.column_stack([spread[len(grid.words) + kept], table[:, kept].T])
+    codes = np.column_stack([word_of[len(grid.words) + kept], table[:, kept].T])
 
     def locate(line: int, column: int | None) -> str:
         if not column:
@@ -155,7 +157,7 @@ def widened(sheet: Sheet, options: ReadOptions) -> Sheet:
         )
     ids = sheet.ids
     pair, _ = distinct(identities(grid.words.gather(ids)) + "\0" + spellings.gather(column))
-    others = Header(grid, sheet.columns[sheet.columns != by], options.ignore).folds
+    others = Header(grid, sheet.columns[sheet.columns != by], options.ignore).plain_names
     check_repeats_alike(grid, [j for j in others if j != value], pair)
     if not options.long and names.folded(grid.names[value]) in names.MARKS:
         sheet = replace(sheet, labels=None, label_name=None)  # Marks are no predictions of them.

@@ -18,7 +18,7 @@ from occamkit.reading.formats.detect import only_results
 from occamkit.reading.formats.excel import check_calculated
 from occamkit.reading.formats.header import reads_as_data
 from occamkit.reading.grid import Grid
-from occamkit.reading.layout.attempts import Attempts, attempts_in
+from occamkit.reading.layout.attempts import OrderedAttempts, attempts_in
 from occamkit.reading.layout.keys import together
 from occamkit.reading.layout.repeats import number_ids
 from occamkit.reading.layout.totals import without_totals
@@ -127,7 +127,7 @@ class Header:
         self.free = dict.fromkeys(columns.tolist())
         ignored = set(names.places(ignore, grid.names))
         # No role has a numbered name, which spares folding those of a very wide table.
-        self.folds = {
+        self.plain_names = {
             j: names.folded(grid.names[j])
             for j in self.free
             if j not in ignored and not grid.names[j][-1:].isdigit()
@@ -136,7 +136,11 @@ class Header:
     def like(self, role: Sequence[set[str]]) -> list[int]:
         """The free columns in the first tier of a role that has any."""
         tiers = (
-            [j for j, fold in self.folds.items() if fold in tier and j in self.free]
+            [
+                j
+                for j, plain_name in self.plain_names.items()
+                if plain_name in tier and j in self.free
+            ]
             for tier in role
         )
         return next(filter(None, tiers), [])
@@ -205,7 +209,7 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
         ):
             keys.append(part)
             header.free.pop(part)
-    attempts = Attempts(grid)
+    attempts = OrderedAttempts(grid)
     if keys:
         counters, seeds = header.like([names.ATTEMPTS, names.SEEDS]), [names.TRAINING_SEEDS]
         attempts = attempts_in(grid, [*keys, *whose], counters, header.like(seeds))

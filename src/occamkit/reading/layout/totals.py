@@ -59,15 +59,15 @@ def _has_caption(
     last: bool,
 ) -> bool:
     for j in (next((j for j, text in enumerate(texts) if text), 0), id, label):
-        fold = "" if j is None else names.folded(texts[j])
-        if j is None or words.isdisjoint(fold.split("_")) or fold.count("_") > 2:
+        plain_name = "" if j is None else names.folded(texts[j])
+        if j is None or words.isdisjoint(plain_name.split("_")) or plain_name.count("_") > 2:
             continue
         # A word that the column holds elsewhere too is a class, or a mark.
         if (grid.cells(j).str.strip_chars() == texts[j]).sum() > 1:
             continue
-        plain = last and fold in names.TOTALS  # An id like mean_17 could be an example's.
+        plain = last and plain_name in names.TOTALS  # An id like mean_17 could be an example's.
         if (plain and j == id) or (
-            not any(map(str.isdigit, fold))
+            not any(map(str.isdigit, plain_name))
             and _are_figures(texts, columns[columns != j], not plain)
         ):
             return True

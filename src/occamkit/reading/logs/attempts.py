@@ -7,7 +7,7 @@ from typing import NamedTuple
 from occamkit.notes import Note
 
 
-class Attempt(NamedTuple):
+class LoggedAttempt(NamedTuple):
     """One candidate's mark on one example: 1 is right, 0 is wrong, and None is no result.
 
     ``place`` names the file and the line or sample, for messages.
@@ -35,7 +35,7 @@ class Log:
 
     what: str
     candidates: Sequence[str]
-    attempts: Sequence[Attempt]
+    attempts: Sequence[LoggedAttempt]
     notes: Sequence[Note] = ()
     about: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     group: str | None = None

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from occamkit.errors import TableError, counted
 from occamkit.notes import Mend, Note
-from occamkit.reading.logs.attempts import Attempt, Log
+from occamkit.reading.logs.attempts import Log, LoggedAttempt
 
 # Examples that a log counts but lacks cost memory without costing bytes in the file.
 MOST_MISSING = 10**6
 
 
-class Limit(NamedTuple):
+class PartialRun(NamedTuple):
     """The part that was ``run`` of a ``whole``, and the tool's ``way`` to draw one at random."""
 
     run: int
@@ -31,7 +31,7 @@ class Extent(NamedTuple):
     candidate: str
     holds: int
     lacks: int = 0
-    limit: Limit | None = None
+    limit: PartialRun | None = None
 
 
 def check_missing(name: str, missing: int) -> None:
@@ -52,7 +52,7 @@ def covered(log: Log, extents: Sequence[Extent]) -> Log:
             # Where another run holds these examples, they are rows already.
             unnamed = range(examples, extent.holds + extent.lacks)
             attempts += [
-                Attempt(f"(lost {n})", extent.candidate, None, extent.name) for n in unnamed
+                LoggedAttempt(f"(lost {n})", extent.candidate, None, extent.name) for n in unnamed
             ]
             notes.append(incomplete(extent.name, extent.holds, extent.lacks, "example"))
     rows = len({attempt.id for attempt in attempts})
@@ -73,7 +73,7 @@ def incomplete(name: str, holds: int, lacks: int, noun: str) -> Note:
     )
 
 
-def _limited(name: str, limit: Limit) -> Note:
+def _limited(name: str, limit: PartialRun) -> Note:
     whole = "its examples" if limit.whole is None else counted(limit.whole, "example")
     return Note(
         "log-limited",

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from occamkit.errors import counted, quoted
 from occamkit.notes import Mend, Note
 from occamkit.reading.formats.source import Source
-from occamkit.reading.logs.attempts import Attempt, Log
+from occamkit.reading.logs.attempts import Log, LoggedAttempt
 from occamkit.reading.logs.choices import choose, describe, name_apart, refuse_flag
 from occamkit.reading.logs.coverage import covered
 from occamkit.reading.logs.inspect_epochs import check_reducers_alike, read_epochs
-from occamkit.reading.logs.inspect_files import Run, read_run
+from occamkit.reading.logs.inspect_files import InspectRun, read_run
 from occamkit.reading.logs.inspect_results import check_score, extent
 from occamkit.reading.logs.inspect_runs import current, reruns, sharded
 from occamkit.reading.logs.records import Examples
@@ -26,14 +26,14 @@ def read_inspect(sources: Sequence[Source], wanted: Wanted) -> Log:
     return together(logs, "Inspect", sources)
 
 
-def _read_task(task: str, given: Sequence[Run], metric: str | None) -> Log:
+def _read_task(task: str, given: Sequence[InspectRun], metric: str | None) -> Log:
     runs, folded = current(given)
     found = (name for run in runs for sample in run.samples for name in sample.values)
     metric = choose("metric", metric, found, describe([run.source for run in runs]))
 
     whole = sharded(runs)
     names = name_apart([(first.text("model"), first.text("created", "")) for first, *_ in whole])
-    attempts: list[Attempt] = []
+    attempts: list[LoggedAttempt] = []
     notes: list[Note] = [*folded, *check_reducers_alike(runs)]
     if_skipped: list[Note] = []
     extents = []

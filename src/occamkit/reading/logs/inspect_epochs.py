@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from occamkit.errors import TableError, quoted
 from occamkit.notes import Mend, Note
-from occamkit.reading.logs.attempts import Attempt
+from occamkit.reading.logs.attempts import LoggedAttempt
 from occamkit.reading.logs.coverage import check_missing, incomplete
-from occamkit.reading.logs.inspect_files import Run, Sample, score_mark
+from occamkit.reading.logs.inspect_files import InspectRun, InspectSample, score_mark
 from occamkit.reading.logs.records import field
 from occamkit.reading.logs.reducers import name_says_all, reducer_named
 from occamkit.reading.logs.reported import judge_failed
@@ -15,11 +15,13 @@ from occamkit.spelling import option
 MEAN = "mean"
 
 
-def read_epochs(run: Run, candidate: str, metric: str) -> tuple[list[Attempt], list[Note]]:
+def read_epochs(
+    run: InspectRun, candidate: str, metric: str
+) -> tuple[list[LoggedAttempt], list[Note]]:
     """Every attempt that was planned, so that stopping early cannot hide the hard samples."""
     name, reducer = run.source.name, reducer_of(run)
     reduces = reducer != MEAN and can_reduce(run, reducer)
-    attempts: list[Attempt] = []
+    attempts: list[LoggedAttempt] = []
     lacks = 0
     for id, epochs in planned(run).items():
         made = [_attempt(id, candidate, sample, metric, name) for sample in epochs]
@@ -48,7 +50,7 @@ def read_epochs(run: Run, candidate: str, metric: str) -> tuple[list[Attempt], l
     return attempts, notes
 
 
-def check_reducers_alike(runs: Sequence[Run]) -> list[Note]:
+def check_reducers_alike(runs: Sequence[InspectRun]) -> list[Note]:
     """The best of three epochs would beat the mean of three, even for the same model."""
     by_reducer = {reducer_of(run) if run.epochs() > 1 else MEAN: run for run in runs}
     if len(by_reducer) < 2:
@@ -62,16 +64,18 @@ def check_reducers_alike(runs: Sequence[Run]) -> list[Note]:
     return [Note("log-reducer", message, serious=True)]
 
 
-def _attempt(id: str, candidate: str, sample: Sample | None, metric: str, name: str) -> Attempt:
+def _attempt(
+    id: str, candidate: str, sample: InspectSample | None, metric: str, name: str
+) -> LoggedAttempt:
     if sample is None:
-        return Attempt(id, candidate, None, name)
+        return LoggedAttempt(id, candidate, None, name)
     mark = None if sample.invalidated else sample.judged_mark(metric)
-    return Attempt(id, candidate, mark, sample.place)
+    return LoggedAttempt(id, candidate, mark, sample.place)
 
 
-def planned(run: Run) -> dict[str, list[Sample | None]]:
+def planned(run: InspectRun) -> dict[str, list[InspectSample | None]]:
     """The epochs of each sample id, in order. None stands for one that the log lacks."""
-    made: dict[tuple[str, int], Sample] = {}
+    made: dict[tuple[str, int], InspectSample] = {}
     for sample in run.samples:
         if sample.epoch < 1 or made.setdefault(sample.key, sample) is not sample:
             raise TableError(f"{sample.place}: this epoch appears twice, or is below 1.")
@@ -80,13 +84,13 @@ def planned(run: Run) -> dict[str, list[Sample | None]]:
     return {id: [made.get((id, epoch)) for epoch in range(1, epochs + 1)] for id in ids}
 
 
-def reducer_of(run: Run) -> str:
+def reducer_of(run: InspectRun) -> str:
     """The mean if the task has it among its reducers, and else the first."""
     names = field(run.part("config"), "epochs_reducer", list, run.source.name, [])
     return MEAN if not names or MEAN in names else str(names[0])
 
 
-def can_reduce(run: Run, reducer: str) -> bool:
+def can_reduce(run: InspectRun, reducer: str) -> bool:
     """Whether we know a reducer, or the log holds single scores from it. ``collect`` has lists."""
     if reducer_named(reducer):
         return True
@@ -94,7 +98,7 @@ def can_reduce(run: Run, reducer: str) -> bool:
     return bool(logged) and not any(isinstance(value, list) for value in logged)
 
 
-def reduced(run: Run, id: str, marks: Sequence[float], metric: str) -> float | None:
+def reduced(run: InspectRun, id: str, marks: Sequence[float], metric: str) -> float | None:
     """One mark for the epochs of a sample: ours, or Inspect's where ours could be another."""
     reducer = reducer_of(run)
     reduce, logged = reducer_named(reducer), run.reductions.get(reducer, {})

@@ -26,7 +26,7 @@ _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _REDUCTIONS = "reductions.json"
 
 
-class Sample(NamedTuple):
+class InspectSample(NamedTuple):
     """One epoch of one example. ``content`` is a digest of what was asked.
 
     ``values`` are its scores as Inspect counts them, and ``unjudged`` names those among them
@@ -55,7 +55,7 @@ class Sample(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Run:
+class InspectRun:
     """One model on one task.
 
     ``reductions`` holds Inspect's own score for each sample id, by reducer. ``replaced`` are the
@@ -64,9 +64,9 @@ class Run:
 
     source: Source
     header: Record
-    samples: Sequence[Sample]
+    samples: Sequence[InspectSample]
     reductions: Mapping[str, Mapping[str, Record]]
-    replaced: Sequence[Sample] = ()
+    replaced: Sequence[InspectSample] = ()
 
     def spec(self) -> Record:
         return field(self.header, "eval", dict, self.source.name)
@@ -93,21 +93,21 @@ class Run:
         return list(dict.fromkeys([*map(str, planned), *(sample.id for sample in self.samples)]))
 
 
-def read_run(source: Source) -> Run:
+def read_run(source: Source) -> InspectRun:
     return _read_archive(source) if source.head().startswith(b"PK") else _read_json(source)
 
 
-def _read_json(source: Source) -> Run:
+def _read_json(source: Source) -> InspectRun:
     header = read_document(source)
     samples = []
     for number, value in enumerate(field(header, "samples", list, source.name, []), 1):
         place = f"{source.name}, entry {number} of 'samples'"
         samples.append(_sample(record(value, place), place, source.name))
     kept = {key: header.get(key) for key in ["status", "eval", "plan", "results"]}
-    return Run(source, kept, samples, _reductions(header, source.name))
+    return InspectRun(source, kept, samples, _reductions(header, source.name))
 
 
-def _read_archive(source: Source) -> Run:
+def _read_archive(source: Source) -> InspectRun:
     with source.path.open("rb") as file:
         archive = Archive(file, source.name)
         # A sample that was run again is appended under its old name, and Inspect reads the last.
@@ -126,7 +126,7 @@ def _read_archive(source: Source) -> Run:
                     replaced.append(sample)
         reduced = archive.parse(latest[_REDUCTIONS]) if _REDUCTIONS in latest else []
         reductions = _reductions({"reductions": reduced}, source.name)
-        return Run(source, archive.read(header), samples, reductions, replaced)
+        return InspectRun(source, archive.read(header), samples, reductions, replaced)
 
 
 def _reductions(log: Record, name: str) -> dict[str, dict[str, Record]]:
@@ -139,7 +139,7 @@ def _reductions(log: Record, name: str) -> dict[str, dict[str, Record]]:
     return found
 
 
-def _sample(sample: Record, place: str, name: str) -> Sample:
+def _sample(sample: Record, place: str, name: str) -> InspectSample:
     id = sample["id"] if isinstance(sample.get("id"), str) else field(sample, "id", int, place)
     epoch = field(sample, "epoch", int, place)
     place = f"{name}, sample {quoted(id)}, epoch {epoch}"
@@ -158,7 +158,7 @@ def _sample(sample: Record, place: str, name: str) -> Sample:
         question = [[message.get("role"), message.get("content")] for message in messages]
     question = _resolved(question, field(sample, "attachments", dict, place, {}))
     content = digest([question, sample.get("choices"), sample.get("target")])
-    return Sample(
+    return InspectSample(
         id=str(id),
         epoch=epoch,
         content=content,

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from occamkit.errors import quoted
 from occamkit.notes import Note
-from occamkit.reading.logs.coverage import Extent, Limit
+from occamkit.reading.logs.coverage import Extent, PartialRun
 from occamkit.reading.logs.inspect_epochs import MEAN, can_reduce, planned, reduced, reducer_of
-from occamkit.reading.logs.inspect_files import Run
+from occamkit.reading.logs.inspect_files import InspectRun
 from occamkit.reading.logs.records import Record, as_number, field, record, records
 from occamkit.reading.logs.reported import agrees, differs, mean, weighted
 from occamkit.spelling import option
@@ -26,7 +26,7 @@ class _Figure(NamedTuple):
     balanced_by: str | None = None
 
 
-def extent(shards: Sequence[Run], candidate: str) -> Extent:
+def extent(shards: Sequence[InspectRun], candidate: str) -> Extent:
     first = shards[0]
     holds = sum(len(run.ids()) for run in shards)
     lacks = sum(max(_counted(run) - len(run.ids()), 0) for run in shards)
@@ -35,11 +35,11 @@ def extent(shards: Sequence[Run], candidate: str) -> Extent:
     if isinstance(whole, int) and holds <= whole:
         lacks = min(lacks, whole - holds)  # What one shard lacks, another may hold.
         if holds + lacks < whole and not all(map(_is_random, shards)):
-            limit = Limit(holds + lacks, whole, "draw some with --sample-shuffle and --limit")
+            limit = PartialRun(holds + lacks, whole, "draw some with --sample-shuffle and --limit")
     return Extent(first.source.name, candidate, holds, lacks, limit)
 
 
-def _counted(run: Run) -> int:
+def _counted(run: InspectRun) -> int:
     """How many sample ids a run was to have. An old log, or an unfinished merge, omits some."""
     name, dataset, config = run.source.name, run.part("dataset"), run.part("config")
     counts = [
@@ -51,7 +51,7 @@ def _counted(run: Run) -> int:
     return max(counts)
 
 
-def _is_random(run: Run) -> bool:
+def _is_random(run: InspectRun) -> bool:
     """Only a limit on a shuffled dataset draws at random. Samples picked by id may be any."""
     config = run.part("config")
     shuffle = config.get("sample_shuffle")  # 0 is a seed.
@@ -59,7 +59,7 @@ def _is_random(run: Run) -> bool:
     return bool(shuffled and config.get("limit") and config.get("sample_id") is None)
 
 
-def check_score(run: Run, metric: str, skipping: bool = False) -> Iterator[Note]:
+def check_score(run: InspectRun, metric: str, skipping: bool = False) -> Iterator[Note]:
     """The header's score exposes edited samples, and metrics that are no mean of our marks.
 
     With ``skipping``, the samples that the log lacks may not explain a difference.
@@ -95,7 +95,7 @@ def check_score(run: Run, metric: str, skipping: bool = False) -> Iterator[Note]
     )
 
 
-def _as_inspect_counts(run: Run, metric: str, reducer: str) -> tuple[dict[str, float], int]:
+def _as_inspect_counts(run: InspectRun, metric: str, reducer: str) -> tuple[dict[str, float], int]:
     """The mark that Inspect's metrics get for each sample in the log, and how many we cannot tell.
 
     Inspect passes over what is unscored, but counts invalidated samples and failed judges.
@@ -118,7 +118,7 @@ def _as_inspect_counts(run: Run, metric: str, reducer: str) -> tuple[dict[str, f
     return by_id, unknown
 
 
-def _group_means(run: Run, by_id: dict[str, float], key: str) -> list[float]:
+def _group_means(run: InspectRun, by_id: dict[str, float], key: str) -> list[float]:
     group_of = {sample.id: sample.about.get(key) for sample in run.samples}
     groups: dict[str | None, list[float]] = {}
     for id, mark in by_id.items():
@@ -126,7 +126,7 @@ def _group_means(run: Run, by_id: dict[str, float], key: str) -> list[float]:
     return [mean(marks) for marks in groups.values()]
 
 
-def _figures(run: Run, metric: str, reducer: str) -> Iterator[_Figure]:
+def _figures(run: InspectRun, metric: str, reducer: str) -> Iterator[_Figure]:
     """What the header reports about the level of one metric, over all the samples."""
     place = run.source.name
     for score in records(run.results(), "scores", place):

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from occamkit.errors import counted, quoted
 from occamkit.notes import Mend, Note
-from occamkit.reading.logs.inspect_files import Run
+from occamkit.reading.logs.inspect_files import InspectRun
 from occamkit.reading.logs.records import digest, records
 
 # The arguments of a task that only say which of its samples to run.
 _SHARDING = re.compile("shard|chunk|part|slice|range|start|stop|end$|offset|limit|index|idx|rank")
 
 
-def current(runs: Sequence[Run]) -> tuple[list[Run], list[Note]]:
+def current(runs: Sequence[InspectRun]) -> tuple[list[InspectRun], list[Note]]:
     """The logs that no other has taken over, either as its retry or by merging shards."""
     kept = dict(enumerate(runs))
     notes: list[Note] = []
@@ -33,7 +33,7 @@ def current(runs: Sequence[Run]) -> tuple[list[Run], list[Note]]:
     return list(kept.values()), notes
 
 
-def _is_retry(later: Run, earlier: Run) -> bool:
+def _is_retry(later: InspectRun, earlier: InspectRun) -> bool:
     """A retry keeps the ``task_id`` of a run that failed, or that has invalidated samples."""
     if not earlier.text("task_id", "") or later.text("created", "") <= earlier.text("created", ""):
         return False
@@ -43,7 +43,7 @@ def _is_retry(later: Run, earlier: Run) -> bool:
     return unfinished and set(earlier.ids()) <= set(later.ids())
 
 
-def _is_shard(run: Run, merged: Run) -> bool:
+def _is_shard(run: InspectRun, merged: InspectRun) -> bool:
     """A shard is known by its folder or its name, and after a move by its very samples."""
     if run.part("shards") or run.text("model") != merged.text("model"):
         return False
@@ -58,7 +58,7 @@ def _is_shard(run: Run, merged: Run) -> bool:
     return is_part and any(sample.uuid in uuids for sample in run.samples)
 
 
-def _taking_over(heir: Run, other: Run) -> Run:
+def _taking_over(heir: InspectRun, other: InspectRun) -> InspectRun:
     """``heir``, which also remembers those samples of ``other`` that it did not copy."""
     keys = {sample.key for sample in heir.samples}
     copied = {sample.uuid for sample in heir.samples if sample.uuid}
@@ -66,7 +66,7 @@ def _taking_over(heir: Run, other: Run) -> Run:
     return replace(heir, replaced=[*heir.replaced, *other.replaced, *dropped])
 
 
-def _merge_note(merged: Run, shards: Sequence[Run]) -> Note:
+def _merge_note(merged: InspectRun, shards: Sequence[InspectRun]) -> Note:
     name = merged.source.name
     scored = {sample.key for sample in merged.samples if sample.values}
     newer = {s.key for shard in shards for s in shard.samples if s.values} - scored
@@ -80,9 +80,9 @@ def _merge_note(merged: Run, shards: Sequence[Run]) -> Note:
     return Mend("log-shards", f"{name} and {counted(len(shards), 'shard')} of it are one run.")
 
 
-def sharded(runs: Sequence[Run]) -> list[list[Run]]:
+def sharded(runs: Sequence[InspectRun]) -> list[list[InspectRun]]:
     """Each candidate's logs: those of one model and setting that share no sample."""
-    found: list[tuple[str, set[str], list[Run]]] = []
+    found: list[tuple[str, set[str], list[InspectRun]]] = []
     for run in runs:
         keys = "model", "model_args", "model_generate_config", "solver", "solver_args"
         given = {k: v for k, v in run.part("task_args").items() if not _SHARDING.search(k.lower())}
@@ -98,7 +98,7 @@ def sharded(runs: Sequence[Run]) -> list[list[Run]]:
     return [shards for _, _, shards in found]
 
 
-def reruns(run: Run, metric: str) -> Iterator[Note]:
+def reruns(run: InspectRun, metric: str) -> Iterator[Note]:
     """A second try is harmless if the first had no score, or the same one."""
     latest = {sample.key: sample.judged_mark(metric) for sample in run.samples}
     changed = {

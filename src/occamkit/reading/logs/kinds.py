@@ -13,7 +13,7 @@ from occamkit.reading.logs.archive import first_member
 from occamkit.reading.logs.lm_eval_files import SAMPLES_NAME
 
 
-class Kind(Enum):
+class FileKind(Enum):
     """What a file among evaluation logs can be."""
 
     LM_EVAL = auto()
@@ -44,13 +44,15 @@ _HARMLESS = {".md", ".rst", ".yaml", ".yml", ".toml", ".py", ".js", ".sh", ".png
 _DATA = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".eval", ".zip"}
 
 
-def kind_of(source: Source) -> Kind:
+def kind_of(source: Source) -> FileKind:
     name = Path(source.name).name.removesuffix(".gz")
     suffix = Path(name).suffix.lower()
     member = first_member(source.head())
     if member is not None:
         return (
-            Kind.INSPECT if suffix == ".eval" or member.startswith(_INSPECT_MEMBERS) else Kind.DATA
+            FileKind.INSPECT
+            if suffix == ".eval" or member.startswith(_INSPECT_MEMBERS)
+            else FileKind.DATA
         )
     head = source.head_text
     if _PROMPTFOO_CSV.search(head):
@@ -61,24 +63,24 @@ def kind_of(source: Source) -> Kind:
     if head.startswith("{") and (kind := _json_kind(source, head)):
         return kind
     if name in _INDEXES and head.startswith("{"):
-        return Kind.HARMLESS
+        return FileKind.HARMLESS
     if suffix in _HARMLESS or Path(name).stem.upper() in ("README", "LICENSE"):
-        return Kind.HARMLESS
+        return FileKind.HARMLESS
     # Standard input has no suffix, and is there only because the user asked for it.
     if suffix in _DATA or source.name != str(source.path) or head.startswith("{"):
-        return Kind.DATA
-    return Kind.UNKNOWN
+        return FileKind.DATA
+    return FileKind.UNKNOWN
 
 
-def _json_kind(source: Source, head: str) -> Kind | None:
+def _json_kind(source: Source, head: str) -> FileKind | None:
     packed = "".join(head.split())
     if _INSPECT.match(packed):
-        return Kind.INSPECT
+        return FileKind.INSPECT
     if _PROMPTFOO.match(packed):
-        return Kind.PROMPTFOO
+        return FileKind.PROMPTFOO
     # The harness indents its results, so they cannot be the first row of a JSON Lines table.
     if head[1:2] in ("\n", "\r"):
-        return Kind.LM_EVAL_RESULTS if _LM_EVAL_RESULTS.match(packed) else None
+        return FileKind.LM_EVAL_RESULTS if _LM_EVAL_RESULTS.match(packed) else None
     try:
         # The keys that tell come after a document and a prompt, which may outrun the head.
         if "\n" in head:
@@ -87,10 +89,10 @@ def _json_kind(source: Source, head: str) -> Kind | None:
             keys = _first_keys(source.name, replace(source, progress=None).text())
     except TableError:
         # Whichever reader gets the file reports the broken line.
-        return Kind.LM_EVAL if SAMPLES_NAME.fullmatch(source.path.name) else None
+        return FileKind.LM_EVAL if SAMPLES_NAME.fullmatch(source.path.name) else None
     if keys >= _LM_EVAL_KEYS:
-        return Kind.LM_EVAL
-    return Kind.PROMPTFOO_LINES if keys >= _PROMPTFOO_KEYS else None
+        return FileKind.LM_EVAL
+    return FileKind.PROMPTFOO_LINES if keys >= _PROMPTFOO_KEYS else None
 
 
 def _first_keys(name: str, blocks: Iterator[str]) -> set[str]:

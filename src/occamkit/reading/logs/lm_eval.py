@@ -8,10 +8,10 @@ from occamkit.errors import TableError, counted, quoted
 from occamkit.notes import Note
 from occamkit.reading.formats.source import Source
 from occamkit.reading.logs import lm_eval_results as reported
-from occamkit.reading.logs.attempts import Attempt, Log
+from occamkit.reading.logs.attempts import Log, LoggedAttempt
 from occamkit.reading.logs.choices import choose, describe, name_apart, refuse_flag
 from occamkit.reading.logs.coverage import covered
-from occamkit.reading.logs.lm_eval_files import Results, Run, read_results, read_rows, run_of
+from occamkit.reading.logs.lm_eval_files import LmEvalRun, Results, read_results, read_rows, run_of
 from occamkit.reading.logs.records import Examples, as_mark, field
 from occamkit.reading.logs.tasks import Wanted, together
 from occamkit.spelling import option
@@ -61,7 +61,10 @@ def read_lm_eval(sources: Sequence[Source], summaries: Sequence[Source], wanted:
 
 
 def _read_task(
-    task: str, runs: Sequence[Run], results: Mapping[tuple[Path, str], Results], wanted: Wanted
+    task: str,
+    runs: Sequence[LmEvalRun],
+    results: Mapping[tuple[Path, str], Results],
+    wanted: Wanted,
 ) -> Log:
     where = describe([run.source for run in runs])
 
@@ -84,7 +87,7 @@ def _read_task(
         [(run.model(), run.time) for run in runs]
         + [(r.model() or r.name, r.time) for r in unlogged]
     )
-    attempts: list[Attempt] = []
+    attempts: list[LoggedAttempt] = []
     notes: list[Note] = []
     if_skipped: list[Note] = []
     extents, scores = [], []
@@ -95,7 +98,9 @@ def _read_task(
         for row in rows:
             examples.check(row.id, row.content, row.place)
         marks = [as_mark(row.values.get(metric), metric, row.place) for row in rows]
-        attempts += [Attempt(r.id, name, m, r.place) for r, m in zip(rows, marks, strict=True)]
+        attempts += [
+            LoggedAttempt(r.id, name, m, r.place) for r, m in zip(rows, marks, strict=True)
+        ]
         notes += reported.check_score(run, marks, key)
         if_skipped += reported.check_score(run, marks, key, skipping=True)
         extents.append(reported.extent(run, name, rows))
@@ -112,7 +117,7 @@ def _read_task(
     return covered(log, extents)
 
 
-def _check_direction(run: Run, metric: str, confirmed: bool) -> None:
+def _check_direction(run: LmEvalRun, metric: str, confirmed: bool) -> None:
     higher = run.results.of("higher_is_better", run.task).get(metric)
     if higher is False or (higher is not True and metric in _LOSSES):
         raise TableError(

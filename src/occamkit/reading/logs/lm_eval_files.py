@@ -33,7 +33,7 @@ _NOT_METRICS = {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps
 _NOT_METRICS |= {"doc_hash", "prompt_hash", "target_hash"}
 
 
-class Row(NamedTuple):
+class LmEvalRow(NamedTuple):
     """One document under one filter. ``content`` is a digest of what was asked."""
 
     id: str
@@ -64,7 +64,7 @@ class Results:
 
 
 @dataclass(frozen=True)
-class Run:
+class LmEvalRun:
     """One model on one task. ``task`` is empty if the file has lost its name."""
 
     source: Source
@@ -96,15 +96,15 @@ def read_results(
     return {key: Results(file.name, key[1], read_document(file)) for key, file in files.items()}
 
 
-def run_of(source: Source, results: Mapping[tuple[Path, str], Results]) -> Run:
+def run_of(source: Source, results: Mapping[tuple[Path, str], Results]) -> LmEvalRun:
     absent = Results(source.name, "", {})
     if not (match := SAMPLES_NAME.fullmatch(source.path.name)):
-        return Run(source, "", source.name, absent)
+        return LmEvalRun(source, "", source.name, absent)
     key = source.path.parent.resolve(), match["time"]
-    return Run(source, match["task"], match["time"], results.get(key, absent))
+    return LmEvalRun(source, match["task"], match["time"], results.get(key, absent))
 
 
-def _filters(run: Run) -> list[str]:
+def _filters(run: LmEvalRun) -> list[str]:
     """The task's filters in the order in which they are logged, as far as its results tell."""
     given = run.results.of("configs", run.task).get("filter_list")
     if isinstance(given, list) and all(isinstance(each, dict) for each in given):
@@ -113,10 +113,10 @@ def _filters(run: Run) -> list[str]:
     return list(dict.fromkeys(key.partition(",")[2] for key in keys if "," in key))
 
 
-def read_rows(run: Run) -> list[Row]:
+def read_rows(run: LmEvalRun) -> list[LmEvalRow]:
     """Up to version 0.4.6 no line names its filter: a document recurs once for each, in order."""
     name, filters, unnamed = run.source.name, _filters(run) or ["none"], Counter[str]()
-    rows: dict[tuple[str, str], Row] = {}
+    rows: dict[tuple[str, str], LmEvalRow] = {}
     for line, value in json_lines(run.source.text(), name):
         place = f"{name}, line {line}"
         sample = record(value, place)
@@ -126,7 +126,7 @@ def read_rows(run: Run) -> list[Row]:
         id = str(field(sample, "doc_id", int, place))
         turn = filters[min(unnamed[id], len(filters) - 1)]
         unnamed[id] += 1
-        row = Row(
+        row = LmEvalRow(
             id=id,
             filter=field(sample, "filter", str, place, turn),
             content=digest(

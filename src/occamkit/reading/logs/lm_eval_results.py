@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from occamkit.errors import listed, quoted
 from occamkit.notes import Mend, Note
-from occamkit.reading.logs.coverage import Extent, Limit
-from occamkit.reading.logs.lm_eval_files import Results, Row, Run
+from occamkit.reading.logs.coverage import Extent, PartialRun
+from occamkit.reading.logs.lm_eval_files import LmEvalRow, LmEvalRun, Results
 from occamkit.reading.logs.records import as_number, field
 from occamkit.reading.logs.reported import agrees, differs, mean, weighted
 from occamkit.reading.logs.tasks import TASK, Wanted
@@ -14,24 +14,24 @@ from occamkit.spelling import option
 _AT_RANDOM = f"give lm-eval's --samples a random draw and pass {option('accept', 'log-limited')}"
 
 
-def extent(run: Run, candidate: str, rows: Sequence[Row]) -> Extent:
+def extent(run: LmEvalRun, candidate: str, rows: Sequence[LmEvalRow]) -> Extent:
     holds, lacks = len(rows), _lacking(run, len(rows))
     whole = run.results.of("n-samples", run.task).get("original")
     limit = None
     if isinstance(whole, int):
         if holds + lacks < whole:
-            limit = Limit(holds + lacks, whole, _AT_RANDOM)
+            limit = PartialRun(holds + lacks, whole, _AT_RANDOM)
     elif _seems_limited(run, rows):
-        limit = Limit(holds, None, _AT_RANDOM)
+        limit = PartialRun(holds, None, _AT_RANDOM)
     return Extent(run.source.name, candidate, holds, lacks, limit)
 
 
-def _lacking(run: Run, holds: int) -> int:
+def _lacking(run: LmEvalRun, holds: int) -> int:
     count = run.results.of("n-samples", run.task).get("effective")
     return max(count - holds, 0) if isinstance(count, int) else 0
 
 
-def _seems_limited(run: Run, rows: Sequence[Row]) -> bool:
+def _seems_limited(run: LmEvalRun, rows: Sequence[LmEvalRow]) -> bool:
     """Without the size of the dataset, there is only the run's limit, or a gap in its doc_ids."""
     config = field(run.results.content, "config", dict, run.results.name, {})
     limit = as_number(config.get("limit"))
@@ -41,14 +41,14 @@ def _seems_limited(run: Run, rows: Sequence[Row]) -> bool:
     return max(ids) - min(ids) >= len(ids)
 
 
-def score(run: Run, marks: Sequence[float | None], key: str) -> float:
+def score(run: LmEvalRun, marks: Sequence[float | None], key: str) -> float:
     """What a run is said to score, or else what its marks give."""
     said = run.results.score(run.task, key)
     return mean([mark or 0.0 for mark in marks]) if said is None else said
 
 
 def check_score(
-    run: Run, marks: Sequence[float | None], key: str, skipping: bool = False
+    run: LmEvalRun, marks: Sequence[float | None], key: str, skipping: bool = False
 ) -> Iterator[Note]:
     """The harness's own score exposes edited lines, and metrics that are not means.
 

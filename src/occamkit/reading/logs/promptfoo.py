@@ -8,14 +8,14 @@ from pathlib import Path
 from occamkit.errors import TableError, counted, quoted
 from occamkit.notes import Mend, Note
 from occamkit.reading.formats.source import Source
-from occamkit.reading.logs.attempts import Attempt, Log
+from occamkit.reading.logs.attempts import Log, LoggedAttempt
 from occamkit.reading.logs.choices import choose, describe, name_apart, refuse_flag
 from occamkit.reading.logs.coverage import covered
 from occamkit.reading.logs.promptfoo_files import (
     CONVERSATION,
     SCENARIO,
-    Result,
-    Run,
+    PromptfooResult,
+    PromptfooRun,
     read_json,
     read_lines,
 )
@@ -45,7 +45,7 @@ def read_promptfoo(
     metric = choose("metric", "success" if metric is None else metric, found, where)
 
     names = _names(runs)
-    attempts: list[Attempt] = []
+    attempts: list[LoggedAttempt] = []
     notes: list[Note] = []
     if_skipped: list[Note] = []
     extents = []
@@ -55,7 +55,7 @@ def read_promptfoo(
         for id, parts in tests.items():
             examples.check(id, digest(sorted(parts)), next(iter(parts.values()))[0].place)
             for column, mark, place in _marks(list(parts.values()), metric):
-                attempts.append(Attempt(id, names[index, column], mark, place))
+                attempts.append(LoggedAttempt(id, names[index, column], mark, place))
         notes += _notes(run, shared=sum(len(parts) > 1 for parts in tests.values()))
         notes += judge_failed(run.name, sum(metric in result.unjudged for result in run.results))
         notes += check_totals(run, metric)
@@ -79,7 +79,7 @@ def read_promptfoo(
     return covered(log, extents)
 
 
-def _scenarios(runs: Sequence[Run]) -> list[Note]:
+def _scenarios(runs: Sequence[PromptfooRun]) -> list[Note]:
     for run in runs:
         if run.config.get("scenarios") or any(SCENARIO in r.about for r in run.results):
             message = (
@@ -91,7 +91,7 @@ def _scenarios(runs: Sequence[Run]) -> list[Note]:
     return []
 
 
-def _conversation(runs: Sequence[Run]) -> list[Note]:
+def _conversation(runs: Sequence[PromptfooRun]) -> list[Note]:
     for run in runs:
         if run.remembers:
             message = (
@@ -103,7 +103,7 @@ def _conversation(runs: Sequence[Run]) -> list[Note]:
     return []
 
 
-def _names(runs: Sequence[Run]) -> dict[tuple[int, int], str]:
+def _names(runs: Sequence[PromptfooRun]) -> dict[tuple[int, int], str]:
     """The name of each column of each run. It mentions the prompt only if there are several."""
     several = len({column.prompt for run in runs for column in run.columns.values()}) > 1
     described = {}
@@ -114,11 +114,11 @@ def _names(runs: Sequence[Run]) -> dict[tuple[int, int], str]:
     return dict(zip(described, name_apart(list(described.values())), strict=True))
 
 
-def _tests(run: Run) -> dict[str, dict[str, list[Result]]]:
+def _tests(run: PromptfooRun) -> dict[str, dict[str, list[PromptfooResult]]]:
     """The results that were checked, by example and then by their assertions."""
-    tests: dict[str, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    tests: dict[str, dict[str, list[PromptfooResult]]] = defaultdict(lambda: defaultdict(list))
     # Variables may change as a run goes on, so what promptfoo calls one test keeps its first id.
-    first: dict[str | int, Result] = {}
+    first: dict[str | int, PromptfooResult] = {}
     for result in run.results:
         test = first.setdefault(result.group or result.test, result)
         if not test.assertions:
@@ -133,12 +133,12 @@ def _tests(run: Run) -> dict[str, dict[str, list[Result]]]:
 
 
 def _marks(
-    parts: Sequence[Sequence[Result]], metric: str
+    parts: Sequence[Sequence[PromptfooResult]], metric: str
 ) -> Iterator[tuple[int, float | None, str]]:
     """The column, mark and place of each repeat of one example: the mean over its tests."""
     measured = [part for part in parts if any(r.crashed or metric in r.values for r in part)]
     parts = measured or parts
-    repeats: dict[tuple[int, int], list[Result]] = defaultdict(list)
+    repeats: dict[tuple[int, int], list[PromptfooResult]] = defaultdict(list)
     for results in parts:
         order = {test: k for k, test in enumerate(dict.fromkeys(r.test for r in results))}
         for result in results:
@@ -152,7 +152,7 @@ def _marks(
         yield column, math.fsum(marks) / len(marks) if len(marks) == len(parts) else None, place
 
 
-def _notes(run: Run, shared: int) -> Iterator[Note]:
+def _notes(run: PromptfooRun, shared: int) -> Iterator[Note]:
     if unchecked := len({r.group or r.test for r in run.results if not r.assertions}):
         yield Mend(
             "log-tests-unchecked",

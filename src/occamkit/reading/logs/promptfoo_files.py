@@ -30,12 +30,12 @@ CONVERSATION, SCENARIO = "conversationId", "(scenario)"
 _RUNTIME_VARIABLES = {"__evalId", "__evalStepId", "__repeatIndex", "_conversation", "sessionId"}
 
 
-class Column(NamedTuple):
+class PromptfooColumn(NamedTuple):
     provider: str
     prompt: str
 
 
-class Result(NamedTuple):
+class PromptfooResult(NamedTuple):
     """One cell of promptfoo's table.
 
     ``values`` are its scores as promptfoo counts them, and ``weights`` what each named one weighs
@@ -45,7 +45,7 @@ class Result(NamedTuple):
     test: int
     group: str
     column: int
-    heading: Column
+    heading: PromptfooColumn
     id: str
     assertions: str
     values: Record
@@ -63,19 +63,19 @@ class Result(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Run:
+class PromptfooRun:
     """One file. JSON Lines lack the ``config``, and the ``totals`` of each column."""
 
     name: str
-    columns: dict[int, Column]
-    results: Sequence[Result]
+    columns: dict[int, PromptfooColumn]
+    results: Sequence[PromptfooResult]
     config: Record
     totals: Sequence[Record] = ()
     repeat: int = 1
     remembers: bool = False
 
 
-def read_json(source: Source) -> Run:
+def read_json(source: Source) -> PromptfooRun:
     name, document = source.name, read_document(source)
     summary = field(document, "results", dict, name)
     results = [
@@ -84,7 +84,9 @@ def read_json(source: Source) -> Run:
     ]
     prompts = records(summary, "prompts", name)
     columns = {
-        index: Column(field(prompt, "provider", str, name), field(prompt, "label", str, name, ""))
+        index: PromptfooColumn(
+            field(prompt, "provider", str, name), field(prompt, "label", str, name, "")
+        )
         for index, prompt in enumerate(prompts)
     }
     repeat = field(field(document, "runtimeOptions", dict, name, {}), "repeat", int, name, 1)
@@ -104,14 +106,16 @@ def read_json(source: Source) -> Run:
     )
 
 
-def read_lines(name: str, blocks: Iterator[str]) -> Run:
+def read_lines(name: str, blocks: Iterator[str]) -> PromptfooRun:
     lines = json_lines(blocks, name)
     run = _run(name, {}, [_result(value, f"{name}, line {line}") for line, value in lines])
     # A prompt that has no label of its own is labelled with its template.
     return replace(run, remembers=any("_conversation" in c.prompt for c in run.columns.values()))
 
 
-def _run(name: str, columns: dict[int, Column], results: list[Result]) -> Run:
+def _run(
+    name: str, columns: dict[int, PromptfooColumn], results: list[PromptfooResult]
+) -> PromptfooRun:
     cells = set()
     for result in results:
         columns.setdefault(result.column, result.heading)
@@ -122,10 +126,12 @@ def _run(name: str, columns: dict[int, Column], results: list[Result]) -> Run:
             )
         cells.add((result.test, result.column))
     # Results are written as they finish, but repeats are numbered in order.
-    return Run(name, dict(sorted(columns.items())), sorted(results, key=lambda r: r[:3]), {})
+    return PromptfooRun(
+        name, dict(sorted(columns.items())), sorted(results, key=lambda r: r[:3]), {}
+    )
 
 
-def _result(value: object, place: str) -> Result:
+def _result(value: object, place: str) -> PromptfooResult:
     result = record(value, place)
     case = field(result, "testCase", dict, place)
     variables = field(case, "vars", dict, place, {})
@@ -141,11 +147,11 @@ def _result(value: object, place: str) -> Result:
     elif CONVERSATION in about:  # The same words in another conversation are another example.
         variables[CONVERSATION] = about[CONVERSATION]
     text = json.dumps(variables, sort_keys=True)
-    return Result(
+    return PromptfooResult(
         test=field(result, "testIdx", int, place),
         group=field(result, "repeatGroupId", str, place, ""),
         column=field(result, "promptIdx", int, place),
-        heading=Column(
+        heading=PromptfooColumn(
             field(provider, "label", str, place, "") or field(provider, "id", str, place, ""),
             field(field(result, "prompt", dict, place, {}), "label", str, place, ""),
         ),

@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from occamkit.reading.logs.coverage import Extent, Limit
-from occamkit.reading.logs.promptfoo_files import Run
+from occamkit.reading.logs.coverage import Extent, PartialRun
+from occamkit.reading.logs.promptfoo_files import PromptfooRun
 from occamkit.reading.logs.promptfoo_totals import results_counted
 from occamkit.reading.logs.records import Record, digest
 
@@ -18,7 +18,7 @@ from occamkit.reading.logs.records import Record, digest
 _FALSE_ALARM = 1e-3
 
 
-def extent(run: Run, candidate: str, examples: int) -> Extent:
+def extent(run: PromptfooRun, candidate: str, examples: int) -> Extent:
     """How much a run covers, whose tests make so many distinct ``examples``."""
     rows = {result.test: result.group or result.test for result in run.results}
     repeats = max([run.repeat, *Counter(rows.values()).values()])
@@ -33,7 +33,7 @@ def extent(run: Run, candidate: str, examples: int) -> Extent:
     whole += sum(map(_scenario_rows, _objects(run.config.get("scenarios"))))
     limit = None
     if ran + lacks < whole and not _is_random(run, tests):
-        limit = Limit(ran + lacks, whole, "draw some with promptfoo's --filter-sample alone")
+        limit = PartialRun(ran + lacks, whole, "draw some with promptfoo's --filter-sample alone")
     return Extent(run.name, candidate, examples, lacks, limit)
 
 
@@ -57,7 +57,7 @@ def _is_text_list(value: object) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], str)
 
 
-def _rows_of(run: Run, tests: Sequence[Record]) -> list[int]:
+def _rows_of(run: PromptfooRun, tests: Sequence[Record]) -> list[int]:
     """A list of texts gives a row for each, unless the results show that this was turned off."""
     kept_whole = {k for r in run.results for k, v in r.variables.items() if _is_text_list(v)}
     return [
@@ -70,7 +70,7 @@ def _scenario_rows(scenario: Record) -> int:
     return len(_objects(scenario.get("config"))) * len(_objects(scenario.get("tests")))
 
 
-def _is_random(run: Run, tests: Sequence[Record]) -> bool:
+def _is_random(run: PromptfooRun, tests: Sequence[Record]) -> bool:
     """Whether the tests were drawn by ``--filter-sample``, which alone shuffles them."""
     places = _places(run, tests)
     # Two filters may be joined end to end, which steps back once.
@@ -82,7 +82,7 @@ def _is_random(run: Run, tests: Sequence[Record]) -> bool:
     return chance_of_so_narrow > _FALSE_ALARM
 
 
-def _places(run: Run, tests: Sequence[Record]) -> list[int]:
+def _places(run: PromptfooRun, tests: Sequence[Record]) -> list[int]:
     """Where the tests that were run stand in the configuration, in the order of the run."""
     variables = [item for test in tests for item in test.items()]
     # Lists are expanded and files are loaded, so only the other variables stay as they were.

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from occamkit.errors import quoted
 from occamkit.notes import Note
-from occamkit.reading.logs.promptfoo_files import Result, Run
+from occamkit.reading.logs.promptfoo_files import PromptfooResult, PromptfooRun
 from occamkit.reading.logs.records import Record, as_number, field
 from occamkit.reading.logs.reported import agrees, differs, mean, weighted
 
@@ -17,7 +17,7 @@ def results_counted(totals: Record) -> int:
     return int(sum(as_number(totals.get(key)) or 0 for key in _COUNTS))
 
 
-def check_totals(run: Run, metric: str, skipping: bool = False) -> Iterator[Note]:
+def check_totals(run: PromptfooRun, metric: str, skipping: bool = False) -> Iterator[Note]:
     """The totals include errors, failed judges and tests without assertions, so these do too.
 
     With ``skipping``, the results that the log lacks may not explain a difference.
@@ -33,7 +33,7 @@ def check_totals(run: Run, metric: str, skipping: bool = False) -> Iterator[Note
 
 
 def _check_overall(
-    name: str, results: Sequence[Result], totals: Record, metric: str, unknown: int
+    name: str, results: Sequence[PromptfooResult], totals: Record, metric: str, unknown: int
 ) -> Iterator[Note]:
     total, count = as_number(totals.get(_TOTAL_OF[metric])), results_counted(totals)
     marks = [as_number(result.values[metric]) or 0.0 for result in results]
@@ -41,14 +41,14 @@ def _check_overall(
         yield differs(name, mean(marks), "the figure in its summary", total / count, _STEPS)
 
 
-def _is_derived(run: Run, metric: str) -> bool:
+def _is_derived(run: PromptfooRun, metric: str) -> bool:
     """A derived metric overwrites the total of the same name."""
     derived = field(run.config, "derivedMetrics", list, run.name, [])
     return any(isinstance(each, dict) and each.get("name") == metric for each in derived)
 
 
 def _check_named(
-    name: str, results: Sequence[Result], totals: Record, metric: str
+    name: str, results: Sequence[PromptfooResult], totals: Record, metric: str
 ) -> Iterator[Note]:
     """In the total of a named metric, each test weighs as much as its assertions together."""
     total = as_number(field(totals, "namedScores", dict, name, {}).get(metric))

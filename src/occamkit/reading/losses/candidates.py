@@ -21,7 +21,7 @@ from occamkit.reading.options import ReadOptions
 _SCORES = {"score", "margin", "logit", "prob", "proba", "probability"}
 
 
-class Looks(NamedTuple):
+class Resemblance(NamedTuple):
     """For each of a sheet's columns, what its cells suggest.
 
     ``surely``: they are mostly labels, or mostly right-or-wrong marks. ``maybe``: they could be a
@@ -51,23 +51,25 @@ class ColumnRoles(NamedTuple):
     lookalikes: Bools
 
 
-def choose(sheet: Sheet, looks: Looks, options: ReadOptions, predictions: bool) -> ColumnRoles:
+def choose(
+    sheet: Sheet, resemblance: Resemblance, options: ReadOptions, predictions: bool
+) -> ColumnRoles:
     measure, described, beside = _by_name(sheet, predictions, options.scores)
-    kept = (looks.surely | (looks.maybe & ~described)) & ~measure & ~beside
+    kept = (resemblance.surely | (resemblance.maybe & ~described)) & ~measure & ~beside
     # A description of marks, such as a difficulty, may lie in [0,1] too.
-    alike = looks.alike if predictions else looks.surely
-    innocent = ((measure | described) & ~alike) | looks.dates | beside
+    alike = resemblance.alike if predictions else resemblance.surely
+    innocent = ((measure | described) & ~alike) | resemblance.dates | beside
     if sheet.certain:
         kept, innocent = np.ones_like(kept), np.zeros_like(kept)
     ignored = _named(sheet, options.ignore)
-    rivals = kept & (looks.surely | looks.alike)
+    rivals = kept & (resemblance.surely | resemblance.alike)
     if options.candidates:
         kept = _named(sheet, options.candidates)
     elif not (kept & ~ignored).any():
-        kept = looks.surely & ~beside
+        kept = resemblance.surely & ~beside
     kept = kept & ~ignored
     if not sheet.certain:
-        innocent |= ignored & ~looks.alike
+        innocent |= ignored & ~resemblance.alike
         if sheet.first_rows and innocent.any():  # An empty column has yet to show what it is.
             innocent &= sheet.grid.count(~Lexicon.of(sheet.grid.words).missing, sheet.columns) > 0
         for place in np.flatnonzero(ignored).tolist():
@@ -80,7 +82,7 @@ def choose(sheet: Sheet, looks: Looks, options: ReadOptions, predictions: bool) 
         ~kept & innocent,
         ignored,
         rivals & ~kept & ~ignored,
-        rivals & looks.surely,
+        rivals & resemblance.surely,
     )
 
 
@@ -94,10 +96,10 @@ def _by_name(sheet: Sheet, predictions: bool, scores: bool) -> tuple[Bools, Bool
     for place, j in enumerate(sheet.columns.tolist()):
         name = sheet.grid.names[j]
         if not name[-2:].isdigit():  # Spares the wide tables, whose names are numbered.
-            fold = names.folded(name)
-            measure[place] = meanings.is_measure(fold) and fold not in wanted
-            described[place] = meanings.is_description(fold) or fold in others
-            own[place], beside[place] = fold in wanted, fold in unwanted
+            plain_name = names.folded(name)
+            measure[place] = meanings.is_measure(plain_name) and plain_name not in wanted
+            described[place] = meanings.is_description(plain_name) or plain_name in others
+            own[place], beside[place] = plain_name in wanted, plain_name in unwanted
         beside[place] |= name in sheet.grid.index
     if sheet.owners is not None:  # A file with a column like "correct" is one candidate's.
         owners = np.array(sheet.owners)[sheet.columns]

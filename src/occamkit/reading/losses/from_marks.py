@@ -7,7 +7,7 @@ from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.reading.grid import Grid
 from occamkit.reading.layout.roles import Sheet
 from occamkit.reading.lexicon import Lexicon
-from occamkit.reading.losses.candidates import Looks, choose
+from occamkit.reading.losses.candidates import Resemblance, choose
 from occamkit.reading.losses.cells import Cells
 from occamkit.reading.options import ReadOptions
 from occamkit.scale import Scale
@@ -28,7 +28,7 @@ def read_marks(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
     usable, scores = (bad == 0) & (given > 0), fractional * 2 >= given
     surely = usable & (~scores | (scores[usable].sum() * 2 > usable.sum()))
     roles = choose(
-        sheet, Looks(surely, maybe, maybe & (bad < given), dates), options, predictions=False
+        sheet, Resemblance(surely, maybe, maybe & (bad < given), dates), options, predictions=False
     )
     kept = columns[roles.kept]
     if not len(kept):

@@ -9,7 +9,7 @@ from occamkit.reading.grid import Grid, of_columns
 from occamkit.reading.layout.roles import Sheet
 from occamkit.reading.lexicon import Lexicon
 from occamkit.reading.losses import label_signs
-from occamkit.reading.losses.candidates import Looks, choose
+from occamkit.reading.losses.candidates import Resemblance, choose
 from occamkit.reading.losses.cells import Answers, Cells, read_answers
 from occamkit.reading.losses.gaps import near_misses, skipping
 from occamkit.reading.losses.labels import (
@@ -20,7 +20,7 @@ from occamkit.reading.losses.labels import (
     missing_words,
     several_answers,
 )
-from occamkit.reading.losses.resemblance import hold_scores, looks_beside_labels, misunderstood
+from occamkit.reading.losses.resemblance import hold_scores, misunderstood, resemblance_to_labels
 from occamkit.reading.options import ReadOptions
 from occamkit.spelling import option
 
@@ -41,8 +41,8 @@ def read_predictions(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Ce
         wrong &= ~any_of
         sheet = sheet.remarked("A label that is a list accepts any of its answers.")
     mistakes = column_counts(wrong)
-    looks = looks_beside_labels(sheet, lexicon, missing, mistakes)
-    roles = choose(sheet, looks, options, predictions=True)
+    resemblance = resemblance_to_labels(sheet, lexicon, missing, mistakes)
+    roles = choose(sheet, resemblance, options, predictions=True)
     suspects = roles.kept if options.candidates else ~roles.dropped & ~roles.named
     doubts = misunderstood(sheet, lexicon, sheet.columns[suspects & (mistakes >= 0.95 * grid.rows)])
     if any_of is not None:
@@ -122,7 +122,7 @@ def read_scores(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
     grid = sheet.grid
     numeric = grid.count(lexicon.number, sheet.columns) > 0
     dates = grid.count(lexicon.date & ~lexicon.number, sheet.columns) * 2 > grid.rows
-    roles = choose(sheet, Looks(numeric, numeric, numeric, dates), options, predictions=False)
+    roles = choose(sheet, Resemblance(numeric, numeric, numeric, dates), options, predictions=False)
     if not roles.kept.any():
         raise TableError(f"{grid.source} has no candidates: no column holds scores.")
     kept = sheet.columns[roles.kept]

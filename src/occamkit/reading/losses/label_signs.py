@@ -63,7 +63,7 @@ def chosen(
     assert whole.labels is not None
     grid, lacking = whole.grid, missing[whole.labels]
 
-    def witnesses() -> Iterator[tuple[str, Ints]]:
+    def other_columns() -> Iterator[tuple[str, Ints]]:
         some = columns[:_WITNESSES]
         said, answered = grid.lookup(lexicon.key, some), ~grid.lookup(missing, some).any(axis=1)
         if options.scores:
@@ -77,16 +77,18 @@ def chosen(
             column = Values.of(name, texts_of(whole, words))
             yield quoted(name), np.where(column.known, ranges_of(column), -1)
 
-    yield from chosen_labels(lacking, witnesses())
+    yield from chosen_labels(lacking, other_columns())
 
 
-def _may_choose(fold: str) -> bool:
+def _may_choose(plain_name: str) -> bool:
     """Whether a column may have chosen the rows. Others only say which rows have a label."""
-    words = set(fold.split("_"))
+    words = set(plain_name.split("_"))
     if words & {"label", "class", "split", "subset"}:
         return False
     return (
-        bool(words & meanings.CONFIDENCES) or meanings.is_topic(fold) or meanings.is_row_time(fold)
+        bool(words & meanings.CONFIDENCES)
+        or meanings.is_topic(plain_name)
+        or meanings.is_row_time(plain_name)
     )
 
 

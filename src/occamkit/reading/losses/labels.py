@@ -33,7 +33,7 @@ def missing_words(
     """Which words mean that a cell is empty, now that some labels may use them as classes."""
     assert sheet.labels is not None
     grid, labels, missing, notes = sheet.grid, sheet.labels, lexicon.missing.copy(), []
-    fold = str if options.exact_labels else str.lower
+    as_compared = str if options.exact_labels else str.lower
     if options.missing:
         named = among(grid.words, options.missing, options.exact_labels)
         return sheet, lexicon.blank | named, ()
@@ -45,7 +45,7 @@ def missing_words(
         here, users = grid.keep_rows(same[labels]), sheet.columns[uses > 0]
         only_whole_rows = uses.any() and not here.count(~lexicon.missing, users).any()
         among_words = np.isnan(lexicon.value[labels[~lexicon.missing[labels]]]).any()
-        known = fold(text) in map(fold, sheet.known_classes)
+        known = as_compared(text) in map(as_compared, sheet.known_classes)
         if not (known or (text.lower() in _PLAIN_WORDS and among_words)) and (
             only_whole_rows or not uses.any()
         ):

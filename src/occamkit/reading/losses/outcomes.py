@@ -234,7 +234,9 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         trained=sheet.trained,
         class_rows=sheet.class_rows,
         questions={
-            fold: texts for name, texts in context.items() if is_question(fold := folded(name))
+            plain_name: texts
+            for name, texts in context.items()
+            if is_question(plain_name := folded(name))
         },
         dependence=sheet.dependence,
         options=options,

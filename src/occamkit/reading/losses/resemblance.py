@@ -10,14 +10,16 @@ from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints
 from occamkit.reading.layout.roles import Sheet
 from occamkit.reading.lexicon import Lexicon
-from occamkit.reading.losses.candidates import Looks
+from occamkit.reading.losses.candidates import Resemblance
 from occamkit.spelling import option
 
 _MOST_ROWS, _MOST_COLUMNS = 1000, 100
 _TOKEN = re.compile(r"-?\d+(?:,\d{3})*(?:\.\d+)?|[^\W\d_]+")
 
 
-def looks_beside_labels(sheet: Sheet, lexicon: Lexicon, missing: Bools, mistakes: Ints) -> Looks:
+def resemblance_to_labels(
+    sheet: Sheet, lexicon: Lexicon, missing: Bools, mistakes: Ints
+) -> Resemblance:
     """A column that is mostly right is mostly like the labels, so it needs no closer look."""
     assert sheet.labels is not None
     grid, labels = sheet.grid, sheet.labels
@@ -25,7 +27,7 @@ def looks_beside_labels(sheet: Sheet, lexicon: Lexicon, missing: Bools, mistakes
     dates, doubtful = ~surely, mistakes * 2 > grid.rows
     scores = hold_scores(sheet, lexicon, sheet.columns)
     if not doubtful.any():
-        return Looks(~scores, ~scores, alike, dates)
+        return Resemblance(~scores, ~scores, alike, dates)
     columns = sheet.columns[doubtful]
     given = grid.rows - grid.count(missing, columns)
 
@@ -46,7 +48,7 @@ def looks_beside_labels(sheet: Sheet, lexicon: Lexicon, missing: Bools, mistakes
     # Leaving out a column that is never right loses nothing, since it still counts as tried.
     odd = mostly(lexicon.prose | unlike_labels(lexicon.number) | fractions(lexicon))
     maybe[doubtful] = ~(odd & (mistakes[doubtful] == grid.rows)) & ~dates[doubtful]
-    return Looks(surely & ~scores, maybe & ~scores, alike & ~dates, dates)
+    return Resemblance(surely & ~scores, maybe & ~scores, alike & ~dates, dates)
 
 
 def fractions(lexicon: Lexicon) -> Bools:

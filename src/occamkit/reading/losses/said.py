@@ -16,7 +16,7 @@ from occamkit.reading.options import ReadOptions
 MOST_CLASSES = 1000
 
 
-class Said(NamedTuple):
+class AnswerSource(NamedTuple):
     """A table's classes, and some candidates' answers, as many rows at a time as fit in memory.
 
     An answer is a class's number, -1 if it is missing, and ``len(classes)`` if it is no class.
@@ -28,12 +28,12 @@ class Said(NamedTuple):
     strays: Callable[[], Sequence[str]] = tuple
 
     @classmethod
-    def of(cls, answers: Answers) -> "Said":
+    def of(cls, answers: Answers) -> "AnswerSource":
         return cls(answers.classes, partial(_some, answers))
 
 
 # The text says why the answers are not known, and completes "This needs classes, but ...".
-MaybeSaid: TypeAlias = Said | str
+MaybeSaid: TypeAlias = AnswerSource | str
 ONLY_MARKS = "its cells are marks, which do not say what a candidate answered"
 TOO_MANY = f"it has more than {MOST_CLASSES:,} of them"
 
@@ -46,7 +46,7 @@ def said_in(cells: Cells, repeats: bool, options: ReadOptions) -> MaybeSaid:
     """No cell is looked up until it is asked for."""
     sheet, grid, kept = cells.sheet, cells.sheet.grid, cells.columns
     if cells.answers is not None:
-        return Said.of(cells.answers)
+        return AnswerSource.of(cells.answers)
     if cells.kind != "predictions" or sheet.labels is None:
         return ONLY_MARKS
     if cells.any_of:
@@ -68,7 +68,7 @@ def said_in(cells: Cells, repeats: bool, options: ReadOptions) -> MaybeSaid:
         used = np.unique(grid.lookup(np.arange(len(number), dtype=np.uint32), kept))
         return like_classes(grid.words.gather(used[number[used] == len(classes)]), classes)
 
-    return Said(classes, blocks, strays)
+    return AnswerSource(classes, blocks, strays)
 
 
 def like_classes(words: pl.Series, classes: Sequence[str]) -> list[str]:

@@ -116,8 +116,8 @@ def _without_training_rows(sheet: Sheet, options: ReadOptions) -> Sheet:
 def _sliced_by_folds(sheet: Sheet, options: ReadOptions) -> Sheet:
     """Each fold's model learned from the other folds' rows, so only its own rows certify it."""
 
-    def is_named(fold: str) -> bool:
-        return meanings.is_fold(fold) or meanings.may_number_folds(fold)
+    def is_named(plain_name: str) -> bool:
+        return meanings.is_fold(plain_name) or meanings.may_number_folds(plain_name)
 
     for name, words in _marking(sheet, options, is_named, splits.MARKS_FOLD).items():
         versions = versions_of(sheet, name, words)
@@ -152,7 +152,9 @@ def _sliced_by_folds(sheet: Sheet, options: ReadOptions) -> Sheet:
 
 def _grouped_by_people(sheet: Sheet, options: ReadOptions) -> Sheet:
     people = []
-    columns = columns_like(sheet, options, lambda fold: meanings.fewest_people(fold) is not None)
+    columns = columns_like(
+        sheet, options, lambda plain_name: meanings.fewest_people(plain_name) is not None
+    )
     for name, words in columns.items():
         column = Values.of(name, texts_of(sheet, words))
         if names_people(column) and (
@@ -190,7 +192,7 @@ def _examples(sheet: Sheet) -> Ints:
 
 def _like_results(column: Values, sheet: Sheet, options: ReadOptions) -> bool:
     """Whether a column named like ``student`` holds what a candidate's would, as a model's may."""
-    if meanings.is_key(column.fold) or options.scores:
+    if meanings.is_key(column.plain_name) or options.scores:
         return False
     if sheet.labels is None or options.cells in ("marks", "losses"):
         words, scale = Lexicon.of(column.words, options.decimal), options.units

@@ -112,7 +112,7 @@ def clustered_labels(
 ) -> list[Note]:
     """A few copied rows make equal values alike in any column, so a finding must outlast them."""
     found = [*_clustered_labels(column, labels, groups, advice)]
-    if not (found and features) or groups is not None or meanings.is_cluster(column.fold):
+    if not (found and features) or groups is not None or meanings.is_cluster(column.plain_name):
         return found
     first = np.unique(row_numbers([*features, pl.Series(labels)]), return_index=True)[1]
     if not _tell_examples([cells.gather(first) for cells in features]):
@@ -131,7 +131,7 @@ def _clustered_labels(
             return
         shares = [floats(np.bincount(groups, each) / np.bincount(groups)) for each in shares]
         column = column.at(np.unique(groups, return_index=True)[1])
-    named = meanings.is_cluster(column.fold)
+    named = meanings.is_cluster(column.plain_name)
     for share in shares if named or has_small_groups(column) else ():
         if found := [*clustered_by(column, {"the label": share}, advice, 0.0 if named else _ALIKE)]:
             yield from found
@@ -160,12 +160,12 @@ def counts_rows(numbers: Floats) -> bool:
 
 def tells_row_time(name: str, values: Floats, is_date: bool) -> bool:
     """Every row to come is later than these, so no rule about their time can carry over."""
-    fold, known = names.in_words(name), values[~np.isnan(values)]
-    if meanings.is_birth(fold):
+    plain_name, known = names.in_words(name), values[~np.isnan(values)]
+    if meanings.is_birth(plain_name):
         return False
-    if meanings.is_row_time(fold):
-        return is_date or counts_time(fold, known) or _in_order(known)
-    return (is_date or meanings.is_period(fold)) and _in_order(known)
+    if meanings.is_row_time(plain_name):
+        return is_date or counts_time(plain_name, known) or _in_order(known)
+    return (is_date or meanings.is_period(plain_name)) and _in_order(known)
 
 
 def _in_order(values: Floats) -> bool:

@@ -62,11 +62,11 @@ def markers_among(classes: Iterable[object]) -> tuple[Note, ...]:
 
 
 def told_apart(
-    cells: pl.Series, merged: Ints, witnesses: Callable[[Bools], Iterable[tuple[str, Ints]]]
+    cells: pl.Series, merged: Ints, other_columns: Callable[[Bools], Iterable[tuple[str, Ints]]]
 ) -> tuple[list[str], str] | None:
     """Spellings that were merged, and the name of a column that differs between their rows.
 
-    ``merged`` numbers each row's value as it was read. ``witnesses`` gives other columns on some
+    ``merged`` numbers each row's value as it was read. ``other_columns`` gives those on some
     rows, as a kind for each, or -1. Untidy typing has nothing to do with any of them.
     """
     spelling, words = distinct(identities(cells))
@@ -75,26 +75,27 @@ def told_apart(
     for value in values[counts > 1][:_MOST_MERGED].tolist():
         rows = np.asarray(merged == value)
         commonest = spelling[rows] == np.bincount(spelling[rows]).argmax()
-        for name, kind in witnesses(rows):
+        for name, kind in other_columns(rows):
             if is_related(commonest[kind >= 0], kind[kind >= 0]):
                 return words.gather(np.unique(spelling[rows])).to_list(), name
     return None
 
 
-def merged_note(code: str, what: str, spellings: Sequence[str], witness: str) -> Note:
+def merged_note(code: str, what: str, spellings: Sequence[str], other_column: str) -> Note:
     return Note(
         code,
-        f"{what} {listed(spellings)} would be read as one, but {quoted(witness)} tells them apart. "
+        f"{what} {listed(spellings)} would be read as one, but {quoted(other_column)} tells them "
+        "apart. "
         f"If they differ, pass {option('exact_labels', True)}.",
         serious=True,
     )
 
 
-def chosen_labels(lacking: Bools, witnesses: Iterable[tuple[str, Ints]]) -> Iterator[Note]:
-    """Labels on chosen rows say little of the others. Each witness completes "differ in"."""
+def chosen_labels(lacking: Bools, other_columns: Iterable[tuple[str, Ints]]) -> Iterator[Note]:
+    """Labels on chosen rows say little of the others. Each name completes "differ in"."""
     if lacking.mean() < _FEW_UNLABELLED:
         return
-    for what, kind in witnesses:
+    for what, kind in other_columns:
         if is_related(lacking[kind >= 0], kind[kind >= 0]):
             yield Note(
                 CHOSEN_LABELS,

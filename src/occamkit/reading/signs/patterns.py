@@ -48,18 +48,18 @@ def times_of(column: Values) -> Floats | None:
     """Each row's time, in any unit, if the column tells it."""
     if column.is_time:
         return column.moments
-    if meanings.is_birth(column.fold):
+    if meanings.is_birth(column.plain_name):
         return None
     if column.seconds is None and column.numbers is not None:
-        return column.numbers if counts_time(column.fold, column.numbers) else None
+        return column.numbers if counts_time(column.plain_name, column.numbers) else None
     return column.seconds
 
 
-def counts_time(fold: str, numbers: Floats) -> bool:
+def counts_time(plain_name: str, numbers: Floats) -> bool:
     """Under a name like ``time``, small numbers are durations, and large ones are dates."""
-    if meanings.is_period(fold):
+    if meanings.is_period(plain_name):
         return True
-    return meanings.is_row_time(fold) and not (numbers < _LEAST_DATE).any()
+    return meanings.is_row_time(plain_name) and not (numbers < _LEAST_DATE).any()
 
 
 def ranges_of(column: Values) -> Ints:
@@ -135,10 +135,12 @@ def clusters(column: Values, results: Mapping[str, Floats], advice: Advice) -> I
         place = np.full(len(known), -1)
         place[known] = days
         column = replace(column, place=place)
-    elif meanings.is_of_a_result(column.fold) or meanings.is_measure(column.fold):
+    elif meanings.is_of_a_result(column.plain_name) or meanings.is_measure(column.plain_name):
         return
     least = 0.0
-    if meanings.is_topic(column.fold):  # Many small topics of one size are examples, repeated.
+    if meanings.is_topic(
+        column.plain_name
+    ):  # Many small topics of one size are examples, repeated.
         if not (has_small_groups(column) and _is_even(column)):
             return
         least = 0.5
@@ -152,7 +154,7 @@ def clustered_by(
     if not FEWEST_CLUSTERS <= column.count <= 0.9 * column.known.sum():
         return
     rows, is_time = column.known, column.seconds is not None or times_of(column) is not None
-    numbers = None if is_time or meanings.is_cluster(column.fold) else column.numbers
+    numbers = None if is_time or meanings.is_cluster(column.plain_name) else column.numbers
     for what, values in results.items():
         measured = numbers is not None and not jumps_between(values[rows], numbers[rows])
         if not measured and is_clustered(values[rows], column.place[rows], least):

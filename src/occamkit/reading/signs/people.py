@@ -20,14 +20,14 @@ CLUSTERS = "clusters"
 
 def names_people(column: Values) -> bool:
     """A yes-or-no ``student`` names nobody, and neither does a measurement."""
-    if meanings.fewest_people(column.fold) is None:
+    if meanings.fewest_people(column.plain_name) is None:
         return False
-    fewest = meanings.fewest_people(column.fold, column.words.str.contains(r"\d").all()) or 0
+    fewest = meanings.fewest_people(column.plain_name, column.words.str.contains(r"\d").all()) or 0
     if column.count < fewest or column.has_fractions:
         return False
     if fewest == 2:
         return True
-    is_amount = "_" in column.fold and column.numbers is not None  # Such as age_driver.
+    is_amount = "_" in column.plain_name and column.numbers is not None  # Such as age_driver.
     return not (is_amount or column.is_yes_or_no or column.has_yes_and_no)
 
 

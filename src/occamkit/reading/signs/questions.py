@@ -20,7 +20,7 @@ _FEW_COPIES = 5
 
 def tells_examples(column: Values) -> bool:
     """A column named like ``prompt`` may instead name a few templates."""
-    if not meanings.is_question(column.fold) or column.count < 2:
+    if not meanings.is_question(column.plain_name) or column.count < 2:
         return False
     if column.count < FEWEST_CLUSTERS:
         return bool(column.known.sum() <= _FEW_COPIES * column.count)

@@ -34,14 +34,16 @@ def training_rows(column: Values) -> Bools | None:
         trained = column.words.str.contains(_TRAINING_FOLDER).to_numpy()
     elif column.count > _FEW_SPLITS:
         return None
-    elif meanings.is_split_flag(column.fold) and column.is_yes_or_no:
-        trained = spelling_keys(column.words).is_in(_YES).to_numpy() == ("train" in column.fold)
+    elif meanings.is_split_flag(column.plain_name) and column.is_yes_or_no:
+        trained = spelling_keys(column.words).is_in(_YES).to_numpy() == (
+            "train" in column.plain_name
+        )
     else:
         bare = spelling_keys(column.words).str.replace(r" (?:set|data|split)$", "")
         splits = [None if " " in word else meanings.split_of(word) for word in bare]
         # Beside other words, training and dev may be departments.
         by_words = "test" in splits and (all(splits) or "test" in bare)
-        if not (meanings.is_split(column.fold) or by_words):
+        if not (meanings.is_split(column.plain_name) or by_words):
             return None
         trained = np.array([split == "train" for split in splits])
     return _if_some(np.append(trained, False)[column.place])
@@ -49,7 +51,7 @@ def training_rows(column: Values) -> Bools | None:
 
 def validation_flag(column: Values) -> Iterator[Note]:
     """Some libraries mark the held-out rows as valid. Other people mark well-formed answers so."""
-    if column.fold == "is_valid" and column.is_yes_or_no and column.count == 2:
+    if column.plain_name == "is_valid" and column.is_yes_or_no and column.count == 2:
         yield Note(
             TRAINING_ROWS,
             f"{quoted(column.name)} may mark the validation rows. If the candidates learned from "
@@ -83,10 +85,12 @@ def _if_some(rows: Bools) -> Bools | None:
 def names_folds(column: Values) -> bool:
     if column.count < 2 or column.has_fractions:
         return False
-    if meanings.is_fold(column.fold) or column.words.str.contains(MARKS_FOLD).all():
+    if meanings.is_fold(column.plain_name) or column.words.str.contains(MARKS_FOLD).all():
         return True
     numbered = column.words.str.contains(r"(?i)^(?:(?:fold|split|cv)[-_ ]?)?\d+(?:\.0)?$").all()
     # A skin_fold is a measurement, and is told by its values.
     counts_up = column.numbers is None or np.nanmax(column.numbers) <= column.count
-    is_named = meanings.may_number_folds(column.fold) and (counts_up or "fold" not in column.fold)
+    is_named = meanings.may_number_folds(column.plain_name) and (
+        counts_up or "fold" not in column.plain_name
+    )
     return bool(is_named and numbered)

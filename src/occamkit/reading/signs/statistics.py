@@ -18,13 +18,13 @@ _SURPRISE = 9.0  # In nats: about one in ten thousand.
 def is_clustered(values: Floats, group: Ints, least: float = 0.0) -> bool:
     """Whether rows of one group correlate by ``least``, by enough to matter, and beyond chance."""
     values, sizes = values - values.mean(), np.bincount(group)
-    spread, pairs = float(values @ values), float(sizes @ (sizes - 1))
-    if spread < 1e-12 or not pairs:
+    squares, pairs = float(values @ values), float(sizes @ (sizes - 1))
+    if squares < 1e-12 or not pairs:
         return False
 
     def inflation(values: Floats) -> float:
         """How many times the variance of the mean is that of independent rows."""
-        return float((np.bincount(group, values) ** 2).sum() / spread)
+        return float((np.bincount(group, values) ** 2).sum() / squares)
 
     if inflation(values) < max(_LEAST_INFLATION, 1 + least * pairs / len(values)):
         return False

@@ -36,13 +36,13 @@ class Values:
     def of(cls, name: str, cells: pl.Series) -> "Values":
         if cells.dtype.is_float():
             return cls.of_numbers(name, floats(cells.to_numpy()))
-        spread, words = distinct(cells.cast(pl.String).fill_null(""))
+        word_of, words = distinct(cells.cast(pl.String).fill_null(""))
         keys = spelling_keys(words)
         given = ~keys.is_in(["", ABSENT, *MISSING]).to_numpy()
         place = np.full(len(words), -1)
         place[given] = distinct(keys.filter(given))[0]
         first = keys.filter(given).arg_unique()
-        return cls(name, place[spread], words.filter(given).gather(first).str.strip_chars())
+        return cls(name, place[word_of], words.filter(given).gather(first).str.strip_chars())
 
     @classmethod
     def of_numbers(cls, name: str, numbers: Floats) -> "Values":
@@ -54,7 +54,7 @@ class Values:
         return cls(name, place, pl.Series(distinct_numbers).cast(pl.String))
 
     @property
-    def fold(self) -> str:
+    def plain_name(self) -> str:
         return names.in_words(self.name)
 
     @cached_property

@@ -13,8 +13,8 @@ from occamkit.reading.losses.cells import Answers
 from occamkit.reading.losses.said import (
     MOST_CLASSES,
     TOO_MANY,
+    AnswerSource,
     MaybeSaid,
-    Said,
     like_classes,
     numbered,
 )
@@ -53,6 +53,6 @@ class Vocabulary:
                 assert block.said is not None
                 yield Answers(classes, number[block.said[:, 0]], number[block.said[:, columns + 1]])
 
-        return Said(
+        return AnswerSource(
             classes, blocks, partial(like_classes, words.filter(number == len(classes)), classes)
         )

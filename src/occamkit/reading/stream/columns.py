@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from occamkit.numerics.arrays import Bools
 from occamkit.reading.lexicon import Lexicon
 from occamkit.reading.losses.gaps import nearly_labels
-from occamkit.reading.stream.parquet import CELLS_AT_ONCE, Rows, is_whole
+from occamkit.reading.stream.parquet import CELLS_AT_ONCE, RowRange, is_whole
 from occamkit.reading.stream.plan import StreamPlan
 from occamkit.reading.stream.tallies import MOST_LABELS, Block, Tally, id_keys, packed, skipping
 
 _LONGEST_WORD = 1000
 
 
-def tally_columns(rows: Rows, plan: StreamPlan) -> Tally | None:
+def tally_columns(rows: RowRange, plan: StreamPlan) -> Tally | None:
     """None where their words could give another result, or where a cell is at fault."""
     kinds, columns = rows.schema.dtypes(), plan.columns.tolist()
     kept, truth = np.ones(len(rows), bool), None
@@ -70,7 +70,7 @@ def _plain(column: pl.Series) -> pl.Series:
     return column.cast(pl.String) if _family(column.dtype) == "text" else column
 
 
-def _columns(rows: Rows, columns: Sequence[int], enum: pl.Enum | None) -> Iterator[pl.Series]:
+def _columns(rows: RowRange, columns: Sequence[int], enum: pl.Enum | None) -> Iterator[pl.Series]:
     """Text that holds only labels comes as their numbers, which Polars decodes far quicker."""
     kinds = rows.schema.dtypes()
     narrow = all(kinds[j] in (pl.Int8, pl.UInt8, pl.Boolean) for j in columns)

@@ -87,7 +87,7 @@ def _faults(column: Values, has_ids: bool) -> Iterator[tuple[str, str]]:
         yield splits.FOLDS, "puts the rows into folds"
     elif names_people(column) and repeats(column):
         yield CLUSTERS, "puts the rows into groups"
-    elif shows_repeats(column.fold, has_ids) and 2 <= column.count <= len(column.place) / 2:
+    elif shows_repeats(column.plain_name, has_ids) and 2 <= column.count <= len(column.place) / 2:
         yield CLUSTERS, "shows that examples repeat"
 
 

@@ -22,7 +22,7 @@ CELLS_AT_ONCE = 2**23
 
 
 @dataclass(frozen=True)
-class Rows:
+class RowRange:
     """The rows from ``start`` to ``stop`` of a file that has these columns."""
 
     name: str
@@ -32,7 +32,7 @@ class Rows:
     stop: int
 
     @classmethod
-    def of(cls, source: Source) -> "Rows":
+    def of(cls, source: Source) -> "RowRange":
         path = source.path.absolute()
         with parquet_faults(source.name):
             table = scan(path)
@@ -62,14 +62,14 @@ class Rows:
         pieces = [piece._replace(lines=lines[piece.lines - 1]) for piece in grid.pieces]
         return within_limits(replace(grid, pieces=pieces))
 
-    def split(self, most: int) -> Iterator["Rows"]:
+    def split(self, most: int) -> Iterator["RowRange"]:
         """At the multiples of the greatest power of two that is at most ``most``."""
         step = min(2 ** (max(most, 1).bit_length() - 1), MOST_ROWS)
         for start in range(self.start // step * step, self.stop, step):
             if max(start, self.start) < self.stop:
                 yield replace(self, start=max(start, self.start), stop=min(start + step, self.stop))
 
-    def shards(self, plan: StreamPlan) -> Iterator["Rows"]:
+    def shards(self, plan: StreamPlan) -> Iterator["RowRange"]:
         """Their sizes depend on the table alone, so that the workers never change a result."""
         kinds = self.schema.dtypes()
         exact = plan.label is not None or all(is_whole(kinds[j]) for j in plan.columns)

@@ -107,10 +107,14 @@ def _context(sheet: Sheet, found: Outcomes, id: int | None) -> dict[str, int]:
     """The columns that may show something about the rows, by their places."""
     header, context = list(sheet.grid.names), {}
     for name, cells in found.context.items():
-        fold = names.in_words(name)
-        tells = meanings.is_split(fold) or may_show_repeats(fold)
+        plain_name = names.in_words(name)
+        tells = meanings.is_split(plain_name) or may_show_repeats(plain_name)
         is_time = times_of(Values.of(name, cells.head(_SAMPLE))) is not None
-        if tells or is_time or not (meanings.is_measure(fold) or meanings.is_of_a_result(fold)):
+        if (
+            tells
+            or is_time
+            or not (meanings.is_measure(plain_name) or meanings.is_of_a_result(plain_name))
+        ):
             context[name] = header.index(name)
     if id is not None and found.ids is not None and found.ids.str.contains(ID_PREFIX).any():
         context["id"] = id

@@ -18,7 +18,7 @@ from occamkit.reading.names import cleaned
 from occamkit.reading.options import ReadOptions
 from occamkit.reading.stream.columns import tally_columns
 from occamkit.reading.stream.context import packed_text
-from occamkit.reading.stream.parquet import CELLS_AT_ONCE, Rows, is_whole
+from occamkit.reading.stream.parquet import CELLS_AT_ONCE, RowRange, is_whole
 from occamkit.reading.stream.plan import CannotStream, StreamPlan
 from occamkit.reading.stream.tallies import Tally, tally_grid
 
@@ -27,7 +27,7 @@ _TEXT_CELLS = 2**22
 _END_CELLS = 2**14
 
 
-def tally_shard(shard: Rows | Grid, plan: StreamPlan) -> list[Tally]:
+def tally_shard(shard: RowRange | Grid, plan: StreamPlan) -> list[Tally]:
     if isinstance(shard, Grid):
         return [_described(tally_grid(shard, plan), shard, plan)]
     if quick := tally_columns(shard, plan):
@@ -41,7 +41,7 @@ def tally_shard(shard: Rows | Grid, plan: StreamPlan) -> list[Tally]:
     ]
 
 
-def _described(tally: Tally, shard: Rows | Grid, plan: StreamPlan) -> Tally:
+def _described(tally: Tally, shard: RowRange | Grid, plan: StreamPlan) -> Tally:
     """The tally, with the cells that describe its rows."""
     context = []
     for j in plan.context.values():
@@ -61,13 +61,13 @@ def _check_columns(name: str, header: Iterable[str], first: Iterable[str]) -> No
 class ParquetFiles:
     """The Parquet parts of a table. Workers read their own rows, so only ranges are sent."""
 
-    files: Sequence[Rows]
+    files: Sequence[RowRange]
     progress: Callable[[float], None] | None
     notes: list[Note] = field(default_factory=list)
 
     @classmethod
     def of(cls, sources: Sequence[Source]) -> "ParquetFiles":
-        files = [Rows.of(source) for source in sources]
+        files = [RowRange.of(source) for source in sources]
         for file in files:
             _check_columns(file.name, *(map(cleaned, f.schema) for f in (file, files[0])))
         if not any(map(len, files)):
@@ -90,7 +90,7 @@ class ParquetFiles:
                 if (drawn := rng.random(len(part)) < share).any():
                     yield part.grid(only=drawn)
 
-    def shards(self, plan: StreamPlan) -> Iterator[tuple[Rows, StreamPlan]]:
+    def shards(self, plan: StreamPlan) -> Iterator[tuple[RowRange, StreamPlan]]:
         kinds = [] if plan.id is None else [file.schema.dtypes()[plan.id] for file in self.files]
         whole = all(is_whole(kind) and kind != pl.Boolean for kind in kinds)
         files, near = list(self.files), max(_END_CELLS // len(self.files[0].schema), 20)

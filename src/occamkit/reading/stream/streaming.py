@@ -44,7 +44,7 @@ from occamkit.reading.stream.spool import Spool, scratch_file
 from occamkit.reading.stream.tallies import MOST_LABELS, Tally, late_class
 from occamkit.reading.unlabelled import Skipped
 from occamkit.spelling import option
-from occamkit.workers import Jobs, spread
+from occamkit.workers import Jobs, parallel_map
 
 LARGE_CELLS = 250_000_000
 _MOST_THREADS = 4
@@ -97,7 +97,7 @@ def streamed(
         reuse_memory()
         if jobs == -1:  # Each shard takes memory, and Polars decodes even one on every core.
             jobs = min(os.cpu_count() or 1, _MOST_THREADS)
-        for tallies in spread(tally_shard, files.shards(plan), jobs, threads=True):
+        for tallies in parallel_map(tally_shard, files.shards(plan), jobs, threads=True):
             for each in tallies:
                 total.add(each)
         total.check_ids()

@@ -32,7 +32,7 @@ from occamkit.trees.search import exact, lookahead
 from occamkit.trees.search.bitrows import BitRows
 from occamkit.trees.search.compiling import announcing
 from occamkit.trees.search.costs import AnyPrices, Prices
-from occamkit.trees.search.every import Search, SortedRows
+from occamkit.trees.search.every import SortedRows, ThresholdSearch
 from occamkit.trees.search.hull import Point, Score, going_rate
 from occamkit.trees.search.parallel import Effort, Stop
 from occamkit.trees.tree import Tree, leaves, renumbered
@@ -71,7 +71,7 @@ class Searched(ABC):
         with announcing(on_compile):
             if options.every_threshold:
                 ranked = SortedRows.of([np.arange(8)], np.zeros(1, np.intp), labels, weights)
-                Search(ranked, Prices.of(ranked, bits, 0.0), Effort(Stop())).solve(3)
+                ThresholdSearch(ranked, Prices.of(ranked, bits, 0.0), Effort(Stop())).solve(3)
             else:
                 rows = BitRows.of([labels == 0], labels, weights, bits, min(options.min_leaf, 2))
                 exact.solve(rows, 2, self.prices(rows, bits, 0.0), Effort(Stop()))

@@ -50,5 +50,7 @@ class AmongAll:
     def solve(self, rate: float) -> Tree:
         return self._search(rate).solve(self._prior.options.depth)
 
-    def _search(self, rate: float) -> every.Search:
-        return every.Search(self._rows, Prices.of(self._rows, self._bits, rate), self._effort)
+    def _search(self, rate: float) -> every.ThresholdSearch:
+        return every.ThresholdSearch(
+            self._rows, Prices.of(self._rows, self._bits, rate), self._effort
+        )

@@ -16,7 +16,15 @@ from occamkit.numerics.arrays import Ints
 from occamkit.reading.features.column import Column, ColumnReading
 from occamkit.spelling import option
 from occamkit.trees.methods.measuring import Measured, positive_of
-from occamkit.trees.model import Leaf, Limit, Model, Question, Required, TreeVote, columns_asked
+from occamkit.trees.model import (
+    Leaf,
+    MeasureLimit,
+    Model,
+    Question,
+    Required,
+    TreeVote,
+    columns_asked,
+)
 from occamkit.trees.prior import TreePrior
 from occamkit.trees.tree import Tree, classify, leaves
 
@@ -113,13 +121,15 @@ def _kept(column: Column, asked: bool) -> ColumnReading:
     return replace(column.reading, levels=(), spellings=(), formatted=None)
 
 
-def _measures(measured: Measured) -> dict[str, Limit]:
+def _measures(measured: Measured) -> dict[str, MeasureLimit]:
     found = {}
     for name in "recall", "specificity", "precision":
         loss = measured.loss(MEASURES[name], measured.rows)
-        found[name] = Limit(None if loss is None else 1 - loss, 1 - measured.upper(MEASURES[name]))
+        found[name] = MeasureLimit(
+            None if loss is None else 1 - loss, 1 - measured.upper(MEASURES[name])
+        )
     if _has_equal_classes(measured.prior):
-        found["precision"] = Limit(found["precision"].observed, 0.0)
+        found["precision"] = MeasureLimit(found["precision"].observed, 0.0)
     return found
 
 

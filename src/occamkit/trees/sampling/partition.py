@@ -55,11 +55,11 @@ class TreeSum:
         slots = np.empty(len(labels), np.intp)
         for start, rows in zip(starts, by_class, strict=False):
             slots[rows] = 64 * start + np.arange(len(rows))
-        spread = np.zeros(64 * starts[-1], bool)
+        padded = np.zeros(64 * starts[-1], bool)
 
         def packed(test: Bools | bool) -> bytes:
-            spread[slots] = test
-            return np.packbits(spread).tobytes()
+            padded[slots] = test
+            return np.packbits(padded).tobytes()
 
         groups: dict[bytes, list[tuple[int, bool]]] = {packed(True): []}
         for split, test in enumerate(tests):

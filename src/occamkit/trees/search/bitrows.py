@@ -39,11 +39,11 @@ class BitRows:
         slots[order] = np.arange(len(labels)) + np.repeat(
             64 * starts[:-1] - np.cumsum(sizes) + sizes, sizes
         )
-        spread = np.zeros(64 * starts[-1], bool)
+        padded = np.zeros(64 * starts[-1], bool)
 
         def packed(test: Bools | bool) -> NDArray[np.uint64]:
-            spread[slots] = test
-            return np.packbits(spread, bitorder="little").view("<u8")
+            padded[slots] = test
+            return np.packbits(padded, bitorder="little").view("<u8")
 
         everyone = packed(True)
         columns = [packed(test) if test.any() else everyone for test in tests]

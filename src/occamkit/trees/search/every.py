@@ -98,7 +98,7 @@ def nanoseconds(splits: Sequence[int], rows: int, classes: int, depth: int) -> f
 _Best = tuple[int, int, int]
 
 
-class Search:
+class ThresholdSearch:
     """For one table and its prices, which have an entry for each feature."""
 
     def __init__(self, rows: SortedRows, prices: Prices, effort: Effort) -> None:
@@ -195,7 +195,7 @@ class _Bisection:
     """
 
     def __init__(
-        self, search: Search, rows: SortedRows, depth: int, ceiling: int, effort: Effort
+        self, search: ThresholdSearch, rows: SortedRows, depth: int, ceiling: int, effort: Effort
     ) -> None:
         self._search, self._rows, self._depth, self._effort = search, rows, depth, effort
         self._best: _Best = ceiling, -1, 0

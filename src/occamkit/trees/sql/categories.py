@@ -26,7 +26,7 @@ from occamkit.spelling import option
 from occamkit.trees.model import Question
 from occamkit.trees.splits import Split
 from occamkit.trees.sql import spellings
-from occamkit.trees.sql.cell import Cell, Check
+from occamkit.trees.sql.cell import Cell, Guard
 from occamkit.trees.sql.dialects import SPACES, MySQL, Portable, any_of, ascii_lower, double
 
 _Answers = frozenset[Split]  # The questions to which a word answers yes.
@@ -54,7 +54,7 @@ class Categories:
             tests.append(f"({self._is_typed} AND {self._is_one_of(values)})")
         return " OR ".join(tests)
 
-    def checks(self) -> Iterator[Check]:
+    def checks(self) -> Iterator[Guard]:
         yield from self._check_name()
         yield from self._check_nulls()
         yield from self._check_spelling()
@@ -187,7 +187,7 @@ class Categories:
             cases = f"WHEN {text} = 'true' THEN 1 WHEN {text} = 'false' THEN 0 {cases}"
         return f"CASE {cases} END IN ({', '.join(map(double, dict.fromkeys(values)))})"
 
-    def _check_name(self) -> Iterator[Check]:
+    def _check_name(self) -> Iterator[Guard]:
         """What SQL without a dialect cannot see past: see also ``Cell.presence``."""
         cell = self.cell
         if not cell.is_portable:
@@ -195,23 +195,23 @@ class Categories:
         if cell.header in self._seen:
             raise self._needs_dialect("holds its own name, as a missing column does in SQLite")
         letter = f"SUBSTR({cell.text}, 1, 0) || 'a'"
-        yield Check(
+        yield Guard(
             cell.sql.among(letter, ["á", "A"] if self._exact else ["á"]),
             "has a collation that merges letters. Pass --dialect.",
         )
 
-    def _check_nulls(self) -> Iterator[Check]:
+    def _check_nulls(self) -> Iterator[Guard]:
         missing = self._answers[""]
         for word in self._seen:
             if word in spellings.LOST_BY_PANDAS and self._answers[word] != missing:
-                yield Check(
+                yield Guard(
                     f"{self.cell.value} IS NULL",
                     f"has a NULL, which may be the category {quoted(word)} as pandas reads it. "
                     "Load the column as text, with empty text for a gap.",
                 )
                 return
 
-    def _check_spelling(self) -> Iterator[Check]:
+    def _check_spelling(self) -> Iterator[Guard]:
         """Databases cannot fold letter case, accents and spaces quite as ``predict`` does."""
         cell, sql, own = self.cell, self.cell.sql, self._own
         letters = "".join(sorted({" ", *unicodedata.normalize("NFD", "".join(self._keys))}))
@@ -236,11 +236,11 @@ class Categories:
         advice = "Spell it as the fitted table does"
         if cell.is_portable:
             advice += ", or pass --dialect"
-        yield Check(
+        yield Guard(
             self._is_new(known) + doubtful, f"may hold a category in a new spelling. {advice}."
         )
 
-    def _check_words(self) -> Iterator[Check]:
+    def _check_words(self) -> Iterator[Guard]:
         """Words that stand for two categories, or that a database prints in place of one."""
         doubtful = [form for form, answers in self._forms.items() if len(answers) > 1]
         printed = []
@@ -252,9 +252,9 @@ class Categories:
         forms = (form for word in printed for form in self._forms_of(word))
         doubtful += [form for form in forms if form not in self._forms]
         if doubtful:
-            yield Check(self.cell.sql.among(self._own, doubtful), _CONVERTED)
+            yield Guard(self.cell.sql.among(self._own, doubtful), _CONVERTED)
 
-    def _check_numbers(self) -> Iterator[Check]:
+    def _check_numbers(self) -> Iterator[Guard]:
         """As numbers, 01 and 1 are the same. As text, 1 may be new, or an 01 that lost its zero."""
         asked = [value for value, answers in self._values.items() if any(answers)]
         merged = [value for value in asked if len(self._values[value]) > 1]
@@ -266,24 +266,24 @@ class Categories:
         if words and self.cell.is_portable:  # It cannot ask SQLite whether a cell is text.
             raise self._needs_dialect(f"holds {listed(words)}, which change as numbers")
         if merged:
-            yield Check(f"{self._is_typed} AND {self._is_one_of(merged)}", _CONVERTED)
+            yield Guard(f"{self._is_typed} AND {self._is_one_of(merged)}", _CONVERTED)
         if short := [value for value in asked if _is_short(value)]:
             condition = f"{self._is_new_number(short)} AND NOT {self._is_typed}"
-            yield Check(condition, _CONVERTED)
+            yield Guard(condition, _CONVERTED)
         if rounded := [each for value in asked for each in _roundings(value)]:
-            yield Check(self._is_new_number(rounded), _CONVERTED)
+            yield Guard(self._is_new_number(rounded), _CONVERTED)
 
-    def _check_bits(self) -> Iterator[Check]:
+    def _check_bits(self) -> Iterator[Guard]:
         """MySQL prints the number in a BIT as a byte, and that in a TIME as a clock."""
         cell = self.cell
         if isinstance(cell.sql, MySQL) and any(map(any, self._values.values())):
-            yield Check(f"{self._is_typed} AND NOT {cell.sql.is_number(cell.text)}", _CONVERTED)
+            yield Guard(f"{self._is_typed} AND NOT {cell.sql.is_number(cell.text)}", _CONVERTED)
 
     def _is_new_number(self, values: list[float]) -> str:
         known = [form for form in self._forms if self._number_in(form.replace(",", ".")) in values]
         return self._is_new(known) + self._is_one_of(values)
 
-    def _check_dates(self) -> Iterator[Check]:
+    def _check_dates(self) -> Iterator[Guard]:
         """Such as 01/02/2020, which the fit took for a category, and a loader for a date."""
         sql, own = self.cell.sql, self._own
         dated = [word for word in self._seen if re.search(_DATED, word)]
@@ -294,13 +294,13 @@ class Categories:
         if all(re.fullmatch(_ISO, word) for word in dated):
             printed += ["99/99/9999*", "99.99.9999*", "99-99-9999*", "??? ??? 99 *"]  # DateStyle.
         else:
-            yield Check(f"{self.cell.value} IS NOT NULL AND {self._is_typed}", _CONVERTED)
+            yield Guard(f"{self.cell.value} IS NOT NULL AND {self._is_typed}", _CONVERTED)
         condition = sql.fits(own, printed)
         masks = {re.sub(r"\d", "9", self._forms_of(word)[0]) for word in asked}
         if len(masks) == 1 and re.fullmatch(r"[-+9:. tTzZ]+", min(masks)):
             condition += f" AND NOT {sql.fits(own, masks)}"
         known = [form for form in self._forms if re.search(_DATED, form)]
-        yield Check(self._is_new(known) + condition, _CONVERTED)
+        yield Guard(self._is_new(known) + condition, _CONVERTED)
 
     def _needs_dialect(self, fault: str) -> Refusal:
         return Refusal(

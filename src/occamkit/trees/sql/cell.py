@@ -10,7 +10,7 @@ from occamkit.trees.model import Model, Question, walk
 from occamkit.trees.sql.dialects import Dialect, Portable, ascii_lower
 
 
-class Check(NamedTuple):
+class Guard(NamedTuple):
     """The query fails on a row that meets the ``condition``, with a ``message`` on its column."""
 
     condition: str
@@ -77,10 +77,10 @@ class Cell:
     def is_missing(self) -> str:
         return f"{self.value} IS NULL OR {self.sql.among(self.word, self.gaps)}"
 
-    def presence(self) -> Iterator[Check]:
+    def presence(self) -> Iterator[Guard]:
         """SQLite takes a name in double quotes for a string, if no column has it."""
         if self.is_portable:
-            yield Check(
+            yield Guard(
                 f"{self.text} || '' = {self.sql.string(self.header)}",
                 "is missing, or holds its own name. If it does, pass --dialect.",
             )
@@ -92,6 +92,6 @@ class Reader(Protocol):
     @property
     def cell(self) -> Cell: ...
 
-    def checks(self) -> Iterator[Check]: ...
+    def checks(self) -> Iterator[Guard]: ...
 
     def passes(self, question: Question) -> str: ...

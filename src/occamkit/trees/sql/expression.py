@@ -10,8 +10,8 @@ from occamkit.trees.model import Leaf, Model, Question, columns_asked
 from occamkit.trees.sql.categories import Categories
 from occamkit.trees.sql.cell import Cell, Reader
 from occamkit.trees.sql.dialects import DIALECTS, Dialect, Portable, ascii_lower, double
-from occamkit.trees.sql.moments import Moments
-from occamkit.trees.sql.numbers import Booleans, Durations, Numbers
+from occamkit.trees.sql.moments import MomentReader
+from occamkit.trees.sql.numbers import Booleans, Durations, NumberReader
 
 
 def to_sql(model: Model, dialect: str | None, proba: bool) -> str:
@@ -43,10 +43,10 @@ def _reader(cell: Cell) -> Reader:
     if cell.kind in CATEGORIES:
         return Categories(cell)
     if cell.kind in MOMENTS:
-        return Moments(cell)
+        return MomentReader(cell)
     if cell.kind == "boolean":
         return Booleans(cell)
-    return Durations(cell) if cell.reading.duration else Numbers(cell)
+    return Durations(cell) if cell.reading.duration else NumberReader(cell)
 
 
 def _check_name(cell: Cell) -> None:

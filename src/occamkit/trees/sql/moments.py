@@ -7,7 +7,7 @@ from functools import cached_property
 
 from occamkit.errors import quoted
 from occamkit.trees.model import Question
-from occamkit.trees.sql.cell import Cell, Check
+from occamkit.trees.sql.cell import Cell, Guard
 from occamkit.trees.sql.dialects import DIGITS, MySQL, SQLite, any_of
 from occamkit.trees.sql.layouts import Layout, with_whole_hour
 
@@ -16,7 +16,7 @@ _CLOCKS = ["99:99", "99:99:99"]
 
 
 @dataclass(frozen=True)
-class Moments:
+class MomentReader:
     cell: Cell
 
     def passes(self, question: Question) -> str:
@@ -25,7 +25,7 @@ class Moments:
         before = self._before(self._iso, str(question.value))
         return f"CASE WHEN {self.cell.is_given()} THEN {before} END"
 
-    def checks(self) -> Iterator[Check]:
+    def checks(self) -> Iterator[Guard]:
         cell = self.cell
         example = "13:45:00" if cell.kind == "time" else "2024-12-31 13:45:00"
         if cell.reading.zoned:
@@ -35,7 +35,7 @@ class Moments:
         advice = f"Fit again on dates like {example}" if guessed else f"Store it like {example}"
         if cell.is_portable:
             advice += ", or pass --dialect"
-        yield Check(
+        yield Guard(
             f"{cell.is_given()} AND NOT ({self._is_sound})",
             f"holds a {cell.kind} in another form or with another kind of zone. {advice}.",
         )
@@ -43,7 +43,7 @@ class Moments:
             advice = (
                 "Load it as text, and pass --dialect" if cell.is_portable else "Load it as text"
             )
-            yield Check(
+            yield Guard(
                 f"CASE WHEN {cell.sql.fits(self._text, [f'{_DAY}*'])} THEN {guessed} END",
                 f"was converted from dates like {quoted(cell.reading.formatted)}, which a loader "
                 f"may misread. {advice}.",

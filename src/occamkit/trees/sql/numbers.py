@@ -9,7 +9,7 @@ import numpy as np
 from occamkit.errors import Refusal, quoted
 from occamkit.spelling import option
 from occamkit.trees.model import Question
-from occamkit.trees.sql.cell import Cell, Check
+from occamkit.trees.sql.cell import Cell, Guard
 from occamkit.trees.sql.dialects import MySQL, SQLite, any_of, double
 
 _LONGEST_FLOAT = 16  # Characters in which a float of 32 bits is printed.
@@ -18,7 +18,7 @@ _BAD_GROUPS = ["0*,*", ",*", "*9999,*", "*,!*", "*,9!*", "*,99!*", "*,9999*", "*
 
 
 @dataclass(frozen=True)
-class Numbers:
+class NumberReader:
     cell: Cell
 
     def passes(self, question: Question) -> str:
@@ -26,7 +26,7 @@ class Numbers:
             return f"{self._value} <= {double(question.value)}"
         return self.cell.is_missing()
 
-    def checks(self) -> Iterator[Check]:
+    def checks(self) -> Iterator[Guard]:
         yield from self._check_text()
         yield from self._check_dots()
         yield from self._check_floats()
@@ -92,7 +92,7 @@ class Numbers:
             return f"{number} / CASE WHEN {is_percent} THEN 100 ELSE 1 END"
         return number
 
-    def _check_text(self) -> Iterator[Check]:
+    def _check_text(self) -> Iterator[Guard]:
         cell, sql = self.cell, self.cell.sql
         tests = []
         if self._has_gaps or self._is_parsed or isinstance(sql, SQLite):
@@ -117,7 +117,7 @@ class Numbers:
         advice = "Store numbers, and NULL for a gap."
         if cell.is_portable and cell.reading.formatted:
             advice = "Store numbers, or pass --dialect."
-        yield Check(" AND ".join(tests), f"holds text that is no plain number. {advice}")
+        yield Guard(" AND ".join(tests), f"holds text that is no plain number. {advice}")
 
     @property
     def _has_bad_groups(self) -> str:
@@ -127,7 +127,7 @@ class Numbers:
             masks = [mask.translate(str.maketrans(",.", ".,")) for mask in masks]
         return sql.fits(sql.concat(sql.without_leading(self._figure, " +-"), "' '"), masks)
 
-    def _check_dots(self) -> Iterator[Check]:
+    def _check_dots(self) -> Iterator[Guard]:
         """Where a comma marks decimals, 1.234 is over a thousand. A loader takes it for 1.234."""
         cell, sql = self.cell, self.cell.sql
         if self._mark != ",":
@@ -140,15 +140,15 @@ class Numbers:
                     f"In {quoted(cell.name)} a dot marks thousands, which only a database's own "
                     f"SQL can read. Name the database with {option('dialect')}.",
                 )
-            yield Check(f"{cell.value} IS NOT NULL AND {sql.is_typed(cell.value)}", f"{message}.")
+            yield Guard(f"{cell.value} IS NOT NULL AND {sql.is_typed(cell.value)}", f"{message}.")
         elif cell.is_portable:
             doubtful = f"{sql.fits(cell.word, ['*.999'])} AND NOT {sql.is_typed(cell.value)}"
-            yield Check(doubtful, f"{message}, and pass --dialect.")
+            yield Guard(doubtful, f"{message}, and pass --dialect.")
         elif isinstance(sql, SQLite):  # It converts each cell on its own, and leaves 1,5 as text.
             doubtful = f"{sql.fits(cell.word, ['*.999'])} AND {sql.is_typed(cell.value)}"
-            yield Check(doubtful, f"{message}.")
+            yield Guard(doubtful, f"{message}.")
 
-    def _check_floats(self) -> Iterator[Check]:
+    def _check_floats(self) -> Iterator[Guard]:
         """As a float of 32 bits, 0.1 is a little over 0.1. Nothing shows which was meant."""
         cell = self.cell
         limits = [each.value for each in cell.questions if isinstance(each.value, float)]
@@ -157,7 +157,7 @@ class Numbers:
         above = [double(near) for limit, near in rounded.items() if limit < near < np.inf]
         if above and cell.sql.has_floats:
             short = f"LENGTH({cell.text}) < {_LONGEST_FLOAT}"
-            yield Check(
+            yield Guard(
                 f"{self._value} IN ({', '.join(above)}) AND {short}",
                 "was rounded to 32 bits at a threshold. Load it as DOUBLE PRECISION.",
             )
@@ -172,9 +172,9 @@ class Booleans:
     def passes(self, question: Question) -> str:
         return self.cell.is_missing() if question.value is None else self._is("true", "1")
 
-    def checks(self) -> Iterator[Check]:
+    def checks(self) -> Iterator[Guard]:
         known = f"{self._is('true', '1')} OR {self._is('false', '0')}"
-        yield Check(
+        yield Guard(
             f"{self.cell.is_given()} AND NOT ({known})",
             "holds something other than true, false, 1 and 0. Store booleans.",
         )
@@ -208,5 +208,5 @@ class Durations:
             return f"{seconds} <= {double(question.value)}"
         return f"{seconds} IS NULL"
 
-    def checks(self) -> Iterator[Check]:
-        yield Check(self.cell.sql.is_number(self.cell.text), "has no unit. Store intervals.")
+    def checks(self) -> Iterator[Guard]:
+        yield Guard(self.cell.sql.is_number(self.cell.text), "has no unit. Store intervals.")
