@@ -2,7 +2,6 @@
 
 import io
 import json
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,11 +14,6 @@ from hypothesis import strategies as st
 from support import mistakes, serious
 
 from occamkit import OccamError, select, vote
-from occamkit.reading.options import DataOptions
-from occamkit.trees.fit import SearchLimits, fit
-from occamkit.trees.gathering import read_data
-from occamkit.trees.options import TreeOptions
-from occamkit.trees.storing import save_model
 
 TRUTH = pd.Series(list("xxxyyyxy"), index=list("abcdefgh"))
 TABLE = pd.DataFrame({"good": list("xxxyyyxx"), "bad": list("yxyyyxxx")}, index=TRUTH.index)
@@ -135,21 +129,6 @@ def merged(sheet):
 def test_merged_cells_hold_their_value(write):
     found = select(write(workbook(merged)))
     assert (found.rows, found.winner.mistakes) == (6, 2)
-
-
-def test_an_older_model_reads_its_files_as_it_did(cli, write):
-    def fill(sheet):
-        sheet.write_column("A1", ["label", *"xy" * 20])
-        sheet.write_column("B1", ["size", *(n % 2 + n / 7 / 100 for n in range(40))])
-
-    book = write(workbook(fill), "t.xlsx")
-    rounded = "".join(f"{'xy'[n % 2]},{n % 2 + n / 7 / 100:.9f}\n" for n in range(40))
-    assert cli("fit", write("label,size\n" + rounded), "--depth", 1, "--out", "m.json").status == 0
-    assert cli("verify", "m.json", book).status == 1
-    data = replace(read_data(book.with_name("table.csv"), DataOptions()), reader=1)
-    save_model(fit(data, TreeOptions(depth=1), SearchLimits(1)), book.with_name("m.json"))
-    assert cli("verify", "m.json", book).status == 0
-    assert cli("verify", "m.json", write("label,size\n" + rounded[:-1] + ",\n")).status == 0
 
 
 @pytest.mark.parametrize("saved", [0, ""])

@@ -33,7 +33,7 @@ from occamkit.trees.search import exact
 from occamkit.trees.search.costs import LeafPrices
 from occamkit.trees.storing import load_model, save_model
 from occamkit.trees.tree import Fork, renumbered
-from occamkit.trees.verify import faults
+from occamkit.trees.verify import recomputed_faults
 
 STORED = ROOT / "tests" / "stored"
 TABLE = STORED / "model-1.csv"
@@ -314,4 +314,5 @@ def test_verify_sees_another_class_in_a_tied_leaf():
     tied = dataclasses.replace(model.tree.yes, prediction=1)
     altered = dataclasses.replace(model, tree=dataclasses.replace(model.tree, yes=tied))
     assert tied.counts == (50, 50)
-    assert (list(faults(model, data, 1)), bool(list(faults(altered, data, 1)))) == ([], True)
+    assert not list(recomputed_faults(model, data, 1))
+    assert list(recomputed_faults(altered, data, 1))

@@ -39,8 +39,7 @@ def predict(
     from occamkit.trees.storing import load_model
 
     model, reading = load_model(model_file), DataOptions(**dialect)
-    known, legacy = known_categories(model), model.reader == 1
-    frame = read_frame(table, reading, keep_all_rows=True, legacy=legacy, known=known)
+    frame = read_frame(table, reading, keep_all_rows=True, known=known_categories(model))
     found, notes = predictions(model, frame, reading, proba, leaf)
     notes = [*model.void, *notes]
     for remark in frame.remarks:
@@ -78,19 +77,19 @@ def verify(
     from occamkit.trees.fit import usable
     from occamkit.trees.methods import method_of
     from occamkit.trees.storing import read_model
-    from occamkit.trees.verify import data_of, faults
+    from occamkit.trees.verify import faults
     from occamkit.workers import connected
 
     check_jobs(jobs)
     model, intact = read_model(model_file)
     reading = DataOptions(label=model.label, **dialect)
-    frame = read_frame(table, reading, legacy=model.reader == 1)
+    frame = read_frame(table, reading)
     found = [] if intact else ["the model was changed after it was fitted"]
     with connected(jobs, usable(scheduler, model.options, say)) as workers:
         if model.paid_by != "code":
             method_of(model.options).load(model.options, len(model.classes), say_compiling)
         try:
-            found += faults(model, data_of(model, frame, reading), workers)
+            found += faults(model, frame, reading, workers)
         except TableError as error:  # The table was readable, so it is not the model's.
             found.append(in_shell(error.wording).removesuffix("."))
     upper, delta = model.certificate.upper, model.certificate.delta

@@ -10,7 +10,6 @@ from occamkit.notes import Note
 from occamkit.numerics.arrays import Floats, floats
 from occamkit.reading.features.column import Column
 from occamkit.reading.features.frame import Frame
-from occamkit.reading.features.legacy import legacy_column
 from occamkit.reading.features.reading import as_stored
 from occamkit.reading.options import DataOptions
 from occamkit.trees.model import Leaf, Model, Question, TreeVoter, columns_asked
@@ -21,19 +20,16 @@ def columns_for(
 ) -> dict[str, Column]:
     """By default, only those that the model asks about must be there."""
     wanted = columns_asked(model.tree, model.vote) if wanted is None else wanted
-    options, found = replace(options, exact_labels=model.exact_labels), {}
+    options = replace(options, exact_labels=model.exact_categories)
+    found = {}
     for name, j in zip(wanted, frame.places_of(wanted), strict=True):
-        if model.reader == 1:
-            decimal = options.decimal or ("," if name in model.decimal_commas else None)
-            column = legacy_column(frame, j, model.columns[name], decimal)
-        else:
-            column = as_stored(frame, j, model.columns[name], model.reading_of(name), options)
+        column = as_stored(frame, j, model.columns[name], model.reading_of(name), options)
         found[name] = replace(column, name=name)
     return found
 
 
 def known_categories(model: Model) -> set[str] | None:
-    """For ``read_frame``. A model of format 1 takes a row of totals for an example."""
+    """For ``read_frame``. A model that kept none cannot tell a total's caption from a category."""
     if model.reader == 1:
         return None
     return {level.casefold() for name in model.columns for level in model.reading_of(name).levels}

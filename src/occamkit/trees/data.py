@@ -31,7 +31,7 @@ class Data:
     ``left_out`` has each that was, with a digest of any ids. ``inputs`` are all that an estimator
     was given. ``groups`` numbers each row's group. ``times`` are the rows' own, if the latest are
     to certify. ``context`` holds the times that were left out, by which the results may drift.
-    ``reader`` is the model format whose way of reading and drawing applies.
+    ``reader`` is the model format whose way of grouping, drawing and splitting applies.
     """
 
     columns: Sequence[Column]
@@ -55,14 +55,12 @@ class Data:
     context: Sequence[Values] = ()
     reader: int = READER
 
-    @property
-    def legacy(self) -> bool:
-        return self.reader == 1
+    def header(self) -> bytes:
+        columns = [[each.name, each.type, list(each.levels)] for each in self.columns]
+        return json.dumps([columns, list(self.classes)]).encode()
 
     def digest(self) -> str:
-        header = [[c.name, c.type, list(c.levels)] for c in self.columns], list(self.classes)
-        text = json.dumps(header).encode()
-        return self._hashed(text).hex() if self.legacy else sha256(text + self._cells).hexdigest()
+        return sha256(self.header() + self._cells).hexdigest()
 
     def salt(self) -> list[int]:
         """Numbers that differ for each sample, whatever its columns are called."""
@@ -70,9 +68,9 @@ class Data:
 
     @cached_property
     def _cells(self) -> bytes:
-        return self._hashed(b"")
+        return self.hashed(b"")
 
-    def _hashed(self, header: bytes) -> bytes:
+    def hashed(self, header: bytes) -> bytes:
         digest = sha256(header)
         groups = () if self.groups is None else (self.groups,)
         times = () if self.times is None else (self.times.moments,)

@@ -130,8 +130,8 @@ class Model:
     ``mistakes`` counts all rows. ``bits`` is what the certificate paid, and ``paid_by`` the part of
     the prior that gave them. ``curve`` holds the bits and mistakes of the trees that the search
     met. With a ``vote``, the certificate and ``mistakes`` are the vote's, and ``tree`` is only an
-    example of its voters. ``reader`` is the version of the reader that its table went through,
-    and ``readings`` say how that read each column. ``confusion`` counts all rows, by true class and
+    example of its voters. ``reader`` is the number of the format in which it was fitted, and
+    ``readings`` say how each column was read. ``confusion`` counts all rows, by true class and
     then by prediction. ``measures`` are about the ``positive`` class. ``missing`` are the words
     that the user gave for no label. With a column ``time``, the rows of the ``period`` certify.
     """
@@ -184,6 +184,11 @@ class Model:
             for note in self.warnings
             if note.serious
         ]
+
+    @property
+    def exact_categories(self) -> bool:
+        """Whether letter case tells categories apart. In format 1 it did so only for labels."""
+        return self.exact_labels and self.reader > 1
 
     @property
     def has_probabilities(self) -> bool:

@@ -211,7 +211,7 @@ def make_prior(data: Data, options: TreeOptions, patient: bool) -> TreePrior:
         # that part no rows, but a sum counts them, so the reserved rows must decide.
         columns = [column for column in columns if len(np.unique(column.values[reserved])) > 1]
     labels = data.labels[teaching]
-    by_column = [offer(each, teaching, labels, weights, most, not data.legacy) for each in columns]
+    by_column = [offer(each, teaching, labels, weights, most, data.reader > 1) for each in columns]
     if options.way == "code":  # There the weights only pick, and so may follow all rows.
         weights = class_weights(data, options, np.arange(rows))
     return TreePrior(
@@ -276,7 +276,7 @@ def _parted(data: Data, options: TreeOptions) -> tuple[Ints, Ints]:
     Files are often sorted by class. One seed would then give every such file the same draw, good or
     bad, so the table itself is part of the seed. With times, the earliest rows are reserved.
     """
-    stream = lasting_stream(options.seed if data.legacy else [options.seed, *data.salt()])
+    stream = lasting_stream(options.seed if data.reader == 1 else [options.seed, *data.salt()])
     if data.times is not None:
         order, count = stream.permutation(len(data.labels)), options.reserved(len(data.labels))
         in_time = np.argsort(data.times.moments[order], kind="stable")

@@ -17,6 +17,7 @@ from occamkit.reading.options import ReadOptions
 from occamkit.records import to_json
 from occamkit.spelling import either
 from occamkit.storage import write_files
+from occamkit.trees.first_format import migrated
 from occamkit.trees.model import Leaf, Model, Question
 
 FORMAT = "occamkit.model/3"
@@ -81,9 +82,9 @@ def _model(content: dict[str, Any]) -> Model:
     """msgspec checks each field's type. What remains is whether the fields agree."""
     columns = {name: content["columns"][name] for name in content["column_order"]}
     model = msgspec.convert({**content, "columns": columns}, Model, dec_hook=_node)
-    if model.reader not in (1, 2, 3) or (
-        model.reader > 1 and {*(model.readings or ())} != {*columns}
-    ):
+    if model.reader == 1 and model.readings is None:
+        model = migrated(model)
+    if model.reader not in (1, 2, 3) or {*(model.readings or ())} != {*columns}:
         raise ValueError("it does not say how its columns were read")
     if not all(map(math.isfinite, (model.certificate.upper, model.bits, model.code_bits))):
         raise ValueError("a figure is not a number")

@@ -1,6 +1,5 @@
 """Recompute a model's certificate from the model and its data."""
 
-import hashlib
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,10 +10,11 @@ import polars as pl
 
 from occamkit.reading.features.column import Label
 from occamkit.reading.features.frame import Frame
-from occamkit.reading.lexicon import Lexicon, identities
+from occamkit.reading.lexicon import Lexicon
 from occamkit.reading.options import DataOptions
 from occamkit.reading.signs.inputs import row_numbers
 from occamkit.records import to_json
+from occamkit.trees import first_format
 from occamkit.trees.applying import columns_for
 from occamkit.trees.data import COPIES, Data
 from occamkit.trees.gathering import groups_in, labelled, on_rows, pattern_digest, timed
@@ -29,9 +29,15 @@ from occamkit.workers import Jobs
 _EXACT = ("tree", "rows", "mistakes", "leaves", "majority_error", "paid_by", "vote", "period")
 _ROUNDED = ("bits", "code_bits")
 _SINCE_FORMAT_2 = ("positive", "measures", "confusion", "requirements")
+_OTHER_TABLE = "the table is not the one that the model was fitted on"
+_READ_OTHERWISE = (
+    ", or it is read otherwise than it was for this model of format 1, as a workbook's long "
+    "decimals and merged cells are. In that case, fit it again"
+)
 
 
-def data_of(model: Model, frame: Frame, options: DataOptions) -> Data:
+def data_of(model: Model, frame: Frame, options: DataOptions) -> tuple[Data, str]:
+    """The rows as the fit had them, and their digest."""
     options = replace(options, exact_labels=model.exact_labels, missing=model.missing)
     exact = model.exact_labels or _only_exact(model.classes)
     label = frame.places_of([model.label])[0]
@@ -54,9 +60,9 @@ def data_of(model: Model, frame: Frame, options: DataOptions) -> Data:
     elif sorted(read) == sorted(set(stored)):
         places = np.array([stored.index(key) for key in read])
         data = replace(data, classes=model.classes, labels=places[data.labels])
-    digest = _text_digest if data.legacy else pattern_digest
+    digest = first_format.ids_digest if model.reader == 1 else pattern_digest
     others = zip(model.left_out.items(), frame.places_of(list(model.left_out)), strict=True)
-    return replace(
+    data = replace(
         data,
         group=model.group,
         offered=max(model.offered, len(columns) + len(model.left_out)),
@@ -66,6 +72,7 @@ def data_of(model: Model, frame: Frame, options: DataOptions) -> Data:
         # Older models do not state the words.
         skipped=data.skipped._replace(words=()),
     )
+    return data, first_format.data_digest(data, frame, kept) if model.reader == 1 else data.digest()
 
 
 def _only_exact(classes: Sequence[Label]) -> bool:
@@ -75,16 +82,17 @@ def _only_exact(classes: Sequence[Label]) -> bool:
     return len(set(lexicon.key.tolist())) < len(words) or bool((lexicon.missing & ~is_none).any())
 
 
-def _text_digest(frame: Frame, index: int) -> str:
-    cells = identities(frame.series(index).cast(pl.String).fill_null(""))
-    return hashlib.sha256("\0".join(cells).encode()).hexdigest()
+def faults(model: Model, frame: Frame, options: DataOptions, jobs: Jobs) -> Iterator[str]:
+    """Each way in which the model is not what this table certifies."""
+    data, digest = data_of(model, frame, options)
+    if (digest, data.left_out) != (model.data_sha256, model.left_out):
+        yield _OTHER_TABLE + (_READ_OTHERWISE if model.reader == 1 else "")
+    else:
+        yield from recomputed_faults(model, data, jobs)
 
 
-def faults(model: Model, data: Data, jobs: Jobs) -> Iterator[str]:
-    """Each way in which the model is not what these rows certify."""
-    if (data.digest(), data.left_out) != (model.data_sha256, model.left_out):
-        yield "the table is not the one that the model was fitted on"
-        return
+def recomputed_faults(model: Model, data: Data, jobs: Jobs) -> Iterator[str]:
+    """Those that show when the model's figures are worked out again from its own rows."""
     prior = make_prior(data, model.options, patient=True)
     try:
         with effort(jobs, None, Stop()) as work:

@@ -87,7 +87,6 @@ def read_frame(
     options: ReadOptions,
     *,
     keep_all_rows: bool = False,
-    legacy: bool = False,
     known: Collection[str] | None = None,
 ) -> Frame:
     """``keep_all_rows`` is for output that must line up with the rows.
@@ -99,20 +98,19 @@ def read_frame(
         if kind == "parquet":
             table, saved = read_parquet(source), saved_by_pandas(source.name, source.path)
             frame = frame_of(table, source.name)
-            typed = frame.typed if legacy else saved_categories(table, source.path, saved)
+            typed = saved_categories(table, source.path, saved)
             index = [frame.names[table.columns.index(n)] for n in saved_index(table, saved)]
             return replace(frame, typed=typed, index=(INDEX, *index))
-        whole, columns, _ = name_columns(read_grid(source, options, keep_all_rows, legacy))
+        whole, columns, _ = name_columns(read_grid(source, options, keep_all_rows))
     grid, remarks = whole, whole.remarks
     if not keep_all_rows or known is not None:
         label = names.matches(options.label or "", grid.names)
-        words = names.TOTALS if legacy else _TOTALS
         place = label[0] if label else None
-        grid, notes = without_totals(grid, columns, None, place, True, words=words)
+        grid, notes = without_totals(grid, columns, None, place, True, words=_TOTALS)
         if known and any(_holds(whole, row, known) for row in _dropped(whole, grid)):
             grid, notes = whole, ()
         remarks += tuple(note.message for note in notes if not keep_all_rows)
-    if kind == "workbook" and not legacy:
+    if kind == "workbook":
         check_calculated(grid, options.ignore)
 
     @lru_cache(maxsize=1)

@@ -30,20 +30,15 @@ from occamkit.spelling import option
 _SPARE_COLUMNS = 100
 
 
-def parse_delimited(
-    source: str, blocks: Iterator[str], options: ReadOptions, legacy: bool = False
-) -> Grid:
-    header, pieces, remarks, written = split_delimited(source, blocks, options, legacy)
+def parse_delimited(source: str, blocks: Iterator[str], options: ReadOptions) -> Grid:
+    header, pieces, remarks, written = split_delimited(source, blocks, options)
     return replace(Grid.of(source, header, pieces), remarks=remarks, written=written)
 
 
 def split_delimited(
-    source: str, blocks: Iterator[str], options: ReadOptions, legacy: bool = False
+    source: str, blocks: Iterator[str], options: ReadOptions
 ) -> tuple[list[str], Iterator[Piece], tuple[str, ...], dict[str, str]]:
-    """The header, the rows as they are read, any remark on the header, and its untidy names.
-
-    With ``legacy``, quotes always protect, and any row may have surplus empty cells.
-    """
+    """The header, the rows as they are read, any remark on the header, and its untidy names."""
     chunks = _whole_lines(source, blocks, options.separator or DELIMITERS)
     least, head, final = options.header_line or 0, "", True
     for chunk in chunks:
@@ -52,7 +47,7 @@ def split_delimited(
             final = False
             break
     delimiter = options.separator or sniff_delimiter(source, head, final)
-    if delimiter == "\t" and not legacy:
+    if delimiter == "\t":
         chunks = with_literal_quotes(chain([head], chunks), head)
         head = next(chunks, "")
     first = sample(source, head, delimiter, final, least)
@@ -64,9 +59,9 @@ def split_delimited(
         start = first[at - 1].end if at else 0
         next(records(source, head[start:], delimiter, first[at].line, final=True))
 
-    header = header if legacy else _as_wide_as(first[at + 1 :], header)
+    header = _as_wide_as(first[at + 1 :], header)
     body = chain([head[first[at].end :]], chunks)
-    pieces = _pieces(source, body, delimiter, header, first[at].next_line, legacy)
+    pieces = _pieces(source, body, delimiter, header, first[at].next_line)
     titled = any(any(row.cells) for row in first[:at])
     remarks = (f"The header is on line {first[at].line}.",) * titled
     return header, pieces, remarks, as_written(first[at].cells)
@@ -116,7 +111,6 @@ def _pieces(
     delimiter: str,
     header: Sequence[str],
     line: int,
-    legacy: bool,
 ) -> Iterator[Piece]:
     pending = b""
     for chunk in chain(chunks, [None]):
@@ -127,11 +121,11 @@ def _pieces(
         if split is None or (chunk is None and split.end < len(pending)):
             text = pending.decode()
             try:
-                split = _split_slowly(source, text, delimiter, header, line, chunk is None, legacy)
+                split = _split_slowly(source, text, delimiter, header, line, chunk is None)
             except BadQuote:  # Perhaps only spaces follow the closing quotes.
                 text = re.sub(f'" +(?=[{re.escape(delimiter)}\r\n])', '"', text)
                 pending = text.encode()
-                split = _split_slowly(source, text, delimiter, header, line, chunk is None, legacy)
+                split = _split_slowly(source, text, delimiter, header, line, chunk is None)
         yield split.piece
         pending, line = pending[split.end :], split.next_line
 
@@ -143,18 +137,15 @@ def _split_slowly(
     header: Sequence[str],
     line: int,
     final: bool,
-    legacy: bool,
 ) -> SplitRows:
     cells: list[str] = []
     lines: list[int] = []
     end = given = 0
     for record in records(source, text, delimiter, line, final=final):
         line, end = record.next_line, record.end
-        row, width = record.cells, len(header)
-        if len(row) != width:
-            spare = header[len(row) :] or row[width:]
-            dropped = legacy and any(row) and not is_comment(row) and not "".join(spare).strip()
-            row = (row + [""] * width)[:width] if dropped else _fitted(source, record, header)
+        row = record.cells
+        if len(row) != len(header):
+            row = _fitted(source, record, header)
         if row:
             given += len(record.cells)
             check_density(source, len(lines), len(header), given)

@@ -38,19 +38,16 @@ def format_of(source: Source) -> str:
     return "json array" if re.match(r"\[\s*[\[{\]]", text) else "delimited"
 
 
-def read_grid(
-    source: Source, options: ReadOptions, keep_all_rows: bool = False, legacy: bool = False
-) -> Grid:
+def read_grid(source: Source, options: ReadOptions, keep_all_rows: bool = False) -> Grid:
     """The table in a file.
 
     ``keep_all_rows`` is for output that must line up with the rows of a table without ids.
-    ``legacy`` reads workbooks and surplus cells as they were read for the first models.
     """
     match format_of(source):
         case "parquet":
             return within_limits(parquet_grid(read_parquet(source), source.name, source.path))
         case "workbook":
-            grid = within_limits(read_spreadsheet(source, options, legacy))
+            grid = within_limits(read_spreadsheet(source, options))
             return _tidied(grid, options, keep_all_rows)
         case "json objects":
             grid = within_limits(parse_json_objects(source, options, one_row=keep_all_rows))
@@ -58,7 +55,7 @@ def read_grid(
             grid = within_limits(parse_json_array(source.name, source.text()))
         case _:
             grid = _tidied(
-                parse_delimited(source.name, source.text(), options, legacy), options, keep_all_rows
+                parse_delimited(source.name, source.text(), options), options, keep_all_rows
             )
     return replace(grid, remarks=(*source.remarks, *grid.remarks))
 

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 _UNCALCULATED = "=(never calculated)"
 
 
-def read_spreadsheet(source: Source, options: ReadOptions, legacy: bool = False) -> Grid:
-    """One sheet. If ``legacy``, its cells are only the text that the reader makes of them."""
+def read_spreadsheet(source: Source, options: ReadOptions) -> Grid:
+    """One sheet."""
     import fastexcel
 
     surveyed = survey(source)
@@ -32,14 +32,13 @@ def read_spreadsheet(source: Source, options: ReadOptions, legacy: bool = False)
         book = fastexcel.read_excel(source.path.read_bytes())
         sheet = _only_sheet(book, source.name, options.sheet)
         cells = pl.concat(sheet.to_polars().get_columns())
-        if not legacy:
-            numbers = book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="float")
-            cells = _in_full(cells, pl.concat(numbers.to_polars().get_columns()))
+        numbers = book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="float")
+        cells = _in_full(cells, pl.concat(numbers.to_polars().get_columns()))
     except fastexcel.FastExcelError as error:
         cause = quoted(str(error).partition("\n")[0], 120)
         raise TableError(f"{source.name} is not a readable xlsx workbook: {cause}.") from None
     codes, words, _ = encode(cells, np.arange(sheet.width))
-    part = Part() if legacy else surveyed.get(sheet.name, Part())
+    part = surveyed.get(sheet.name, Part())
     table, left = codes.T, sheet.available_columns()[0].absolute_index
     if part.formulas:
         table, words = _with_formulas(table, words, left, part)

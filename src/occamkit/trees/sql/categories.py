@@ -18,7 +18,6 @@ import polars as pl
 from occamkit.errors import Refusal, listed, quoted
 from occamkit.reading.features.column import level_key
 from occamkit.reading.features.frame import frame_of
-from occamkit.reading.features.legacy import legacy_column
 from occamkit.reading.features.reading import as_stored
 from occamkit.reading.lexicon import MISSING
 from occamkit.reading.options import DataOptions
@@ -65,7 +64,7 @@ class Categories:
 
     @property
     def _exact(self) -> bool:
-        return self.cell.model.exact_labels and self.cell.model.reader != 1
+        return self.cell.model.exact_categories
 
     @property
     def _asks_missing(self) -> bool:
@@ -91,11 +90,8 @@ class Categories:
         gaps = [*MISSING, "nat"] if self._asks_missing and not self._exact else []
         words = list(dict.fromkeys(["", *likely, *gaps]))
         frame = frame_of({"words": pl.Series(words)})
-        if cell.model.reader == 1:
-            column = legacy_column(frame, 0, cell.kind, None)
-        else:
-            options = DataOptions(exact_labels=self._exact)
-            column = as_stored(frame, 0, cell.kind, cell.reading, options)
+        options = DataOptions(exact_labels=self._exact)
+        column = as_stored(frame, 0, cell.kind, cell.reading, options)
         passed = {split: split.passes(column, slice(None)) for split in map(_split, cell.questions)}
         return {
             word: frozenset(split for split in passed if passed[split][n])

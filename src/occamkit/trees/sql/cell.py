@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from occamkit.reading.features.column import ColumnReading
-from occamkit.reading.lexicon import MISSING
 from occamkit.trees.model import Model, Question, walk
 from occamkit.trees.sql.dialects import Dialect, Portable, ascii_lower
 
@@ -60,13 +59,8 @@ class Cell:
 
     @property
     def gaps(self) -> list[str]:
-        """The words for a missing number or date. Any other word makes the query fail.
-
-        A model of format 1 does not say which it met.
-        """
+        """The words for a missing number or date. Any other word makes the query fail."""
         words = ["", *(ascii_lower(gap.strip(" ")) for gap in self.reading.gaps)]
-        if self.model.reader == 1:
-            words += MISSING
         if self.reading.has_missing or any(each.value is None for each in self.questions):
             words += ["nan", "-nan"]
         return words
