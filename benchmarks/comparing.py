@@ -7,8 +7,9 @@ from mapie.risk_control.methods import compute_hoeffding_bentkus_p_value
 import occamkit
 from benchmarks.harness import real_table, report, seconds
 from occamkit.evidence.budget import Budget
-from occamkit.evidence.rivals import ByRows
-from occamkit.evidence.sample import InMemory
+from occamkit.evidence.measures import ACCURACY
+from occamkit.evidence.rivals import Rivals
+from occamkit.evidence.table import Table
 from occamkit.reading.losses.outcomes import read_outcomes
 from occamkit.reading.options import ReadOptions
 
@@ -75,9 +76,7 @@ def speed():
     losses = rng.random((10_000, 100)) < rng.uniform(0.1, 0.4, 100)
     budget = Budget(0.05).among(losses.shape[1] - 1)
     ours, whole = seconds(
-        lambda: ByRows(InMemory(losses, None, None)).beaten_by(
-            int(losses.sum(axis=0).argmin()), budget
-        ),
+        lambda: Rivals(Table.of_losses(losses), ACCURACY, budget).contenders(lambda _: budget),
         lambda: occamkit.select(losses, cells="losses"),
     )
     (peer,) = seconds(lambda: MCS(losses.astype(float), DELTA, seed=0).compute(), repeats=2)

@@ -9,7 +9,6 @@ from scipy import stats
 
 import occamkit
 from benchmarks.harness import report, seconds
-from occamkit.evidence.sample import InMemory
 from occamkit.jobs.compare.deciding import decide
 from occamkit.jobs.compare.options import CompareOptions
 from occamkit.reading.losses.outcomes import read_outcomes
@@ -83,7 +82,7 @@ def timing():
             ReadOptions(cells="marks", candidates=["a", "b"], by="task" if slices else None),
         )
         options = CompareOptions(each=bool(slices))
-        ours, sort = seconds(partial(decide, table, InMemory.of(table), 0, 1, options, ""), peer)
+        ours, sort = seconds(partial(decide, table, table.sample, 0, 1, options, ""), peer)
         what = f"{rows:,} {'ratings' if graded else 'marks'}{' in 57 slices, each' * bool(slices)}"
         report(f"{what}, times the sort", ours / sort, detail=f"({ours:.2f} s)")
 

@@ -101,7 +101,6 @@ def test_two_spellings_are_one_group_or_slice(option):
 @pytest.mark.parametrize(
     ("job", "options"),
     [
-        (select, {"measure": "precision", "positive": "spam"}),
         (select, {"planned_rows": 1000}),
         (select, {"prevalence": 0.1, "positive": "spam"}),
         (compare, {"old": "m0", "new": "m1", "planned_rows": 1000}),

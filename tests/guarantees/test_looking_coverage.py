@@ -6,10 +6,10 @@ from support import most_failures
 from trials import select_answers, select_losses
 
 from occamkit.evidence.budget import Budget
-from occamkit.evidence.gains import Gains
-from occamkit.evidence.means import bound_for, by_totals
-from occamkit.evidence.rivals import ByRows
-from occamkit.evidence.sample import InMemory
+from occamkit.evidence.limits import leads, upper_limits
+from occamkit.evidence.measures import ACCURACY
+from occamkit.evidence.table import Table
+from occamkit.evidence.terms import terms
 
 pytestmark = pytest.mark.slow
 
@@ -28,25 +28,25 @@ def check(fails, trials):
 
 def looks(losses, planned, numbers=LOOKS):
     for rows in numbers:
-        yield InMemory(losses[:rows], None, None), Budget.looking(DELTA, rows, planned)
+        yield Table.of_losses(losses[:rows], planned), Budget(DELTA)
 
 
 def test_the_certificate_among_exact_ties():
     def fails(rng, planned):
-        for sample, budget in looks(rng.random((640, 5)) < 0.3, planned):
-            yield by_totals(sample, budget.among(5)).min() < 0.3
+        for table, budget in looks(rng.random((640, 5)) < 0.3, planned):
+            yield upper_limits(terms(table, ACCURACY), budget.among(5)).min() < 0.3
 
     check(fails, 150)
 
 
 def test_a_gain_and_the_contenders():
     def gain(rng, planned):
-        for sample, budget in looks(rng.random((640, 2)) < 0.3, planned):
-            yield Gains.of(sample, 0, 1).at_least(budget) > 0
+        for table, budget in looks(rng.random((640, 2)) < 0.3, planned):
+            yield upper_limits(terms(table, ACCURACY, 0, against=1), budget)[0] < 0
 
     def dropped(rng, planned):
-        for sample, budget in looks(rng.random((640, 2)) < 0.3, planned):
-            yield ByRows(sample).beaten_by(0, budget)[1]
+        for table, budget in looks(rng.random((640, 2)) < 0.3, planned):
+            yield leads(terms(table, ACCURACY, 0, against=1), budget)[0]
 
     check(gain, 70)
     check(dropped, 150)
@@ -55,12 +55,8 @@ def test_a_gain_and_the_contenders():
 def test_graded_scores():
     def fails(rng, planned):
         losses = rng.choice([0.1, 0.3, 0.8], (640, 1), p=[0.5, 0.3, 0.2])
-        for sample, budget in looks(losses, planned):
-            rows, total = len(sample), sample.totals[0]
-            if planned:
-                yield bound_for(sample, 0).upper(total, rows, budget) < 0.3
-            else:  # Betting is cautious enough to survive a few looks. The normal bound is not.
-                yield total / rows + 0.8416 * sample.losses.std() / rows**0.5 < 0.3
+        for table, budget in looks(losses, planned):
+            yield upper_limits(terms(table, ACCURACY), budget)[0] < 0.3
 
     check(fails, 100)
 

@@ -13,7 +13,7 @@ from support import most_failures
 from trials import select_answers, select_losses
 
 from occamkit.evidence.measures import MEASURES
-from occamkit.theory.share_gain import PairedShares
+from occamkit.theory.share_gain import NUISANCE_SHARE, PairedShares
 
 pytestmark = pytest.mark.slow
 DELTA, TRIALS = 0.2, 80
@@ -192,7 +192,17 @@ def test_the_paired_test_of_shares_at_the_true_gain(seed):
     first, second = (
         each[1] / each[1:].sum() for each in (chances.sum(axis=1), chances.sum(axis=0))
     )
-    paired = PairedShares.of(joint.astype(float), np.full(draws, -math.log(DELTA)))
+    _, hits, misses = joint.sum(axis=1).T
+    each_side = DELTA * NUISANCE_SHARE / 2
+    paired = PairedShares(
+        first=np.repeat([np.nan, 1, 0], 3)[None],
+        second=np.tile([np.nan, 1, 0], 3)[None],
+        counts=joint.reshape(-1, 9).astype(float),
+        units=300,
+        low=np.nan_to_num(stats.beta.ppf(each_side, hits, misses + 1), nan=0),
+        high=np.nan_to_num(stats.beta.isf(each_side, hits + 1, misses), nan=1),
+        nats=np.full(draws, -math.log(DELTA * (1 - NUISANCE_SHARE))),
+    )
     assert paired.exceeds(first - second).sum() <= most_failures(draws, DELTA)
     assert paired.exceeds(first - second - 0.3).mean() > 0.7
     own, theirs = (

@@ -6,12 +6,10 @@ import numpy as np
 import polars as pl
 
 from occamkit import select
-from occamkit.evidence.sample import InMemory
+from occamkit.evidence.answers import Answers, AnswerSource
 from occamkit.jobs.select.deciding import decide
 from occamkit.jobs.select.options import SelectOptions
-from occamkit.reading.losses.cells import Answers
 from occamkit.reading.losses.outcomes import Outcomes, read_outcomes
-from occamkit.reading.losses.said import AnswerSource
 from occamkit.reading.options import ReadOptions
 
 _FIRST = {}
@@ -24,7 +22,7 @@ def select_losses(table, **options):
     choices = SelectOptions(estimate=False, **options)
     if table.shape in _FIRST:
         outcomes = replace(_FIRST[table.shape], losses=table)
-        return decide(outcomes, InMemory.of(outcomes), choices, None, "")
+        return decide(outcomes, outcomes.sample, choices, None, "")
     _FIRST[table.shape] = read_outcomes(table, None, ReadOptions(cells="losses"))
     found = select(table, cells="losses", estimate=False, **options)
     assert select_losses(table, **options).to_dict() == found.to_dict()
@@ -49,9 +47,7 @@ def select_answers(labels, cells, slices=None, **options):
         options=ReadOptions(positive="1"),
         reading="",
         answers=answers if scores else None,
-        said=AnswerSource.of(answers),
+        answer_source=AnswerSource.of(answers),
         losses=answers.predictions != labels[:, None],
     )
-    return decide(
-        outcomes, InMemory.of(outcomes), SelectOptions(estimate=False, **options), None, ""
-    )
+    return decide(outcomes, outcomes.sample, SelectOptions(estimate=False, **options), None, "")

@@ -14,9 +14,8 @@ from support import most_failures
 
 from occamkit import OccamError, select, upper_bound
 from occamkit.errors import ReadingWhole
-from occamkit.evidence import sample
 from occamkit.reading.formats import source
-from occamkit.reading.stream import parquet, shards, streaming
+from occamkit.reading.stream import on_disk, parquet, shards, streaming
 
 ROWS = 700
 
@@ -27,7 +26,7 @@ def small_pieces(monkeypatch):
     monkeypatch.setattr(shards, "_TEXT_CELLS", 1500)
     monkeypatch.setattr(shards, "_END_CELLS", 200)
     monkeypatch.setattr(parquet, "MOST_ROWS", 256)
-    monkeypatch.setattr(sample, "_CELLS_AT_ONCE", 500)
+    monkeypatch.setattr(on_disk, "_CELLS_AT_ONCE", 500)
     monkeypatch.setattr(source.Source.blocks, "__defaults__", (2048,))
 
 
@@ -293,10 +292,10 @@ def test_the_certificate_of_a_stream_holds(tmp_path):
 PEAKS = """
 import sys, tracemalloc
 from occamkit import select
-from occamkit.evidence import sample
+from occamkit.reading.stream import on_disk
 from occamkit.reading.stream import parquet, shards, streaming
 
-shards.FIRST_CELLS, parquet.MOST_ROWS, sample._CELLS_AT_ONCE = 600, 2**14, 2**16
+shards.FIRST_CELLS, parquet.MOST_ROWS, on_disk._CELLS_AT_ONCE = 600, 2**14, 2**16
 streaming.reuse_memory = lambda: None  # It would hide any growth.
 for path in sys.argv[1:]:
     tracemalloc.start()

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from occamkit.theory import exact_gain
-from occamkit.theory.betting import Spread, mean_at_least, stakes
+from occamkit.theory.betting import WeightedCounts, mean_at_least, stakes
 from occamkit.theory.certificates import kl_bound
 from occamkit.theory.exact_gain import least_gain, least_wins, product_bound
 from occamkit.theory.strata import strata_bound
@@ -113,12 +113,15 @@ def test_the_grid_never_raises_the_betting_bound_and_hardly_lowers_it(seed, weig
         return np.mean([np.prod(1 + s * weights * (values / mean - 1)) for s in shares]) - 20
 
     direct = optimize.brentq(excess, 0.05, 1)
-    assert direct - 2e-4 < mean_at_least(Spread.of(values, weights), NATS) <= direct
+    assert direct - 2e-4 < mean_at_least(WeightedCounts.of(values, weights), NATS) <= direct
 
 
 def test_spreads_add_up():
     values = np.random.default_rng(0).random(500)
-    parts, whole = Spread.of(values[:123]).plus(Spread.of(values[123:])), Spread.of(values)
+    parts, whole = (
+        WeightedCounts.of(values[:123]).plus(WeightedCounts.of(values[123:])),
+        WeightedCounts.of(values),
+    )
     assert mean_at_least(parts, NATS) == pytest.approx(mean_at_least(whole, NATS), abs=1e-7)
     assert (whole.mean, whole.size) == (pytest.approx(values.mean()), 500)
 
@@ -130,7 +133,9 @@ def test_the_exact_size_of_the_betting_bound_is_within_its_level(low, high, chan
     rows, mean = 100, low + (high - low) * chance
     samples = [np.where(np.arange(rows) < k, high, low) for k in range(rows + 1)]
     mass = stats.binom.pmf(np.arange(rows + 1), rows, chance)
-    assert mass @ [mean_at_least(Spread.of(each), 2.0) > mean for each in samples] <= math.exp(-2)
+    assert mass @ [
+        mean_at_least(WeightedCounts.of(each), 2.0) > mean for each in samples
+    ] <= math.exp(-2)
     assert mass @ [each.mean() > mean for each in samples] > math.exp(-2)
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from occamkit import OccamError, compare, select
 from occamkit.evidence.budget import Budget
-from occamkit.theory.betting import Spread
+from occamkit.theory.betting import WeightedCounts
 from occamkit.theory.sequential import Purse, ever_at_least, ever_at_most, planned_stakes
 
 
@@ -18,7 +18,7 @@ def wealth(values, mean, planned):
 @pytest.mark.parametrize("seed", range(4))
 def test_the_bound_is_where_the_plain_product_crosses(seed):
     values = np.random.default_rng(seed).integers(1, 5, 60) / 4
-    purses = [Purse(Spread.of(values), 0.1), Purse(Spread.of(values[6:]), 0.3)]
+    purses = [Purse(WeightedCounts.of(values), 0.1), Purse(WeightedCounts.of(values[6:]), 0.3)]
     least = ever_at_least(purses, 100, math.log(20))
     rich = [
         0.1 * wealth(values, g, 100) + 0.3 * wealth(values[6:], g, 100)
@@ -29,13 +29,13 @@ def test_the_bound_is_where_the_plain_product_crosses(seed):
 
 @pytest.mark.parametrize("mistakes", [0, 7, 39, 40])
 def test_totals_give_the_bound_of_coin_flips(mistakes):
-    flips = Spread.of(1.0 * (np.arange(40) >= mistakes))
+    flips = WeightedCounts.of(1.0 * (np.arange(40) >= mistakes))
     upper = ever_at_most(mistakes, 40, 100, 3.0)
     assert upper == pytest.approx(1 - ever_at_least([Purse(flips)], 100, 3.0), abs=2e-6)
 
 
 def test_all_looks_together_spend_at_most_delta():
-    spent = sum(math.exp(-Budget.looking(0.05, rows, 20).nats) for rows in range(1, 20_000))
+    spent = sum(math.exp(-Budget(0.05).at_look(rows, 20).nats) for rows in range(1, 20_000))
     assert 0.049 < spent <= 0.05
 
 

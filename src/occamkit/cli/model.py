@@ -73,6 +73,7 @@ def verify(
 ) -> None:
     """Recompute a saved tree's certificate. Exit with status 1 unless it holds."""
     from occamkit.reading.features.frame import read_frame
+    from occamkit.report.claims import scope_words
     from occamkit.report.tree import scope_of
     from occamkit.trees.fit import usable
     from occamkit.trees.methods import method_of
@@ -102,7 +103,7 @@ def verify(
     else:
         sure = confidence(delta)
         whose = "the vote's" if model.vote else "the"
-        whose += f" true error{scope_of(model)}"
+        whose += f" true error{scope_words(scope_of(model))}"
         print(f"Verified: {whose} is at most {percent_up(upper)} with {sure} confidence.")
     raise typer.Exit(1 if found else 0)
 

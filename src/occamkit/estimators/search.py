@@ -22,8 +22,8 @@ from sklearn.utils.validation import check_is_fitted
 from occamkit.errors import OccamError, quoted
 from occamkit.estimators.labels import groups_of, labels_of, order_doubts
 from occamkit.estimators.rows import column_named, group_keywords, inspected
+from occamkit.evidence.answers import Answers, AnswerSource
 from occamkit.evidence.measures import measure_named
-from occamkit.evidence.sample import InMemory
 from occamkit.jobs.select.deciding import decide
 from occamkit.jobs.select.options import SelectOptions
 from occamkit.jobs.select.result import Selection
@@ -31,9 +31,8 @@ from occamkit.keywords import one_or_more
 from occamkit.notes import cleared, mends
 from occamkit.numerics.arrays import Ints
 from occamkit.reading.formats.copies import copy_of
-from occamkit.reading.losses.cells import Answers
+from occamkit.reading.losses.answer_source import MOST_CLASSES, TOO_MANY
 from occamkit.reading.losses.outcomes import Outcomes
-from occamkit.reading.losses.said import MOST_CLASSES, TOO_MANY, AnswerSource
 from occamkit.reading.options import ReadOptions
 from occamkit.reading.signs.labels import markers_among
 from occamkit.report.verdict import headline
@@ -181,7 +180,8 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
             groups=None if groups is None else pl.Series([str(g) for g in groups[test]]),
             cells="predictions",
             classes=max(len(classes), 2),
-            said=AnswerSource.of(answers) if len(classes) <= MOST_CLASSES else TOO_MANY,
+            answer_source=AnswerSource.of(answers) if len(classes) <= MOST_CLASSES else None,
+            why_no_answers=TOO_MANY,
             options=replace(reading, positive=spelled[-1] or None),
             places=np.arange(len(working)),
             notes=notes,
@@ -193,7 +193,7 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
             context={cells.name: cells.gather(test) for cells in found.times},
             reading=f"Fitted on {len(train):,} rows, and compared on {len(test):,} others.",
         )
-        self.selection_ = decide(outcomes, InMemory.of(outcomes), options, None, repr(self))
+        self.selection_ = decide(outcomes, outcomes.sample, options, None, repr(self))
         self.certificate_ = self.selection_.certificate
         self.positive_ = dict(zip(spelled, classes.tolist(), strict=False)).get(
             self.selection_.positive or ""

@@ -4,15 +4,11 @@
 are part of the format ``occamkit.model/1``.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from occamkit.errors import large, listed
-from occamkit.evidence.budget import Budget, Look
-from occamkit.evidence.measures import Measure
-from occamkit.reading.losses.outcomes import TableInfo
-from occamkit.reading.unlabelled import Skipped
 
 _NO_RETRIES = "you did not retry options or add rows until it looked good"
 
@@ -69,8 +65,9 @@ Subject: TypeAlias = Listed | Picked | Compared | Raced | Indexed | Fitted
 class Basis:
     """The facts behind a certificate: what it is about, and on which rows.
 
-    ``unit`` is row or group. The units are ``fresh`` if they had no part in the pick. ``skipped``
-    are the rows without a label. ``in_pipeline`` says that a program may have prepared the rows.
+    ``unit`` is row or group. The units are ``fresh`` if they had no part in the pick. Rows without
+    a label may have been ``skipped``, some for having one of the ``skipped_labels``. A table that
+    grows has a ``planned`` size. ``in_pipeline`` says that a program may have prepared the rows.
     ``whole_marks`` says that the bound is one for 0 and 1, and that only the sample shows this.
     ``classes`` counts those in the sample, where a further one would change what is measured.
     ``reading`` are the clauses that follow from how the table was read.
@@ -79,49 +76,32 @@ class Basis:
     subject: Subject
     unit: str = "row"
     fresh: bool = False
-    skipped: Skipped = field(default_factory=Skipped)
+    skipped: bool = False
+    skipped_labels: tuple[str, ...] = ()
+    planned: int | None = None
     in_pipeline: bool = False
     sliced: bool = False
     whole_marks: bool = False
     classes: int | None = None
     reading: tuple[str, ...] = ()
 
-    @classmethod
-    def of(cls, subject: Subject, table: TableInfo, binary: bool, fresh: bool = False) -> "Basis":
-        """For a table whose losses are ``binary``, or not."""
-        marks = binary and table.cells in ("marks", "losses")
-        return cls(
-            subject,
-            table.unit,
-            fresh,
-            table.skipped,
-            sliced=table.slices is not None and table.folds is None,
-            whole_marks=marks,
-            reading=table.assumes,
-        )
 
-    def measuring(self, measures: Iterable[Measure], table: TableInfo) -> "Basis":
-        if isinstance(table.said, str) or not any(each.needs_all_classes for each in measures):
-            return self
-        return replace(self, classes=len(table.said.classes))
-
-
-def assumptions(basis: Basis, budget: Budget) -> tuple[str, ...]:
+def assumptions(basis: Basis) -> tuple[str, ...]:
     """Clauses that each complete "The certificate assumes that"."""
     which = "fresh " if isinstance(basis.subject, Picked) else ""
     said = [f"the {which}{basis.unit}s are independent draws from the data that you will meet"]
-    said += _about(basis.subject, budget.look)
+    said += _about(basis.subject, basis.planned)
     if basis.sliced:
         said.append("each slice has examples of its own, and no slice was chosen by its scores")
     if basis.whole_marks:
         said.append("a mark is always right or wrong, with no partial credit")
     if basis.classes:
         said.append(f"there is no class but the {basis.classes:,} in this table, however rare")
-    if basis.skipped.rows:
+    if basis.skipped:
         said.append("you will meet only rows like those that have a label")
-    if basis.skipped.words:
+    if basis.skipped_labels:
         said.append(
-            f"rows labelled {listed(basis.skipped.words)} were rightly skipped, as unlabelled"
+            f"rows labelled {listed(basis.skipped_labels)} were rightly skipped, as unlabelled"
         )
     if basis.in_pipeline:
         said.append(
@@ -130,12 +110,12 @@ def assumptions(basis: Basis, budget: Budget) -> tuple[str, ...]:
     return (*said, *basis.reading)
 
 
-def _about(subject: Subject, look: Look | None) -> Iterator[str]:
+def _about(subject: Subject, planned: int | None) -> Iterator[str]:
     added = (
         "fresh rows, and kept the first table," if isinstance(subject, Picked) else "rows, and kept"
     )
-    same = look and (
-        f"between looks you only added {added} the options and the plan of {look.planned:,}"
+    same = planned and (
+        f"between looks you only added {added} the options and the plan of {planned:,}"
     )
     match subject:
         case Listed():

@@ -1,12 +1,11 @@
 """The chance of failure, and every way in which it is divided."""
 
 import math
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from occamkit.numerics.arrays import Bools, Floats, floats
+from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.numerics.special import LN2
 from occamkit.theory.certificates import budget_nats
 from occamkit.theory.sequential import AT_THE_PLAN
@@ -14,20 +13,12 @@ from occamkit.theory.sequential import AT_THE_PLAN
 _HEDGE = 0.09
 
 
-class Look(NamedTuple):
-    """One of any number of looks at a table that grows: at these ``rows``, of those ``planned``."""
-
-    rows: int
-    planned: int
-
-
 @dataclass(frozen=True)
 class Budget:
     """The chance ``delta 2^-bits`` with which one statement may fail.
 
     ``delta`` is what a certificate reports. ``bits`` pay for the choice of the statement among
-    others, and may have an entry per candidate. With a ``look``, it is the chance that the
-    statement fails at this look or at any other.
+    others, and may have an entry per candidate.
 
     >>> Budget(0.06).among(8).shared(3)
     Budget(delta=0.02, bits=3.0)
@@ -35,11 +26,10 @@ class Budget:
 
     delta: float
     bits: Floats | float = 0.0
-    look: Look | None = field(default=None, repr=False)
 
-    @classmethod
-    def looking(cls, delta: float, rows: int, planned: int | None) -> "Budget":
-        return cls(delta, look=None if planned is None else Look(rows, planned))
+    @property
+    def nats(self) -> Floats:
+        return budget_nats(self.bits, self.delta)
 
     def among(self, choices: int) -> "Budget":
         """For whichever of so many statements is made, having seen the rows."""
@@ -62,32 +52,19 @@ class Budget:
 
         A margin is concave in the nats, so the first bound's grows by at most 9%.
         """
-        extra = _HEDGE * budget_nats(self.bits, self.delta)
+        extra = _HEDGE * self.nats
         return self.plus(extra / LN2), self.plus(-np.log2(-np.expm1(-extra)))
 
-    def of(self, candidates: int | Bools) -> "Budget":
+    def at_look(self, units: int, planned: int) -> "Budget":
+        """For a bound that holds at one size of a growing table. A prior over all sizes pays."""
+        if units == planned:
+            return self.part(AT_THE_PLAN)
+        return self.off_the_plan().part(planned / (planned + units) / (planned + units + 1))
+
+    def off_the_plan(self) -> "Budget":
+        """For all the looks at other sizes than the planned one, together."""
+        return self.part(1 - AT_THE_PLAN)
+
+    def of(self, candidates: int | slice | Bools | Ints) -> "Budget":
         """Only some candidates' entries."""
-        return replace(self, bits=floats(self.bits)[candidates])
-
-    @property
-    def ongoing(self) -> int | None:
-        """The planned rows, if this is a look at any other number. It is best met by betting."""
-        return self.look.planned if self.look and self.look.rows != self.look.planned else None
-
-    @property
-    def paid_bits(self) -> Floats | float:
-        """For a bound that holds at one number of rows. A prior over all numbers pays for that."""
-        if self.look is None:
-            return self.bits
-        rows, planned = self.look
-        mass = (1 - AT_THE_PLAN) * planned / (planned + rows) / (planned + rows + 1)
-        return self.part(mass if self.ongoing else AT_THE_PLAN).bits
-
-    @property
-    def nats(self) -> Floats:
-        return budget_nats(self.paid_bits, self.delta)
-
-    @property
-    def sequential_nats(self) -> Floats:
-        """For a bound that holds at all numbers of rows at once, while the looks are ongoing."""
-        return budget_nats(self.part(1 - AT_THE_PLAN).bits, self.delta)
+        return replace(self, bits=floats(self.bits)[candidates]) if np.ndim(self.bits) else self

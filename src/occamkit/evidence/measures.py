@@ -8,6 +8,7 @@ A blank is a mistake in every measure.
 from dataclasses import dataclass
 
 from occamkit.errors import OccamError, quoted
+from occamkit.numerics.arrays import Floats
 
 FOUND, MISSED, STRAY_ON_POSITIVE, BLANK_ON_POSITIVE = POSITIVE_ROWS = range(4)
 FALSE_ALARM, CLEARED, STRAY_ON_NEGATIVE, BLANK_ON_NEGATIVE = NEGATIVE_ROWS = range(4, 8)
@@ -55,6 +56,10 @@ class Measure:
     def is_monotone(self) -> bool:
         """Whether it moves only one way as a threshold rises."""
         return self.of_one_class and self.is_mean
+
+    def loss(self, missed: Floats) -> Floats:
+        """One less the measure, from the share of misses among the rows that count."""
+        return missed / (2 - missed) if self.f1 else missed
 
 
 MEASURES = {

@@ -9,8 +9,9 @@ from decimal import Decimal
 from occamkit.errors import counted
 from occamkit.evidence.measures import measure_named
 from occamkit.jobs.compare.result import Comparison, SliceGain
+from occamkit.report import claims
 from occamkit.report.units import DOWN, UP, Units
-from occamkit.report.words import circumstances, confidence, looking, slice_noun
+from occamkit.report.words import looking
 
 SLICE_HEADINGS = ("Slice", "Rows", "Old", "New", "Gain", "At least", "At most")
 
@@ -38,7 +39,7 @@ def findings(found: Comparison, show: Callable[[str], str]) -> Iterator[tuple[st
     over = f"over {counted(found.rows, 'row')}"
     if found.by is not None or found.groups is not None:
         count, what = (
-            (len(found.slices), slice_noun(found.folds))
+            (len(found.slices), claims.slice_noun(found._claim.scope))
             if found.slices
             else (found.groups or 0, "group")
         )
@@ -50,16 +51,10 @@ def findings(found: Comparison, show: Callable[[str], str]) -> Iterator[tuple[st
     if found.old_score is None:
         scores = "the labels show only how the two differ"
     yield "Observed", f"{scores}, {over}. {gain}"
-    low, high = units.gain(found.gain_at_least, DOWN), units.gain(found.gain_at_most, UP)
-    limits = f"at least {low} and at most {high}{units.points}"
-    sure = f"each with {confidence(found.delta)} confidence"
-    yield (
-        "Certified",
-        f"the true gain{circumstances(found.runs, found.prevalence)} is {limits}, {sure}.",
-    )
+    yield claims.gain_between(found._claim)
     better, worse = ("improved", "worsened") if found.scale else ("fixed", "broken")
     lacking = f", and {found.missing:,} with a result missing" if found.missing else ""
-    among = "of the rows that count for it, " * measure_named(found.measure).of_one_class
+    among = "of the rows that count for it, " if measure_named(found.measure).of_one_class else ""
     yield (
         "Observed",
         f"{among}{counted(found.fixed, 'row')} {better}, {found.broken:,} {worse}{lacking}.",
@@ -98,6 +93,8 @@ def slice_cells(each: SliceGain, found: Comparison) -> list[str]:
 
 
 def slices_caption(found: Comparison, shown: int) -> str:
-    some = f"The worst {shown:,} of {len(found.slices):,} slices. " * (shown < len(found.slices))
+    some = ""
+    if shown < len(found.slices):
+        some = f"The worst {shown:,} of {len(found.slices):,} slices. "
     gate = " So they are wider than those that the gate needs." if found.each else ""
     return f"{some}The slices' limits hold together.{gate}"

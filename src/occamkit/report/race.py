@@ -6,15 +6,14 @@ from rich.console import Group
 from rich.text import Text
 
 from occamkit.errors import counted
-from occamkit.jobs.race.result import Lead, Race, Runner
-from occamkit.report import warnings
+from occamkit.evidence.claims import Best, Gain, Level, Scope
+from occamkit.jobs.race.result import Race, Runner
+from occamkit.report import claims, warnings
 from occamkit.report.columns import Board, board_lines
-from occamkit.report.units import DOWN, UP, Units
+from occamkit.report.units import Units
 from occamkit.report.words import (
-    confidence,
     count,
     own_risk,
-    percent_up,
     printable,
     shortened,
 )
@@ -33,9 +32,9 @@ _WHY = {
 def race_screen(found: Race, width: int) -> Group:
     lead = f"{'Winner:' if found.finished else 'Leader:':11}"
     said = findings(found, lambda name: shortened(name, 40))
-    more = [Text(f"--json and --html list all {found.candidates:,}.")] * (
-        found.candidates > _LEADERS
-    )
+    more = []
+    if found.candidates > _LEADERS:
+        more.append(Text(f"--json and --html list all {found.candidates:,}."))
     risk = own_risk(found.certificate.delta)
     return Group(
         *warnings.above(found.warnings),
@@ -59,26 +58,27 @@ def board(runners: Sequence[Runner], units: Units) -> Board:
 def findings(found: Race, show: Callable[[str], str]) -> Iterator[tuple[str, str]]:
     """Every statement, each with its standing."""
     units, certificate = Units(found.scale), found.certificate
-    what = f"true {units.noun}{' on an average group' * (certificate.unit == 'group')}"
-    size = counted(found.rows, certificate.unit)
+    scope, size = (
+        Scope(scale=found.scale, unit=certificate.unit),
+        counted(found.rows, certificate.unit),
+    )
     if certificate.upper >= 1:
         yield "Certified", f"nothing yet, after {size}."
     else:
-        error = "" if found.scale else f" (error at most {percent_up(certificate.upper)})"
-        limit = f"{units.side} {units.limit(certificate.upper)}{error}"
-        yield (
-            "Certified",
-            f"its {what} is {limit}, with {confidence(certificate.delta)} confidence.",
-        )
+        yield claims.level(Level.certified_by(certificate, scope), show)
     over = f" on average over {size}"
     if not found.graded:
         over = f", with {count(found.winner.mistakes)} of {size} wrong"
     yield "Observed", f"{units.of_loss(found.winner.error)}{over}."
     if found.candidates > 1:
-        yield _near_the_best(found, units)
-    if found.baseline is not None:
-        yield from _baseline(found, found.baseline, units, show)
-    saved = f", which saved {1 - found.calls / found.full_calls:.0%}" * found.finished
+        best = Best(scope, found.winner.name, found.contenders, found.candidates, found.within)
+        yield claims.best(best, show)
+    if (lead := found.baseline) is not None and lead.name == found.winner.name:
+        yield "Observed", "the baseline itself leads."
+    elif lead is not None:
+        gain = Gain(scope, lead.name, lead.gain, lead.gain_at_least, 1.0, certificate.delta)
+        yield from claims.gain_on_baseline(gain, show)
+    saved = f", which saved {1 - found.calls / found.full_calls:.0%}" if found.finished else ""
     yield "Calls", f"{found.calls:,} of the {found.full_calls:,} that a full table takes{saved}."
     if (full := found.full_table) is not None:
         pick = "the same winner" if full.winner == found.winner.name else show(full.winner)
@@ -87,29 +87,3 @@ def findings(found: Race, show: Callable[[str], str]) -> Iterator[tuple[str, str
     if found.stopped is not None:
         place = f"at row {found.rows:,} of the {found.planned:,} planned"
         yield "Stopped", f"{place}, as {_WHY[found.stopped]}. The lines above hold all the same."
-
-
-def _near_the_best(found: Race, units: Units) -> tuple[str, str]:
-    if len(found.contenders) == 1:
-        return "Certified", f"it is truly the best of the {found.candidates:,}."
-    if found.within >= 1:
-        return "Unsettled", f"any of {len(found.contenders):,} contenders may be the truly best."
-    near = units.amount(found.within * (found.scale.span if found.scale else 1), UP)
-    among = f"which is one of {len(found.contenders):,} contenders"
-    return "Certified", f"it is within {near} of the truly best, {among}."
-
-
-def _baseline(
-    found: Race, lead: Lead, units: Units, show: Callable[[str], str]
-) -> Iterator[tuple[str, str]]:
-    name, span = show(lead.name), found.scale.span if found.scale else 1
-    if lead.name == found.winner.name:
-        yield "Observed", "the baseline itself leads."
-        return
-    yield "Observed", f"it gains {units.gain(lead.gain * span)}{units.points} on {name}."
-    if lead.better:
-        by = units.amount(lead.gain_at_least * span, DOWN)
-        yield "Certified", f"it beats {name}, by at least {by}."
-    else:
-        behind = units.amount(abs(lead.gain_at_least) * span, UP)
-        yield "Certified", f"it is at most {behind} worse than {name}."

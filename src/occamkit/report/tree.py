@@ -6,12 +6,11 @@ from rich.console import Group
 from rich.text import Text
 
 from occamkit.errors import counted
-from occamkit.report import warnings
+from occamkit.evidence.claims import Level, Scope
+from occamkit.report import claims, warnings
 from occamkit.report.columns import Board, board_lines
 from occamkit.report.tree_words import aside, boxes, outline
 from occamkit.report.words import (
-    circumstances,
-    confidence,
     own_risk,
     percent,
     percent_down,
@@ -36,23 +35,15 @@ def verdict(model: Model) -> str | None:
     return f"Passed: this tree is certified to meet {wanted}."
 
 
-def scope_of(model: Model) -> str:
-    """Which rows a model's claims are about, unless that is simply all."""
-    scope = " on an average group" * (model.certificate.unit == "group")
-    if model.period is not None:
-        first, last = map(printable, model.period)
-        scope += f" on rows like those from {first} to {last}"
-    return scope + circumstances(None, model.options.prevalence)
+def scope_of(model: Model) -> Scope:
+    unit, prevalence = model.certificate.unit, model.options.prevalence
+    return Scope(unit=unit, prevalence=prevalence, period=model.period)
 
 
 def findings(model: Model) -> Iterator[tuple[str, str]]:
-    certificate = model.certificate
-    bound = (
-        f"at most {percent_up(certificate.upper)} with {confidence(certificate.delta)} confidence"
-    )
-    whose = "the stored vote's" if model.vote else "its"
-    scope = scope_of(model)
-    yield "Certified", f"{whose} true error{scope} is {bound}."
+    certificate, scope = model.certificate, claims.scope_words(scope_of(model))
+    level = Level.certified_by(certificate, scope_of(model))
+    yield claims.error_level(level, "the stored vote's" if model.vote else "its")
     if model.measures is not None:
         limits = [
             f"{name} {percent_down(each.at_least)}"

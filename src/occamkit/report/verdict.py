@@ -3,30 +3,14 @@
 Each view passes its own ``show``, which makes a user's text safe there.
 """
 
-from collections.abc import Callable, Iterator
-from typing import TypeAlias
-
 from occamkit.errors import counted
 from occamkit.evidence.measures import measure_named
-from occamkit.evidence.requirements import Requirement
 from occamkit.jobs.select.estimate import FEWEST_UNITS
-from occamkit.jobs.select.result import Baseline, Requirements, Selection
-from occamkit.report.units import DOWN, UP, Units
-from occamkit.report.words import (
-    amount,
-    circumstances,
-    confidence,
-    count,
-    looking,
-    own_risk,
-    percent,
-    percent_up,
-    slice_noun,
-)
-from occamkit.scale import Scale
-
-Show: TypeAlias = Callable[[str], str]
-Findings: TypeAlias = Iterator[tuple[str, str]]
+from occamkit.jobs.select.result import Requirements, Selection
+from occamkit.report import claims
+from occamkit.report.claims import Findings, Show
+from occamkit.report.units import Units
+from occamkit.report.words import amount, count, looking, own_risk, percent
 
 
 def units_of(found: Selection) -> Units:
@@ -43,7 +27,7 @@ def headline(found: Selection, show: Show) -> str:
     if required is None:
         return f"The winner is {winner}."
     wanted = " and ".join(
-        check.requirement + " in every slice" * (check.slice is not None)
+        check.requirement if check.slice is None else f"{check.requirement} in every slice"
         for check in required.checks
     )
     if not required.qualified:
@@ -72,77 +56,43 @@ def findings(found: Selection, show: Show) -> Findings:
         yield "Guessing", _guess(found, show)
     if found.table[0].cost is not None:
         yield "Cost", _cost(found, show)
-    if found.contenders is not None and found.candidates > 1 and found.requirements is None:
-        yield _contenders(found, found.contenders, show)
-    if found.baseline is not None:
-        yield from _baseline(found, found.baseline, show)
+    best, gain = found._claims.best, found._claims.gain
+    if best is not None and found.candidates > 1 and found.requirements is None:
+        yield claims.best(best, show)
+    if gain is not None and gain.against == found.winner.name:
+        yield (
+            "Observed",
+            "the winner is the baseline itself. To test a change, use occamkit compare.",
+        )
+    elif gain is not None:
+        yield from claims.gain_on_baseline(gain, show)
     if found.planned_rows is not None:
         yield looking(found.certificate.rows, found.planned_rows, found.certificate.fresh)
 
 
 def _requirements(found: Selection, required: Requirements, show: Show) -> Findings:
-    for check in required.checks:
-        wanted = Requirement.parse(check.requirement, found.scale)
-        units, rising = Units(found.scale), wanted.units.best > wanted.units.worst
-        name = check.requirement.split(">" if rising else "<")[0]
-        name = wanted.measure.noun if name == wanted.measure.name else name
-        named = name
-        if wanted.measure.of_one_class:
-            named += f" for the class '{show(found.positive or '')}'"
-        side, outward = ("at least", DOWN) if rising else ("at most", UP)
-        target = f"{wanted.target:.10g}" if found.scale else f"{wanted.target * 100:.10g}%"
-        every = "" if check.slice is None else " in every slice"
-        claim = f"its true {named} is {side} {target}{_over(found, wanted.measure.name, every)}"
-        where = "" if check.slice is None else f" in the slice {show(check.slice)}"
-        seen = f"{units.score(check.observed)} was observed{where}"
-        if check.met:
-            if every or found.threshold is not None or name != units_of(found).noun:
-                yield "Certified", f"{claim}; {seen}."
-        elif check.observed is None:
-            yield "Not shown", f"that {claim}; no row counts for it{where}."
-        else:
-            yield (
-                "Not shown",
-                f"that {claim}; {seen}, which certifies {units.score(check.bound, outward)}.",
-            )
+    for claim in found._claims.requirements:
+        is_said_below = claims.name_of(claim) == units_of(found).noun and claim.slice is None
+        if not (claim.met and is_said_below and found.threshold is None):
+            yield claims.qualification(claim, show)
     if required.rows_needed is not None:
         yield "Estimated", f"about {required.rows_needed:,} rows like these, in all, would show it."
     elif not required.qualified and all(check.observed is not None for check in required.checks):
         yield "Estimated", "more rows with these same results would not help."
 
 
-def _over(found: Selection, name: str, slices: str = "") -> str:
-    """What a measure is a mean over, unless that is the rows."""
-    measure, group = measure_named(name), ""
-    if found.certificate.unit == "group":
-        group = " on an average group" + " that has such rows" * measure.by_class
-    if found.slices and not slices:
-        slices = f" on average over {counted(len(found.slices), slice_noun(found.folds))}"
-    classes = " over the classes in these rows" * measure.each_class
-    return classes + group + slices + circumstances(found.runs, found.prevalence)
-
-
 def _measured(found: Selection, show: Show) -> Findings:
-    units, measure, certificate = units_of(found), found.measure, found.certificate
-    plain = not (found.slices or found.prevalence or measure_named(measure.name).by_class)
-    scope = _over(found, measure.name)
-    what, worst = f"true {units.subject(show)}{scope}", (found.scale or Scale()).worst
-    if worst in (measure.at_least, measure.at_most):
-        why = f"for all that {counted(certificate.rows, certificate.unit)} can show"
-        why = "as no row counts for it" if measure.observed is None else why
-        yield "Certified", f"nothing. Its {what} could be {units.score(worst)}, {why}."
-    else:
-        limit = f"{units.side} {units.worst(measure.at_least, measure.at_most)}"
-        if plain and not found.scale:
-            limit += f" (error at most {percent_up(certificate.upper)})"
-        sure = f"with {confidence(certificate.delta)} confidence"
-        yield "Certified", f"its {what} is {limit}, {sure}."
-    if plain:
+    units, level, certificate = units_of(found), found._claims.level, found.certificate
+    yield claims.level(level, show)
+    if claims.is_plain(level.scope):
         yield "Observed", _observed(found, units)
-    elif measure.observed is not None:
-        fresh = " on the fresh rows" * certificate.fresh
-        yield "Observed", f"{units.score(measure.observed)}{scope}{fresh}."
-    if found.slices and not found.folds and not measure_named(measure.name).by_class:
+    elif level.observed is not None:
+        where = " on the fresh rows" if certificate.fresh else ""
+        yield (
+            "Observed",
+            f"{units.of_loss(level.observed)}{claims.scope_words(level.scope)}{where}.",
+        )
+    if found.slices and not found.folds and not level.scope.measure.by_class:
         limit = f"{units.side} {units.limit(certificate.upper)}"
         yield "Certified", f"on an average {certificate.unit}, it is {limit}."
 
@@ -155,7 +105,8 @@ def _observed(found: Selection, units: Units) -> str:
         size = counted(found.groups or found.rows, certificate.unit)
         said = f"{units.of_loss(winner.error)} on average over {size}"
     if certificate.fresh or certificate.rows != (found.groups or found.rows):
-        which = counted(certificate.rows, "fresh " * certificate.fresh + certificate.unit)
+        unit = f"fresh {certificate.unit}" if certificate.fresh else certificate.unit
+        which = counted(certificate.rows, unit)
         said += f"; {units.of_loss(certificate.error)} on the {which} that certify"
     return f"{said}."
 
@@ -192,46 +143,6 @@ def _cost(found: Selection, show: Show) -> str:
             f" The cheapest that may be as good is {show(cheapest)}, at {amount(costs[cheapest])}."
         )
     return f"{said} To pick by cost, add a requirement."
-
-
-def _scope(found: Selection) -> str:
-    measure = measure_named(found.measure.name)
-    by = f"by {measure.noun}, " * measure.by_class
-    if found.slices:
-        return f"{by}on average over the {slice_noun(found.folds)}s, "
-    return by if found.groups is None else f"{by}on an average group, "
-
-
-def _contenders(found: Selection, contenders: tuple[str, ...], show: Show) -> tuple[str, str]:
-    if len(contenders) == found.candidates:
-        return "Unsettled", f"{_scope(found)}any of the {found.candidates:,} may be the truly best."
-    said = f"the truly best is one of {len(contenders):,} contenders"
-    if contenders == (found.winner.name,):
-        said = f"it is truly the best of the {found.candidates:,}"
-    elif len(contenders) == 1:
-        said = f"the truly best is another candidate, {show(contenders[0])}"
-    return "Certified", f"{_scope(found)}{said}."
-
-
-def _baseline(found: Selection, baseline: Baseline, show: Show) -> Findings:
-    name = show(baseline.name)
-    if baseline.name == found.winner.name:
-        yield (
-            "Observed",
-            "the winner is the baseline itself. To test a change, use occamkit compare.",
-        )
-        return
-    units, span = Units(found.scale), found.scale.span if found.scale else 1
-    yield "Observed", f"it gains {units.gain(baseline.gain * span)}{units.points} on {name}."
-    if baseline.better:
-        by = f", by at least {units.amount(baseline.gain_at_least * span, DOWN)}"
-        yield "Certified", f"{_scope(found)}it beats {name}{by}."
-        return
-    behind = units.amount(abs(baseline.gain_at_least) * span, UP)
-    yield "Unsettled", f"it is not shown to beat {name}."
-    yield "Certified", f"{_scope(found)}it is at most {behind} worse than that baseline."
-    if baseline.rows_needed is not None:
-        yield "Estimated", f"settling it would take {baseline.rows_needed:,} rows in all, or more."
 
 
 def own_delta(found: Selection) -> str:

@@ -6,8 +6,9 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from occamkit.evidence.claims import Level, Scope
 from occamkit.jobs.vote.result import Vote, VoteBound
-from occamkit.report import warnings
+from occamkit.report import claims, warnings
 from occamkit.report.words import confidence, percent, percent_up, printable, shortened
 
 _VOTERS = 5
@@ -56,8 +57,8 @@ def _verdict(vote: Vote) -> Iterator[str]:
         each.upper for each in vote.certificates if each.covers == "vote" and each.informative
     ]
     if bounds:
-        upper, sure = percent_up(min(bounds)), confidence(vote.delta)
-        yield f"Certified: the vote's true error is at most {upper} with {sure} confidence."
+        level = Level(Scope(), None, 0.0, min(bounds), vote.delta, vote.rows)
+        yield ": ".join(claims.error_level(level, "the vote's"))
     elif vote.certificates[0].method != "fresh rows":
         yield "Certified: nothing about the vote itself. For that, use --certify-on."
 

@@ -101,17 +101,5 @@ def looking(rows: int, planned: int, fresh: bool = False) -> tuple[str, str]:
     return "Planned", said
 
 
-def slice_noun(folds: int | None) -> str:
-    return "slice" if folds is None else "fold"
-
-
-def circumstances(runs: int | None, prevalence: float | None) -> str:
-    """What a claim is confined to, as words that follow its subject."""
-    said = "" if runs is None else f" as the mean of these {runs} runs"
-    if prevalence is not None:
-        said += f" at a prevalence of {prevalence * 100:.10g}%"
-    return said
-
-
 def own_risk(delta: float) -> str:
     return f"Each certified line has its own risk of being wrong, at most {delta * 100:.10g}%."

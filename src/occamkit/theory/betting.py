@@ -8,7 +8,6 @@ bettors' mean wealth seldom grows ``exp(nats)``-fold. It falls as ``g`` rises.
 """
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +22,7 @@ _STEP = 0.8  # Between stakes, in log odds.
 _MARGIN_NATS = 1e-9  # Far above the rounding error, so that rounding never passes a test.
 
 
-class Spread(NamedTuple):
+class WeightedCounts(NamedTuple):
     """How many units have each value and weight. No weight is above 1."""
 
     values: Floats
@@ -31,7 +30,7 @@ class Spread(NamedTuple):
     weights: Floats
 
     @classmethod
-    def of(cls, values: Floats, weights: Floats | None = None) -> "Spread":
+    def of(cls, values: Floats, weights: Floats | None = None) -> "WeightedCounts":
         """Each value is shared between its neighbours on a grid, so that its mean is kept.
 
         Log wealth is concave in a value, so this can only lower it.
@@ -46,13 +45,15 @@ class Spread(NamedTuple):
         used = np.flatnonzero(counts)
         return cls(used % (GRID + 1) / GRID, floats(counts[used]), levels[used // (GRID + 1)])
 
-    def plus(self, other: "Spread") -> "Spread":
+    def plus(self, other: "WeightedCounts") -> "WeightedCounts":
         values, counts, weights = map(np.concatenate, zip(self, other, strict=True))
         pairs, place = np.unique(values + 1j * weights, return_inverse=True)
-        return Spread(floats(pairs.real), floats(np.bincount(place, counts)), floats(pairs.imag))
+        return WeightedCounts(
+            floats(pairs.real), floats(np.bincount(place, counts)), floats(pairs.imag)
+        )
 
-    def turned(self) -> "Spread":
-        """The spread of one less each value."""
+    def turned(self) -> "WeightedCounts":
+        """The same for one less each value."""
         return self._replace(values=1 - self.values)
 
     @property
@@ -82,23 +83,15 @@ def is_rich(wealth: Floats, nats: Floats | float, units: float) -> Bools:
     return np.asarray(mean >= nats + _MARGIN_NATS + units * 1e-13)
 
 
-def mean_at_least(spread: Spread, nats: float) -> float:
+def mean_at_least(sample: WeightedCounts, nats: float) -> float:
     """The largest mean that the bettors reject, rounded down. It fails with ``exp(-nats)``."""
-    return float(means_at_least([spread], nats)[0])
-
-
-def means_at_least(spreads: Sequence[Spread], nats: float) -> Floats:
-    """The same for each of several samples, all at once. They share the largest one's stakes."""
-    values, counts, weights = map(np.concatenate, zip(*spreads, strict=True))
-    lengths = np.array([len(each.values) for each in spreads])
-    starts, units = lengths.cumsum() - lengths, float(counts.sum())
-    bets = stakes(max(each.size for each in spreads), nats)[:, None] * weights
-    mass = counts * weights
-    observed = np.add.reduceat(mass * values, starts) / np.add.reduceat(mass, starts)
-    rejected, kept = np.zeros(len(spreads)), observed
-    while (kept - rejected > _PRECISION * (observed - rejected) + 1e-12).any():
-        middle = np.maximum((rejected + kept) / 2, 1e-300)
-        earned = np.log1p(bets * (values / middle.repeat(lengths) - 1)) * counts
-        rich = is_rich(np.add.reduceat(earned, starts, axis=1).T, nats, units)
-        rejected, kept = np.where(rich, middle, rejected), np.where(rich, kept, middle)
+    values, counts, weights = sample
+    bets, units = stakes(sample.size, nats)[:, None] * weights, float(counts.sum())
+    rejected, kept, observed = 0.0, sample.mean, sample.mean
+    while kept - rejected > _PRECISION * (observed - rejected) + 1e-12:
+        middle = (rejected + kept) / 2
+        if is_rich(np.log1p(bets * (values / middle - 1)) @ counts, nats, units):
+            rejected = middle
+        else:
+            kept = middle
     return rejected

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from occamkit.numerics.arrays import Bools, Floats, flat_floats, floats
-from occamkit.theory.betting import Spread, is_rich, stakes
+from occamkit.theory.betting import WeightedCounts, is_rich, stakes
 
 AT_THE_PLAN = 0.8  # The share of delta for exact bounds at the planned row. Betting has the rest.
 _POINTS, _ROUNDS, _HALVINGS = 15, 5, 24
@@ -21,7 +21,7 @@ _POINTS, _ROUNDS, _HALVINGS = 15, 5, 24
 class Purse(NamedTuple):
     """A ``share`` of the first wealth, which is bet on some of the values."""
 
-    spread: Spread
+    sample: WeightedCounts
     share: float = 1.0
 
 
@@ -34,11 +34,11 @@ def rejects(purses: Sequence[Purse], planned: int, means: Floats, nats: float) -
     """Whether the true mean is shown to be above each of these, which are positive."""
     shares = planned_stakes(planned)[:, None]
     wealth = [
-        np.log1p(shares * (spread.values / means[:, None, None] - 1)) @ spread.counts
+        np.log1p(shares * (sample.values / means[:, None, None] - 1)) @ sample.counts
         + math.log(share * len(purses))
-        for spread, share in purses
+        for sample, share in purses
     ]
-    return is_rich(np.hstack(wealth), nats, float(purses[0].spread.counts.sum()))
+    return is_rich(np.hstack(wealth), nats, float(purses[0].sample.counts.sum()))
 
 
 def ever_at_least(purses: Sequence[Purse], planned: int, nats: float) -> float:

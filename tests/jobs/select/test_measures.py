@@ -321,7 +321,6 @@ def test_ranks_follow_the_pairs_that_are_settled(monkeypatch):
         ("label,a\nx,x\ny,x\n", "--positive x", "goes with --scores, or with a measure"),
         ("label,a\n0,0\n1,0\n", "--measure f1 --rule mdl", "plain count of mistakes"),
         ("label,a\n0,0\n1,0\n", "--measure f1 --prior learned", "learns from mistakes"),
-        ("label,g,a\n0,u,0\n1,v,0\n", "--measure f1 --group g", "no certificate for f1 on groups"),
     ],
 )
 def test_bad_input(content, flags, cause, cli, write):

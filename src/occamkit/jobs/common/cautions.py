@@ -5,14 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from occamkit.errors import counted, listed, quoted
-from occamkit.evidence.confusion import class_sizes
 from occamkit.evidence.measures import Measure
 from occamkit.evidence.prevalence import equal_classes
-from occamkit.evidence.sample import Sample
+from occamkit.evidence.sample import Sample, totals_by_part
+from occamkit.evidence.terms import terms
 from occamkit.jobs.common.gaps import gaps_of
 from occamkit.jobs.common.prior import CandidatePrior
+from occamkit.jobs.common.tables import JobTable
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Floats, Ints, floats
+from occamkit.reading.logs.tasks import lacks_slices
 from occamkit.reading.losses.outcomes import TableInfo
 from occamkit.spelling import option
 from occamkit.theory.rules import LIKELIHOOD_RULES, Profile, is_fooled
@@ -51,7 +53,7 @@ def fooled(
 
 def leakage(table: TableInfo, sample: Sample, winner: int) -> Iterator[Note]:
     """On a few rows a good candidate is often perfect. Far ahead of all others, it is suspect."""
-    mistakes = floats(sample.by_row().totals)
+    mistakes = floats(sample.totals)
     if table.has_gaps:  # A copy of the labels may lack a few cells.
         gaps = gaps_of(sample)
         mistakes = np.where((mistakes == gaps) & (gaps <= _FEW_GAPS * table.rows), 0, mistakes)
@@ -120,7 +122,7 @@ def constant(table: TableInfo, sample: Sample, winner: int) -> Iterator[Note]:
     if table.cells not in ("marks", "losses") or table.named or len(sample) < _TELLING_ROWS:
         return
     if totals[winner] == 0:
-        suspect = _is_too_good(table, floats(sample.by_row().totals))
+        suspect = _is_too_good(table, floats(sample.totals))
     else:
         losses = next(sample.blocks(np.array([winner]))).losses
         suspect = not sample.binary and np.ptp(losses) == 0 and losses[0, 0] < 1
@@ -138,13 +140,13 @@ def about_classes(
     table: TableInfo, measures: Sequence[Measure], prevalence: float | None
 ) -> Iterator[Note]:
     """Faults in the classes of a table that certifies some measures."""
-    if not measures or isinstance(table.said, str):
+    if not measures or table.answer_source is None:
         return
     if prevalence is None:
-        rows = class_sizes(table.said) if table.class_rows is None else table.class_rows
+        rows = table.answer_source.class_sizes() if table.class_rows is None else table.class_rows
         yield from equal_classes(rows, measures)
     if (means := [each for each in measures if each.each_class]) and (
-        strays := table.said.strays()
+        strays := table.answer_source.strays()
     ):
         yield Note(
             "absent-class",
@@ -158,14 +160,42 @@ def about_classes(
 
 def never_predicts(table: TableInfo, column: int, matrix: Ints | None) -> Iterator[Note]:
     """Where a class is rare, a candidate that ignores it can still have a high accuracy."""
-    if matrix is None or isinstance(table.said, str):
+    if matrix is None or table.answer_source is None:
         return
     rows, answers = matrix.sum(axis=1), matrix.sum(axis=0)[:-1]
     if len(ignored := np.flatnonzero((rows > 0) & (answers == 0))):
-        classes = listed([table.said.classes[k] for k in ignored.tolist()], most=3)
+        classes = listed([table.answer_source.classes[k] for k in ignored.tolist()], most=3)
         yield Note(
             "never-predicts",
             f"{quoted(table.names[column])} never predicts {classes}, the true class of "
             f"{counted(int(rows[ignored].sum()), 'row')}. If those rows matter, use "
             f"{option('measure', 'balanced-accuracy')}, or look at their recall.",
         )
+
+
+def lacking_slices(job: JobTable) -> Iterator[Note]:
+    """A candidate that has no result in some slice."""
+    slices = job.table.design.slices
+    if slices is None or not job.info.has_gaps:
+        return
+    if (unknown := job.table.rows.whole().unknown) is None:
+        return
+    is_gone = totals_by_part(unknown == 1, slices) == slices.sizes[:, None]
+    for j in np.flatnonzero(is_gone.any(axis=0))[:1].tolist():
+        names = job.slice_names
+        yield lacks_slices(job.info.names[j], [names[t] for t in np.flatnonzero(is_gone[:, j])])
+
+
+def empty_slices(job: JobTable, column: int) -> Iterator[Note]:
+    """Slices in which no row counts for a candidate's measure."""
+    if not (names := job.slice_names):
+        return
+    for measure in job.measures:
+        is_empty = ~terms(job.table, measure, column).by_slice().units.all(axis=0)
+        if is_empty.any():
+            what = f"{measure.noun} of some class" if measure.each_class else measure.noun
+            yield Note(
+                "empty-slices",
+                f"In {listed([names[t] for t in np.flatnonzero(is_empty)])}, no row counts for "
+                f"{what}. That is taken as the worst result there. Add rows, or merge the slices.",
+            )

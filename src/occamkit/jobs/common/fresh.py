@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from occamkit.errors import Refusal, TableError, counted, listed, nearest, quoted
-from occamkit.evidence.basis import Basis, Picked
-from occamkit.evidence.confusion import class_sizes, classes_in
+from occamkit.evidence.basis import Picked
 from occamkit.evidence.measures import Measure
+from occamkit.jobs.common.classes import classes_in
 from occamkit.jobs.common.options import CertifyOptions
 from occamkit.notes import Mend, Note
 from occamkit.numerics.arrays import Bools
@@ -32,7 +32,7 @@ class FreshRows:
     """A second table, checked against the first. ``reading`` says how both were read."""
 
     outcomes: Outcomes
-    basis: Basis
+    subject: Picked
     reading: str
     notes: tuple[Note, ...]
 
@@ -47,7 +47,7 @@ class FreshRows:
         """A class that has gone, beside one that is new, is most likely spelled in another way."""
         before, now = classes_in(old, measure).classes, classes_in(self.outcomes, measure)
         number = class_numbers(pl.Series(list(now.classes)), before, old.options)
-        known, rows = (number >= 0) & (number < len(before)), class_sizes(now)
+        known, rows = (number >= 0) & (number < len(before)), now.class_sizes()
         if not (known.all() or rows.all()):
             new, gone = (np.array(now.classes)[which].tolist() for which in (~known, rows == 0))
             raise TableError(
@@ -80,7 +80,7 @@ def read_fresh(old: Outcomes, options: CertifyOptions) -> FreshRows | None:
         subject = Picked("restart")
     return FreshRows(
         fresh,
-        Basis.of(subject, fresh, fresh.groups is None and fresh.losses.dtype == bool, fresh=True),
+        subject,
         f"{old.reading} Fresh rows: {fresh.reading}",
         tuple(note.prefixed("In the fresh rows: ") for note in notes),
     )

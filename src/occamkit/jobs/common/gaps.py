@@ -5,7 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from occamkit.errors import quoted
+from occamkit.evidence.histogram import equal_weights
+from occamkit.evidence.measures import Measure
 from occamkit.evidence.sample import Sample
+from occamkit.evidence.terms import terms
+from occamkit.jobs.common.tables import JobTable
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Floats, floats
 from occamkit.reading.losses.outcomes import TableInfo
@@ -16,7 +20,7 @@ MISSING_DECIDES = "missing-decides"
 
 def gaps_of(sample: Sample) -> Floats:
     """On how many rows each candidate has no sure result."""
-    unknown = (block.unknown for block in sample.by_row().blocks())
+    unknown = (block.unknown for block in sample.blocks())
     counts = (np.count_nonzero(each, axis=0) for each in unknown if each is not None)
     return floats(sum(counts, np.zeros(len(sample.totals))))
 
@@ -50,22 +54,22 @@ def mostly_missing(table: TableInfo, sample: Sample) -> Iterator[Note]:
         yield gaps_decide(table, name, gaps.max(), "So it cannot compete with the others.", advice)
 
 
-def better_elsewhere(table: TableInfo, sample: Sample, winner: int) -> Iterator[Note]:
-    """A candidate that beats the winner on the rows for which both have results."""
+def better_elsewhere(job: JobTable, measure: Measure, winner: int) -> Iterator[Note]:
+    """A candidate that beats the winner on the rows for which both have results.
+
+    The measure is a mean over the same units for all.
+    """
+    table, losses = job.info, job.table.losses(measure)
     if not table.has_gaps:
         return
-    lead = np.zeros(len(table.names))
-    for block in sample.blocks():
-        losses = block.at_best(slice(None))
-        weights = np.ones(len(block)) if block.weights is None else block.weights
-        own = weights * losses[:, winner]
-        lead += own.sum()
-        if block.unknown is not None:
-            lead -= own @ block.unknown
-            weights = weights * (1.0 - block.unknown[:, winner])
-        lead -= weights @ losses
-    lead[sample.totals < sample.totals[winner]] = 0  # Those lost by the prior.
-    gaps = gaps_of(sample)
+    lead, by_stratum = np.zeros(len(table.names)), equal_weights(losses.worst.units[:, 0])
+    for worst, best, strata in losses.blocks(np.arange(len(table.names))):
+        weights = np.ones(len(worst)) if strata is None else by_stratum[strata]
+        has_result = 1 - (floats(worst) - best)
+        lead += (weights * best[:, winner]) @ has_result - (weights * has_result[:, winner]) @ best
+    observed = terms(job.table, measure).observed()
+    lead[observed < observed[winner]] = 0  # Those lost by the prior.
+    gaps = gaps_of(job.table.rows)
     if (lead := lead * (gaps > 0)).max() > 1e-9:
         rival = int(lead.argmax())
         effect = (

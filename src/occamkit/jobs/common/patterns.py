@@ -1,14 +1,13 @@
 """Whether the results that a certificate rests on cluster or drift with a column of the table."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import polars as pl
 
 from occamkit.evidence.confusion import MISS, NEITHER, cells_of, states
-from occamkit.evidence.gauge import Gauge
-from occamkit.evidence.measures import Measure
 from occamkit.evidence.sample import Sample
+from occamkit.jobs.common.tables import JobTable
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.reading import meanings
@@ -52,19 +51,17 @@ def in_gains(table: TableInfo, sample: Sample, old: int, new: int) -> Iterator[N
         yield from _in_results(table, {"the gain": gains}, True, True)
 
 
-def in_classes(
-    gauge: Gauge, measures: Iterable[Measure], column: int, old: int | None = None
-) -> Iterator[Note]:
+def in_classes(job: JobTable, column: int, old: int | None = None) -> Iterator[Note]:
     """The rows that count for a measure may be too few to show in the error of all.
 
     With an ``old`` candidate, it is the gain on that one that matters.
     """
-    table = gauge.table
-    if not table.context or isinstance(table.said, str):
+    table = job.info
+    if not table.context or table.answer_source is None:
         return
-    for measure in (each for each in measures if each.by_class):
-        blocks = [*table.said.blocks(np.array([column] if old is None else [column, old]))]
-        classes = [gauge.place_of_positive(measure)] if measure.of_one_class else []
+    for measure in job.measures:
+        blocks = [*table.answer_source.blocks(np.array([column] if old is None else [column, old]))]
+        classes = [job.table.positive] if measure.of_one_class else []
         if measure.each_class:
             sizes = np.bincount(np.concatenate([each.labels for each in blocks]))
             classes = np.argsort(sizes, kind="stable")[:_RAREST].tolist()
@@ -111,5 +108,5 @@ def _in_results(
 
 def _by_row(sample: Sample, columns: Ints) -> Floats:
     """The mean loss of some candidates on each row."""
-    blocks = sample.by_row().blocks(columns)
+    blocks = sample.blocks(columns)
     return floats(np.concatenate([block.losses.mean(axis=1) for block in blocks]))

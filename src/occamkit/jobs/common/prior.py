@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from occamkit.errors import OccamError, counted
-from occamkit.evidence.basis import Basis, Listed
+from occamkit.evidence.basis import Listed
 from occamkit.evidence.budget import Budget
 from occamkit.jobs.common.options import CertifyOptions
 from occamkit.notes import Mend, Note
@@ -64,15 +64,14 @@ class CandidatePrior:
             return budget.plus(self.bits + float(self.bits[first]))
         return budget.among(self.tried * max(self.tried - 1, 1))
 
-    def basis(self, table: TableInfo, binary: bool = True, baseline: bool = False) -> Basis:
+    def subject(self, table: TableInfo, baseline: bool = False) -> Listed:
         """For a certificate on the very rows that pick."""
-        subject = Listed(
+        return Listed(
             prior=self.kind,
             among=self.tried if self.tried > len(table.names) else None,
             baseline=baseline,
             probabilities=table.answers is not None and table.answers.probabilities,
         )
-        return Basis.of(subject, table, binary)
 
 
 def bits_beside(paths: Sequence[Path], names: Sequence[str]) -> Path | None:

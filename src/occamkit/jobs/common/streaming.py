@@ -6,11 +6,12 @@ from dataclasses import fields
 from typing import Any, TypeVar
 
 from occamkit.errors import ReadingWhole, Refusal, TableError
-from occamkit.evidence.sample import OnDisk, Sample
+from occamkit.evidence.sample import Sample
 from occamkit.jobs.common.options import StreamOptions
 from occamkit.reading.layout.read import paths_of
 from occamkit.reading.losses.outcomes import TableInfo
 from occamkit.reading.options import ReadOptions
+from occamkit.reading.stream.on_disk import OnDisk
 from occamkit.reading.stream.plan import CannotStream
 from occamkit.reading.stream.streaming import is_large, streamed
 from occamkit.sharing import HIDDEN, shown_path

@@ -1,13 +1,36 @@
 """The rows on which two candidates differ."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
-from occamkit.evidence.gauge import Counted
-from occamkit.evidence.sample import InMemory, Sample
+from occamkit.evidence.confusion import MISS, NEITHER, cells_of, states
+from occamkit.evidence.measures import ACCURACY, Measure
+from occamkit.evidence.sample import InMemory
+from occamkit.evidence.table import Table
 from occamkit.numerics.arrays import Bools, floats
 from occamkit.reading.losses.outcomes import Outcomes
 from occamkit.scale import Scale
+
+
+def rows_that_count(
+    table: Table, measure: Measure, old: int, new: int
+) -> Iterator[tuple[InMemory, Bools | None]]:
+    """The two candidates' losses on the rows that count for either, and flags for those rows.
+
+    For a measure about one class, an answer is wrong only if it is wrong about that class.
+    """
+    both = np.array([old, new])
+    if not measure.of_one_class:
+        yield from ((pair, None) for pair in table.rows.blocks(both))
+        return
+    assert table.answers is not None
+    for answers in table.answers.blocks(both):
+        cells = cells_of(answers, table.positive)
+        kept = np.asarray((states(measure, at_best=False)[cells] != NEITHER).any(axis=1))
+        is_wrong = states(ACCURACY, at_best=False)[cells[kept]] == MISS
+        yield InMemory(is_wrong, answers.predictions[kept] < 0 if table.has_gaps else None), kept
 
 
 def _kinds(pair: InMemory) -> tuple[Bools, Bools, Bools]:
@@ -20,18 +43,17 @@ def _kinds(pair: InMemory) -> tuple[Bools, Bools, Bools]:
     return (gain > 1e-12) & ~missing, (gain < -1e-12) & ~missing, np.asarray(missing)
 
 
-def count_changes(rows: Sample, old: int, new: int) -> list[int]:
+def count_changes(table: Table, measure: Measure, old: int, new: int) -> list[int]:
     """How many rows were fixed, how many broken, and how many lack a result."""
-    pairs = rows.blocks(np.array([old, new]))
-    return [int(n) for n in np.sum([[*map(np.count_nonzero, _kinds(p))] for p in pairs], axis=0)]
+    counts = np.zeros(3, np.int64)
+    for pair, _ in rows_that_count(table, measure, old, new):
+        counts += [np.count_nonzero(flags) for flags in _kinds(pair)]
+    return [int(count) for count in counts]
 
 
-def list_changes(table: Outcomes, counted: Counted, old: int, new: int) -> pl.DataFrame:
+def list_changes(table: Outcomes, pair: InMemory, kept: Bools | None) -> pl.DataFrame:
     """The broken rows first, since those are what a reviewer looks for."""
-    pair, scale = (
-        next(counted.sample.by_row().blocks(np.array([old, new]))),
-        table.options.units or Scale(),
-    )
+    scale = table.options.units or Scale()
     fixed, broken, missing = _kinds(pair)
     absent = np.zeros_like(pair.losses, bool) if pair.unknown is None else pair.unknown == 1
     kinds = {"broken": broken, "missing": missing & ~absent.all(axis=1), "fixed": fixed}
@@ -39,7 +61,7 @@ def list_changes(table: Outcomes, counted: Counted, old: int, new: int) -> pl.Da
     at = np.concatenate(rows)
     about = {"id": table.own_ids, "slice": table.slices, "group": table.groups, **table.questions}
     scores = np.where(absent[at], np.nan, scale.best + pair.losses[at] * (scale.worst - scale.best))
-    at = at if counted.kept is None else np.flatnonzero(counted.kept)[at]
+    at = at if kept is None else np.flatnonzero(kept)[at]
     return pl.DataFrame(
         {
             **({"row": at + 1} if table.ids is None else {}),

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from occamkit.errors import OccamError, TableError, counted, listed, quoted
-from occamkit.evidence.sample import InMemory, Sample
+from occamkit.evidence.sample import Sample
 from occamkit.jobs.common.gaps import gaps_of
 from occamkit.jobs.common.options import StreamOptions, check_planned
 from occamkit.jobs.common.streaming import call_of, on_stream
@@ -96,11 +96,11 @@ def compare(
         outcomes = replace(outcomes_of(mended(tied, read), read), only_gain=True)
     else:
         outcomes = outcomes_of(mended(cells, read), read)
-    found = job(outcomes, InMemory.of(outcomes))
+    found = job(outcomes, outcomes.sample)
     may_hide_crashes = found.passed and read.gaps == "skip" and options.fail_on == "worse"
     if may_hide_crashes and (crashes := [*_crashes(cells, read, options)]):
         outcomes = replace(outcomes, notes=(*outcomes.notes, *crashes))
-        found = job(outcomes, InMemory.of(outcomes))
+        found = job(outcomes, outcomes.sample)
     return found
 
 
@@ -122,9 +122,9 @@ def _crashes(cells: Cells, read: ReadOptions, options: CompareOptions) -> Iterat
     readings = (replace(read, gaps=gaps) for gaps in (None, "wrong"))
     unsure, wrong = (outcomes_of(mended(cells, each), each) for each in readings)
     old, new = _places(unsure, options)
-    if gaps_of(InMemory.of(unsure))[new]:
+    if gaps_of(unsure.sample)[new]:
         wrong = replace(wrong, notes=(), context={})
-        if decide(wrong, InMemory.of(wrong), old, new, options, "").verdict == "worse":
+        if decide(wrong, wrong.sample, old, new, options, "").verdict == "worse":
             yield skipped_failures(unsure.names[new])
 
 

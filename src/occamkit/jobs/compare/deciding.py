@@ -1,30 +1,42 @@
 """The job itself: from two candidates' losses to a verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from occamkit.errors import TableError, quoted
-from occamkit.evidence.basis import Basis, Compared, assumptions
+from occamkit.evidence.basis import Compared, assumptions
 from occamkit.evidence.budget import Budget
-from occamkit.evidence.confusion import matrix_of, positive_class
-from occamkit.evidence.gains import Gains, WeightedGains, each_at_least, least, rows_for
-from occamkit.evidence.gauge import Gauge
-from occamkit.evidence.measures import MEASURES
+from occamkit.evidence.claims import Gain
+from occamkit.evidence.limits import Limits, limits, lower_limits, worst_limit
+from occamkit.evidence.measures import FOUND, Measure
+from occamkit.evidence.power import growth, rows_for
 from occamkit.evidence.prevalence import prevalence_clause
-from occamkit.evidence.sample import InMemory, Sample
-from occamkit.evidence.slices import Slices
+from occamkit.evidence.sample import Sample
+from occamkit.evidence.terms import Terms, terms
 from occamkit.jobs.common import cautions, patterns
+from occamkit.jobs.common.classes import matrix_of
 from occamkit.jobs.common.options import check_independent
-from occamkit.jobs.compare.changes import count_changes, list_changes
+from occamkit.jobs.common.tables import JobTable
+from occamkit.jobs.compare.changes import count_changes, list_changes, rows_that_count
 from occamkit.jobs.compare.gaps import decided_by_gaps
 from occamkit.jobs.compare.options import CompareOptions
-from occamkit.jobs.compare.pair import Pair
 from occamkit.jobs.compare.result import Comparison, SliceGain
-from occamkit.notes import cleared
+from occamkit.notes import Note, cleared
 from occamkit.reading.losses.outcomes import Outcomes, TableInfo
 from occamkit.scale import Scale
+
+_CERTIFIED_TO_PASS = ("better", "not-worse")
+
+
+class _Gate(NamedTuple):
+    """The ``verdict``, the bound on the gain that decides it, and the limits in each slice."""
+
+    verdict: str
+    at_least: float
+    slices: Limits | None
 
 
 def verdict_of(at_least: float, at_most: float, margin: float) -> str:
@@ -41,142 +53,171 @@ def verdict_of(at_least: float, at_most: float, margin: float) -> str:
 
 
 def decide(
-    table: TableInfo, sample: Sample, old: int, new: int, options: CompareOptions, call: str
+    info: TableInfo, sample: Sample, old: int, new: int, options: CompareOptions, call: str
 ) -> Comparison:
     """Gains are losses from -1 to 1 here, and only the result has the scale's units."""
-    scale = table.options.units or Scale()
-    budget = Budget.looking(options.delta, table.rows, options.planned_rows)
+    scale, goal, budget = info.options.units or Scale(), options.goal, Budget(options.delta)
     margin = options.margin_on(scale)
-    cleared(table.notes, options.accept)
-    check_independent(table, options.planned_rows, each=options.each and table.folds)
-    goal, every_row = options.goal, sample
-    needs_class = goal.of_one_class or options.prevalence is not None
-    positive = (
-        positive_class(table, goal if goal.by_class else MEASURES["recall"])
-        if needs_class
-        else None
+    cleared(info.notes, options.accept)
+    check_independent(info, options.planned_rows, each=options.each and info.folds)
+    job = JobTable.of(
+        info, sample, [goal], prevalence=options.prevalence, planned=options.planned_rows
     )
-    gauge = Gauge.of(table, sample, positive, options.prevalence)
-    pair = Pair.of(gauge, goal, old, new)
-    sample, slices = pair.counted.sample, pair.counted.slices
-    fixed, broken, missing = count_changes(sample.by_row(), old, new)
-    if missing == len(sample.by_row()):
-        _check_shared(table, sample, old, new)
-    # Each claim has the missing cells against it, so the two are not each other's negative.
-    ahead, behind = pair.ahead(), pair.behind()
-    at_least, at_most = ahead.at_least(budget), 0.0 - behind.at_least(budget)
-    verdict = verdict_of(at_least * scale.span, at_most, margin)
-    parts = list(slices.each(np.array([old, new]))) if slices else []
-    within = [Gains.of(part, 1, 0) for part in parts]
-    # That some slice is worse can show in that slice, or in their mean. The two ways share delta.
-    either = budget.among(2) if options.each else budget
-    each = _by_slice(slices, parts, within, either, scale, margin) if slices else ()
-    gates: Sequence[Gains | WeightedGains] = [ahead]
-    deciding = at_least
-    if options.each:
-        gates, deciding = within, least(within, budget)
-        shown_worse = (verdict == "worse" and behind.at_least(either) > 0) or any(
-            _is_worse(part, gate, budget, scale, margin)
-            for part, gate in zip(each, within, strict=True)
-        )
-        verdict = verdict_of(deciding * scale.span, -float(shown_worse), margin)
-    growth = None
-    if verdict == "undecided":
-        to_pass = [gate.growth(-margin / scale.span, budget) for gate in gates]
-        growth = max(filter(None, to_pass)) if all(to_pass) else behind.growth(0.0, budget)
+    pair = terms(job.table, goal, new, old)
+    _check_some_count(job, pair)
+    fixed, broken, missing = count_changes(job.table, goal, old, new)
+    if missing:
+        _check_shared(job, goal, old, new)
+    found = limits(pair, budget)
+    old_loss, new_loss = np.nan_to_num(terms(job.table, goal, [old, new]).observed(), nan=1)
+    gain = Gain.of(found, job.scope(goal), info.names[old])
+    gain = replace(gain, observed=float(old_loss - new_loss))
+    gate = _gate(pair, gain, options, margin, scale)
 
-    notes = [note for note in table.notes if note not in table.column_notes]
-    is_scored = not (isinstance(table, Outcomes) and table.only_gain)
-    if is_scored:
-        notes += cautions.never_predicts(table, new, matrix_of(table, new))
-        notes += cautions.leakage(replace(table, named=True), every_row, new)
-    notes += slices.lacking(table) if slices else ()
-    notes += cautions.about_classes(table, [goal] * goal.by_class, options.prevalence)
-    notes += patterns.in_gains(table, every_row, old, new)
-    notes += patterns.in_classes(gauge, [goal], new, old)
-    if verdict == "undecided" and missing:
-        notes += decided_by_gaps(table, pair, options, budget, margin / scale.span)
+    is_scored = not (isinstance(info, Outcomes) and info.only_gain)
+    notes = [*_signs(job, old, new, is_scored)]
+    if gate.verdict == "undecided":
+        times = growth(pair.by_slice() if options.each else pair, -margin / scale.span, budget)
+        times = times or growth(terms(job.table, goal, old, new), 0.0, budget)
+        gain = replace(gain, rows_needed=rows_for(times, info.rows))
+        if missing:
+            notes += decided_by_gaps(job, old, new, options, margin / scale.span)
     warnings, accepted = cleared(notes, options.accept)
-    passing = ("better", "not-worse", "undecided" if options.fail_on == "worse" else "")
-    losses = pair.losses
-    basis = Basis.of(Compared(), table, every_row.binary).measuring([goal], table)
+    is_certified = gate.verdict in _CERTIFIED_TO_PASS
+    slices = _by_slice(job, goal, old, new, gate.slices, margin)
+    changes = None
+    if isinstance(info, Outcomes):
+        changes = list_changes(info, *next(rows_that_count(job.table, goal, old, new)))
     return Comparison(
-        reading=table.reading,
-        old=table.names[old],
-        new=table.names[new],
-        rows=table.rows,
-        groups=None if table.groups is None else len(every_row),
-        measure="score" if table.options.units else goal.name,
-        positive=positive,
-        scale=table.options.units,
-        by=table.options.by or table.folds,
+        reading=info.reading,
+        old=info.names[old],
+        new=info.names[new],
+        rows=info.rows,
+        groups=None if info.groups is None else job.table.design.units,
+        measure="score" if info.options.units else goal.name,
+        positive=job.positive if goal.of_one_class or options.prevalence else None,
+        scale=info.options.units,
+        by=info.options.by or info.folds,
         each=bool(options.each),
         margin=margin,
         fail_on=options.fail_on,
         planned_rows=options.planned_rows,
         prevalence=options.prevalence,
-        folds=None if table.folds is None else len(each),
-        runs=table.runs,
+        folds=None if info.folds is None else len(slices),
+        runs=info.runs,
         delta=float(options.delta),
-        verdict=verdict,
-        passed=verdict in passing,
-        old_score=scale.score(losses[0]) if is_scored else None,
-        new_score=scale.score(losses[1]) if is_scored else None,
-        gain=float(losses[0] - losses[1]) * scale.span,
-        gain_at_least=at_least * scale.span,
-        gain_at_most=at_most * scale.span,
+        verdict=gate.verdict,
+        passed=is_certified or (gate.verdict, options.fail_on) == ("undecided", "worse"),
+        old_score=scale.score(old_loss) if is_scored else None,
+        new_score=scale.score(new_loss) if is_scored else None,
+        gain=gain.observed * scale.span,
+        gain_at_least=gain.at_least * scale.span,
+        gain_at_most=gain.at_most * scale.span,
         fixed=fixed,
         broken=broken,
         missing=missing,
-        margin_needed=None if verdict in passing[:2] else 0.0 - deciding * scale.span,
-        rows_needed=rows_for(growth, table.rows),
-        slices=each,
-        method=ahead.method(budget),
-        assumes=(*assumptions(basis, budget), *prevalence_clause(options.prevalence), *accepted),
+        margin_needed=None if is_certified else 0.0 - gate.at_least * scale.span,
+        rows_needed=gain.rows_needed,
+        slices=slices,
+        method=found.method,
+        assumes=(
+            *assumptions(job.basis(Compared())),
+            *prevalence_clause(options.prevalence),
+            *accepted,
+        ),
         warnings=warnings,
         _call=call,
-        _changes=list_changes(table, pair.counted, old, new)
-        if isinstance(table, Outcomes)
-        else None,
+        _changes=changes,
+        _claim=gain,
     )
 
 
+def _gate(pair: Terms, gain: Gain, options: CompareOptions, margin: float, scale: Scale) -> _Gate:
+    budget = Budget(options.delta)
+    verdict = verdict_of(gain.at_least * scale.span, gain.at_most, margin)
+    if pair.losses.design.slices is None:
+        return _Gate(verdict, gain.at_least, None)
+    within = pair.by_slice()
+    if not options.each:
+        return _Gate(verdict, gain.at_least, limits(within, budget.among(len(within))))
+    # That some slice is worse can show in that slice, or in their mean. The two ways share delta.
+    either = budget.among(2)
+    each = limits(within, either.among(len(within)))
+    is_worse_on_average = verdict == "worse" and lower_limits(pair, either)[0] > 0
+    is_worse_somewhere = any(
+        worst_limit(within.at(np.array([n])), budget) * scale.span >= margin
+        for n in np.flatnonzero((each.lower > 0) & (each.upper * scale.span >= margin))
+    )
+    least = 0.0 - worst_limit(within, budget)
+    at_most = -1.0 if is_worse_on_average or is_worse_somewhere else 1.0
+    return _Gate(verdict_of(least * scale.span, at_most, margin), least, each)
+
+
 def _by_slice(
-    slices: Slices,
-    parts: list[InMemory],
-    gains: list[Gains],
-    budget: Budget,
-    scale: Scale,
-    margin: float,
+    job: JobTable, goal: Measure, old: int, new: int, found: Limits | None, margin: float
 ) -> tuple[SliceGain, ...]:
-    low = each_at_least(gains, budget) * scale.span
-    high = 0.0 - each_at_least([Gains.of(part, 0, 1) for part in parts], budget) * scale.span
-    found = []
-    for n, part in enumerate(parts):
-        old, new = (part.totals / len(part)).tolist()
-        scores = scale.score(old), scale.score(new), (old - new) * scale.span
-        limits = float(low[n]), float(high[n])
-        found.append(
-            SliceGain(
-                slices.names[n], int(slices.rows[n]), *scores, *limits, verdict_of(*limits, margin)
-            )
-        )
-    return tuple(found)
+    if found is None:
+        return ()
+    scale = job.info.options.units or Scale()
+    losses = np.nan_to_num(terms(job.table, goal, [old, new]).by_slice().observed(), nan=1)
+    rows, slices = _rows_by_slice(job, goal, old, new), []
+    for n, (before, after) in enumerate(losses.reshape(-1, 2).tolist()):
+        scores = scale.score(before), scale.score(after), (before - after) * scale.span
+        low, high = (0.0 - float(side[n]) * scale.span for side in (found.upper, found.lower))
+        verdict = verdict_of(low, high, margin)
+        slices.append(SliceGain(job.slice_names[n], rows[n], *scores, low, high, verdict))
+    return tuple(slices)
 
 
-def _is_worse(part: SliceGain, gains: Gains, budget: Budget, scale: Scale, margin: float) -> bool:
-    """Shown to be worse, with delta shared among the slices, and not within the margin."""
-    return part.verdict == "worse" and gains.at_least(budget) * scale.span <= -margin
+def _rows_by_slice(job: JobTable, goal: Measure, old: int, new: int) -> list[int]:
+    """Those that count for either candidate."""
+    slices = job.table.design.slices
+    assert slices is not None
+    _, kept = next(rows_that_count(job.table, goal, old, new))
+    place = slices.place if kept is None else slices.place[kept]
+    return [int(rows) for rows in np.bincount(place, minlength=len(slices))]
 
 
-def _check_shared(table: TableInfo, sample: Sample, old: int, new: int) -> None:
+def _signs(job: JobTable, old: int, new: int, is_scored: bool) -> Iterator[Note]:
+    info, rows = job.info, job.table.rows
+    yield from (note for note in info.notes if note not in info.column_notes)
+    if is_scored:
+        yield from cautions.never_predicts(info, new, matrix_of(info, new))
+        yield from cautions.leakage(replace(info, named=True), rows, new)
+    yield from cautions.lacking_slices(job)
+    yield from cautions.empty_slices(job, new)
+    yield from cautions.about_classes(info, job.measures, job.table.design.prevalence)
+    yield from patterns.in_gains(info, rows, old, new)
+    yield from patterns.in_classes(job, new, old)
+
+
+def _check_some_count(job: JobTable, pair: Terms) -> None:
+    """Where the labels alone say which rows count, a class without rows leaves nothing to show."""
+    measure = pair.losses.measure
+    if not measure.is_mean or pair.units.all():
+        return
+    is_positive = FOUND in measure.hits
+    if pair.losses.prevalence is not None:
+        is_positive = not pair.units[0::2].all()
+    which = f"{'the class' if is_positive else 'any class but'} {quoted(job.positive)}"
+    raise TableError(
+        f"{job.info.source}: nothing can be certified about {measure.noun}, because "
+        f"{'some slice has no row' if job.slice_names else 'no row is'} of "
+        f"{'some class' if measure.each_class else which}."
+    )
+
+
+def _check_shared(job: JobTable, goal: Measure, old: int, new: int) -> None:
     """A candidate without any result has simply failed. Two that never meet are the wrong pair."""
-    has_results, meet = np.zeros(2, bool), False
-    for pair in sample.by_row().blocks(np.array([old, new])):
-        given = np.asarray(pair.unknown) < 1
-        has_results, meet = has_results | given.any(axis=0), meet or bool(given.all(axis=1).any())
-    if has_results.all() and not meet:
+    has_results = np.zeros(2, bool)
+    for pair, _ in rows_that_count(job.table, goal, old, new):
+        given = np.ones(pair.losses.shape, bool) if pair.unknown is None else pair.unknown < 1
+        if given.all(axis=1).any():
+            return
+        has_results |= given.any(axis=0)
+    if has_results.all():
+        names = job.info.names
         raise TableError(
-            f"{table.source}: {quoted(table.names[old])} and {quoted(table.names[new])} share no "
-            "example. Run both on the same ones."
+            f"{job.info.source}: {quoted(names[old])} and {quoted(names[new])} share no example. "
+            "Run both on the same ones."
         )

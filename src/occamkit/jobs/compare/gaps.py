@@ -6,44 +6,49 @@ import numpy as np
 
 from occamkit.errors import quoted
 from occamkit.evidence.budget import Budget
-from occamkit.evidence.gains import Gains, WeightedGains
-from occamkit.jobs.common.gaps import MISSING_DECIDES, gaps_decide, gaps_of
+from occamkit.evidence.limits import lower_limits, worst_limit
+from occamkit.evidence.terms import Terms, terms
+from occamkit.jobs.common.gaps import MISSING_DECIDES, gaps_decide
+from occamkit.jobs.common.tables import JobTable
+from occamkit.jobs.compare.changes import rows_that_count
 from occamkit.jobs.compare.options import CompareOptions
-from occamkit.jobs.compare.pair import Pair
 from occamkit.notes import Note
-from occamkit.reading.losses.outcomes import TableInfo
 from occamkit.spelling import option
 
 _MANY_GAPS = 0.05
 
 
 def decided_by_gaps(
-    table: TableInfo, pair: Pair, options: CompareOptions, budget: Budget, margin: float
+    job: JobTable, old: int, new: int, options: CompareOptions, margin: float
 ) -> Iterator[Note]:
     """For a verdict that is undecided. Any other holds whatever the missing results are."""
-    if not table.has_gaps:
+    if not job.info.has_gaps:
         return
-    gaps, effect = gaps_of(pair.counted.sample), ""
-    if options.fail_on == "worse":
-        at_worst = (gate.turned() for gate in [pair.ahead(), *_gates(pair, options, None)])
-        many = gaps[[pair.old, pair.new]].sum() >= _MANY_GAPS * len(pair.counted.sample.by_row())
-        if many or any(gate.at_least(budget) > 0 for gate in at_worst):
-            effect = "They could hide that the new candidate is worse."
-    for reading in "wrong", "skip":
-        passes = all(gate.at_least(budget) > -margin for gate in _gates(pair, options, reading))
-        if passes or pair.behind(reading).at_least(budget) > 0:
-            effect = effect or "What they mean decides the verdict."
-    if effect:
-        whose = max(pair.new, pair.old, key=lambda column: gaps[column])
-        yield gaps_decide(table, table.names[whose], gaps[whose], effect)
+    gaps, rows = np.zeros(2), 0
+    for block, _ in rows_that_count(job.table, options.goal, old, new):
+        rows += len(block)
+        gaps += 0 if block.unknown is None else np.count_nonzero(block.unknown, axis=0)
+    pair, budget = terms(job.table, options.goal, new, old), Budget(options.delta)
+    gates = pair.by_slice() if options.each else pair
+    if options.fail_on == "worse" and (
+        gaps.sum() >= _MANY_GAPS * rows or _is_worse(pair, budget) or _is_worse(gates, budget)
+    ):
+        effect = "They could hide that the new candidate is worse."
+    elif any(
+        worst_limit(gates.with_gaps(reading), budget) < margin
+        or _is_worse(pair.with_gaps(reading), budget)
+        for reading in ("wrong", "skip")
+    ):
+        effect = "What they mean decides the verdict."
+    else:
+        return
+    name = job.info.names[old if gaps[0] > gaps[1] else new]
+    yield gaps_decide(job.info, name, gaps.max(), effect)
 
 
-def _gates(pair: Pair, options: CompareOptions, gaps: str | None) -> list[Gains | WeightedGains]:
-    """The gains that must each pass."""
-    if not options.each or pair.counted.slices is None:
-        return [pair.ahead(gaps)]
-    parts = pair.counted.slices.each(np.array([pair.new, pair.old]))
-    return [Gains.of(part, 0, 1, gaps) for part in parts]
+def _is_worse(pairs: Terms, budget: Budget) -> bool:
+    """Whether the new one is shown to be, with the missing results filled in as they are here."""
+    return bool((lower_limits(pairs, budget, as_filled=True) > 0).any())
 
 
 def skipped_failures(name: str) -> Note:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import polars as pl
 
 from occamkit.errors import OccamError
+from occamkit.evidence.claims import Gain
 from occamkit.notes import Note
 from occamkit.records import to_json
 from occamkit.scale import Scale
@@ -73,6 +74,7 @@ class Comparison:
     warnings: tuple[Note, ...]
     _call: str = field(repr=False, compare=False)
     _changes: pl.DataFrame | None = field(repr=False, compare=False)
+    _claim: Gain = field(repr=False, compare=False)
 
     def changes(self) -> pl.DataFrame:
         """The examples that were fixed or broken, or that only one candidate has a result for."""

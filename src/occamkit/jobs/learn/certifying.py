@@ -1,16 +1,16 @@
 """The certificate for a pick, and for the vote of full Bayes."""
 
-from functools import partial
-
 import numpy as np
-from numpy.typing import ArrayLike
 
 from occamkit.certificate import Certificate
 from occamkit.evidence.basis import Basis, Indexed
 from occamkit.evidence.budget import Budget
-from occamkit.evidence.issue import BINOMIAL, Bound, issue
+from occamkit.evidence.claims import issue
+from occamkit.evidence.design import Design
+from occamkit.evidence.limits import Limits, limits
+from occamkit.evidence.terms import terms_by_totals
 from occamkit.jobs.learn.predicting import TIE
-from occamkit.numerics.arrays import Floats, floats
+from occamkit.numerics.arrays import Floats
 from occamkit.numerics.inversion import SAFETY
 from occamkit.theory import pac_bayes
 from occamkit.theory.rules import Profile
@@ -20,7 +20,8 @@ _BASIS = Basis(Indexed())
 
 def of_pick(mistakes: float, bits: float, rows: int, budget: Budget) -> Certificate:
     """It holds for all classifiers at once, and so wherever the search stopped."""
-    return issue(mistakes, rows, budget.plus(bits), bound=BINOMIAL, basis=_BASIS)
+    terms = terms_by_totals(mistakes, Design(rows), binary=True)
+    return issue(limits(terms, budget.plus(bits), lower=False), rows, _BASIS)
 
 
 def of_vote(voters: Profile, says: Floats, budget: Budget) -> Certificate:
@@ -37,13 +38,9 @@ def of_vote(voters: Profile, says: Floats, budget: Budget) -> Certificate:
     weights = trusted / trusted.sum()
     lead = (says.sum() - 1e3 * TIE * total) / trusted.sum()
     divergence = float(pac_bayes.divergence_nats(weights, voters.bits))
-    bound = Bound("first-order", partial(_first_order, divergence, float(lead)))
-    return issue(float(weights @ voters.mistakes), voters.rows, half, bound=bound, basis=_BASIS)
-
-
-def _first_order(
-    divergence: float, lead: float, total: ArrayLike, count: ArrayLike, budget: Budget
-) -> Floats:
-    rows, delta = int(floats(count)), float(np.exp(-budget.nats))
-    doubled = pac_bayes.first_order_bound(float(floats(total)) / rows, rows, divergence, delta)
-    return floats(min(doubled * SAFETY / lead, 1.0) if lead > 0 else 1.0)
+    error = float(weights @ voters.mistakes) / voters.rows
+    doubled = pac_bayes.first_order_bound(error, voters.rows, divergence, float(np.exp(-half.nats)))
+    upper = min(float(doubled * SAFETY / lead), 1.0) if lead > 0 else 1.0
+    return issue(
+        Limits.of_one(error, upper, "first-order", float(budget.delta)), voters.rows, _BASIS
+    )

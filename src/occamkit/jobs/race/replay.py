@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from occamkit.errors import OccamError, counted
-from occamkit.evidence.basis import Basis, Raced
+from occamkit.evidence.basis import Raced
 from occamkit.evidence.budget import Budget
-from occamkit.evidence.means import bound_for
-from occamkit.evidence.sample import InMemory
+from occamkit.evidence.limits import upper_limits
+from occamkit.evidence.measures import ACCURACY
+from occamkit.evidence.terms import terms
 from occamkit.jobs.common import cautions, gaps, patterns
 from occamkit.jobs.common.prior import CandidatePrior, bits_beside
+from occamkit.jobs.common.tables import JobTable
 from occamkit.jobs.race.entries import Entries
 from occamkit.jobs.race.options import RaceOptions
 from occamkit.jobs.race.result import FullTable, Race
@@ -20,7 +22,7 @@ from occamkit.jobs.race.running import run
 from occamkit.notes import Note, cleared
 from occamkit.numerics.arrays import floats
 from occamkit.reading.dependence import cannot_combine
-from occamkit.reading.losses.outcomes import Outcomes, read_outcomes
+from occamkit.reading.losses.outcomes import read_outcomes
 from occamkit.reading.options import ReadOptions
 from occamkit.sharing import shareable
 from occamkit.theory.rules import Profile
@@ -38,40 +40,38 @@ def replay(paths: Sequence[Path], reading: ReadOptions, options: RaceOptions) ->
             f"{counted(table.left_out, 'column')} left out that may be one. Remove it from "
             "the table if it is none."
         )
-    sample, count = InMemory.of(table), len(table.names)
+    job, count = JobTable.of(table, table.sample), len(table.names)
+    sample = job.table.units.whole()
     options = replace(options, graded=options.graded or not sample.binary)
     units = sample.ordered().tolist()
+    basis = job.basis(Raced(options.baseline is not None, table.has_gaps))
     found = run(
         Entries(table.names, range(count), [""] * count),
         Entries([*map(str, units)], units, [""] * len(units), table.notes),
         lambda candidate, row: 1 - sample.losses.item(row, candidate),
         options,
-        basis=Basis.of(
-            Raced(options.baseline is not None, table.has_gaps), table, not options.graded
-        ),
+        basis=replace(basis, whole_marks=basis.whole_marks and not options.graded),
     )
     best = int(np.argmin(sample.totals))
     total, budget = sample.totals[best], Budget(options.delta).among(count)
-    upper = float(bound_for(sample, best).upper(total, len(sample), budget))
+    upper = float(upper_limits(terms(job.table, ACCURACY, best), budget)[0])
     full = FullTable(table.names[best], float(total / len(sample)), upper)
     winner = table.names.index(found.winner.name)
-    doubts = (*_doubts(paths, table, sample, winner),)
+    doubts = (*_doubts(paths, job, winner),)
     notes, accepted = cleared((*doubts, *found.warnings), options.accept)
     found = replace(found, certificate=found.certificate.assuming(accepted))
     found = replace(found, reading=table.reading, full_table=full, warnings=notes)
     return shareable(replace(found, scale=reading.units), list(paths))
 
 
-def _doubts(
-    paths: Sequence[Path], table: Outcomes, sample: InMemory, winner: int
-) -> Iterator[Note]:
+def _doubts(paths: Sequence[Path], job: JobTable, winner: int) -> Iterator[Note]:
     """Those that ``select`` would have about the same table."""
-    count = len(table.names)
-    profile = Profile(floats(sample.totals), np.zeros(count), len(sample), table.classes)
+    table, sample, units, count = job.info, job.table.rows, job.table.units, len(job.info.names)
+    profile = Profile(floats(units.totals), np.zeros(count), len(units), table.classes)
     yield from cautions.leakage(table, sample, winner)
     yield from cautions.constant(table, sample, winner)
     yield from gaps.mostly_missing(table, sample)
-    yield from gaps.better_elsewhere(table, sample, winner)
+    yield from gaps.better_elsewhere(job, ACCURACY, winner)
     yield from patterns.in_losses(table, sample, winner, can_slice=False)
     uniform = CandidatePrior("uniform", "uniform", profile.bits, count)
     for note in cautions.sorted_by_score(uniform, profile, tried=False):

@@ -12,13 +12,15 @@ import numpy as np
 from occamkit.certificate import Certificate
 from occamkit.evidence.basis import Basis
 from occamkit.evidence.budget import Budget
-from occamkit.evidence.gains import Gains
-from occamkit.evidence.issue import BINOMIAL, SEQUENTIAL, Bound, issue
-from occamkit.evidence.sample import InMemory
+from occamkit.evidence.claims import issue
+from occamkit.evidence.limits import Limits, upper_limits
+from occamkit.evidence.measures import ACCURACY
+from occamkit.evidence.table import Table
+from occamkit.evidence.terms import terms
 from occamkit.jobs.race.standing import DROPPING, Marks, Standing
 from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.theory.bayes import normalised
-from occamkit.theory.betting import Spread
+from occamkit.theory.betting import WeightedCounts
 from occamkit.theory.sequential import AT_THE_PLAN, Purse, ever_at_least, rejects
 
 _LEARNED = 0.9  # The share of the weights that follows the first rows.
@@ -65,10 +67,10 @@ class RaceStatements:
         rows, losses = self.standing.rows, self.marks.losses[self.winner]
         upper = 1 - self._at_least(1 - losses[:rows], self._betting)
         if (exact := self._exact) is not None:
-            later = losses[self._early : self.standing.plan.planned]
-            upper = min(upper, float(BINOMIAL.upper(later.sum(), len(later), exact)))
-        bound = Bound(SEQUENTIAL, lambda *_: floats(upper))
-        return issue(self.totals[self.winner], rows, self._budget, bound=bound, basis=basis)
+            later = terms(self._later_rows([self.winner]), ACCURACY)
+            upper = min(upper, float(upper_limits(later, exact)[0]))
+        error = float(self.totals[self.winner] / rows)
+        return issue(Limits.of_one(error, upper, "sequential", self._budget.delta), rows, basis)
 
     def within(self) -> float:
         """How far the winner may be behind the truly best. It shares delta with the contenders."""
@@ -86,10 +88,8 @@ class RaceStatements:
             return 0.0, 0.0
         least = 2 * self._at_least(self._gains(baseline), self._betting) - 1
         if (exact := self._exact) is not None:
-            pair = self.marks.losses[
-                [self.winner, baseline], self._early : self.standing.plan.planned
-            ]
-            least = max(least, Gains.of(InMemory(pair.T == 1, None, None), 0, 1).at_least(exact))
+            pair = terms(self._later_rows([self.winner, baseline]), ACCURACY, 0, against=1)
+            least = max(least, -float(upper_limits(pair, exact)[0]))
         return float(self.totals[baseline] - self.totals[self.winner]) / self.standing.rows, least
 
     @cached_property
@@ -116,15 +116,21 @@ class RaceStatements:
             return None
         return self._budget.part(AT_THE_PLAN * self.weights[self.winner])
 
+    def _later_rows(self, candidates: list[int]) -> Table:
+        losses = self.marks.losses[candidates, self._early : self.standing.plan.planned].T
+        return Table.of_losses(losses == 1)
+
     def _gains(self, rival: int) -> Floats:
         """The winner's, on the rows that the rival ran, moved into [0,1]."""
         theirs, own = self.marks.losses[[rival, self.winner], : self._seen[rival]]
         return floats((1 + theirs - own) / 2)
 
     def _purses(self, values: Floats) -> list[Purse]:
-        purses = [Purse(Spread.of(values), 0.5 / len(self._seen))]
+        purses = [Purse(WeightedCounts.of(values), 0.5 / len(self._seen))]
         if self.weights is not None:
-            purses.append(Purse(Spread.of(values[self._early :]), 0.5 * self.weights[self.winner]))
+            purses.append(
+                Purse(WeightedCounts.of(values[self._early :]), 0.5 * self.weights[self.winner])
+            )
         return purses
 
     def _at_least(self, values: Floats, budget: Budget) -> float:

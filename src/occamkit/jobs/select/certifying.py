@@ -9,183 +9,188 @@ import numpy as np
 
 from occamkit.certificate import Certificate
 from occamkit.errors import OccamError
-from occamkit.evidence.basis import Basis
 from occamkit.evidence.budget import Budget
-from occamkit.evidence.exam import Exam
-from occamkit.evidence.gauge import Gauge
-from occamkit.evidence.issue import BINOMIAL, KL, issue
-from occamkit.evidence.means import bound_for, upper_bounds
-from occamkit.evidence.measures import ACCURACY
+from occamkit.evidence.claims import Best, Gain, Level, issue
+from occamkit.evidence.limits import Limits, limits, lower_limits, theorem_for, upper_limits
+from occamkit.evidence.measures import ACCURACY, Measure
+from occamkit.evidence.power import growth, rows_for
+from occamkit.evidence.qualifying import RequirementLimits
 from occamkit.evidence.requirements import Requirement
-from occamkit.evidence.rivals import ranks_in, rivals_in
-from occamkit.evidence.sample import InMemory
-from occamkit.evidence.shares import MOST_BETS
+from occamkit.evidence.rivals import Rivals
+from occamkit.evidence.terms import Terms, terms
 from occamkit.jobs.common.fresh import FreshRows
 from occamkit.jobs.common.prior import CandidatePrior
-from occamkit.jobs.select.comparisons import against_baseline, contenders
-from occamkit.jobs.select.measuring import Limits, in_slices, requirements_of
+from occamkit.jobs.common.tables import JobTable
 from occamkit.jobs.select.options import SelectOptions
-from occamkit.jobs.select.result import Baseline, Requirements, Slice
+from occamkit.jobs.select.result import Slice
+from occamkit.jobs.select.stating import in_slices
 from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.spelling import option
 from occamkit.theory.learned import SET_ASIDE, learned_bits
 
-_LEADERS = 12  # So many get the slower and tighter bound, unless all are to be listed.
+# So many get the slower and tighter bound: as a rule, and where all are to be listed.
+_LEADERS, _LISTED_LEADERS = 50, 200
+_STRATA_AS_ONE = 4  # Take about as long as one mean does.
 
 
 class Statements(NamedTuple):
-    """All that ``select`` certifies. The arrays have an entry per candidate; NaN is no bound.
+    """What ``select`` certifies, but for requirements. NaN is no bound.
 
-    ``upper`` is about the error, and ``limits`` about the measure. ``own`` are the winner's.
+    The arrays have an entry per candidate. ``upper`` is about the error, and ``limits`` about the
+    measure. ``level`` is the winner's.
     """
 
     certificate: Certificate
     bits: Floats
     upper: Floats
     limits: Limits
-    own: Limits
+    level: Level
     slices: tuple[Slice, ...]
     ranks: Ints | None
-    contenders: tuple[str, ...] | None
-    baseline: Baseline | None
-    requirements: Requirements | None = None
+    best: Best | None
+    gain: Gain | None
 
 
 @dataclass(frozen=True)
 class SameRows:
     """The rows that pick, as they also certify. A learned prior sets some of them aside."""
 
-    gauge: Gauge
+    job: JobTable
     prior: CandidatePrior
     options: SelectOptions
 
     @cached_property
-    def _certifying(self) -> tuple[Gauge, Budget]:
-        budget = self.options.budget(self.gauge.table.rows)
+    def _certifying(self) -> tuple[JobTable, Budget]:
+        budget = Budget(self.options.delta)
         if self.prior.kind != "learned":
-            return self.gauge, budget.plus(self.prior.bits)
-        if self.gauge.slices:
+            return self.job, budget.plus(self.prior.bits)
+        if self.job.slice_names:
             raise OccamError(
                 f"The learned prior sets rows aside, which could empty a slice. Leave out "
                 f"{option('by')} or {option('prior', 'learned')}."
             )
-        aside, rest = self.gauge.sample.whole().split(SET_ASIDE, self.options.seed)
-        return replace(self.gauge, sample=rest), budget.plus(learned_bits(floats(aside.totals)))
+        aside, rest = self.job.table.units.whole().split(SET_ASIDE, self.options.seed)
+        return self.job.with_rows(rest), budget.plus(learned_bits(floats(aside.totals)))
 
     @property
     def each(self) -> Budget:
         """The budget of each candidate's own limits."""
         return self._certifying[1]
 
-    def exam(self, wanted: Sequence[Requirement], at_best: bool = False) -> Exam | None:
-        gauge, each = self._certifying
-        shares = [gauge.shares(one.measure, at_best) for one in wanted]
-        return Exam.of(wanted, shares, [each] * len(wanted)) if wanted else None
+    def required(
+        self, wanted: Sequence[Requirement], at_best: bool = False
+    ) -> RequirementLimits | None:
+        if not wanted:
+            return None
+        job, each = self._certifying
+        of_each = [terms(job.table, one.measure) for one in wanted]
+        if at_best:
+            of_each = [one.at_best() for one in of_each]
+        return RequirementLimits.of(wanted, of_each, [each] * len(wanted))
 
     def statements(self, winner: int, baseline: int | None, picked: Floats) -> Statements:
-        """``picked`` holds the bounds that picked. Often those certify too, which saves time."""
-        (gauge, each), options, goal = self._certifying, self.options, self.options.goal
-        plain = not (gauge.slices or goal.by_class or gauge.prevalence)
-        same = plain and gauge is self.gauge and gauge.sample.binary and self.prior.cuts is None
-        if same:
-            upper = picked.copy()
-        elif gauge.is_pooled(ACCURACY):
-            upper = upper_bounds(gauge.sample, each)
-        else:
-            upper = gauge.shares(ACCURACY).upper(each)
-        basis = self.prior.basis(gauge.table, gauge.sample.binary, baseline is not None)
-        basis = basis.measuring(options.by_class(gauge.table.options.units), gauge.table)
-        certificate = _certificate(gauge, winner, each.of(winner), basis, upper[winner])
-        upper[winner] = certificate.upper
+        """``picked`` holds the bounds that picked."""
+        (job, each), options, goal = self._certifying, self.options, self.options.goal
+        known = picked if self._certifies_as_it_picked() else None
+        measured = _of_all(terms(job.table, goal), each, winner, options.all, known)
+        errors = measured
+        if goal.by_class or job.table.without_slices() is not job.table:
+            errors = _of_all(terms(job.table.without_slices(), ACCURACY), each, winner)
+        basis = job.basis(self.prior.subject(job.info, baseline is not None))
+        units = job.table.design.units
+        measured = measured._replace(observed=terms(self.job.table, goal).observed())
 
-        shares, observed = gauge.shares(goal), self.gauge.shares(goal).observed
-        leaders = np.argsort(picked, kind="stable")[: MOST_BETS if options.all else _LEADERS]
-        bets = np.union1d(leaders, [winner])
-        lower = shares.lower(each, bets if options.all else np.array([winner]))
-        limits = Limits(observed, lower, upper if plain else shares.upper(each, bets))
-
-        budget, table = options.budget(gauge.table.rows), gauge.table
-        rivals, compared, ranks = (
-            rivals_in(self.gauge, goal, budget.plus(self.prior.bits)),
-            None,
-            None,
-        )
+        budget = Budget(options.delta)
+        rivals = Rivals(self.job.table, goal, budget.plus(self.prior.bits))
+        contenders = rivals.contenders(partial(self.prior.to_drop, budget=budget))
+        gain = None
         if baseline is not None:
             paired = self.prior.to_beat_baseline(winner, baseline, budget)
-            compared = against_baseline(table, rivals, winner, baseline, paired)
-        if options.all:
-            pairs = partial(self.prior.to_rank, budget=budget)
-            ranks = ranks_in(self.gauge, goal, budget.plus(self.prior.bits), pairs)
+            gain = _gain(self.job, goal, winner, baseline, paired)
         return Statements(
-            certificate,
+            issue(errors.at([winner]), units, basis),
             floats(each.bits),
-            upper,
-            limits,
-            Limits(*(values[[winner]] for values in limits)),
-            in_slices(gauge, goal, winner, each.of(winner)),
-            ranks,
-            contenders(table, rivals, observed, partial(self.prior.to_drop, budget=budget)),
-            compared,
+            errors.upper,
+            measured,
+            Level.of(measured.at([winner]), job.scope(goal), units),
+            in_slices(job, goal, winner, each.of(winner)),
+            rivals.ranks(partial(self.prior.to_rank, budget=budget)) if options.all else None,
+            _best(self.job, goal, winner, contenders),
+            gain,
         )
+
+    def _certifies_as_it_picked(self) -> bool:
+        """Then the bounds need not be worked out twice, which takes long on a wide table."""
+        has_same_bits = self.prior.kind != "learned" and self.prior.cuts is None
+        return has_same_bits and not self.job.slice_names
 
 
 def on_fresh_rows(
-    first: SameRows, fresh: FreshRows, winner: int, baseline: int | None
+    first: SameRows, fresh: FreshRows, job: JobTable, winner: int, baseline: int | None
 ) -> Statements:
     """The first table may have shaped its candidates in any way, so it certifies nothing here."""
-    options, goal, names = first.options, first.options.goal, first.gauge.table.names
-    table, budget = fresh.outcomes, options.budget(fresh.outcomes.rows)
-    gauge = Gauge.of(table, InMemory.of(table), first.gauge.positive, options.prevalence)
+    options, goal, names = first.options, first.options.goal, first.job.info.names
+    budget, units = Budget(options.delta), job.table.design.units
     column = fresh.column(names[winner], "winner")
-    if by_class := options.by_class(table.options.units):
-        fresh.check_classes(first.gauge.table, by_class[0])
-    basis = fresh.basis.measuring(by_class, table)
-    certificate = _certificate(gauge, column, budget, basis)
+    error = limits(terms(job.table.without_slices(), ACCURACY, column), budget, lower=False)
+    certificate = issue(error, units, job.basis(fresh.subject, fresh=True))
     upper = np.where(np.arange(len(names)) == winner, certificate.upper, np.nan)
+    own = limits(terms(job.table, goal, column), budget)
+    unknown = np.full(len(names), np.nan)
+    listed = Limits(
+        terms(first.job.table, goal).observed(), unknown, unknown, own.method, own.delta
+    )
 
-    shares, only, each = gauge.shares(goal), np.zeros(1, np.intp), budget.among(len(table.names))
-    alone = shares.of(np.array([column]))
-    own = Limits(alone.observed, alone.lower(budget, only), alone.upper(budget, only))
-    limits = Limits(first.gauge.shares(goal).observed, upper * np.nan, upper * np.nan)
-    rivals, compared, tied, ranks = rivals_in(gauge, goal, each), None, None, None
+    each, gain, best, ranks = budget.among(len(job.info.names)), None, None, None
+    rivals = Rivals(job.table, goal, each)
     if baseline is not None:
-        other = fresh.column(names[baseline], "baseline")
-        compared = against_baseline(table, rivals, column, other, budget)
-    if set(table.names) == set(names):
-        tied = contenders(table, rivals, shares.observed, lambda _: budget.among(len(names) - 1))
+        gain = _gain(job, goal, column, fresh.column(names[baseline], "baseline"), budget)
+    if set(job.info.names) == set(names):
+        best = _best(job, goal, column, rivals.contenders(lambda _: budget.among(len(names) - 1)))
     if options.all:
         places = np.array([fresh.column(name, "candidate") for name in names])
-        if tied is None:
-            raise OccamError(f"{table.source} has more candidates than {option('all')} can rank.")
-        bets = places[np.argsort(shares.observed[places])[:MOST_BETS]]
-        every = shares.observed, shares.lower(each, bets), shares.upper(each, bets)
-        limits = Limits(*(values[places] for values in every))
-        ranks = ranks_in(gauge, goal, each, lambda _: each.among(len(names) - 1))[places]
-    met = None
-    if wanted := options.requirements(table.options.units):
-        tested = [gauge.shares(one.measure).of(np.array([column])) for one in wanted]
-        exam = Exam.of(wanted, tested, [budget] * len(wanted))
-        met = requirements_of(gauge, wanted, exam, 0, [names[winner]] * int(exam.qualified[0]))
-    slices = in_slices(gauge, goal, column, budget)
+        if best is None:
+            raise OccamError(
+                f"{job.info.source} has more candidates than {option('all')} can rank."
+            )
+        listed = _of_all(terms(job.table, goal), each, column, is_listed=True).at(places)
+        ranks = rivals.ranks(lambda _: each.among(len(names) - 1))[places]
+    level, slices = Level.of(own, job.scope(goal), units), in_slices(job, goal, column, budget)
     return Statements(
-        certificate, first.prior.bits, upper, limits, own, slices, ranks, tied, compared, met
+        certificate, first.prior.bits, upper, listed, level, slices, ranks, best, gain
     )
 
 
-def _certificate(
-    gauge: Gauge, column: int, budget: Budget, basis: Basis, known: float | None = None
-) -> Certificate:
-    """``known`` is the bound, if it was found with all the others. That saves a slow inversion."""
-    sample = gauge.sample
-    if not gauge.is_pooled(ACCURACY):
-        shares = gauge.shares(ACCURACY).of(np.array([column]))
-        bound = (BINOMIAL if sample.binary else KL)._replace(
-            upper=lambda *_: shares.upper(budget)[0]
+def _of_all(
+    every: Terms, each: Budget, winner: int, is_listed: bool = False, known: Floats | None = None
+) -> Limits:
+    """Every candidate's limits, which hold together. ``known`` are the upper ones by totals."""
+    quick = every.detailed_for()
+    upper = upper_limits(quick, each) if known is None else known.copy()
+    lower = lower_limits(quick, each)
+    if not every.losses.binary:
+        count = (_LISTED_LEADERS if is_listed else _LEADERS) // max(
+            every.depth // _STRATA_AS_ONE, 1
         )
-        return issue(
-            shares.observed[0] * len(sample), len(sample), budget, bound=bound, basis=basis
-        )
-    bound = bound_for(sample, column)
-    if known is not None and sample.binary:
-        bound = bound._replace(upper=lambda *_: floats(known))
-    return issue(sample.totals[column], len(sample), budget, bound=bound, basis=basis)
+        leaders = np.union1d(np.argsort(upper, kind="stable")[:count], [winner])
+        upper[leaders] = upper_limits(every.at(leaders), each.of(leaders))
+        some = leaders if is_listed else np.array([winner])
+        lower[some] = lower_limits(every.at(some), each.of(some))
+    return Limits(every.observed(), lower, upper, theorem_for(every).name, float(each.delta))
+
+
+def _best(job: JobTable, goal: Measure, winner: int, contenders: Ints) -> Best:
+    names = job.info.names
+    among = tuple(names[j] for j in contenders.tolist())
+    return Best(job.scope(goal), names[winner], among, len(names))
+
+
+def _gain(job: JobTable, goal: Measure, winner: int, baseline: int, budget: Budget) -> Gain:
+    scope, name = job.scope(goal), job.info.names[baseline]
+    if winner == baseline:
+        return Gain(scope, name, 0.0, 0.0, 0.0, budget.delta)
+    pair = terms(job.table, goal, winner, baseline)
+    gain = Gain.of(limits(pair, budget, lower=False), scope, name)
+    if gain.at_least > 0:
+        return gain
+    return replace(gain, rows_needed=rows_for(growth(pair, 0.0, budget), job.info.rows))

@@ -1,34 +1,32 @@
-"""The job itself: from a table's losses to a pick, and from the pick to what is certified."""
+"""The job itself: read, derive thresholds, pick, and claim."""
 
-import hashlib
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
-
-import numpy as np
 
 from occamkit.evidence.budget import Budget
-from occamkit.evidence.confusion import classes_in, matrix_of, positive_class
-from occamkit.evidence.gauge import Gauge
-from occamkit.evidence.means import by_totals
-from occamkit.evidence.measures import MEASURES
-from occamkit.evidence.prevalence import prevalence_clause
-from occamkit.evidence.sample import InMemory, Sample
-from occamkit.jobs.common import cautions, patterns
+from occamkit.evidence.claims import Qualification
+from occamkit.evidence.design import Design
+from occamkit.evidence.limits import upper_limits
+from occamkit.evidence.measures import ACCURACY
+from occamkit.evidence.power import rows_for
+from occamkit.evidence.qualifying import RequirementLimits
+from occamkit.evidence.sample import Sample
+from occamkit.evidence.terms import terms, terms_by_totals
+from occamkit.jobs.common.classes import matrix_of
 from occamkit.jobs.common.fresh import FreshRows
 from occamkit.jobs.common.options import check_independent
-from occamkit.jobs.common.prior import prior_of_table
-from occamkit.jobs.select.certifying import SameRows, Statements, on_fresh_rows
-from occamkit.jobs.select.classes import by_class
-from occamkit.jobs.select.estimate import estimate_error
-from occamkit.jobs.select.gaps import decided_by_gaps
-from occamkit.jobs.select.measuring import known, requirements_of
+from occamkit.jobs.common.prior import CandidatePrior, prior_of_table
+from occamkit.jobs.common.tables import JobTable
+from occamkit.jobs.select.certifying import SameRows, on_fresh_rows
 from occamkit.jobs.select.options import SelectOptions
-from occamkit.jobs.select.picking import Picks, by_measure, by_rules, in_order
-from occamkit.jobs.select.result import Candidate, Score, Selection, Winner
+from occamkit.jobs.select.picking import Pick, by_measure, by_rules, in_order
+from occamkit.jobs.select.result import Requirements, Selection
+from occamkit.jobs.select.signs import in_fresh_rows, in_picking, in_same_rows
+from occamkit.jobs.select.stating import check_of, qualifications
+from occamkit.jobs.select.summary import summary
 from occamkit.jobs.select.tuning import cut_at, tune
-from occamkit.notes import Note, cleared
-from occamkit.numerics.arrays import Floats, Ints, floats
+from occamkit.notes import cleared
+from occamkit.numerics.arrays import Floats, floats
 from occamkit.reading.costs import read_costs
 from occamkit.reading.dependence import cannot_combine
 from occamkit.reading.losses.outcomes import TableInfo
@@ -37,183 +35,135 @@ from occamkit.theory.rules import Profile
 
 
 def decide(
-    table: TableInfo, sample: Sample, options: SelectOptions, fresh: FreshRows | None, call: str
+    info: TableInfo, sample: Sample, options: SelectOptions, fresh: FreshRows | None, call: str
 ) -> Selection:
     """Pick the winner and certify it. ``call`` says how to repeat this, for the notebook view."""
-    names, scale, goal = table.names, table.options.units, options.goal
-    cleared((*table.notes, *(fresh.notes if fresh else ())), options.accept)
-    certifying = fresh.outcomes if fresh else table
+    cleared((*info.notes, *(fresh.notes if fresh else ())), options.accept)
+    certifying = fresh.outcomes if fresh else info
     check_independent(certifying, options.planned_rows, tune_threshold=options.tune_threshold)
-    if options.prior == "learned" and table.folds is not None:
-        raise cannot_combine(table.dependence, "That does not go with the learned prior.")
-    baseline, costs = None, table.costs
+    if options.prior == "learned" and info.folds is not None:
+        raise cannot_combine(info.dependence, "That does not go with the learned prior.")
+    baseline = None
     if options.baseline is not None:
-        baseline = find(str(options.baseline), names, table.source, "candidate")
-    priced = ""
-    if costs is None and table.options.cost is not None:
-        costs, priced = read_costs(names, table.rows, table.options)
-    prior, wanted = prior_of_table(table, options), options.requirements(scale)
-    gauge = Gauge.of(table, sample, _positive(table, options), options.prevalence)
+        baseline = find(str(options.baseline), info.names, info.source, "candidate")
+    costs, reading = info.costs, (fresh or info).reading
+    if costs is None and info.options.cost is not None:
+        costs, how_priced = read_costs(info.names, info.rows, info.options)
+        reading = f"{reading} {how_priced}".rstrip()
+
+    prior = prior_of_table(info, options)
     # Fresh rows are the ones that grow. The pick must then be the same at every look.
-    each = (Budget(options.delta) if fresh else options.budget(table.rows)).plus(prior.bits)
-
-    tuned = tune(gauge, each, wanted, options) if options.tune_threshold else None
-    if tuned is not None:
-        table = cut_at(table, names, tuned.thresholds)
-        gauge = Gauge.of(table, sample := InMemory.of(table), gauge.positive, gauge.prevalence)
-        fresh = fresh and replace(fresh, outcomes=cut_at(fresh.outcomes, names, tuned.thresholds))
-    rows = SameRows(gauge, prior.with_cuts(tuned.bits) if tuned else prior, options)
-    weighed = gauge.slices.balanced if gauge.slices else sample
-    profile = Profile(floats(weighed.totals), prior.bits, len(sample), table.classes)
-    exam = tuned.exam if tuned else rows.exam(wanted)
-    if tuned or goal.by_class or options.prevalence:
-        merit = tuned.merit if tuned else gauge.shares(goal).upper(each)
-    else:
-        merit = by_totals(weighed, each)
-    if options.by_mistakes:
-        picks = by_rules(table, weighed, profile, merit, options)
-    else:
-        losses = {"bound": merit, "erm": gauge.shares(goal).observed}
-        picks = by_measure(losses, profile, exam, costs, options.rule)
-
-    winner, matrix = picks.winner, matrix_of(table, picks.winner)
-    notes, estimate = [*_cautions(gauge, options, picks, profile, merit, matrix)], None
-    notes += decided_by_gaps(rows, profile, picks.winner, exam, costs)
-    notes += cautions.about_classes(certifying, options.by_class(scale), options.prevalence)
+    job = _job_table(info, sample, options, planned=None if fresh else options.planned_rows)
+    rows, picked = _pick(job, prior, costs, options)
+    notes = [*info.notes, *in_picking(rows, picked, certifying)]
     if fresh is None:
-        said = rows.statements(winner, baseline, merit)
-        notes += cautions.sorted_by_score(
-            prior, profile, options.tried is not None or table.is_grid
-        )
-        notes += patterns.in_losses(table, sample, winner, baseline)
-        notes += patterns.in_classes(gauge, options.by_class(scale), winner)
-        # Luck among candidates that are not in the table cannot be resampled.
-        if prior.tried == len(names) + table.left_out:
-            estimate = _estimate(gauge, options, profile, winner)
+        said = rows.statements(picked.winner, baseline, picked.merit)
+        required, claims = _required_on_same_rows(rows, picked)
+        notes += in_same_rows(rows.job, prior, picked, baseline, options)
     else:
-        said = on_fresh_rows(rows, fresh, winner, baseline)
-        estimate, notes = said.certificate.error, [*notes, *fresh.notes]
-        notes += _fresh_patterns(fresh, gauge, options, winner, baseline)
-    warnings, accepted = cleared([*table.notes, *notes], options.accept)
-    required = said.requirements
-    if exam is not None and required is None:
-        order = in_order(losses[options.rule], profile, costs)
-        qualified = [names[j] for j in order[exam.qualified[order]].tolist()]
-        required = requirements_of(gauge, wanted, exam, winner, qualified)
+        if picked.thresholds is not None:
+            fresh = replace(fresh, outcomes=cut_at(fresh.outcomes, info.names, picked.thresholds))
+        later = _fresh_table(fresh, rows.job, options)
+        said = on_fresh_rows(rows, fresh, later, picked.winner, baseline)
+        column = fresh.column(info.names[picked.winner], "winner")
+        required, claims = _required_on_fresh_rows(later, column, options)
+        other = None if baseline is None else fresh.column(info.names[baseline], "baseline")
+        notes += (*fresh.notes, *in_fresh_rows(later, column, other))
+    return summary(rows, picked, said, required, claims, notes, certifying, reading, call)
 
-    listed = _listed(gauge, said, picks.weights, costs, tuned and tuned.thresholds)
-    best, digest = listed[winner], hashlib.sha256("\0".join(names).encode())
-    digest.update(sample.by_row().fingerprint())
-    own: list[Any] = [values[0] for values in said.own.stated(scale)]
-    guess, confusion = by_class(gauge, goal, matrix)
-    return Selection(
-        reading=f"{(fresh or table).reading} {priced}".rstrip(),
-        rows=table.rows,
-        groups=None if table.groups is None else len(sample),
-        streamed=table.streamed,
-        candidates=len(names),
-        tried=prior.tried,
-        cells=table.cells,
-        rule=options.rule,
-        prior=prior.name,
-        noise=options.noise,
-        penalty=float(options.penalty),
-        seed=int(options.seed),
-        winner=Winner(best.name, best.mistakes, best.error, best.bits),
-        certificate=said.certificate.assuming([*prevalence_clause(options.prevalence), *accepted]),
-        estimate=estimate,
-        contenders=said.contenders,
-        baseline=said.baseline,
-        picks={rule: None if j is None else names[j] for rule, j in picks.by_rule.items()},
-        table=tuple(listed[j] for j in np.lexsort((prior.bits, weighed.totals, merit)).tolist()),
-        warnings=warnings,
-        _call=call,
-        _digest=digest.hexdigest(),
-        measure=Score("score" if scale else goal.name, *own),
-        scale=scale,
-        by=table.options.by or certifying.folds,
-        slices=said.slices,
-        positive=gauge.positive,
-        requirements=required,
-        threshold=best.threshold,
-        guess=guess,
-        confusion=confusion,
-        planned_rows=options.planned_rows,
-        prevalence=options.prevalence,
-        folds=None if certifying.folds is None else len(said.slices),
-        runs=certifying.runs,
+
+def _job_table(
+    info: TableInfo,
+    sample: Sample,
+    options: SelectOptions,
+    planned: int | None,
+    positive: str | None = None,
+) -> JobTable:
+    measures = options.by_class(info.options.units)
+    return JobTable.of(
+        info, sample, measures, positive=positive, prevalence=options.prevalence, planned=planned
     )
 
 
-def _positive(table: TableInfo, options: SelectOptions) -> str | None:
-    measures = options.by_class(table.options.units)
-    if of_one := [each for each in measures if each.of_one_class]:
-        return positive_class(table, of_one[0])
-    if options.prevalence:
-        return positive_class(table, MEASURES["recall"])
-    if measures:
-        classes_in(table, measures[0])
-    return table.answers.classes[1] if table.answers and table.cells == "scores" else None
+def _fresh_table(fresh: FreshRows, first: JobTable, options: SelectOptions) -> JobTable:
+    if first.measures:
+        fresh.check_classes(first.info, first.measures[0])
+    outcomes = fresh.outcomes
+    return _job_table(outcomes, outcomes.sample, options, options.planned_rows, first.positive)
 
 
-def _cautions(
-    gauge: Gauge,
-    options: SelectOptions,
-    picks: Picks,
-    profile: Profile,
-    upper: Floats,
-    matrix: Ints | None,
-) -> Iterator[Note]:
-    table = gauge.table
-    yield from cautions.fooled(table.names, picks.by_rule, profile, upper)
-    yield from cautions.leakage(table, gauge.sample, picks.winner)
-    yield from cautions.constant(table, gauge.sample, picks.winner)
-    yield from gauge.slices.lacking(table) if gauge.slices else ()
-    yield from cautions.never_predicts(table, picks.winner, matrix)
-    for measure in options.by_class(table.options.units) if gauge.slices else ():
-        yield from gauge.uncounted(measure, picks.winner)
+def _pick(
+    job: JobTable, prior: CandidatePrior, costs: Floats | None, options: SelectOptions
+) -> tuple[SameRows, Pick]:
+    """Where thresholds are tuned, the rows that come back have the answers at those."""
+    each, wanted = Budget(options.delta, prior.bits), options.requirements(job.info.options.units)
+    rows, thresholds = SameRows(job, prior, options), None
+    if options.tune_threshold:
+        thresholds, bits, merit, required = tune(job, each, wanted, options)
+        cut = cut_at(job.info, job.info.names, thresholds)
+        job = _job_table(cut, cut.sample, options, job.table.design.planned, job.positive)
+        rows = SameRows(job, prior.with_cuts(bits), options)
+    else:
+        required, merit = rows.required(wanted), _merit(job, each, options)
+    profile = Profile(_mistakes(job), prior.bits, job.table.design.units, job.info.classes)
+    if options.by_mistakes:
+        are_counts = job.table.units.binary and not job.slice_names
+        picks = by_rules(job.info, are_counts, profile, merit, options)
+        losses = merit
+    else:
+        by_rule = {"bound": merit, "erm": terms(job.table, options.goal).observed()}
+        picks, losses = (
+            by_measure(by_rule, profile, required, costs, options.rule),
+            by_rule[options.rule],
+        )
+    order = None if required is None else in_order(losses, profile, costs)
+    matrix = matrix_of(job.info, picks.winner)
+    return rows, Pick(picks, profile, merit, required, order, costs, thresholds, matrix)
 
 
-def _fresh_patterns(
-    fresh: FreshRows, first: Gauge, options: SelectOptions, winner: int, baseline: int | None
-) -> Iterator[Note]:
-    table, sample, names = fresh.outcomes, InMemory.of(fresh.outcomes), first.table.names
-    column = fresh.column(names[winner], "winner")
-    other = None if baseline is None else fresh.column(names[baseline], "baseline")
-    gauge, measures = Gauge.of(table, sample, first.positive), options.by_class(table.options.units)
-    for note in (
-        *patterns.in_losses(table, sample, column, other),
-        *patterns.in_classes(gauge, measures, column),
-    ):
-        yield note.prefixed("In the fresh rows: ")
+def _mistakes(job: JobTable) -> Floats:
+    """Each candidate's total loss. With slices, it is their mean's, as if on so many units."""
+    table = job.table
+    if table.design.slices is None:
+        return floats(table.units.totals)
+    as_they_are = replace(table, design=replace(table.design, prevalence=None))
+    return terms(as_they_are, ACCURACY).observed() * table.design.units
 
 
-def _estimate(gauge: Gauge, options: SelectOptions, profile: Profile, winner: int) -> float | None:
-    sample, table = gauge.sample, gauge.table
-    if not (options.estimate and options.by_mistakes) or table.streamed or gauge.slices:
-        return None
-    rule = options.rule if sample.binary or options.rule != "bound" else "orb"
-    settings = options.settings(table.classes)
-    return estimate_error(sample.whole(), profile, winner, rule, settings, options.seed)
+def _merit(job: JobTable, each: Budget, options: SelectOptions) -> Floats:
+    """The bounds that the rule ``bound`` picks by. They go by the totals alone."""
+    goal = terms(job.table, options.goal).detailed_for()
+    if job.slice_names and not (options.goal.by_class or options.prevalence):
+        goal = terms_by_totals(_mistakes(job), Design(job.table.design.units), binary=False)
+    return upper_limits(goal, each)
 
 
-def _listed(
-    gauge: Gauge,
-    said: Statements,
-    weights: Floats | None,
-    costs: Floats | None,
-    thresholds: Floats | None,
-) -> list[Candidate]:
-    """In the order of the table's columns."""
-    table, sample, blank = gauge.table, gauge.sample, [None] * len(gauge.table.names)
-    columns: list[Any] = [
-        sample.by_row().totals.tolist(),
-        (sample.totals / len(sample)).tolist(),
-        said.bits.tolist(),
-        known(said.upper),
-        blank if weights is None else weights.tolist(),
-        *said.limits.stated(table.options.units),
-        blank if said.ranks is None else map(tuple, said.ranks.tolist()),
-        *(blank if values is None else values.tolist() for values in (costs, thresholds)),
-    ]
-    return list(map(Candidate, table.names, *columns))
+def _required_on_same_rows(
+    rows: SameRows, picked: Pick
+) -> tuple[Requirements | None, tuple[Qualification, ...]]:
+    found, order, info = picked.required, picked.order, rows.job.info
+    if found is None or order is None:
+        return None, ()
+    wanted = rows.options.requirements(info.options.units)
+    qualified = [info.names[j] for j in order[found.qualified[order]].tolist()]
+    claims = qualifications(rows.job, wanted, found, picked.winner)
+    return _requirements(claims, qualified, found.growth(picked.winner), info.rows), claims
+
+
+def _required_on_fresh_rows(
+    job: JobTable, column: int, options: SelectOptions
+) -> tuple[Requirements | None, tuple[Qualification, ...]]:
+    if not (wanted := options.requirements(job.info.options.units)):
+        return None, ()
+    of_each = [terms(job.table, one.measure, column) for one in wanted]
+    found = RequirementLimits.of(wanted, of_each, [Budget(options.delta)] * len(wanted))
+    qualified = [job.info.names[column]] if found.qualified[0] else []
+    claims = qualifications(job, wanted, found, 0)
+    return _requirements(claims, qualified, found.growth(0), job.info.rows), claims
+
+
+def _requirements(
+    claims: Sequence[Qualification], qualified: Sequence[str], growth: float | None, rows: int
+) -> Requirements:
+    checks = tuple(map(check_of, claims))
+    return Requirements(bool(qualified), tuple(qualified), checks, rows_for(growth, rows))

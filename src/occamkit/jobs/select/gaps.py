@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from occamkit.errors import quoted
-from occamkit.evidence.exam import Exam
+from occamkit.evidence.limits import upper_limits
+from occamkit.evidence.qualifying import RequirementLimits
+from occamkit.evidence.terms import terms
 from occamkit.jobs.common.gaps import better_elsewhere, gaps_decide, gaps_of, mostly_missing
 from occamkit.jobs.select.certifying import SameRows
 from occamkit.jobs.select.picking import by_measure
@@ -13,30 +15,31 @@ from occamkit.theory.rules import Profile
 
 
 def decided_by_gaps(
-    rows: SameRows, profile: Profile, winner: int, exam: Exam | None, costs: Floats | None
+    rows: SameRows,
+    profile: Profile,
+    winner: int,
+    required: RequirementLimits | None,
+    costs: Floats | None,
 ) -> Iterator[Note]:
-    gauge, options, table = rows.gauge, rows.options, rows.gauge.table
-    if not table.has_gaps:
+    job, options, info = rows.job, rows.options, rows.job.info
+    if not info.has_gaps:
         return
-    yield from mostly_missing(table, gauge.sample)
-    counted = gauge.counted(options.goal)
-    if exam is None and counted is not None:
-        yield from better_elsewhere(table, counted.weighed, winner)
+    yield from mostly_missing(info, job.table.rows)
+    goal = terms(job.table, options.goal)
+    is_row_by_row = options.goal.is_mean and goal.losses.prevalence is None and goal.units.all()
+    if required is None and is_row_by_row:
+        yield from better_elsewhere(job, options.goal, winner)
         return
-    # Such a pick is no contest row by row. So it is made again, as if every gap were right.
-    hoped = rows.exam(options.requirements(table.options.units), at_best=True)
-    shares = gauge.shares(options.goal, at_best=True)
-    losses = {"bound": shares.upper(rows.each), "erm": shares.observed}
-    rival, gaps = (
-        by_measure(losses, profile, hoped, costs, options.rule).winner,
-        gaps_of(gauge.sample),
-    )
-    if exam is not None and hoped is not None and not hoped.qualified.any():
+    # Any other pick is made again, as if every gap were right.
+    hoped = rows.required(options.requirements(info.options.units), at_best=True)
+    at_best = goal.at_best().detailed_for()
+    losses = {"bound": upper_limits(at_best, rows.each), "erm": at_best.observed()}
+    rival = by_measure(losses, profile, hoped, costs, options.rule).winner
+    name, gaps = info.names[rival], gaps_of(job.table.rows)[rival]
+    if hoped is not None and not hoped.qualified.any():
         return
-    if exam is not None and not exam.qualified.any():
-        yield gaps_decide(
-            table, table.names[rival], gaps[rival], "They decide whether it qualifies."
-        )
-    elif rival != winner and gaps[rival]:
-        effect = f"They decide whether it beats {quoted(table.names[winner])}."
-        yield gaps_decide(table, table.names[rival], gaps[rival], effect)
+    if required is not None and not required.qualified.any():
+        yield gaps_decide(info, name, gaps, "They decide whether it qualifies.")
+    elif rival != winner and gaps:
+        effect = f"They decide whether it beats {quoted(info.names[winner])}."
+        yield gaps_decide(info, name, gaps, effect)

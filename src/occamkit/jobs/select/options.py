@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Annotated, Any
 
 from occamkit.errors import OccamError
-from occamkit.evidence.budget import Budget
 from occamkit.evidence.measures import MEASURES, Measure, measure_named
 from occamkit.evidence.prevalence import check_prevalence
 from occamkit.evidence.requirements import Requirement
@@ -67,10 +66,6 @@ class SelectOptions(CertifyOptions):
         """Whether the winner is picked on its mistakes and bits alone."""
         asked = self.require or self.require_each or self.tune_threshold or self.prevalence
         return not (self.goal.by_class or asked)
-
-    def budget(self, rows: int) -> Budget:
-        """For one statement on a table of so many rows."""
-        return Budget.looking(self.delta, rows, self.planned_rows)
 
     def requirements(self, scale: Scale | None) -> list[Requirement]:
         everywhere = ALL_REQUIRED in self.require_each

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from occamkit.errors import OccamError
-from occamkit.evidence.exam import Exam
-from occamkit.evidence.sample import Sample
+from occamkit.evidence.qualifying import RequirementLimits
 from occamkit.jobs.select.options import SelectOptions
 from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.reading.losses.outcomes import TableInfo
@@ -25,10 +24,32 @@ class Picks(NamedTuple):
     weights: Floats | None = None
 
 
+class Pick(NamedTuple):
+    """How the winner was picked. ``merit`` holds the bounds that the rule ``bound`` goes by.
+
+    With requirements, ``order`` has the candidates from the most wanted to the least. ``matrix``
+    has the winner's answers by true class.
+    """
+
+    picks: Picks
+    profile: Profile
+    merit: Floats
+    required: RequirementLimits | None
+    order: Ints | None
+    costs: Floats | None
+    thresholds: Floats | None
+    matrix: Ints | None
+
+    @property
+    def winner(self) -> int:
+        return self.picks.winner
+
+
 def by_rules(
-    table: TableInfo, sample: Sample, profile: Profile, upper: Floats, options: SelectOptions
+    table: TableInfo, binary: bool, profile: Profile, upper: Floats, options: SelectOptions
 ) -> Picks:
-    settings, binary = options.settings(table.classes), sample.binary
+    """``binary`` says that the profile holds plain counts of mistakes."""
+    settings = options.settings(table.classes)
     beats_chance = profile.mistakes.min() / profile.rows < chance_error(profile.classes)
     modelled = binary and (beats_chance or settings.noise.ceiling == 1)
     picks: dict[str, int | None] = {"bound": int(least(upper, profile))}
@@ -52,11 +73,11 @@ def by_rules(
     return Picks(picks, winner, weights)
 
 
-def eligible(exam: Exam | None, count: int) -> Bools:
+def eligible(required: RequirementLimits | None, count: int) -> Bools:
     """Those that qualify, or else those that come nearest."""
-    if exam is None:
+    if required is None:
         return np.ones(count, bool)
-    return exam.qualified if exam.qualified.any() else exam.nearest()
+    return required.qualified if required.qualified.any() else required.nearest()
 
 
 def in_order(loss: Floats, profile: Profile, costs: Floats | None = None) -> Ints:
@@ -66,11 +87,16 @@ def in_order(loss: Floats, profile: Profile, costs: Floats | None = None) -> Int
 
 
 def by_measure(
-    losses: dict[str, Floats], profile: Profile, exam: Exam | None, costs: Floats | None, rule: str
+    losses: dict[str, Floats],
+    profile: Profile,
+    required: RequirementLimits | None,
+    costs: Floats | None,
+    rule: str,
 ) -> Picks:
     """``losses`` are what the rules that apply minimise. Costs count only among the qualified."""
-    allowed, picks = eligible(exam, len(profile.bits)), dict[str, int | None].fromkeys(RULES)
+    allowed = eligible(required, len(profile.bits))
+    picks: dict[str, int | None] = dict.fromkeys(RULES)
     for name, loss in losses.items():
-        order = in_order(loss, profile, None if exam is None else costs)
+        order = in_order(loss, profile, None if required is None else costs)
         picks[name] = int(order[allowed[order]][0])
     return Picks({"bound": None} | picks, picks[rule] or 0)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from occamkit.certificate import Certificate
+from occamkit.evidence.claims import Best, Gain, Level, Qualification
 from occamkit.notes import Note
 from occamkit.records import to_json
 from occamkit.scale import Scale
@@ -128,6 +129,16 @@ class ConfusionMatrix:
     counts: tuple[tuple[int, ...], ...]
 
 
+@dataclass(frozen=True)
+class SelectionClaims:
+    """What is certified about the winner, as a report needs it."""
+
+    level: Level
+    requirements: tuple[Qualification, ...]
+    best: Best | None
+    gain: Gain | None
+
+
 @dataclass(frozen=True, repr=False)
 class Selection:
     """The winner, its certificate, and how it compares with the other candidates.
@@ -159,6 +170,7 @@ class Selection:
     warnings: tuple[Note, ...]
     _call: str = field(repr=False, compare=False)
     _digest: str = field(repr=False, compare=False)
+    _claims: SelectionClaims = field(repr=False, compare=False)
     measure: Score
     scale: Scale | None = None
     by: str | None = None

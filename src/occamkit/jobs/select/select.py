@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from occamkit.evidence.sample import InMemory, Sample
+from occamkit.evidence.sample import Sample
 from occamkit.jobs.common.fresh import FreshRows, read_fresh
 from occamkit.jobs.common.options import StreamOptions
 from occamkit.jobs.common.prior import with_bits_beside
@@ -151,7 +151,7 @@ def select(
     if (found := on_stream(job, table, labels, reading, how, obstacle, answers)) is not None:
         return found
     outcomes = read_outcomes(table, labels, reading)
-    return job(outcomes, InMemory.of(outcomes), read_fresh(outcomes, options))
+    return job(outcomes, outcomes.sample, read_fresh(outcomes, options))
 
 
 def _job(

@@ -8,22 +8,24 @@ so the requirements that do not pay share delta, with each other and with the re
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from occamkit.evidence.answers import AnswerSource
 from occamkit.evidence.budget import Budget
-from occamkit.evidence.confusion import Confusion, check_size
-from occamkit.evidence.exam import Exam
-from occamkit.evidence.gauge import Gauge
+from occamkit.evidence.limits import upper_limits
 from occamkit.evidence.measures import ACCURACY, Measure
+from occamkit.evidence.qualifying import RequirementLimits
 from occamkit.evidence.requirements import Requirement
-from occamkit.evidence.shares import Shares
+from occamkit.evidence.terms import Terms
+from occamkit.evidence.threshold_losses import ThresholdLosses
+from occamkit.jobs.common.tables import JobTable, check_size
 from occamkit.jobs.select.options import SelectOptions
 from occamkit.jobs.select.picking import eligible, in_order
 from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.reading.losses.outcomes import Outcomes, TableInfo
-from occamkit.reading.losses.said import AnswerSource
 from occamkit.theory.cuts import cuts_for
 from occamkit.theory.rules import Profile
 
@@ -37,67 +39,72 @@ class Tuned(NamedTuple):
     thresholds: Floats
     bits: Floats
     merit: Floats
-    exam: Exam | None
+    required: RequirementLimits | None
 
 
 def tune(
-    gauge: Gauge, each: Budget, wanted: Sequence[Requirement], options: SelectOptions
+    job: JobTable, each: Budget, wanted: Sequence[Requirement], options: SelectOptions
 ) -> Tuned:
-    found = [
-        _tune_one(gauge, j, each.of(j), wanted, options) for j in range(len(gauge.table.names))
-    ]
-    thresholds, bits, merit, exams = zip(*found, strict=True)
-    exam = Exam(*map(np.hstack, zip(*exams, strict=True))) if wanted else None
-    return Tuned(np.hstack(thresholds), np.hstack(bits), np.hstack(merit), exam)
+    found = [_tune_one(job, j, each.of(j), wanted, options) for j in range(len(job.info.names))]
+    thresholds, bits, merit, of_each = zip(*found, strict=True)
+    required = RequirementLimits(*map(np.hstack, zip(*of_each, strict=True))) if wanted else None
+    return Tuned(np.hstack(thresholds), np.hstack(bits), np.hstack(merit), required)
 
 
 def _tune_one(
-    gauge: Gauge, column: int, budget: Budget, wanted: Sequence[Requirement], options: SelectOptions
+    job: JobTable,
+    column: int,
+    budget: Budget,
+    wanted: Sequence[Requirement],
+    options: SelectOptions,
 ) -> Tuned:
-    answers = gauge.table.answers
+    answers, design = job.info.answers, job.table.design
     assert answers is not None
     assert answers.given is not None
     scores = answers.given[:, column]
     cuts = cuts_for(answers.probabilities).among(scores)
-    confusion = _at_cuts(gauge, cuts.values.searchsorted(scores, "right"), len(cuts.values))
+    check_size(job.info, design, 2 * len(cuts.values), "thresholds")
+    reached = cuts.values.searchsorted(scores, "right")
 
-    def shares(measure: Measure) -> Shares:
-        return Shares.of_classes(confusion, measure, positive=1, prevalence=gauge.prevalence)
+    @cache
+    def at_each_cut(measure: Measure) -> Terms:
+        losses = ThresholdLosses(measure, design, answers.labels, reached, len(cuts.values))
+        return Terms.of_losses(losses)
 
-    exam, free = None, np.array([one.measure.is_monotone for one in wanted], bool)
-    shared = budget.among(int(free.sum() + (~free).any()))
+    required, is_free = None, np.array([one.measure.is_monotone for one in wanted], bool)
+    shared = budget.among(int(is_free.sum() + (~is_free).any()))
+    of_wanted = [at_each_cut(one.measure) for one in wanted]
     if wanted:
-        budgets = [shared if pays_none else shared.plus(cuts.bits) for pays_none in free]
-        exam = Exam.of(wanted, [shares(one.measure) for one in wanted], budgets)
-    allowed = np.flatnonzero(eligible(exam, len(cuts.values)))
-    goal, mistakes = shares(options.goal).of(allowed), shares(ACCURACY).observed[allowed]
-    merit = goal.upper(budget.plus(_TYPICAL_BITS))
-    profile = Profile(mistakes, cuts.bits[allowed], len(scores))
-    best = in_order(merit if options.rule == "bound" else goal.observed, profile)[:1]
+        budgets = [shared if pays_none else shared.plus(cuts.bits) for pays_none in is_free]
+        required = RequirementLimits.of(wanted, of_wanted, budgets, are_thresholds=True)
+    allowed = np.flatnonzero(eligible(required, len(cuts.values)))
+    goal = at_each_cut(options.goal).at(allowed).detailed_for()
+    merit = upper_limits(goal, budget.plus(_TYPICAL_BITS))
+    profile = Profile(at_each_cut(ACCURACY).observed()[allowed], cuts.bits[allowed], len(scores))
+    best = in_order(merit if options.rule == "bound" else goal.observed(), profile)[:1]
     chosen = allowed[best]
-    if exam is not None:
-        exam = exam.at(chosen)
-        # Without the threshold's bits, the target is certified, but no bound beyond it.
-        exam.shown[free[:, None] & exam.met] = exam.limits[free[:, None] & exam.met]
-        for n in np.flatnonzero(free & ~exam.met[:, 0]).tolist():
-            paid = shares(wanted[n].measure).of(chosen), shared.plus(cuts.bits[chosen])
-            exam.shown[n] = Exam.of([wanted[n]], [paid[0]], [paid[1]]).upper[0]
-    return Tuned(cuts.values[chosen], cuts.bits[chosen], merit[best], exam)
+    if required is not None:
+        required = required.at(chosen)
+        _show_what_is_paid_for(required, wanted, of_wanted, chosen, shared.plus(cuts.bits[chosen]))
+    return Tuned(cuts.values[chosen], cuts.bits[chosen], merit[best], required)
 
 
-def _at_cuts(gauge: Gauge, reached: Ints, cuts: int) -> Confusion:
-    """The counts at each threshold, from how many of them each row's score has ``reached``."""
-    assert gauge.table.answers is not None
-    stratum, slices = gauge.table.answers.labels.astype(np.intp), 1
-    if gauge.slices:
-        stratum, slices = stratum + 2 * gauge.slices.place, len(gauge.slices.names)
-    check_size(gauge.table, slices * 2 * cuts, "thresholds")
-    counts = np.bincount(stratum * (cuts + 1) + reached, minlength=slices * 2 * (cuts + 1))
-    below = counts.reshape(slices, 2, cuts + 1).cumsum(axis=-1)
-    rows, below = below[..., -1:], below[..., :-1]
-    right = np.stack([below[:, 0], (rows - below)[:, 1]], axis=1)
-    said = np.stack([below.sum(axis=1), (rows - below).sum(axis=1)], axis=1)
-    return Confusion(rows, right, np.zeros_like(right), np.zeros_like(right), said)
+def _show_what_is_paid_for(
+    required: RequirementLimits,
+    wanted: Sequence[Requirement],
+    of_wanted: Sequence[Terms],
+    chosen: Ints,
+    paid: Budget,
+) -> None:
+    """Without the threshold's bits, a target is certified, but no bound on either side of it."""
+    for n, one in enumerate(wanted):
+        if not one.measure.is_monotone:
+            continue
+        if required.met[n, 0]:
+            required.shown[n] = one.limit
+        else:
+            at_the_cut = of_wanted[n].at(chosen)
+            required.shown[n] = RequirementLimits.of([one], [at_the_cut], [paid]).upper[0]
 
 
 def cut_at(table: TableInfo, names: Sequence[str], thresholds: Floats) -> Outcomes:
@@ -110,4 +117,4 @@ def cut_at(table: TableInfo, names: Sequence[str], thresholds: Floats) -> Outcom
     predictions = np.where(np.isnan(cuts), table.answers.predictions, table.answers.given >= cuts)
     answers = table.answers._replace(predictions=predictions, scores=None)
     losses = predictions != answers.labels[:, None]
-    return replace(table, losses=losses, answers=answers, said=AnswerSource.of(answers))
+    return replace(table, losses=losses, answers=answers, answer_source=AnswerSource.of(answers))

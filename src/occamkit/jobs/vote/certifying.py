@@ -1,7 +1,6 @@
 """Certificates for a vote. Those that are given together share delta."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,8 +8,13 @@ from numpy.typing import ArrayLike
 from occamkit.certificate import Certificate
 from occamkit.evidence.basis import Basis
 from occamkit.evidence.budget import Budget
-from occamkit.evidence.issue import BINOMIAL, Bound, issue
+from occamkit.evidence.claims import issue
+from occamkit.evidence.limits import Limits, limits
+from occamkit.evidence.measures import ACCURACY
+from occamkit.evidence.table import Table
+from occamkit.evidence.terms import terms
 from occamkit.jobs.common.fresh import FreshRows
+from occamkit.jobs.common.tables import JobTable
 from occamkit.jobs.vote.ballot import Ballot
 from occamkit.jobs.vote.weights import PAC_BAYES_BOUNDS
 from occamkit.numerics.arrays import Bools, Floats, floats
@@ -32,21 +36,16 @@ def on_same_rows(
     divergence = float(pac_bayes.divergence_nats(weights, bits))
 
     def certificate(name: str, formula: _Formula, losses: Floats) -> Certificate:
-        bound = Bound(name, partial(_at_divergence, formula, divergence))
-        return issue(float(losses.sum()), rows, share, bound=bound, basis=basis)
+        """The divergence from the prior takes the place of a pick's bits."""
+        error = float(losses.sum()) / rows
+        upper = float(floats(formula(error, rows, divergence, share.delta)))
+        return issue(Limits.of_one(error, upper, name, share.delta), rows, basis)
 
     found = [("randomised", certificate("pac-bayes-kl", pac_bayes.gibbs_bound, erring))]
     if is_majority:
         found.append(("vote", certificate("first-order", pac_bayes.first_order_bound, erring)))
         found.append(("vote", certificate("tandem", pac_bayes.tandem_bound, erring**2)))
     return found
-
-
-def _at_divergence(
-    formula: _Formula, divergence: float, total: ArrayLike, count: int, budget: Budget
-) -> Floats:
-    """The divergence from the prior takes the place of a pick's bits."""
-    return floats(formula(float(floats(total)) / count, count, divergence, budget.delta))
 
 
 def on_fresh_rows(
@@ -57,6 +56,7 @@ def on_fresh_rows(
     assert answers is not None
     order = [fresh.column(name, "voter") for name in ballot.names]
     said = answers.predictions if answers.scores is None else answers.scores
-    mistakes = int((~ballot.poll(said[:, order]).surely_right(answers.labels)).sum())
-    bound = BINOMIAL._replace(name="fresh rows")
-    return [("vote", issue(mistakes, len(said), budget, bound=bound, basis=fresh.basis))]
+    wrong = ~ballot.poll(said[:, order]).surely_right(answers.labels)
+    found = limits(terms(Table.of_losses(wrong[:, None]), ACCURACY), budget, lower=False)
+    basis = JobTable.of(fresh.outcomes, fresh.outcomes.sample).basis(fresh.subject, fresh=True)
+    return [("vote", issue(found._replace(method="fresh rows"), len(wrong), basis))]

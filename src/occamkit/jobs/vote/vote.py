@@ -10,10 +10,10 @@ import numpy as np
 from occamkit.certificate import Certificate
 from occamkit.errors import OccamError
 from occamkit.evidence.budget import Budget
-from occamkit.evidence.sample import InMemory
 from occamkit.jobs.common import cautions, patterns
 from occamkit.jobs.common.fresh import read_fresh
 from occamkit.jobs.common.prior import prior_of_table, with_bits_beside
+from occamkit.jobs.common.tables import JobTable
 from occamkit.jobs.vote.ballot import Ballot, tally
 from occamkit.jobs.vote.certifying import on_fresh_rows, on_same_rows
 from occamkit.jobs.vote.options import VoteOptions
@@ -85,7 +85,7 @@ def vote(
     if len(answers.classes) < 2:
         raise OccamError(f"{outcomes.source} has only one class, so there is nothing to vote on.")
 
-    order = np.random.default_rng(seed).permutation(InMemory.of(outcomes).ordered())
+    order = np.random.default_rng(seed).permutation(outcomes.sample.ordered())
     wrong = outcomes.losses.astype(bool, copy=False)[order]
     history = History.of(wrong)
     weights = weigh(rule, history, pricing.bits, classes, settings)
@@ -110,14 +110,15 @@ def vote(
     fresh, notes = read_fresh(outcomes, options), list(outcomes.notes)
     mistakes = history.mistakes[-1]
     profile = Profile(mistakes, pricing.bits, len(wrong), classes)
-    notes = [*cautions.leakage(outcomes, InMemory.of(outcomes), int(posterior.argmax())), *notes]
+    notes = [*cautions.leakage(outcomes, outcomes.sample, int(posterior.argmax())), *notes]
     certifying = fresh.outcomes if fresh else outcomes
     if certifying.groups is not None or certifying.folds is not None:
         raise cannot_combine(certifying.dependence, "A vote is certified only on independent rows.")
-    sample = InMemory.of(certifying)
+    sample = certifying.sample
     notes += patterns.in_losses(certifying, sample, int(sample.totals.argmin()), can_group=False)
     if fresh is None:
-        drawn, basis = shares if is_majority else posterior, pricing.basis(outcomes)
+        drawn = shares if is_majority else posterior
+        basis = JobTable.of(outcomes, outcomes.sample).basis(pricing.subject(outcomes))
         certified = on_same_rows(wrong, drawn, pricing.bits, is_majority, Budget(delta), basis)
         notes += cautions.sorted_by_score(pricing, profile, tried is not None)
     else:

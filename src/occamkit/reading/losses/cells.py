@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from occamkit.errors import TableError, listed, quoted
+from occamkit.evidence.answers import Answers
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.reading.layout.roles import Settled, Sheet
@@ -19,33 +19,6 @@ from occamkit.spelling import option
 
 _SUREST = 1e-9
 _TELLING_ROWS = 20
-
-
-class Answers(NamedTuple):
-    """The true class of each row, and what each candidate said there.
-
-    ``labels`` and ``predictions`` are as ``class_numbers`` gives them.
-
-    With real ``scores``, one above zero predicts the second class. ``probabilities`` says that they
-    were given as its probability, and ``given`` holds them as they were.
-    """
-
-    classes: Sequence[str]
-    labels: Ints
-    predictions: Ints
-    scores: Floats | None = None
-    probabilities: bool = False
-    given: Floats | None = None
-
-    def at(self, rows: Bools) -> "Answers":
-        scores, given = (None if each is None else each[rows] for each in (self.scores, self.given))
-        return self._replace(
-            labels=self.labels[rows], predictions=self.predictions[rows], scores=scores, given=given
-        )
-
-    @property
-    def margins(self) -> Floats | None:
-        return None if self.scores is None else self.scores * (2.0 * self.labels[:, None] - 1)
 
 
 def class_numbers(words: pl.Series, classes: Sequence[str], options: ReadOptions) -> Ints:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from occamkit.errors import TableError, counted, quoted
+from occamkit.evidence.answers import Answers
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints, column_counts
 from occamkit.reading.grid import Grid, of_columns
@@ -10,7 +11,7 @@ from occamkit.reading.layout.roles import Sheet
 from occamkit.reading.lexicon import Lexicon
 from occamkit.reading.losses import label_signs
 from occamkit.reading.losses.candidates import Resemblance, choose
-from occamkit.reading.losses.cells import Answers, Cells, read_answers
+from occamkit.reading.losses.cells import Cells, read_answers
 from occamkit.reading.losses.gaps import near_misses, skipping
 from occamkit.reading.losses.labels import (
     accepted_answers,

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from occamkit.errors import TableError, counted, listed, quoted
+from occamkit.evidence.answers import Answers, AnswerSource
+from occamkit.evidence.sample import InMemory
 from occamkit.notes import Mend, Note
 from occamkit.numerics.arrays import Bools, Floats, Ints, column_counts, floats
 from occamkit.reading.costs import amounts
@@ -25,14 +28,14 @@ from occamkit.reading.layout.repeats import (
 )
 from occamkit.reading.layout.roles import OWN_ID, Settled, Sheet
 from occamkit.reading.lexicon import identities, spelled_once
+from occamkit.reading.losses.answer_source import ONLY_MARKS, answers_in, why_no_answers
 from occamkit.reading.losses.candidates import candidate_names
-from occamkit.reading.losses.cells import Answers, Cells
+from occamkit.reading.losses.cells import Cells
 from occamkit.reading.losses.context import context_of
 from occamkit.reading.losses.copies import copied_results, without_copies
 from occamkit.reading.losses.gaps import without_gaps
 from occamkit.reading.losses.kinds import read_cells
 from occamkit.reading.losses.remarks import how_read, left_out_note, missing_note, uneven_note
-from occamkit.reading.losses.said import ONLY_MARKS, MaybeSaid, said_in
 from occamkit.reading.losses.structure import with_structure
 from occamkit.reading.meanings import is_question, is_topic
 from occamkit.reading.names import VALUES, folded, is_role
@@ -58,6 +61,7 @@ class TableInfo:
     names each candidate as one. ``nearly`` is an answer that nearly matches a label.
     ``is_grid`` says that the candidates were listed before any was scored.
     ``class_rows`` counts each class's rows, if some have been left out or set aside.
+    Without an ``answer_source``, ``why_no_answers`` completes "This needs classes, but ...".
     The rest is as in a ``Sheet``.
     """
 
@@ -79,7 +83,8 @@ class TableInfo:
     column_notes: tuple[Note, ...] = ()
     costs: Floats | None = None
     answers: Answers | None = None
-    said: MaybeSaid = ONLY_MARKS
+    answer_source: AnswerSource | None = None
+    why_no_answers: str = ONLY_MARKS
     context: Mapping[str, pl.Series] = field(default_factory=dict)
     named: bool = False
     is_grid: bool = False
@@ -115,6 +120,10 @@ class Outcomes(TableInfo):
     trained: Mapping[str, pl.Series] = field(default_factory=dict)
     example: Ints | None = None
     only_gain: bool = False
+
+    @cached_property
+    def sample(self) -> InMemory:
+        return InMemory(self.losses, self.unknown, self.ids)
 
 
 def read_outcomes(
@@ -182,7 +191,8 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
     context = {n: grid.words.gather(w[first]) for n, w in context_of(cells, options).items()}
     if own_ids is not None and Values.of("", own_ids.head(_FIRST_IDS)).seconds is not None:
         context.setdefault(sheet.id_name or OWN_ID, own_ids)  # The results may drift with them.
-    said = said_in(cells, len(first) < grid.rows, options)
+    unknown_because = why_no_answers(cells, len(first) < grid.rows)
+    source = None if unknown_because else answers_in(cells, options)
     remarks, assumes = list(grid.remarks), [*sheet.assumes, *_mix_of_topics(context)]
     runs = None
     if sheet.runs is not None and result.averaged.any():
@@ -226,9 +236,10 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         left_out=int(roles.counted.sum()),
         places=np.flatnonzero(roles.kept[~roles.dropped]),
         answers=answers,
-        said=said,
+        answer_source=source,
+        why_no_answers=unknown_because or "",
         costs=_costs(sheet, columns, names, options),
-        settled=_settled(cells)._replace(named=() if isinstance(said, str) else said.classes),
+        settled=_settled(cells)._replace(named=source.classes if source else ()),
         skipped=cells.skipped,
         has_gaps=unsure is not None,
         trained=sheet.trained,

@@ -6,18 +6,11 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from occamkit.evidence.answers import Answers, AnswerSource
 from occamkit.numerics.arrays import Ints
 from occamkit.reading.grid import narrowed
 from occamkit.reading.lexicon import Lexicon
-from occamkit.reading.losses.cells import Answers
-from occamkit.reading.losses.said import (
-    MOST_CLASSES,
-    TOO_MANY,
-    AnswerSource,
-    MaybeSaid,
-    like_classes,
-    numbered,
-)
+from occamkit.reading.losses.answer_source import like_classes, numbered
 from occamkit.reading.options import ReadOptions
 from occamkit.reading.stream.plan import CannotStream
 from occamkit.reading.stream.spool import Spool
@@ -39,13 +32,11 @@ class Vocabulary:
         shared = narrowed(np.array(numbers), len(self._numbers))
         return tally.block._replace(said=shared[tally.block.said])
 
-    def said(self, spool: Spool, labels: Sequence[str], options: ReadOptions) -> MaybeSaid:
+    def answers(self, spool: Spool, labels: Sequence[str], options: ReadOptions) -> AnswerSource:
         words = pl.Series(list(self._numbers), dtype=pl.String)
         missing, words = words.is_null().to_numpy(), words.fill_null("")
         lexicon = Lexicon.of(words, options.decimal, options.exact_labels)
         used = np.array([self._numbers[label] for label in labels], np.intp)
-        if len(np.unique(lexicon.key[used])) > MOST_CLASSES:
-            return TOO_MANY
         classes, number = numbered(words, lexicon, used, missing, (), options)
 
         def blocks(columns: Ints) -> Iterator[Answers]:

@@ -19,13 +19,13 @@ from occamkit.reading.formats.source import Source, opened
 from occamkit.reading.layout import parts
 from occamkit.reading.layout.read import sheet_of, skipped_files, table_files
 from occamkit.reading.lexicon import Lexicon
+from occamkit.reading.losses.answer_source import MOST_CLASSES, ONLY_MARKS, TOO_MANY
 from occamkit.reading.losses.copies import copied_results
 from occamkit.reading.losses.from_predictions import predictions_of
 from occamkit.reading.losses.kinds import read_cells
 from occamkit.reading.losses.labels import look_like_lists, merged_labels, skipped_notes
 from occamkit.reading.losses.outcomes import TableInfo
 from occamkit.reading.losses.remarks import how_read, missing_note
-from occamkit.reading.losses.said import ONLY_MARKS, MaybeSaid
 from occamkit.reading.losses.structure import with_structure
 from occamkit.reading.options import LOG_OPTIONS, ReadOptions
 from occamkit.reading.signs.labels import CHOSEN_LABELS, markers_in
@@ -188,7 +188,8 @@ def _info(
 ) -> TableInfo:
     spool, cells, found = total.spool, first.cells, first.outcomes
     classes, meaning, notes = 2, cells.meaning, [*notes, *first.notes]
-    said: MaybeSaid = ONLY_MARKS if plan.label is None else "a stream keeps only the mistakes"
+    answers = None
+    why_no_answers = ONLY_MARKS if plan.label is None else "a stream keeps only the mistakes"
     if plan.label is not None:
         labels = pl.Series(list(total.labels), dtype=pl.String)
         if look_like_lists(labels).any():
@@ -197,8 +198,10 @@ def _info(
         classes = len(np.unique(keys))
         meaning = predictions_of(cells.sheet.label_name, classes)
         notes += merged_labels(labels, keys)
-        if plan.answers:
-            said = total.vocabulary.said(spool, list(total.labels), plan.options)
+        if plan.answers and classes > MOST_CLASSES:
+            why_no_answers = TOO_MANY
+        elif plan.answers:
+            answers = total.vocabulary.answers(spool, list(total.labels), plan.options)
     # If the first rows lack a class, its predictions only looked like strangers.
     sure = [note for note in cells.stranger_notes if note.serious or meaning == cells.meaning]
     notes += (note.prefixed(f"In the first {found.rows:,} rows: ") for note in sure)
@@ -220,7 +223,8 @@ def _info(
         named=found.named,
         nearly=total.nearly,
         assumes=found.assumes,
-        said=said,
+        answer_source=answers,
+        why_no_answers=why_no_answers,
         options=plan.options,
         column_notes=found.column_notes,
         reading=how_read(source, spool.rows, len(found.names), meaning, remarks),

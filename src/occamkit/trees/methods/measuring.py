@@ -3,25 +3,25 @@
 With groups, each is the mean over the groups in which some row counts for it.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 
 from occamkit.certificate import Certificate
 from occamkit.errors import OccamError, listed
+from occamkit.evidence.answers import Answers, AnswerSource
 from occamkit.evidence.basis import Basis
 from occamkit.evidence.budget import Budget
-from occamkit.evidence.confusion import MISS, NEITHER, cells_of, states
-from occamkit.evidence.issue import issue
-from occamkit.evidence.means import bound_for
+from occamkit.evidence.claims import issue
+from occamkit.evidence.design import Design, Partition
+from occamkit.evidence.limits import Limits, limits
 from occamkit.evidence.measures import ACCURACY, Measure
-from occamkit.evidence.prevalence import AtPrevalence, moves_with_prevalence
 from occamkit.evidence.requirements import Requirement
 from occamkit.evidence.sample import InMemory
-from occamkit.numerics.arrays import Ints, floats
-from occamkit.reading.losses.cells import Answers
+from occamkit.evidence.table import Table
+from occamkit.evidence.terms import terms
+from occamkit.numerics.arrays import Ints
 from occamkit.spelling import option
 from occamkit.trees.model import Met
 from occamkit.trees.prior import TreePrior
@@ -62,64 +62,48 @@ class Measured:
     rows: Ints
 
     def certificate(self, basis: Basis) -> Certificate:
-        sample = self._sample(ACCURACY, self.rows)
-        if not len(sample):
+        if not len(self.rows):
             raise OccamError("The table is too small: no row is left to certify the tree.")
-        total, bound = sample.totals[0], bound_for(sample, 0)
-        if self._at_prevalence(ACCURACY):
-            total = (self.loss(ACCURACY, self.rows) or 0.0) * len(sample)
-            bound = bound._replace(upper=lambda *_: floats(self.upper(ACCURACY)))
-        return issue(total, len(sample), self.budget, bound=bound, basis=basis)
+        return issue(self._limits(ACCURACY), self._certifying.design.units, basis)
 
     def loss(self, measure: Measure, rows: Ints) -> float | None:
         """As observed on some rows, unless none counts."""
-        if mixed := self._at_prevalence(measure):
-            found = (self.loss(side, rows) for side in mixed.sides)
-            sides = floats([loss for loss in found if loss is not None])
-            return _as_loss(float(mixed.loss(*sides)), measure) if len(sides) == 2 else None
-        if not len(sample := self._sample(measure, rows)):
+        if not len(rows):
             return None
-        return _as_loss(float(sample.totals[0]) / len(sample), measure)
+        own = terms(self._certifying if rows is self.rows else self._table(rows), measure)
+        return float(own.observed()[0]) if own.units.all() else None
 
     def upper(self, measure: Measure) -> float:
-        if mixed := self._at_prevalence(measure):
-            sides = map(replace(self, budget=self.budget.among(2)).upper, mixed.sides)
-            return _as_loss(float(mixed.loss(*floats([*sides]))), measure)
-        if not len(sample := self._sample(measure, self.rows)):
-            return 1.0
-        # The labels chose the positive class. Only a mean over rows with given labels is unmoved.
-        unmoved = not measure.by_class or (measure.is_mean and self.prior.data.groups is None)
-        budget = self.budget.among(1 if unmoved or self.prior.options.positive else 2)
-        upper = bound_for(sample, 0).upper(sample.totals[0], len(sample), budget)
-        return _as_loss(float(upper), measure)
+        return float(self._limits(measure).upper[0]) if len(self.rows) else 1.0
 
     def check(self, wanted: Requirement) -> Met:
         loss, upper = self.loss(wanted.measure, self.rows), self.upper(wanted.measure)
         seen = None if loss is None else wanted.units.score(loss)
         return Met(wanted.text, seen, wanted.units.score(upper), upper <= wanted.limit)
 
-    def _at_prevalence(self, measure: Measure) -> AtPrevalence | None:
-        share = self.prior.options.prevalence
-        return AtPrevalence(measure, share) if share and moves_with_prevalence(measure) else None
+    def _limits(self, measure: Measure) -> Limits:
+        """Unless the user named the positive class, the labels chose it, which may cost a bit.
+
+        It does not move a mean over the rows that have given labels.
+        """
+        own = terms(self._certifying, measure)
+        is_by_labels = measure.is_mean or own.losses.prevalence is not None
+        is_unmoved = not measure.by_class or (is_by_labels and self.prior.data.groups is None)
+        choices = 1 if is_unmoved or self.prior.options.positive else 2
+        return limits(own, self.budget.among(choices), lower=False)
 
     @cached_property
-    def _cells(self) -> Ints:
-        data = self.prior.data
-        answers = Answers([""] * len(data.classes), data.labels, self.said[:, None])
-        return cells_of(answers, self.positive or 0)[:, 0]
+    def _certifying(self) -> Table:
+        return self._table(self.rows)
 
-    def _sample(self, measure: Measure, rows: Ints) -> InMemory:
-        data = self.prior.data
-        if measure.by_class:
-            state = states(measure, False)[self._cells[rows]]
-            rows, lost = rows[state != NEITHER], state[state != NEITHER] == MISS
-        else:
-            lost = self.said[rows] != data.labels[rows]
-        sample = InMemory(lost[:, None], None, None)
-        if data.groups is None or not len(rows):
-            return sample
-        return sample.grouped(pl.Series(data.groups[rows]).cast(pl.String))
-
-
-def _as_loss(share: float, measure: Measure) -> float:
-    return share / (2 - share) if measure.f1 else share
+    def _table(self, rows: Ints) -> Table:
+        data, groups = self.prior.data, None
+        if data.groups is not None:
+            groups = Partition(np.unique(data.groups[rows], return_inverse=True)[1])
+        answers = Answers([""] * len(data.classes), data.labels[rows], self.said[rows, None])
+        return Table(
+            InMemory(answers.predictions != answers.labels[:, None]),
+            Design(len(rows), groups, prevalence=self.prior.options.prevalence),
+            AnswerSource.of(answers),
+            self.positive or 0,
+        )

@@ -52,7 +52,8 @@ def model_of(
         Fitted(options.tried),
         unit="row" if data.groups is None else "group",
         fresh=chosen.part == "holdout",
-        skipped=data.skipped,
+        skipped=bool(data.skipped.rows),
+        skipped_labels=tuple(data.skipped.words),
         in_pipeline=data.in_pipeline,
     )
     said = classify(chosen.tree, rows, prior.passes) if said is None else said

@@ -1,60 +1,43 @@
 """Which class each candidate said, for the measures that tell kinds of mistake apart."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
 
+from occamkit.evidence.answers import Answers, AnswerSource
 from occamkit.numerics.arrays import Bools, Ints
 from occamkit.reading.layout.roles import Settled
 from occamkit.reading.lexicon import Lexicon
-from occamkit.reading.losses.cells import Answers, Cells, class_numbers, classes_of
+from occamkit.reading.losses.cells import Cells, class_numbers, classes_of
 from occamkit.reading.options import ReadOptions
 
 MOST_CLASSES = 1000
 
 
-class AnswerSource(NamedTuple):
-    """A table's classes, and some candidates' answers, as many rows at a time as fit in memory.
-
-    An answer is a class's number, -1 if it is missing, and ``len(classes)`` if it is no class.
-    ``strays`` gives the answers that are no class, but could be one that the labels lack.
-    """
-
-    classes: Sequence[str]
-    blocks: Callable[[Ints], Iterator[Answers]]
-    strays: Callable[[], Sequence[str]] = tuple
-
-    @classmethod
-    def of(cls, answers: Answers) -> "AnswerSource":
-        return cls(answers.classes, partial(_some, answers))
-
-
-# The text says why the answers are not known, and completes "This needs classes, but ...".
-MaybeSaid: TypeAlias = AnswerSource | str
 ONLY_MARKS = "its cells are marks, which do not say what a candidate answered"
 TOO_MANY = f"it has more than {MOST_CLASSES:,} of them"
 
 
-def _some(answers: Answers, columns: Ints) -> Iterator[Answers]:
-    yield Answers(answers.classes, answers.labels, answers.predictions[:, columns])
-
-
-def said_in(cells: Cells, repeats: bool, options: ReadOptions) -> MaybeSaid:
-    """No cell is looked up until it is asked for."""
-    sheet, grid, kept = cells.sheet, cells.sheet.grid, cells.columns
+def why_no_answers(cells: Cells, repeats: bool) -> str | None:
+    """Words that complete "This needs classes, but ...", unless the answers are known."""
     if cells.answers is not None:
-        return AnswerSource.of(cells.answers)
-    if cells.kind != "predictions" or sheet.labels is None:
+        return None
+    if cells.kind != "predictions" or cells.sheet.labels is None:
         return ONLY_MARKS
     if cells.any_of:
         return "its labels are lists of accepted answers"
     if repeats:
         return "it repeats an id, and so has no one answer for each example"
-    if cells.classes > MOST_CLASSES:
-        return TOO_MANY
+    return TOO_MANY if cells.classes > MOST_CLASSES else None
+
+
+def answers_in(cells: Cells, options: ReadOptions) -> AnswerSource:
+    """No cell is looked up until it is asked for."""
+    sheet, grid, kept = cells.sheet, cells.sheet.grid, cells.columns
+    if cells.answers is not None:
+        return AnswerSource.of(cells.answers)
+    assert sheet.labels is not None
     known = (sheet.settled or Settled()).named
     classes, number = numbered(
         grid.words, cells.lexicon, sheet.labels, cells.missing, known, options

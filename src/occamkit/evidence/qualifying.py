@@ -5,19 +5,21 @@ very test, in the very slice, that it ought to fail.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from occamkit.evidence.budget import Budget
+from occamkit.evidence.limits import upper_limits
 from occamkit.evidence.requirements import Requirement
-from occamkit.evidence.shares import MOST_BETS, Shares
+from occamkit.evidence.terms import Terms
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.numerics.special import deviance
 
+_MOST_CANDIDATES, _MOST_THRESHOLDS = 200, 40  # That get the slower and tighter bound.
 
-class Exam(NamedTuple):
+
+class RequirementLimits(NamedTuple):
     """Losses by requirement and candidate: as ``observed``, and their ``upper`` bounds.
 
     For a requirement on each slice, they are those of the ``slice`` with the worst bound. The
@@ -34,18 +36,22 @@ class Exam(NamedTuple):
     def of(
         cls,
         requirements: Sequence[Requirement],
-        shares: Sequence[Shares],
+        each: Sequence[Terms],
         budgets: Sequence[Budget],
-    ) -> "Exam":
-        observed, upper, slices = map(
-            np.array, zip(*map(_examined, requirements, shares, budgets), strict=True)
-        )
-        limits = np.broadcast_to([[each.limit] for each in requirements], upper.shape)
+        are_thresholds: bool = False,
+    ) -> "RequirementLimits":
+        """``each`` requirement has its own terms, and its own budget."""
+        found = [
+            _in_worst_slice(*one, are_thresholds)
+            for one in zip(requirements, each, budgets, strict=True)
+        ]
+        observed, upper, slices = map(np.array, zip(*found, strict=True))
+        limits = np.broadcast_to([[one.limit] for one in requirements], upper.shape)
         return cls(observed, upper, slices, limits, upper.copy())
 
-    def at(self, columns: Ints) -> "Exam":
+    def at(self, columns: Ints) -> "RequirementLimits":
         """Only some candidates."""
-        return Exam(*(np.take(each, columns, axis=1) for each in self))  # type: ignore[arg-type]
+        return RequirementLimits(*(np.take(each, columns, axis=1) for each in self))  # type: ignore[arg-type]
 
     @property
     def met(self) -> Bools:
@@ -77,15 +83,27 @@ class Exam(NamedTuple):
         return float((now / then).max())
 
 
-def _examined(wanted: Requirement, shares: Shares, budget: Budget) -> tuple[Floats, Floats, Ints]:
-    width, budget = len(shares), budget.plus(np.zeros(len(shares)))
+def _in_worst_slice(
+    wanted: Requirement, terms: Terms, budget: Budget, are_thresholds: bool
+) -> tuple[Floats, Floats, Ints]:
+    width = len(terms)
     if wanted.each:
-        budget = replace(budget, bits=np.tile(budget.bits, len(shares.lost)))
-        shares = shares.by_slice()
-    upper = shares.upper(budget)
-    if shares.spreads is not None:  # Betting is slow, so it goes to those that it could help.
-        open_ = np.flatnonzero((upper > wanted.limit) & (shares.observed < wanted.limit))
-        upper = shares.upper(budget, open_[np.argsort(upper[open_], kind="stable")[:MOST_BETS]])
+        terms = terms.by_slice()
+        budget = budget.of(np.arange(len(terms)) % width)
+    observed, upper = terms.observed(), upper_limits(terms.detailed_for(), budget)
+    is_open = (upper > wanted.limit) & (observed < wanted.limit)
+    if not terms.losses.binary and is_open.any():
+        some = _worth_a_closer_look(np.flatnonzero(is_open), upper, are_thresholds)
+        upper[some] = upper_limits(terms.at(some), budget.of(some))
     worst = upper.reshape(-1, width).argmax(axis=0)
     at = worst * width + np.arange(width)
-    return floats(shares.observed[at]), floats(upper[at]), worst
+    return floats(observed[at]), floats(upper[at]), worst
+
+
+def _worth_a_closer_look(entries: Ints, upper: Floats, are_thresholds: bool) -> Ints:
+    """The candidates that come nearest. But the best threshold is the last one to pass."""
+    nearest = entries[np.argsort(upper[entries], kind="stable")]
+    if not are_thresholds:
+        return np.asarray(nearest[:_MOST_CANDIDATES])
+    places = np.linspace(0, len(nearest) - 1, _MOST_THRESHOLDS).round().astype(np.intp)
+    return np.asarray(nearest[np.unique(places)])

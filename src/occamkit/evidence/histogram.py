@@ -1,0 +1,84 @@
+"""Terms sorted into cells, so that a theorem's work does not grow with the number of units."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from occamkit.evidence.terms import Terms
+from occamkit.numerics.arrays import Floats, Ints, floats
+from occamkit.theory.betting import GRID, WeightedCounts
+
+_CELLS_AT_ONCE = 2**21
+
+
+class Histogram(NamedTuple):
+    """By entry, stratum and cell: how many terms there are, their total, and the most that one is.
+
+    The cells' upper edges are evenly spaced from 0 to 1, so the first cell holds only zeros. The
+    histograms of a stream's blocks add up to that of the whole table.
+    """
+
+    counts: Floats
+    totals: Floats
+    most: Floats
+
+    @classmethod
+    def of(cls, terms: Terms) -> "Histogram":
+        """In one pass, however many entries are the same candidates in different slices."""
+        steps = _steps(terms)
+        pooled, place = terms.without_repeats()
+        strata = np.arange(terms.depth)[:, None] if terms.strata is None else terms.strata
+        wanted, slot_of_entry = np.unique((strata * len(pooled) + place).T, return_inverse=True)
+        slots = np.full((pooled.depth, len(pooled)), -1, np.int32)
+        slots.flat[wanted] = np.arange(len(wanted))
+        counts, totals, most = np.zeros((3, len(wanted) * (steps + 1)))
+        for values, stratum in pooled.blocks():
+            slot = np.broadcast_to(slots[0 if stratum is None else stratum], values.shape)
+            kept = (slot >= 0) & ~np.isnan(values)
+            values = np.clip(values[kept], 0, 1)
+            cell = slot[kept].astype(np.intp) * (steps + 1) + np.ceil(values * steps).astype(
+                np.intp
+            )
+            counts += np.bincount(cell, minlength=len(counts))
+            totals += np.bincount(cell, values, len(counts))
+            np.maximum.at(most, cell, values)
+        at = slot_of_entry.reshape(len(terms), terms.depth)
+        return cls(*(each.reshape(-1, steps + 1)[at] for each in (counts, totals, most)))
+
+    @classmethod
+    def in_batches(cls, terms: Terms) -> "list[tuple[slice, Terms]]":
+        """Runs of entries whose histograms fit in memory."""
+        step = max(_CELLS_AT_ONCE // (terms.depth * (_steps(terms) + 1)), 1)
+        runs = [slice(start, start + step) for start in range(0, len(terms), step)]
+        return [(some, terms.at(some)) for some in runs]
+
+    @property
+    def steps(self) -> int:
+        """How many cells there are beside the first."""
+        return int(self.counts.shape[-1]) - 1
+
+    def for_bettors(self, entry: int) -> WeightedCounts:
+        """One less each term, weighted so that the strata count equally.
+
+        Each term is shared between the edges of its cell, so that its mean is kept.
+        """
+        counts, totals = self.counts[entry], self.totals[entry]
+        edges = np.arange(self.steps + 1)
+        at_lower_edge = np.clip(counts * edges - totals * self.steps, 0, counts)
+        on_edges = counts - at_lower_edge
+        on_edges[:, :-1] += at_lower_edge[:, 1:]
+        weights, level = np.unique(equal_weights(counts.sum(axis=1)), return_inverse=True)
+        by_weight = np.zeros((len(weights), self.steps + 1))
+        np.add.at(by_weight, level, on_edges)
+        level, edge = np.nonzero(by_weight)
+        return WeightedCounts(1 - edge / self.steps, by_weight[level, edge], weights[level])
+
+
+def _steps(terms: Terms) -> int:
+    """Losses of 0 or 1 give no terms but 0, 1/2 and 1."""
+    return 2 if terms.losses.binary else GRID
+
+
+def equal_weights(sizes: Floats | Ints) -> Floats:
+    """The weight of a unit in each stratum, at most 1, that makes the strata count equally."""
+    return floats(sizes[sizes > 0].min(initial=sizes.max()) / np.maximum(sizes, 1))
