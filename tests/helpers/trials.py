@@ -46,6 +46,7 @@ def select_answers(labels, cells, slices=None, **options):
         places=np.arange(cells.shape[1]),
         options=ReadOptions(positive="1"),
         reading="",
+        right_or_wrong=True,
         answers=answers if scores else None,
         answer_source=AnswerSource.of(answers),
         losses=answers.predictions != labels[:, None],

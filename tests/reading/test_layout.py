@@ -234,10 +234,10 @@ def test_ids_in_a_log_are_compared_exactly(write, monkeypatch):
     assert select(write("")).rows == 4
 
 
-def test_even_repeats_are_averaged_and_certified_by_betting(write):
+def test_even_repeats_are_averaged(write):
     found = select(write(MARKS + "q1,0,1\nq2,0,1\nq3,1,0\nq4,0,0\n"), cells="marks")
     assert summary(found) == (4, 2, {"a": 2.5, "b": 1.5})
-    assert found.certificate.method == "betting"
+    assert found.certificate.method == "dirichlet"
     assert found.certificate.upper == pytest.approx(kl_bound(1.5, 4, 1, 0.05), abs=0.02)
     assert [rule for rule, name in found.picks.items() if name is None] == [
         "mdl",

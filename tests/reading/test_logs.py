@@ -360,7 +360,7 @@ def test_an_archive_bomb_is_never_unpacked(write, size, cause):
 @pytest.mark.parametrize("name", ["repeat.json.gz", "lines.jsonl.gz"])
 def test_promptfoo_repeats_share_an_id(cli, name):
     certificate = cli("select", PROMPTFOO / name, "--json").json["certificate"]
-    assert (certificate["rows"], certificate["method"]) == (12, "betting")
+    assert (certificate["rows"], certificate["method"]) == (12, "dirichlet")
     log = read(PROMPTFOO / name)
     assert len({attempt.id for attempt in log.attempts}) == 12
     assert marks(log, "large") == [mark for mark in LARGE for _ in range(2)]

@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
+from occamkit import compare
 from occamkit.theory import exact_gain
 from occamkit.theory.betting import WeightedCounts, mean_at_least, stakes
 from occamkit.theory.certificates import kl_bound
-from occamkit.theory.exact_gain import least_gain, least_wins, product_bound
+from occamkit.theory.exact_gain import least_gain, least_wins
 from occamkit.theory.strata import strata_bound
 
 NATS = -math.log(0.05)
@@ -58,7 +59,6 @@ def test_summed_over_all_outcomes_no_distribution_fails_more_than_delta(rows, de
         [least_gain(w, d, rows, -math.log(delta)) for w, d in zip(wins, defeats, strict=True)]
     )
     assert 0.5 * delta < worst_failure(exact, rows) <= delta
-    assert worst_failure(product_bound(wins, defeats, rows, -math.log(delta)), rows) <= delta
     spread = np.sqrt(wins + defeats - (wins - defeats) ** 2 / rows)
     assert worst_failure((wins - defeats - stats.norm.isf(delta) * spread) / rows, rows) > delta
 
@@ -98,9 +98,31 @@ def test_the_least_of_several_gains_has_all_of_delta():
     assert least_gain(*zip(*counts, strict=True), NATS) == pytest.approx(alone, rel=0.01)
 
 
-def test_many_rows_or_a_tiny_level_get_the_product():
-    for rows, nats in (exact_gain.MOST_ROWS + 1, NATS), (900, 700.0), (10**12, NATS):
-        assert least_gain(40, 30, rows, nats) == product_bound(40, 30, rows, nats)
+@pytest.mark.parametrize(("rows", "delta"), [(exact_gain.MOST_ROWS + 1, 0.05), (900, 1e-200)])
+def test_many_rows_or_a_tiny_level_get_the_dirichlet_bound(rows, delta):
+    marks = {"old": np.arange(rows) >= 40, "new": np.arange(rows)[::-1] >= 30}
+    as_words, as_numbers = (
+        compare(table, old="old", new="new", cells="marks", delta=delta).gain_at_least
+        for table in (marks, {name: cells.astype(int) for name, cells in marks.items()})
+    )
+    assert as_words == as_numbers
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "method"),
+    [(True, False, "exact"), ("pass", "fail", "exact"), (1, 0, "dirichlet")],
+)
+def test_only_marks_that_cannot_be_partial_get_the_exact_gain(right, wrong, method):
+    table = {
+        "old": [right] * 180 + [wrong] * 20,
+        "new": [wrong] * 10 + [right] * 180 + [wrong] * 10,
+    }
+    found = compare(table, old="old", new="new", cells="marks")
+    assert (found.method, found.fixed, found.broken) == (method, 10, 10)
+    assert found.gain_at_least == pytest.approx(-0.0406 if method == "exact" else -0.0424, abs=1e-4)
+    assert not any("partial credit" in clause for clause in found.assumes)
+    repeated = {name: cells * 2 for name, cells in table.items()} | {"id": [*range(200)] * 2}
+    assert compare(repeated, old="old", new="new", cells="marks").method == "dirichlet"
 
 
 @given(st.integers(0, 1000), st.booleans())

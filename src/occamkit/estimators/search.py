@@ -179,6 +179,7 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
             losses=answers.predictions != answers.labels[:, None],
             groups=None if groups is None else pl.Series([str(g) for g in groups[test]]),
             cells="predictions",
+            right_or_wrong=True,
             classes=max(len(classes), 2),
             answer_source=AnswerSource.of(answers) if len(classes) <= MOST_CLASSES else None,
             why_no_answers=TOO_MANY,

@@ -1,5 +1,6 @@
 """Terms sorted into cells, so that a theorem's work does not grow with the number of units."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from occamkit.evidence.terms import Terms
 from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.theory.betting import GRID, WeightedCounts
+from occamkit.theory.dirichlet import dirichlet_bound
 
 _CELLS_AT_ONCE = 2**21
 
@@ -23,9 +25,8 @@ class Histogram(NamedTuple):
     most: Floats
 
     @classmethod
-    def of(cls, terms: Terms) -> "Histogram":
+    def _of(cls, terms: Terms, steps: int) -> "Histogram":
         """In one pass, however many entries are the same candidates in different slices."""
-        steps = _steps(terms)
         pooled, place = terms.without_repeats()
         strata = np.arange(terms.depth)[:, None] if terms.strata is None else terms.strata
         wanted, slot_of_entry = np.unique((strata * len(pooled) + place).T, return_inverse=True)
@@ -46,37 +47,43 @@ class Histogram(NamedTuple):
         return cls(*(each.reshape(-1, steps + 1)[at] for each in (counts, totals, most)))
 
     @classmethod
-    def in_batches(cls, terms: Terms) -> "list[tuple[slice, Terms]]":
-        """Runs of entries whose histograms fit in memory."""
-        step = max(_CELLS_AT_ONCE // (terms.depth * (_steps(terms) + 1)), 1)
-        runs = [slice(start, start + step) for start in range(0, len(terms), step)]
-        return [(some, terms.at(some)) for some in runs]
-
-    @property
-    def steps(self) -> int:
-        """How many cells there are beside the first."""
-        return int(self.counts.shape[-1]) - 1
-
-    def for_bettors(self, entry: int) -> WeightedCounts:
-        """One less each term, weighted so that the strata count equally.
-
-        Each term is shared between the edges of its cell, so that its mean is kept.
-        """
-        counts, totals = self.counts[entry], self.totals[entry]
-        edges = np.arange(self.steps + 1)
-        at_lower_edge = np.clip(counts * edges - totals * self.steps, 0, counts)
-        on_edges = counts - at_lower_edge
-        on_edges[:, :-1] += at_lower_edge[:, 1:]
-        weights, level = np.unique(equal_weights(counts.sum(axis=1)), return_inverse=True)
-        by_weight = np.zeros((len(weights), self.steps + 1))
-        np.add.at(by_weight, level, on_edges)
-        level, edge = np.nonzero(by_weight)
-        return WeightedCounts(1 - edge / self.steps, by_weight[level, edge], weights[level])
+    def in_batches(cls, terms: Terms, steps: int = GRID) -> Iterator["Histogram"]:
+        """For runs of the entries, each of which fits in memory."""
+        if terms.losses.binary:
+            steps = 2  # Such terms are 0, 1/2 or 1.
+        step = max(_CELLS_AT_ONCE // (terms.depth * (steps + 1)), 1)
+        for start in range(0, len(terms), step):
+            yield cls._of(terms.at(slice(start, start + step)), steps)
 
 
-def _steps(terms: Terms) -> int:
-    """Losses of 0 or 1 give no terms but 0, 1/2 and 1."""
-    return 2 if terms.losses.binary else GRID
+def dirichlet_limits(terms: Terms, nats: Floats, steps: int = GRID) -> Floats:
+    """For entries of one stratum each, which has units."""
+    upper, done = np.empty(len(terms)), 0
+    for counts, totals, most in Histogram.in_batches(terms, steps):
+        some = slice(done, done + len(counts))
+        upper[some] = dirichlet_bound(counts[:, 0], totals[:, 0], most[:, 0], nats[some])
+        done += len(counts)
+    return upper
+
+
+def for_bettors(terms: Terms) -> Iterator[WeightedCounts]:
+    """For each entry: one less each term, weighted so that the strata count equally."""
+    for histogram in Histogram.in_batches(terms):
+        for counts, totals in zip(histogram.counts, histogram.totals, strict=True):
+            yield _on_edges(counts, totals)
+
+
+def _on_edges(counts: Floats, totals: Floats) -> WeightedCounts:
+    """Each term is shared between the edges of its cell, so that its mean is kept."""
+    steps = counts.shape[1] - 1
+    at_lower_edge = np.clip(counts * np.arange(steps + 1) - totals * steps, 0, counts)
+    on_edges = counts - at_lower_edge
+    on_edges[:, :-1] += at_lower_edge[:, 1:]
+    weights, level = np.unique(equal_weights(counts.sum(axis=1)), return_inverse=True)
+    by_weight = np.zeros((len(weights), steps + 1))
+    np.add.at(by_weight, level, on_edges)
+    level, edge = np.nonzero(by_weight)
+    return WeightedCounts(1 - edge / steps, by_weight[level, edge], weights[level])
 
 
 def equal_weights(sizes: Floats | Ints) -> Floats:

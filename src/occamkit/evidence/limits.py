@@ -10,9 +10,10 @@ from occamkit.evidence.ratios import paired_shares
 from occamkit.evidence.terms import Terms
 from occamkit.evidence.theorems import Theorem, in_parts
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
+from occamkit.theory.exact_gain import MOST_ROWS
 
 _MOST_WORK = 2000  # Of the exact bound on a gain, which grows with the root of the rows.
-_FEW_GAINS = 12
+_FEW_GAINS = 12  # So many slices or folds each get the exact bound.
 
 
 class Limits(NamedTuple):
@@ -75,8 +76,7 @@ def theorem_for(terms: Terms, only_worst: bool = False) -> Theorem:
             return paired_shares(_at_one_size(terms.sides()[1]))
         return APART
     if design.folds and terms.spans_slices:
-        one = theorem_for(terms.by_slice())
-        return in_parts(theorems.KL if one is theorems.KL_OR_BETTING else one, losses.slices)
+        return in_parts(theorem_for(terms.by_slice()), losses.slices)
     one_mean = theorems.SEQUENTIAL if design.is_off_plan else _at_one_size(terms, only_worst)
     if terms.depth == 1:
         return one_mean
@@ -90,15 +90,16 @@ def theorem_for(terms: Terms, only_worst: bool = False) -> Theorem:
 
 def _at_one_size(terms: Terms, only_worst: bool = False) -> Theorem:
     """For a fixed number of independent units, which all have the same mean."""
-    if not terms.is_paired:
-        return theorems.BINOMIAL if terms.losses.binary else theorems.KL_OR_BETTING
-    if not terms.losses.binary:
-        return theorems.BETTING
+    if not terms.is_paired:  # On values of 0 or 1, the two are the same bound.
+        return theorems.BINOMIAL if terms.losses.binary else theorems.DIRICHLET
+    # The exact bound on a gain is a little tighter, but only holds without partial credit.
+    if not terms.losses.right_or_wrong or terms.units.max() > MOST_ROWS:
+        return theorems.DIRICHLET
     if only_worst and terms.depth == 1:
-        work = np.broadcast_to(10 + np.sqrt(terms.units), (terms.depth, len(terms))).sum()
-        return theorems.EXACT_WORST_GAIN if work <= _MOST_WORK else theorems.PRODUCT
+        work = np.broadcast_to(10 + np.sqrt(terms.units[0]), len(terms)).sum()
+        return theorems.EXACT_WORST_GAIN if work <= _MOST_WORK else theorems.DIRICHLET
     is_few = terms.strata is None or len(terms) <= _FEW_GAINS
-    return theorems.EXACT_GAIN if is_few else theorems.PRODUCT
+    return theorems.EXACT_GAIN if is_few else theorems.DIRICHLET
 
 
 def _apart(terms: Terms, budget: Budget) -> Floats:

@@ -106,10 +106,8 @@ class UnitLosses(ABC):
 class PlainLosses(UnitLosses):
     """Those for accuracy, or for a score: a sample's own losses, with a row for each unit."""
 
-    def __init__(
-        self, units: Sample, design: Design, has_gaps: bool = False, right_or_wrong: bool = False
-    ) -> None:
-        super().__init__(ACCURACY, design, has_gaps)
+    def __init__(self, units: Sample, design: Design, right_or_wrong: bool) -> None:
+        super().__init__(ACCURACY, design, units.has_unknown)
         self.units, self.binary = units, units.binary
         self.right_or_wrong = right_or_wrong and units.binary
 

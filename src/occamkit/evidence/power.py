@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from occamkit.evidence.budget import Budget
-from occamkit.evidence.histogram import Histogram
+from occamkit.evidence.histogram import for_bettors
 from occamkit.evidence.limits import at_this_look, theorem_for, upper_limits
 from occamkit.evidence.terms import Terms
 from occamkit.theory.betting import WeightedCounts
@@ -21,10 +21,7 @@ def growth(pairs: Terms, beyond: float, budget: Budget) -> float | None:
     if theorem.leads is None or not pairs.losses.measure.is_mean:
         return _by_margins(pairs, beyond, budget)
     nats, is_exact = float(at_this_look(pairs, budget).nats), theorem.name in ("exact", "dirichlet")
-    each = []
-    for _, some in Histogram.in_batches(pairs):
-        for sample in map(Histogram.of(some).for_bettors, range(len(some))):
-            each.append(_by_moments(sample, beyond, nats, is_exact))
+    each = [_by_moments(sample, beyond, nats, is_exact) for sample in for_bettors(pairs)]
     return max(filter(None, each)) if all(each) else None
 
 

@@ -95,6 +95,10 @@ def _in_worst_slice(
     if not terms.losses.binary and is_open.any():
         some = _worth_a_closer_look(np.flatnonzero(is_open), upper, are_thresholds)
         upper[some] = upper_limits(terms.at(some), budget.of(some))
+        # On its own an entry gets finer cells, so the one that fails most narrowly may yet pass.
+        failing = some[upper[some] > wanted.limit]
+        nearest = failing[np.argsort(upper[failing], kind="stable")[:1]]
+        upper[nearest] = upper_limits(terms.at(nearest), budget.of(nearest))
     worst = upper.reshape(-1, width).argmax(axis=0)
     at = worst * width + np.arange(width)
     return floats(observed[at]), floats(upper[at]), worst

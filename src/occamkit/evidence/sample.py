@@ -24,6 +24,10 @@ class Sample(Protocol):
         """Whether every loss is 0 or 1."""
 
     @property
+    def has_unknown(self) -> bool:
+        """Whether some loss stands for a result that is not known, and might be better."""
+
+    @property
     def totals(self) -> NDArray[Any]:
         """Each candidate's total loss."""
 
@@ -61,6 +65,10 @@ class InMemory(Sample):
     @property
     def binary(self) -> bool:
         return bool(self.losses.dtype == bool)
+
+    @property
+    def has_unknown(self) -> bool:
+        return self.unknown is not None
 
     @cached_property
     def totals(self) -> NDArray[Any]:

@@ -17,16 +17,14 @@ from occamkit.numerics.arrays import Bools, Floats
 class Table:
     """``rows`` holds each row's losses. Measures about classes also need the ``answers``.
 
-    ``positive`` is the number of the class that they may be about. ``has_gaps`` says that a missing
-    result could have been anything. ``right_or_wrong`` says that no row could have had partial
-    credit, as when answers are matched against labels.
+    ``positive`` is the number of the class that they may be about. ``right_or_wrong`` says that no
+    row could have had partial credit, as when answers are matched against labels.
     """
 
     rows: Sample
     design: Design
     answers: AnswerSource | None = None
     positive: int = 0
-    has_gaps: bool = False
     right_or_wrong: bool = False
     _losses: dict[Measure, UnitLosses] = field(default_factory=dict, init=False, compare=False)
 
@@ -59,7 +57,7 @@ class Table:
     def _under(self, measure: Measure) -> UnitLosses:
         is_moved = self.design.prevalence is not None and moves_with_prevalence(measure)
         if not (measure.by_class or is_moved):
-            return PlainLosses(self.units, self.design, self.has_gaps, self.right_or_wrong)
+            return PlainLosses(self.units, self.design, self.right_or_wrong)
         assert self.answers is not None
         return ClassLosses(
             measure,
@@ -67,5 +65,5 @@ class Table:
             self.answers,
             positive=self.positive,
             candidates=self.candidates,
-            has_gaps=self.has_gaps,
+            has_gaps=self.rows.has_unknown,
         )

@@ -1,27 +1,24 @@
 """The theorems that bound a mean of terms from above. ``limits`` chooses among them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from occamkit.evidence.budget import Budget
-from occamkit.evidence.histogram import Histogram, equal_weights
+from occamkit.evidence.histogram import Histogram, dirichlet_limits, for_bettors
+from occamkit.evidence.leads import by_bettors, by_dirichlet, by_signs
 from occamkit.evidence.terms import Terms
-from occamkit.numerics.arrays import Bools, Floats, floats
-from occamkit.theory.betting import (
-    WeightedCounts,
-    is_rich,
-    log_wealth,
-    mean_at_least,
-    stakes,
-)
+from occamkit.numerics.arrays import Bools, Floats, Ints, floats
+from occamkit.theory.betting import GRID, mean_at_least
 from occamkit.theory.certificates import binomial_bound, kl_bound
-from occamkit.theory.exact_gain import least_gain, product_bound
-from occamkit.theory.paired import sign_test
-from occamkit.theory.sequential import Purse, ever_at_least, ever_at_most, planned_stakes
+from occamkit.theory.exact_gain import MOST_NATS, least_gain
+from occamkit.theory.sequential import Purse, ever_at_least, ever_at_most
 from occamkit.theory.strata import strata_bound
+
+_FINE_GRID = 2048  # For a mean on its own. Many at once share the time, and get coarser cells.
+_MOST_DETAILED_PARTS = 2000
 
 
 class Theorem(NamedTuple):
@@ -44,6 +41,8 @@ def in_parts(theorem: Theorem, parts: int) -> Theorem:
 
 def _in_parts(theorem: Theorem, parts: int, terms: Terms, budget: Budget) -> Floats:
     shared = budget.among(parts).of(np.tile(np.arange(len(terms)), parts))
+    if parts > _MOST_DETAILED_PARTS:
+        terms = terms.detailed_for()
     means = theorem.upper(terms.split(parts), shared).reshape(-1, parts, len(terms))
     return floats(means.transpose(1, 0, 2).reshape(-1, len(terms)))
 
@@ -52,8 +51,14 @@ def _binomial(terms: Terms, budget: Budget) -> Floats:
     return _from_totals(binomial_bound, terms.totals, terms, budget)
 
 
-def _kl(terms: Terms, budget: Budget) -> Floats:
-    return _from_totals(kl_bound, _rounded_up(terms), terms, budget)
+def _dirichlet(terms: Terms, budget: Budget) -> Floats:
+    """The ``kl`` bound is never below it, and so may stand in for it wherever that saves time."""
+    upper = _from_totals(kl_bound, _rounded_up(terms), terms, budget)
+    entries = _detailed(terms)
+    nats = np.broadcast_to(budget.of(entries).nats, len(entries))
+    exact = dirichlet_limits(terms.at(entries), nats, _FINE_GRID if len(entries) == 1 else GRID)
+    upper[0, entries] = np.minimum(upper[0, entries], exact)
+    return upper
 
 
 def _from_totals(
@@ -65,9 +70,8 @@ def _from_totals(
         return bound(totals, int(units[0]), budget.bits, budget.delta)
     upper, filled = np.ones(totals.shape), np.broadcast_to(units > 0, len(terms))
     if filled.any():
-        upper[0, filled] = bound(
-            totals[0, filled], units[filled], budget.of(filled).bits, budget.delta
-        )
+        bits = budget.of(filled).bits
+        upper[0, filled] = bound(totals[0, filled], units[filled], bits, budget.delta)
     return upper
 
 
@@ -79,6 +83,11 @@ def _rounded_up(terms: Terms) -> Floats:
     return floats(np.clip(terms.totals + added * terms.units / 2**52, 0, terms.units))
 
 
+def _detailed(terms: Terms) -> Ints:
+    """The entries whose single values are to be looked at."""
+    return np.flatnonzero(terms.detailed & terms.units.all(axis=0))
+
+
 def _chernoff(terms: Terms, budget: Budget) -> Floats:
     sizes = terms.units.T
     rounding = 1 + sizes.sum(axis=1) / 2**51  # Of the sums.
@@ -86,116 +95,51 @@ def _chernoff(terms: Terms, budget: Budget) -> Floats:
     return strata_bound(means, sizes, budget.nats)[None]
 
 
-def _for_bettors(terms: Terms) -> Iterator[WeightedCounts]:
-    for _, some in Histogram.in_batches(terms):
-        yield from map(Histogram.of(some).for_bettors, range(len(some)))
-
-
-def _bettable(terms: Terms) -> list[int]:
-    entries: list[int] = np.flatnonzero(terms.detailed & terms.units.all(axis=0)).tolist()
-    return entries
-
-
-def _hedged(by_totals: Callable[[Terms, Budget], Floats], terms: Terms, budget: Budget) -> Floats:
-    design = terms.losses.design
-    look = (
-        0.0
-        if design.planned is None
-        else float(Budget(1.0).part(0.2 if design.is_off_plan else 0.8).bits)
-    )
-    most, rest = (each.plus(look) for each in budget.plus(-look).hedged())
-    upper = by_totals(terms, most)
-    entries = _bettable(terms)
-    for j, spread in zip(entries, _for_bettors(terms.at(np.array(entries, np.intp))), strict=True):
-        nats = float(rest.of(j).nats)
-        least = (
-            ever_at_least([Purse(spread)], design.planned or 0, nats)
-            if design.is_off_plan
-            else mean_at_least(spread, nats)
-        )
-        upper[0, j] = min(upper[0, j], 1 - least)
+def _betting(terms: Terms, budget: Budget) -> Floats:
+    upper, entries = np.ones((1, len(terms))), _detailed(terms)
+    for j, sample in zip(entries.tolist(), for_bettors(terms.at(entries)), strict=True):
+        upper[0, j] = 1 - mean_at_least(sample, float(budget.of(j).nats))
     return upper
 
 
-def _ever_by_totals(terms: Terms, budget: Budget) -> Floats:
-    totals = np.where(terms.units > 0, _rounded_up(terms), 1)
-    planned = terms.losses.design.planned or 0
-    return ever_at_most(totals, np.maximum(terms.units, 1), planned, budget.nats)
+def _chernoff_or_betting(terms: Terms, budget: Budget) -> Floats:
+    """Neither is always the tighter one, so they share the budget."""
+    most, rest = budget.hedged()
+    return np.minimum(_chernoff(terms, most), _betting(terms, rest))
 
 
 def _sequential(terms: Terms, budget: Budget) -> Floats:
-    if not terms.is_paired:
-        return (
-            _ever_by_totals(terms, budget)
-            if terms.losses.binary
-            else _hedged(_ever_by_totals, terms, budget)
-        )
-    planned, nats = terms.losses.design.planned or 0, float(budget.nats)
-    return 1 - floats(
-        [[ever_at_least([Purse(each)], planned, nats) for each in _for_bettors(terms)]]
-    )
+    """Coin flips earn a bettor least, so the bound by the totals may stand in for the bettors'."""
+    planned = terms.losses.design.planned
+    assert planned is not None
+    totals = np.where(terms.units > 0, _rounded_up(terms), 1)
+    upper = ever_at_most(totals, np.maximum(terms.units, 1), planned, budget.nats)
+    if terms.is_paired or not terms.losses.binary:
+        entries = _detailed(terms)
+        for j, sample in zip(entries.tolist(), for_bettors(terms.at(entries)), strict=True):
+            least = ever_at_least([Purse(sample)], planned, float(budget.of(j).nats))
+            upper[0, j] = min(upper[0, j], 1 - least)
+    return upper
 
 
-def _betting(terms: Terms, budget: Budget) -> Floats:
-    return 1 - floats([[mean_at_least(each, float(budget.nats)) for each in _for_bettors(terms)]])
-
-
-def _outcomes(terms: Terms) -> tuple[Floats, Floats, Floats]:
-    """The wins, the defeats and the rows of each entry."""
-    wins, ties, defeats = Histogram.of(terms).counts[:, 0].T
-    return wins, defeats, wins + ties + defeats
-
-
-def _exact_gain(terms: Terms, budget: Budget) -> Floats:
-    gains = [
-        least_gain(wins, defeats, rows, float(budget.nats))
-        for wins, defeats, rows in zip(*_outcomes(terms), strict=True)
-    ]
+def _exact_gain(terms: Terms, budget: Budget, *, only_worst: bool = False) -> Floats:
+    """With ``only_worst``, each entry gets the bound of the worst, which is quicker to find."""
+    if (nats := float(budget.nats)) > MOST_NATS:
+        return _dirichlet(terms, budget)
+    counts = np.concatenate([each.counts[:, 0] for each in Histogram.in_batches(terms)])
+    wins, defeats, rows = counts[:, 0], counts[:, 2], counts.sum(axis=1)
+    if only_worst:
+        gains = [least_gain(wins, defeats, rows, nats)] * len(terms)
+    else:
+        gains = [least_gain(wins[j], defeats[j], rows[j], nats) for j in range(len(terms))]
     return (1 - floats([gains])) / 2
 
 
-def _exact_worst_gain(terms: Terms, budget: Budget) -> Floats:
-    return np.full((1, len(terms)), (1 - least_gain(*_outcomes(terms), float(budget.nats))) / 2)
-
-
-def _product(terms: Terms, budget: Budget) -> Floats:
-    return (1 - product_bound(*_outcomes(terms), float(budget.nats))[None]) / 2
-
-
-def _by_signs(terms: Terms, budget: Budget) -> Bools:
-    assert terms.against is not None
-    wins, defeats = terms.losses.discordant(int(terms.of[0]))
-    return sign_test(wins[terms.against], defeats[terms.against], budget.nats)
-
-
-def _by_bettors(terms: Terms, budget: Budget) -> Bools:
-    design, sizes = terms.losses.design, terms.units[:, 0]
-    weights, nats = equal_weights(sizes), np.broadcast_to(budget.nats, len(terms))
-    levels = {level: np.flatnonzero(nats == level) for level in np.unique(nats).tolist()}
-    shares = {
-        level: planned_stakes(design.planned)
-        if design.planned and design.is_off_plan
-        else stakes(float(sizes @ weights**2), level)
-        for level in levels
-    }
-    wealth = {level: np.zeros((len(levels[level]), len(shares[level]))) for level in levels}
-    for values, strata in terms.blocks():
-        returns = (1 - 2 * values) * (1.0 if strata is None else weights[strata, None])
-        for level, same in levels.items():
-            wealth[level] += log_wealth(returns[:, same], shares[level])
-    ahead = np.zeros(len(terms), bool)
-    for level, same in levels.items():
-        ahead[same] = is_rich(wealth[level], level, float(sizes.sum()))
-    return ahead
-
-
 BINOMIAL = Theorem("binomial", _binomial)
-KL = Theorem("kl", _kl)
-KL_OR_BETTING = Theorem("betting", partial(_hedged, _kl))
+DIRICHLET = Theorem("dirichlet", _dirichlet, by_dirichlet)
+EXACT_GAIN = Theorem("exact", _exact_gain, by_signs)
+EXACT_WORST_GAIN = Theorem("exact", partial(_exact_gain, only_worst=True))
 CHERNOFF = Theorem("chernoff", _chernoff)
-CHERNOFF_OR_BETTING = Theorem("betting", partial(_hedged, _chernoff))
-BETTING = Theorem("betting", _betting, _by_bettors)
-SEQUENTIAL = Theorem("sequential", _sequential, _by_bettors, every_look=True)
-EXACT_GAIN = Theorem("exact", _exact_gain, _by_signs)
-EXACT_WORST_GAIN = Theorem("exact", _exact_worst_gain)
-PRODUCT = Theorem("exact", _product)
+BETTING = Theorem("betting", _betting, by_bettors)
+CHERNOFF_OR_BETTING = Theorem("betting", _chernoff_or_betting)
+SEQUENTIAL = Theorem("sequential", _sequential, by_bettors, every_look=True)

@@ -18,7 +18,9 @@ from occamkit.numerics.arrays import Floats, Ints, flat_floats, floats
 from occamkit.numerics.inversion import invert_binomial
 from occamkit.numerics.special import log_choose
 
-MOST_ROWS = 20_000  # Beyond, the product is nearly as tight, and far quicker.
+MOST_ROWS = (
+    20_000  # Beyond this, or beyond these nats, the sums would be slow or lose their digits.
+)
 MOST_NATS = 14.0
 _NUISANCE_SHARE = 0.04
 _CELLS = 96
@@ -29,34 +31,30 @@ _PRECISION = 4e-3  # As a share of the margin.
 def least_gain(wins: ArrayLike, defeats: ArrayLike, rows: ArrayLike, nats: float) -> float:
     """A bound on the least true gain of some comparisons, which fails with ``exp(-nats)``.
 
-    The level need not be divided among them, since the least is one fixed comparison. The method
-    depends on the number of rows and the level alone.
+    The level need not be divided among them, since the least is one fixed comparison.
 
     >>> round(least_gain(61, 26, 872, -math.log(0.05)), 3)
     0.022
     """
     _, (wins, defeats, rows) = flat_floats(wins, defeats, rows)
-    exact = (rows <= MOST_ROWS) & (nats <= MOST_NATS)
-    rough = product_bound(wins, defeats, rows, nats)
-    least, differ = float(rough[~exact].min(initial=1.0)), wins + defeats
-    if not exact.any():
-        return least
+    assert rows.max() <= MOST_ROWS
+    assert nats <= MOST_NATS
+    rough, least, differ = _first_guess(wins, defeats, rows, nats), 1.0, wins + defeats
     both = nats - math.log(_NUISANCE_SHARE / 2)
     high, low = invert_binomial([differ, rows - differ], rows, both)
     tried = set()
     for j in np.argsort(rough).tolist():
         counts = int(wins[j]), int(defeats[j]), int(rows[j])
-        if exact[j] and counts not in tried:
+        if counts not in tried:
             tried.add(counts)
             least = _Outcome(*counts, nats, 1 - low[j], high[j]).bound(float(rough[j]), least)
     return least
 
 
-def product_bound(wins: ArrayLike, defeats: ArrayLike, rows: ArrayLike, nats: float) -> Floats:
-    """A looser bound for any size: the share that differs, times the lead within that share."""
+def _first_guess(wins: ArrayLike, defeats: ArrayLike, rows: ArrayLike, nats: float) -> Floats:
+    """A gain that is nearly always rejected: the share that differs, times the lead within it."""
     shape, (wins, defeats, rows) = flat_floats(wins, defeats, rows)
     differ = wins + defeats
-    # Of the two limits on the share that differs, only the unfavourable one can make this fail.
     behind, high, low = invert_binomial(
         [defeats + (differ == 0), differ, rows - differ],
         [np.maximum(differ, 1), rows, rows],

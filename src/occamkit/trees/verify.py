@@ -20,7 +20,7 @@ from occamkit.trees.data import COPIES, Data
 from occamkit.trees.gathering import groups_in, labelled, on_rows, pattern_digest, timed
 from occamkit.trees.methods import method_of
 from occamkit.trees.methods.searched import NotOffered
-from occamkit.trees.model import Model
+from occamkit.trees.model import Met, Model
 from occamkit.trees.prior import make_prior
 from occamkit.trees.search.parallel import Stop, effort
 from occamkit.trees.signs import series_of
@@ -28,7 +28,8 @@ from occamkit.workers import Jobs
 
 _EXACT = ("tree", "rows", "mistakes", "leaves", "majority_error", "paid_by", "vote", "period")
 _ROUNDED = ("bits", "code_bits")
-_SINCE_FORMAT_2 = ("positive", "measures", "confusion", "requirements")
+_SINCE_FORMAT_2 = ("positive", "confusion")
+_ROUNDING = 1e-9
 _OTHER_TABLE = "the table is not the one that the model was fitted on"
 _READ_OTHERWISE = (
     ", or it is read otherwise than it was for this model of format 1, as a workbook's long "
@@ -104,17 +105,50 @@ def recomputed_faults(model: Model, data: Data, jobs: Jobs) -> Iterator[str]:
 
 
 def _misstatements(model: Model, found: Model) -> Iterator[str]:
+    """A limit holds if it is no tighter than today's, which a later theorem may have improved."""
     ours, stated = found.certificate, model.certificate
-    if not math.isclose(ours.upper, stated.upper, rel_tol=1e-12):
+    if not stated.upper >= ours.upper * (1 - _ROUNDING):
         yield f"its certificate says {stated.upper:.6g}, but the data give {ours.upper:.6g}"
     wrong = [key for key in _EXACT if getattr(found, key) != getattr(model, key)]
     for key in (*_ROUNDED, *(_SINCE_FORMAT_2 if model.reader > 1 else ())):
-        wrong += [key] * (not _alike(*(to_json(getattr(each, key)) for each in (found, model))))
+        if not _alike(to_json(getattr(found, key)), to_json(getattr(model, key))):
+            wrong.append(key)
+    if model.reader > 1 and not _measures_hold(model, found):
+        wrong.append("measures")
+    if model.reader > 1 and not _requirements_hold(model, found):
+        wrong.append("requirements")
     assumes = tuple(clause for clause in stated.assumes if clause in ours.assumes)
-    if not _alike(to_json(replace(stated, upper=ours.upper, assumes=assumes)), to_json(ours)):
+    method = stated.method if math.isclose(stated.upper, ours.upper) else ours.method
+    if not _alike(
+        to_json(replace(stated, upper=ours.upper, method=method, assumes=assumes)), to_json(ours)
+    ):
         wrong.append("certificate's terms")
     if wrong:
         yield f"it misstates its {', '.join(wrong)}"
+
+
+def _measures_hold(model: Model, found: Model) -> bool:
+    stated, ours = model.measures or {}, found.measures or {}
+    return stated.keys() == ours.keys() and all(
+        _alike(ours[name].observed, each.observed)
+        and each.at_least <= ours[name].at_least + _ROUNDING
+        for name, each in stated.items()
+    )
+
+
+def _requirements_hold(model: Model, found: Model) -> bool:
+    stated, ours = model.requirements, found.requirements
+    if stated is None or ours is None:
+        return stated is ours
+    if len(stated.checks) != len(ours.checks) or stated.met != all(c.met for c in stated.checks):
+        return False
+    return all(map(_check_holds, stated.checks, ours.checks))
+
+
+def _check_holds(stated: Met, ours: Met) -> bool:
+    overstated = stated.bound - ours.bound if ">" in ours.requirement else ours.bound - stated.bound
+    is_same = stated.requirement == ours.requirement and _alike(ours.observed, stated.observed)
+    return is_same and overstated <= _ROUNDING and (ours.met or not stated.met)
 
 
 def _alike(ours: Any, stated: Any) -> bool:

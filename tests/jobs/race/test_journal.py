@@ -98,10 +98,11 @@ def test_another_race_is_refused(change, cause, journal):
     assert content(journal) == before
 
 
-def test_going_on_with_partial_credit_earns_no_tighter_bound(journal):
+def test_going_on_with_partial_credit_changes_no_bound(journal):
     found = race(ERRORS, ROWS, mark, journal=journal, baseline="b", graded=True)
-    others = (race(ERRORS, ROWS, mark, baseline="b", graded=graded) for graded in (False, True))
-    assert all(found.certificate.upper > other.certificate.upper for other in others)
+    for graded in False, True:
+        other = race(ERRORS, ROWS, mark, baseline="b", graded=graded)
+        assert found.certificate.upper == pytest.approx(other.certificate.upper, rel=1e-9)
     with pytest.raises(OccamError, match="began with graded=True"):
         race(ERRORS, ROWS, mark, journal=journal, baseline="b")
 

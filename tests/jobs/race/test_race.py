@@ -79,9 +79,8 @@ def test_against_a_plain_twin(seed, graded):
     masses = {n: math.exp(sum(marks[:40]) / 2) for n, marks in given.items() if len(marks) >= 40}
     own = np.array(given[found.winner.name], float)
     weight = 0.9 * masses[found.winner.name] / sum(masses.values()) + 0.02
-    upper = 1 - plain_bound(own, weight, 400, 0.05 if graded else 0.01)
-    if not graded:  # Marks that merely happen to be whole do not earn the exact bound.
-        upper = min(upper, stats.beta.isf(0.04 * weight, 361 - own[40:].sum(), own[40:].sum()))
+    upper = 1 - plain_bound(own, weight, 400, 0.01)
+    upper = min(upper, stats.beta.isf(0.04 * weight, 361 - own[40:].sum(), own[40:].sum()))
     assert 0 <= found.certificate.upper - upper < 2e-6
     rivals = [(1 + own - given[name]) / 2 for name in found.contenders[1:]]
     least = min([0.5, *(plain_bound(each, weight, 400, 0.01) for each in rivals)])

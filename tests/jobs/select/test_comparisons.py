@@ -14,7 +14,6 @@ from support import ROOT, shared
 
 import occamkit
 from occamkit import OccamError, select, upper_bound
-from occamkit.theory.certificates import kl_bound
 from occamkit.theory.paired import sign_test
 
 
@@ -115,7 +114,8 @@ def test_groups_count_equally_and_are_the_units(cli, write):
     found = cli("select", table, "--cells", "losses", "--group", "repo", "--json").json
     assert (found["rows"], found["groups"], found["certificate"]["rows"]) == (4, 2, 2)
     assert found["winner"] == {"name": "a", "mistakes": 2, "error": pytest.approx(1 / 3), "bits": 1}
-    assert found["certificate"]["upper"] == pytest.approx(kl_bound(2 / 3, 2, 1, 0.05), abs=0.02)
+    # The average of 0, 2/3 and 1 exceeds u with the chance 3 (1 - u)^2.
+    assert found["certificate"]["upper"] == pytest.approx(1 - (0.025 / 3) ** 0.5)
     text = cli("select", table, "--cells", "losses", "--group", "repo").text
     assert "true accuracy on an average group" in text
     assert "the groups are independent" in text

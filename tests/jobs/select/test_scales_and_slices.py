@@ -53,14 +53,25 @@ def test_every_view_speaks_in_the_scale(cli, write):
     )
 
 
-def test_the_method_follows_what_was_declared_and_else_is_an_assumption():
+def test_the_bound_does_not_depend_on_whether_partial_credit_is_possible():
     marks = {"a": [0, 1, 1] * 10}
     plain, declared = (
         select(marks, cells="marks").certificate,
         select(marks, scale="0:1").certificate,
     )
-    assert (plain.method, "no partial credit" in plain.assumes[-1]) == ("binomial", True)
-    assert (declared.method, "partial credit" in str(declared.assumes)) == ("betting", False)
+    assert (plain.method, declared.method) == ("binomial", "dirichlet")
+    assert (declared.upper, declared.assumes) == (
+        pytest.approx(plain.upper, rel=1e-9),
+        plain.assumes,
+    )
+    assert "partial credit" not in str(plain.assumes)
+
+
+@pytest.mark.parametrize(("kind", "is_assumed"), [(int, True), (bool, False)])
+def test_only_a_mean_over_slices_of_numbers_assumes_whole_marks(kind, is_assumed):
+    marks = {"task": ["x", "y"] * 15, "a": [kind(mark) for mark in (0, 1, 1)] * 10}
+    assumes = select(marks, cells="marks", by="task").certificate.assumes
+    assert ("no partial credit" in str(assumes)) == is_assumed
 
 
 @pytest.mark.parametrize("error", [0, 0.02, 0.3, 0.7])

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from occamkit.errors import OccamError, Refusal, TableError, quoted
-from occamkit.evidence.basis import Basis, Subject
+from occamkit.evidence.basis import Basis, Compared, Subject
 from occamkit.evidence.claims import Scope
 from occamkit.evidence.design import Design, Partition
 from occamkit.evidence.measures import MEASURES, Measure
@@ -57,7 +57,13 @@ class JobTable:
         design = _design(info, prevalence, planned)
         if any(each.each_class for each in measures):
             check_size(info, design, info.classes * len(info.names), "candidates")
-        table = Table(rows, design, info.answer_source, _number(positive, info), info.has_gaps)
+        table = Table(
+            rows,
+            design,
+            info.answer_source,
+            _number(positive, info),
+            info.right_or_wrong,
+        )
         return cls(info, table, measures, positive)
 
     def with_rows(self, rows: Sample) -> "JobTable":
@@ -96,10 +102,16 @@ class JobTable:
             skipped_labels=tuple(info.skipped.words),
             planned=design.planned,
             sliced=design.slices is not None and not design.folds,
-            whole_marks=self.table.units.binary and info.cells in ("marks", "losses"),
+            whole_marks=_rests_on_whole_marks(self.table) and not isinstance(subject, Compared),
             classes=classes,
             reading=info.assumes,
         )
+
+
+def _rests_on_whole_marks(table: Table) -> bool:
+    """A mean over slices has a bound of its own for marks of 0 or 1, which the sample chooses."""
+    is_sliced = table.design.slices is not None and len(table.design.slices) > 1
+    return is_sliced and not table.design.folds and table.units.binary and not table.right_or_wrong
 
 
 def check_size(info: TableInfo, design: Design, counts_in_slice: int, choices: str) -> None:

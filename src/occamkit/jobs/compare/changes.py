@@ -30,7 +30,10 @@ def rows_that_count(
         cells = cells_of(answers, table.positive)
         kept = np.asarray((states(measure, at_best=False)[cells] != NEITHER).any(axis=1))
         is_wrong = states(ACCURACY, at_best=False)[cells[kept]] == MISS
-        yield InMemory(is_wrong, answers.predictions[kept] < 0 if table.has_gaps else None), kept
+        yield (
+            InMemory(is_wrong, answers.predictions[kept] < 0 if table.rows.has_unknown else None),
+            kept,
+        )
 
 
 def _kinds(pair: InMemory) -> tuple[Bools, Bools, Bools]:

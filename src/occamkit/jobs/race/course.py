@@ -22,8 +22,8 @@ _SALT = 0x72616365  # So that the shuffle is not one that made the user's data.
 class RacePlan:
     """The terms of a race. ``digests`` are the candidates'. If ``capped``, it ends at the plan.
 
-    A race that began with whole marks has ``exact_share``: most of delta is kept for exact bounds.
-    It may go on as ``graded``, but does not get that share back.
+    With ``exact_share``, most of delta is kept for the tighter bounds that hold only at the planned
+    row. Only a journal that an earlier release began as ``graded`` lacks it.
     """
 
     names: tuple[str, ...]
@@ -87,7 +87,7 @@ class Course:
             seed=int(options.seed),
             park=bool(options.park),
             graded=bool(options.graded),
-            exact_share=not options.graded,
+            exact_share=True,
         )
         given = list(zip(rows.names, rows.digests, strict=True))
         return cls(plan, _shuffled(given, 0, plan.seed), rows.notes)
@@ -133,7 +133,10 @@ def _change(old: RacePlan, new: RacePlan) -> str | None:
         return f"it did not have the candidate {listed(added)}"
     if gone := [name for name in before if name not in now]:
         return f"it also had the candidate {listed(gone)}"
-    for name in "planned", "baseline", "delta", "seed", "park", *(["graded"] * old.graded):
+    fixed = ["planned", "baseline", "delta", "seed", "park"]
+    if old.graded:
+        fixed.append("graded")
+    for name in fixed:
         if (was := getattr(old, name)) != getattr(new, name):
             if was is None or was is False:
                 return f"it began without {option(name)}"

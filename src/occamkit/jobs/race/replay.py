@@ -44,13 +44,12 @@ def replay(paths: Sequence[Path], reading: ReadOptions, options: RaceOptions) ->
     sample = job.table.units.whole()
     options = replace(options, graded=options.graded or not sample.binary)
     units = sample.ordered().tolist()
-    basis = job.basis(Raced(options.baseline is not None, table.has_gaps))
     found = run(
         Entries(table.names, range(count), [""] * count),
         Entries([*map(str, units)], units, [""] * len(units), table.notes),
         lambda candidate, row: 1 - sample.losses.item(row, candidate),
         options,
-        basis=replace(basis, whole_marks=basis.whole_marks and not options.graded),
+        basis=job.basis(Raced(options.baseline is not None, table.has_gaps)),
     )
     best = int(np.argmin(sample.totals))
     total, budget = sample.totals[best], Budget(options.delta).among(count)

@@ -112,13 +112,13 @@ class RaceStatements:
     def _exact(self) -> Budget | None:
         """For a bound on the later rows of the plan, once those are there."""
         plan = self.standing.plan
-        if plan.graded or self.standing.rows < plan.planned or self.weights is None:
+        if not plan.exact_share or self.standing.rows < plan.planned or self.weights is None:
             return None
         return self._budget.part(AT_THE_PLAN * self.weights[self.winner])
 
     def _later_rows(self, candidates: list[int]) -> Table:
         losses = self.marks.losses[candidates, self._early : self.standing.plan.planned].T
-        return Table.of_losses(losses == 1)
+        return Table.of_losses(floats(losses) if self.standing.plan.graded else losses == 1)
 
     def _gains(self, rival: int) -> Floats:
         """The winner's, on the rows that the rival ran, moved into [0,1]."""

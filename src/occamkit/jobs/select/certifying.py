@@ -172,10 +172,12 @@ def _of_all(
         count = (_LISTED_LEADERS if is_listed else _LEADERS) // max(
             every.depth // _STRATA_AS_ONE, 1
         )
-        leaders = np.union1d(np.argsort(upper, kind="stable")[:count], [winner])
+        leaders = np.setdiff1d(np.argsort(upper, kind="stable")[:count], [winner])
         upper[leaders] = upper_limits(every.at(leaders), each.of(leaders))
-        some = leaders if is_listed else np.array([winner])
-        lower[some] = lower_limits(every.at(some), each.of(some))
+        if is_listed:
+            lower[leaders] = lower_limits(every.at(leaders), each.of(leaders))
+        own = limits(every.at(np.array([winner])), each.of(winner))
+        lower[winner], upper[winner] = own.lower[0], own.upper[0]
     return Limits(every.observed(), lower, upper, theorem_for(every).name, float(each.delta))
 
 

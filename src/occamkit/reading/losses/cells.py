@@ -137,6 +137,7 @@ class Cells:
     classes: int = 2
     answers: Answers | None = None
     any_of: bool = False
+    may_be_graded: bool = False  # Marks that are numbers may be, although all of these are 0 or 1.
     nearly: str | None = None
     with_ties: Sheet | None = None
     skipped: Skipped = field(default_factory=Skipped)

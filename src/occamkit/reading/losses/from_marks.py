@@ -41,7 +41,18 @@ def read_marks(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
     )
     if scale := options.units:
         meaning = f"scores from {scale} ({scale.best:.10g} is best)"
-    return Cells(sheet, lexicon, roles, losses, missing, kind=cells, meaning=meaning)
+    # One column settles it for most tables of numbers, without a pass over all of them.
+    has_numbers = any(grid.count(lexicon.number, some).any() for some in (kept[:1], kept))
+    return Cells(
+        sheet,
+        lexicon,
+        roles,
+        losses,
+        missing,
+        kind=cells,
+        meaning=meaning,
+        may_be_graded=has_numbers,
+    )
 
 
 def _values(lexicon: Lexicon, options: ReadOptions) -> tuple[Floats, Bools, Bools]:

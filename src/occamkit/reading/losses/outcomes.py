@@ -61,6 +61,7 @@ class TableInfo:
     names each candidate as one. ``nearly`` is an answer that nearly matches a label.
     ``is_grid`` says that the candidates were listed before any was scored.
     ``class_rows`` counts each class's rows, if some have been left out or set aside.
+    ``right_or_wrong`` says that no example could have had partial credit, whatever these have.
     Without an ``answer_source``, ``why_no_answers`` completes "This needs classes, but ...".
     The rest is as in a ``Sheet``.
     """
@@ -76,6 +77,7 @@ class TableInfo:
     places: Ints
     skipped: Skipped = field(default_factory=Skipped)
     has_gaps: bool = False
+    right_or_wrong: bool = False
     streamed: bool = False
     options: ReadOptions = field(default_factory=ReadOptions)
     reading: str
@@ -242,6 +244,7 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         settled=_settled(cells)._replace(named=source.classes if source else ()),
         skipped=cells.skipped,
         has_gaps=unsure is not None,
+        right_or_wrong=not (cells.may_be_graded or result.averaged.any()),
         trained=sheet.trained,
         class_rows=sheet.class_rows,
         questions={

@@ -30,6 +30,10 @@ class OnDisk(Sample):
         return self.spool.binary
 
     @property
+    def has_unknown(self) -> bool:
+        return bool(self.spool.gaps.any())
+
+    @property
     def totals(self) -> NDArray[Any]:
         return self.spool.totals
 

@@ -218,6 +218,7 @@ def _info(
         places=found.places,
         skipped=skipped,
         has_gaps=bool(spool.gaps.any()),
+        right_or_wrong=found.right_or_wrong,
         streamed=True,
         context=total.context,
         named=found.named,
