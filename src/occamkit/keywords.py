@@ -41,7 +41,7 @@ Seed = Annotated[int, Flag("The same seed gives the same result.", "N", under=He
 Cores = Annotated[int, Flag("Cores to use; -1 is all.", "N", under=Heading.RUNNING)]
 _ACCEPT = "A fault, refused or mended, that does not apply to your data."
 Accept = Annotated[Sequence[str], Flag(_ACCEPT, "CODE", list[str], under=Heading.CERTIFICATE)]
-_PLANNED = "You will look again as rows are added, up to about this many."
+_PLANNED = "You will look again as rows are added, up to about this many rows or groups."
 PlannedRows = Annotated[int | None, Flag(_PLANNED, "M", under=Heading.CERTIFICATE)]
 _PREVALENCE = "The positive class's true share, if these rows have another."
 Prevalence = Annotated[float | None, Flag(_PREVALENCE, "P", under=Heading.GOAL)]

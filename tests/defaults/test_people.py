@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 from support import mended, refusal, serious, shared
 
 from benchmarks import doubts
-from occamkit import OccamSearch, OccamTreeClassifier, compare, learn, race, select, vote
+from occamkit import OccamSearch, OccamTreeClassifier, learn, race, select, vote
 
 USER = np.arange(300) % 30
 
@@ -101,9 +101,7 @@ def test_two_spellings_are_one_group_or_slice(option):
 @pytest.mark.parametrize(
     ("job", "options"),
     [
-        (select, {"planned_rows": 1000}),
         (select, {"prevalence": 0.1, "positive": "spam"}),
-        (compare, {"old": "m0", "new": "m1", "planned_rows": 1000}),
         (vote, {}),
     ],
 )

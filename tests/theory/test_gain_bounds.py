@@ -105,7 +105,8 @@ def test_many_rows_or_a_tiny_level_get_the_dirichlet_bound(rows, delta):
         compare(table, old="old", new="new", cells="marks", delta=delta).gain_at_least
         for table in (marks, {name: cells.astype(int) for name, cells in marks.items()})
     )
-    assert as_words == as_numbers
+    assert as_words == pytest.approx(as_numbers)
+    assert as_words == pytest.approx(least_gain(40, 30, rows, -math.log(delta)))
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,6 @@ def test_a_growing_table_says_where_it_stands(cli, write):
     ("options", "cause"),
     [
         ({"planned_rows": 0}, "whole number"),
-        ({"group": "g"}, "does not go with `group=`"),
         ({"by": "g"}, "does not go with `by=`"),
         ({"prior": "learned"}, "splits the rows anew"),
         ({"measure": "macro-f1"}, "more classes"),
@@ -63,3 +62,16 @@ def test_a_growing_table_says_where_it_stands(cli, write):
 def test_looks_without_a_proof_are_refused(options, cause):
     with pytest.raises(OccamError, match=cause):
         select({"a": [0, 1]}, [0, 1], **{"planned_rows": 10} | options)
+
+
+@pytest.mark.parametrize("command", [["select"], ["compare", "--old", "b", "--new", "a"]])
+def test_a_table_of_groups_grows_by_whole_groups(command, cli, write):
+    rows = [
+        f"u{n // 3},{'pass' if n % 5 else 'fail'},{'pass' if n % 2 else 'fail'}" for n in range(90)
+    ]
+    text = cli(*command, write("\n".join(["user,a,b", *rows])), "--planned-rows", 50).text
+    assert "tightest at exactly 50 groups, and you have 30" in text
+    assert "you only added whole groups" in text
+    flags = *command, write("\n".join(["user,a,b", *rows, "u7,pass,fail"])), "--planned-rows", 50
+    assert cli(*flags).refused("The rows of the group 'u7' do not stand together")
+    assert "'growing-groups' does not apply" in cli(*flags, "--accept", "growing-groups").text

@@ -90,7 +90,7 @@ def assumptions(basis: Basis) -> tuple[str, ...]:
     """Clauses that each complete "The certificate assumes that"."""
     which = "fresh " if isinstance(basis.subject, Picked) else ""
     said = [f"the {which}{basis.unit}s are independent draws from the data that you will meet"]
-    said += _about(basis.subject, basis.planned)
+    said += _about(basis.subject, _between_looks(basis))
     if basis.sliced:
         said.append("each slice has examples of its own, and no slice was chosen by its scores")
     if basis.whole_marks:
@@ -110,13 +110,19 @@ def assumptions(basis: Basis) -> tuple[str, ...]:
     return (*said, *basis.reading)
 
 
-def _about(subject: Subject, planned: int | None) -> Iterator[str]:
-    added = (
-        "fresh rows, and kept the first table," if isinstance(subject, Picked) else "rows, and kept"
+def _between_looks(basis: Basis) -> str | None:
+    if basis.planned is None:
+        return None
+    added = "rows" if basis.unit == "row" else "whole groups"
+    kept = "the options"
+    if isinstance(basis.subject, Picked):
+        added, kept = f"fresh {added}", "the first table, the options"
+    return (
+        f"between looks you only added {added}, and kept {kept} and the plan of {basis.planned:,}"
     )
-    same = planned and (
-        f"between looks you only added {added} the options and the plan of {planned:,}"
-    )
+
+
+def _about(subject: Subject, between_looks: str | None) -> Iterator[str]:
     match subject:
         case Listed():
             yield _fixed(subject)
@@ -124,17 +130,17 @@ def _about(subject: Subject, planned: int | None) -> Iterator[str]:
                 yield "the baseline was named beforehand"
             if subject.probabilities:
                 yield "the scores are always probabilities"
-            yield same or _NO_RETRIES
+            yield between_looks or _NO_RETRIES
         case Picked(ids):
             yield "no candidate or choice was influenced by them"
-            yield same or _NO_RETRIES
+            yield between_looks or _NO_RETRIES
             if ids == "restart":
                 yield "the fresh rows are new examples, whose ids merely restart"
             if ids == "absent":
                 yield "the fresh rows are new examples, which only ids could show"
         case Compared():
             yield "both candidates and the margin were fixed without looking at these rows"
-            yield same or "you did not try other changes, or add rows, until one passed"
+            yield between_looks or "you did not try other changes, or add rows, until one passed"
         case Raced(baseline, gaps):
             yield "the candidates were fixed without looking at these rows"
             if baseline:

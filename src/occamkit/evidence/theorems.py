@@ -13,7 +13,7 @@ from occamkit.evidence.terms import Terms
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.theory.betting import GRID, mean_at_least
 from occamkit.theory.certificates import binomial_bound, kl_bound
-from occamkit.theory.exact_gain import MOST_NATS, least_gain
+from occamkit.theory.exact_gain import least_gain
 from occamkit.theory.sequential import Purse, ever_at_least, ever_at_most
 from occamkit.theory.strata import strata_bound
 
@@ -124,8 +124,7 @@ def _sequential(terms: Terms, budget: Budget) -> Floats:
 
 def _exact_gain(terms: Terms, budget: Budget, *, only_worst: bool = False) -> Floats:
     """With ``only_worst``, each entry gets the bound of the worst, which is quicker to find."""
-    if (nats := float(budget.nats)) > MOST_NATS:
-        return _dirichlet(terms, budget)
+    nats = float(budget.nats)
     counts = np.concatenate([each.counts[:, 0] for each in Histogram.in_batches(terms)])
     wins, defeats, rows = counts[:, 0], counts[:, 2], counts.sum(axis=1)
     if only_worst:

@@ -62,7 +62,7 @@ def findings(found: Comparison, show: Callable[[str], str]) -> Iterator[tuple[st
     if found.verdict == "undecided":
         yield from _ways_out(found, units)
     if found.planned_rows is not None:
-        yield looking(found.rows, found.planned_rows)
+        yield looking(found.groups or found.rows, found._claim.scope.unit, found.planned_rows)
 
 
 def _ways_out(found: Comparison, units: Units) -> Iterator[tuple[str, str]]:

@@ -67,7 +67,8 @@ def findings(found: Selection, show: Show) -> Findings:
     elif gain is not None:
         yield from claims.gain_on_baseline(gain, show)
     if found.planned_rows is not None:
-        yield looking(found.certificate.rows, found.planned_rows, found.certificate.fresh)
+        certificate = found.certificate
+        yield looking(certificate.rows, certificate.unit, found.planned_rows, certificate.fresh)
 
 
 def _requirements(found: Selection, required: Requirements, show: Show) -> Findings:

@@ -93,11 +93,14 @@ def amount(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= value < 1e15 else f"{value:.4g}"
 
 
-def looking(rows: int, planned: int, fresh: bool = False) -> tuple[str, str]:
+def looking(units: int, unit: str, planned: int, fresh: bool = False) -> tuple[str, str]:
     """The finding that says where a table that grows stands in its plan."""
-    said = f"these limits hold however often you look while {'only fresh ' * fresh}rows are added."
-    if rows != planned:
-        said += f" They are tightest at exactly {planned:,} rows, and you have {rows:,}."
+    added = "rows" if unit == "row" else "whole groups"
+    if fresh:
+        added = f"only fresh {added}"
+    said = f"these limits hold however often you look while {added} are added."
+    if units != planned:
+        said += f" They are tightest at exactly {planned:,} {unit}s, and you have {units:,}."
     return "Planned", said
 
 

@@ -15,13 +15,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from occamkit.numerics.arrays import Floats, Ints, flat_floats, floats
+from occamkit.numerics.dirichlet import invert_dirichlet
 from occamkit.numerics.inversion import invert_binomial
 from occamkit.numerics.special import log_choose
 
 MOST_ROWS = (
     20_000  # Beyond this, or beyond these nats, the sums would be slow or lose their digits.
 )
-MOST_NATS = 14.0
+_MOST_NATS = 14.0
 _NUISANCE_SHARE = 0.04
 _CELLS = 96
 _ROUNDING = 1e-9  # In a probability. The sums below are good to a tenth of that.
@@ -31,14 +32,17 @@ _PRECISION = 4e-3  # As a share of the margin.
 def least_gain(wins: ArrayLike, defeats: ArrayLike, rows: ArrayLike, nats: float) -> float:
     """A bound on the least true gain of some comparisons, which fails with ``exp(-nats)``.
 
-    The level need not be divided among them, since the least is one fixed comparison.
+    The level need not be divided among them, since the least is one fixed comparison. For very many
+    rows or nats, this is the Dirichlet bound.
 
     >>> round(least_gain(61, 26, 872, -math.log(0.05)), 3)
     0.022
     """
     _, (wins, defeats, rows) = flat_floats(wins, defeats, rows)
-    assert rows.max() <= MOST_ROWS
-    assert nats <= MOST_NATS
+    if rows.max() > MOST_ROWS or nats > _MOST_NATS:
+        counts = np.column_stack([wins, rows - wins - defeats, defeats])
+        terms = np.tile([0, 0.5, 1], (len(rows), 1))
+        return float(1 - 2 * invert_dirichlet(terms, counts, np.full(len(rows), nats)).max())
     rough, least, differ = _first_guess(wins, defeats, rows, nats), 1.0, wins + defeats
     both = nats - math.log(_NUISANCE_SHARE / 2)
     high, low = invert_binomial([differ, rows - differ], rows, both)

@@ -266,7 +266,7 @@ def test_a_paired_test_sees_what_separate_limits_cannot(name):
     assert 0 < found.baseline.gain_at_least < found.baseline.gain
 
 
-@pytest.mark.parametrize("name", MEANS)
+@pytest.mark.parametrize("name", [name for name in MEASURES if name != "accuracy"])
 @pytest.mark.parametrize("classes", [2, 4])
 def test_compare_follows_the_measure(name, classes):
     rows = table(1200, classes)
@@ -276,6 +276,8 @@ def test_compare_follows_the_measure(name, classes):
     assert (found.verdict, found.measure) == ("better", name)
     changes = found.changes()
     assert len(changes) == found.fixed + found.broken
+    picked = select(rows.select("label", "m0", "m2"), baseline="m2", **asking(name))
+    assert found.gain_at_least == picked.baseline.gain_at_least
     if name == "recall":
         positives = rows.filter(pl.col("label") == 1).select(pl.col("m2", "m0") == 1)
         same = compare(positives, old="m2", new="m0", cells="marks")
@@ -327,9 +329,24 @@ def test_bad_input(content, flags, cause, cli, write):
     assert cli("select", write(content), *flags.split()).refused(cause)
 
 
-def test_compare_refuses_a_measure_that_is_no_mean(cli, write):
-    path = write("label,a,b\n0,0,1\n1,0,1\n")
-    assert cli("compare", path, "--old", "a", "--new", "b", "--measure", "f1").refused("same rows")
+@pytest.mark.parametrize("name", ["precision", "npv", "f1"])
+def test_a_gate_on_each_slice_takes_a_share_whose_rows_differ(name):
+    rows = table(3000).with_columns(task=pl.Series(["x", "y", "y"] * 1000))
+    found = compare(rows, old="m2", new="m0", by="task", each=True, margin=0.05, **asking(name))
+    assert found.passed
+    for each in found.slices:
+        part = rows.filter(pl.col("task") == each.name)
+        old, new = (oracle(name, part["label"], part[column]) for column in ("m2", "m0"))
+        assert each.gain_at_least < each.gain == pytest.approx(new - old)
+    assert (
+        compare(rows, old="m0", new="m3", by="task", each=True, **asking(name)).verdict == "worse"
+    )
+
+
+def test_a_candidate_that_never_says_positive_has_the_worst_precision():
+    rows = table().with_columns(never=0)
+    found = compare(rows, old="m0", new="never", measure="precision")
+    assert (found.new_score, found.passed) == (0, False)
 
 
 def test_fresh_rows_must_spell_the_classes_alike():

@@ -199,3 +199,21 @@ def empty_slices(job: JobTable, column: int) -> Iterator[Note]:
                 f"In {listed([names[t] for t in np.flatnonzero(is_empty)])}, no row counts for "
                 f"{what}. That is taken as the worst result there. Add rows, or merge the slices.",
             )
+
+
+def growing_groups(job: JobTable) -> Iterator[Note]:
+    """Repeated looks are covered only if a later one leaves the earlier groups as they were."""
+    groups = job.table.design.groups
+    if job.table.design.planned is None or groups is None or groups.names is None:
+        return
+    in_turn = groups.place[np.flatnonzero(np.diff(groups.place, prepend=-1))]
+    if len(returning := np.flatnonzero(np.bincount(in_turn) > 1)):
+        yield Note(
+            "growing-groups",
+            f"The rows of the group {quoted(groups.names[int(returning[0])])} do not stand "
+            "together, so a later look may add rows to a group that an earlier one has counted. "
+            f"{option('planned_rows')} does not cover that: leave it out, and divide "
+            f"{option('delta')} by the number of your looks. If you add only whole groups, pass "
+            f"{option('accept', 'growing-groups')}.",
+            serious=True,
+        )

@@ -88,12 +88,10 @@ class StreamOptions:
             )
 
 
-def check_independent(table: "TableInfo", planned: int | None, **others: object) -> None:
-    """Refuse the options that need independent rows, where the table itself showed otherwise."""
-    if table.dependence is None or (table.groups is None and table.folds is None):
-        return
-    for name, given in {"planned_rows": planned, **others}.items():
-        if given:
+def check_without_folds(table: "TableInfo", **options: object) -> None:
+    """Refuse these options, if they are given for a table that was found to have folds."""
+    for name, given in options.items():
+        if given and table.folds is not None:
             raise cannot_combine(table.dependence, f"That does not go with {option(name)}.")
 
 
@@ -102,13 +100,12 @@ def check_planned(planned: object, reading: ReadOptions, measures: Iterable[Meas
     if planned is None:
         return
     check_count(planned, option("planned_rows"))
-    for name in "group", "by":
-        if getattr(reading, name) is not None:
-            raise OccamError(
-                f"{option('planned_rows')} does not go with {option(name)}, under which a further "
-                f"row changes how the earlier ones count. Divide {option('delta')} by the number "
-                "of your looks instead."
-            )
+    if reading.by is not None:
+        raise OccamError(
+            f"{option('planned_rows')} does not go with {option('by')}, under which a further row "
+            f"changes how the earlier ones count. Divide {option('delta')} by the number of your "
+            "looks instead."
+        )
     if any(each.each_class for each in measures):
         raise OccamError(
             f"{option('planned_rows')} does not go with a mean over classes, since further rows "

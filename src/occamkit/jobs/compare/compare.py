@@ -57,7 +57,7 @@ def compare(
         table: Anything that :func:`occamkit.select` reads, or the old one's file and the new one's.
         labels: The true answers, where the table does not hold them; or the new one's file.
         old, new: The candidates' names. Two files with one candidate each need none.
-        measure: ``accuracy``, ``recall``, ``specificity`` or ``balanced-accuracy``.
+        measure: What to compare, such as ``recall``, ``precision``, ``f1`` or ``macro-f1``.
         margin: How much worse the new one may be. The default is 0.01, or 1% of the ``scale``.
         each: With ``by``, it must pass in every slice.
         fail_on: ``"unproved"`` passes only what is certified. ``"worse"`` passes undecided too.

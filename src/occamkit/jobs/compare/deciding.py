@@ -18,7 +18,7 @@ from occamkit.evidence.sample import Sample
 from occamkit.evidence.terms import Terms, terms
 from occamkit.jobs.common import cautions, patterns
 from occamkit.jobs.common.classes import matrix_of
-from occamkit.jobs.common.options import check_independent
+from occamkit.jobs.common.options import check_without_folds
 from occamkit.jobs.common.tables import JobTable
 from occamkit.jobs.compare.changes import count_changes, list_changes, rows_that_count
 from occamkit.jobs.compare.gaps import decided_by_gaps
@@ -59,7 +59,7 @@ def decide(
     scale, goal, budget = info.options.units or Scale(), options.goal, Budget(options.delta)
     margin = options.margin_on(scale)
     cleared(info.notes, options.accept)
-    check_independent(info, options.planned_rows, each=options.each and info.folds)
+    check_without_folds(info, planned_rows=options.planned_rows, each=options.each)
     job = JobTable.of(
         info, sample, [goal], prevalence=options.prevalence, planned=options.planned_rows
     )
@@ -186,6 +186,7 @@ def _signs(job: JobTable, old: int, new: int, is_scored: bool) -> Iterator[Note]
         yield from cautions.leakage(replace(info, named=True), rows, new)
     yield from cautions.lacking_slices(job)
     yield from cautions.empty_slices(job, new)
+    yield from cautions.growing_groups(job)
     yield from cautions.about_classes(info, job.measures, job.table.design.prevalence)
     yield from patterns.in_gains(info, rows, old, new)
     yield from patterns.in_classes(job, new, old)

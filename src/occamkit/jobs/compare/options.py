@@ -22,7 +22,7 @@ from occamkit.spelling import option
 from occamkit.theory.certificates import check_delta
 
 _MARGIN = "How much worse still passes.  [default: 0.01, or 1% of the scale]"
-_MEANS = ", ".join(name for name, each in MEASURES.items() if each.is_mean)
+_MEASURE = f"What to compare: {', '.join(MEASURES)}."
 _FAIL_ON = "unproved, or worse to pass whatever is not shown to be worse."
 
 
@@ -32,7 +32,7 @@ class CompareOptions:
 
     old: Annotated[str | None, Flag("The candidate that you have.", "NAME")] = None
     new: Annotated[str | None, Flag("The one that would replace it.", "NAME")] = None
-    measure: Annotated[str, Flag(f"What to compare: {_MEANS}.", "NAME")] = "accuracy"
+    measure: Annotated[str, Flag(_MEASURE, "NAME")] = "accuracy"
     margin: Annotated[float | None, Flag(_MARGIN, "AMOUNT")] = None
     each: Annotated[bool, Flag("It must pass in every slice.", under=Heading.GOAL)] = False
     fail_on: Annotated[str, Flag(_FAIL_ON, "WHEN", under=Heading.GOAL)] = "unproved"
@@ -43,7 +43,7 @@ class CompareOptions:
 
     def __post_init__(self) -> None:
         check_delta(self.delta)
-        check_prevalence(self.prevalence)
+        check_prevalence(self.prevalence, [self.goal])
         settle(self, accept=one_or_more(self.accept))
         if (self.old is None) != (self.new is None):
             raise OccamError(f"Name both {option('old')} and {option('new')}, or neither.")
@@ -52,12 +52,6 @@ class CompareOptions:
         if self.fail_on not in ("unproved", "worse"):
             raise OccamError(
                 f"{option('fail_on')} is unproved or worse, but is {quoted(self.fail_on)}."
-            )
-        if not self.goal.is_mean:
-            raise OccamError(
-                f"compare needs a measure that is a mean over the same rows for both candidates, "
-                f"and {self.goal.name} is not. Use one of {_MEANS}; or occamkit select, with "
-                f"{option('baseline')} or {option('require')}."
             )
 
     @property

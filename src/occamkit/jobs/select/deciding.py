@@ -14,7 +14,7 @@ from occamkit.evidence.sample import Sample
 from occamkit.evidence.terms import terms, terms_by_totals
 from occamkit.jobs.common.classes import matrix_of
 from occamkit.jobs.common.fresh import FreshRows
-from occamkit.jobs.common.options import check_independent
+from occamkit.jobs.common.options import check_without_folds
 from occamkit.jobs.common.prior import CandidatePrior, prior_of_table
 from occamkit.jobs.common.tables import JobTable
 from occamkit.jobs.select.certifying import SameRows, on_fresh_rows
@@ -40,7 +40,9 @@ def decide(
     """Pick the winner and certify it. ``call`` says how to repeat this, for the notebook view."""
     cleared((*info.notes, *(fresh.notes if fresh else ())), options.accept)
     certifying = fresh.outcomes if fresh else info
-    check_independent(certifying, options.planned_rows, tune_threshold=options.tune_threshold)
+    check_without_folds(
+        certifying, planned_rows=options.planned_rows, tune_threshold=options.tune_threshold
+    )
     if options.prior == "learned" and info.folds is not None:
         raise cannot_combine(info.dependence, "That does not go with the learned prior.")
     baseline = None

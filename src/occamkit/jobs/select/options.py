@@ -100,11 +100,6 @@ class SelectOptions(CertifyOptions):
                 f"{option('tune_threshold')} chooses a cut on probabilities, margins or logits. If "
                 f"the cells are such scores, pass {option('scores', True)}."
             )
-        if self.tune_threshold and reading.group is not None:
-            raise OccamError(
-                f"A tuned threshold has a certificate only on independent rows, so it does not go "
-                f"with {option('group')}. Keep one row of each group."
-            )
         if self.prior == "learned" and (by_class or self.tune_threshold or self.prevalence):
             raise OccamError(
                 "The learned prior learns from mistakes, so it does not go with a measure about "

@@ -108,7 +108,7 @@ def select(
         delta: The chance that the certificate fails.
         baseline: A candidate that the winner should be shown to beat.
         planned_rows: You will look again as rows are added. The limits then hold at every look, and
-            are tightest at just this many rows.
+            are tightest at just this many rows, or groups if there are any.
         group: The column that says which rows belong together, and so are not independent.
         certify_on: A table of fresh rows, which then certify a winner that was found in any way.
         certify_labels: The labels of those rows, where their table does not hold them.

@@ -30,14 +30,15 @@ def in_same_rows(
 ) -> Iterator[Note]:
     are_counted = options.tried is not None or job.info.is_grid
     yield from cautions.sorted_by_score(prior, picked.profile, are_counted)
-    yield from _patterns(job, picked.winner, baseline)
+    yield from _in_certifying_rows(job, picked.winner, baseline)
 
 
 def in_fresh_rows(job: JobTable, winner: int, baseline: int | None) -> Iterator[Note]:
-    for note in _patterns(job, winner, baseline):
+    for note in _in_certifying_rows(job, winner, baseline):
         yield note.prefixed("In the fresh rows: ")
 
 
-def _patterns(job: JobTable, winner: int, baseline: int | None) -> Iterator[Note]:
+def _in_certifying_rows(job: JobTable, winner: int, baseline: int | None) -> Iterator[Note]:
+    yield from cautions.growing_groups(job)
     yield from patterns.in_losses(job.info, job.table.rows, winner, baseline)
     yield from patterns.in_classes(job, winner)
