@@ -1,5 +1,6 @@
 """The Dirichlet bound's margins beside the normal approximation's, and how often each fails."""
 
+import tempfile
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,7 @@ import polars as pl
 from scipy import stats
 
 import occamkit
-from benchmarks.harness import real_table, report, seconds
+from benchmarks.harness import OCCAMKIT, real_table, report, seconds, time_and_memory
 from occamkit.evidence.budget import Budget
 from occamkit.evidence.limits import upper_limits
 from occamkit.evidence.measures import ACCURACY
@@ -51,6 +52,17 @@ def zeros_and_ones(rows, changed, rng):
     return outcomes[rng.choice(3, rows, p=np.array([changed, changed, rows - 2 * changed]) / rows)]
 
 
+def against_the_exact_gain():
+    for rows, fixed, broken in (200, 10, 10), (872, 22, 22), (100, 3, 0):
+        marks = {"old": np.arange(rows) >= fixed, "new": np.arange(rows) < rows - broken}
+        exact, ours = (
+            (found := occamkit.compare(table, old="old", new="new", cells="marks")).gain
+            - found.gain_at_least
+            for table in (marks, {name: cells.astype(int) for name, cells in marks.items()})
+        )
+        report(f"{fixed} fixed and {broken} broken of {rows}, times the exact margin", ours / exact)
+
+
 def real_tables():
     if path := real_table("select/alpacaeval_judge_marks.csv"):
         losses = 1 - pl.read_csv(path).drop("id").fill_null(0).to_numpy()
@@ -79,11 +91,29 @@ def speed():
     report(what, ours / peer, detail=f"({ours:.2f} s)")
 
 
+def memory():
+    rng, rows = np.random.default_rng(0), 200_000
+    labels = rng.integers(1000, size=rows)
+    table = {"label": labels, "task": [f"t{n}" for n in rng.integers(500, size=rows)]}
+    for j in range(20):
+        table[f"m{j}"] = np.where(rng.random(rows) < 0.2, rng.integers(1000, size=rows), labels)
+    with tempfile.TemporaryDirectory() as folder:
+        pl.DataFrame(table).write_parquet(path := f"{folder}/table.parquet")
+        ours, peer = (
+            time_and_memory(*OCCAMKIT, "select", path, "--by", "task", "--measure", measure)[1]
+            for measure in ("macro-f1", "accuracy")
+        )
+    what = "macro-F1 of 1,000 classes in 500 slices, times the memory of accuracy"
+    report(what, ours / peer, detail=f"({ours:.0f} MB against {peer:.0f} MB)")
+
+
 def run():
     speed()
+    memory()
     for groups, size in (30, 10), (100, 5), (1000, 2):
         show(f"{groups:,} groups of {size}", partial(of_groups, groups, size), 0.2)
     for rows, changed in (200, 10), (872, 22):
         draw = partial(zeros_and_ones, rows, changed)
         show(f"a 0/1 gain, about {changed} fixed and broken of {rows}", draw, 0.0)
+    against_the_exact_gain()
     real_tables()

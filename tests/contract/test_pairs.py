@@ -7,10 +7,12 @@ import json
 import os
 import tempfile
 import warnings
+from itertools import product
 from pathlib import Path
 
 import pytest
-from pairs import OPTIONS, answer, cases
+from pairs import MEASURES, OPTIONS, answer, cases
+from support import ROOT
 
 from occamkit import OccamError
 
@@ -46,6 +48,47 @@ def test_every_pair_gives_its_recorded_figures(job, write):
     for case, limits in figures(job).items():
         expected = recorded[case]
         assert limits == (expected and pytest.approx(expected, abs=2e-6)), case
+
+
+# What the manual's table of refusals calls the options.
+CALLED = {
+    "class measures": MEASURES,
+    "means over classes": ["balanced-accuracy", "macro-f1"],
+    "macro-F1": ["macro-f1"],
+    "graded scores": ["graded", "scale"],
+    "missing results": ["blanks"],
+    "groups": ["group"],
+    "slices": ["by", "each", "require-each"],
+    "requirements": ["require", "require-each"],
+    "the learned prior": ["learned"],
+    "an order prior": ["order"],
+    "a likelihood rule": ["mdl"],
+    "streaming": ["stream"],
+}
+
+
+def options_in(cell):
+    words = (word.strip("`- ") for word in cell.split(","))
+    return [name for word in words for name in CALLED.get(word, [word])]
+
+
+def test_the_manual_lists_just_the_pairs_that_are_refused():
+    page = (ROOT / "docs" / "guarantees.md").read_text("utf-8")
+    section = page.partition("## Options that do not combine")[2]
+    rows = [line.split("|")[1:3] for line in section.splitlines() if line.startswith("| ")][1:]
+    listed = {frozenset(pair) for row in rows for pair in product(*map(options_in, row))}
+    refused = {"select": set(), "compare": set(), "fit": set()}
+    for case, limits in json.loads(RECORD.read_text()).items():
+        job, *names = case.split()
+        if limits is None:
+            refused[job].add(frozenset(names))
+    assert set().union(*listed) <= OPTIONS["select"].keys() | OPTIONS["compare"].keys()
+    assert refused["compare"] == {pair for pair in listed if pair <= OPTIONS["compare"].keys()}
+    assert refused["select"] == {pair for pair in listed if pair <= OPTIONS["select"].keys()}
+    assert refused["fit"] == {
+        frozenset({"group", "prevalence"}),
+        frozenset({"require", "class-weight"}),
+    }
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from occamkit import select
 from occamkit.evidence.budget import Budget
 from occamkit.evidence.limits import upper_limits
 from occamkit.evidence.measures import ACCURACY
@@ -110,3 +111,9 @@ def test_it_is_never_looser_than_kl_or_a_bettor(seed):
     ours = bound(values, math.exp(-nats))
     assert ours <= invert_kl(values.sum() * (1 + 1e-11), len(values), nats)
     assert ours <= 1 - mean_at_least(WeightedCounts.of(1 - values), nats)
+
+
+def test_the_example_of_the_gaffke_package():
+    """Its README, at github.com/louisabraham/gaffke, gives a two-sided interval at 95%."""
+    found = select({"a": [1] * 3 + [2] * 5 + [3] * 2}, scale="1:3", delta=0.025).measure
+    assert (found.at_least, found.at_most) == pytest.approx((1.4276, 2.4186), abs=5e-5)
