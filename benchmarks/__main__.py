@@ -15,6 +15,7 @@ NAMES = [
     "trees",
     "rare",
     "search",
+    "search_memory",
     "thresholds",
     "votes",
     "tree_votes",

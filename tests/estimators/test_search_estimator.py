@@ -1,5 +1,13 @@
+import gc
+import multiprocessing
+import pickle
+import tempfile
+import threading
+import weakref
+from contextlib import nullcontext
 from functools import partial
 
+import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -7,12 +15,13 @@ import pytest
 from sklearn import metrics
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import load_breast_cancer, make_classification
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import ShuffleSplit
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import most_failures
@@ -157,3 +166,147 @@ def test_a_step_that_works_in_place_does_not_change_the_rows_of_later_settings(h
     search = OccamSearch(pipeline, {"logisticregression__C": [1e-6, 1]})
     search.fit(held(x.copy()), x[:, 0] > 50)
     assert 1 - search.score(held(x.copy()), x[:, 0] > 50) <= search.certificate_.upper < 0.1
+
+
+def certified_mistakes(search):
+    return search.selection_.winner.mistakes
+
+
+def mistakes_of(search, X, y):
+    _, test = next(ShuffleSplit(1, test_size=0.3, random_state=0).split(X))
+    return (search.predict(X[test]) != y[test]).sum()
+
+
+def coins():
+    """Four columns of coin flips. The third is the label, nine times in ten."""
+    rng = np.random.default_rng(0)
+    table = rng.integers(0, 2, (200, 4))
+    return table, table[:, 2] ^ (rng.random(200) < 0.1)
+
+
+@pytest.mark.parametrize("failing", [None, "fit", "predict"])
+def test_the_models_in_memory_do_not_grow_with_the_settings(failing):
+    alive, counts = weakref.WeakSet(), []
+
+    class Counted(Column):
+        def fit(self, X, y):
+            gc.collect()
+            alive.add(self)
+            counts.append(len(alive))
+            if failing == "fit" and self.index != 2:
+                raise ValueError("no fit")
+            return super().fit(X, y)
+
+        def predict(self, X):
+            alive.add(self)
+            if failing == "predict" and self.index != 2:
+                raise ValueError("no answer")
+            return super().predict(X)
+
+    pipeline = make_pipeline(FunctionTransformer(lambda X: X), Counted())
+    search = OccamSearch(pipeline, {"counted__index": [0, 1, 2, 3] * 3})
+    with pytest.warns(FitFailedWarning) if failing else nullcontext():
+        search.fit(*coins())
+    assert search.best_params_ == {"counted__index": 2}
+    assert len(counts) == 12
+    assert max(counts) <= 3  # This one, and those that the first and the last error hold.
+
+
+def test_an_unseeded_winner_gives_the_very_answers_that_were_certified():
+    given = {}
+
+    class Forest(RandomForestClassifier):
+        def predict(self, X):
+            answers = super().predict(X)
+            given.setdefault(self.n_estimators, answers)
+            return answers
+
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(400, 5)), rng.integers(0, 2, 400)
+    search = OccamSearch(Forest(), {"n_estimators": [1, 2, 3, 4]}).fit(X, y)
+    _, test = next(ShuffleSplit(1, test_size=0.3, random_state=0).split(X))
+    assert (search.predict(X[test]) == given[search.best_params_["n_estimators"]]).all()
+    assert mistakes_of(search, X, y) == certified_mistakes(search)
+
+
+class Locked(Column):
+    def fit(self, X, y):
+        self.lock_ = threading.Lock()
+        return super().fit(X, y)
+
+
+class Unloadable(Column):
+    def __setstate__(self, state):
+        raise RuntimeError("cannot load")
+
+
+class Forgetful(Column):
+    def __getstate__(self):
+        return {}
+
+
+class Altered(Column):
+    def __getstate__(self):
+        return vars(self) | {"index": 0}
+
+
+@pytest.mark.parametrize("kind", [Locked, Unloadable, Forgetful, Altered])
+def test_the_certificate_covers_a_winner_that_pickles_badly(kind):
+    search = OccamSearch(kind(), {"index": [1, 2, 3]}).fit(*coins())
+    assert mistakes_of(search, *coins()) == certified_mistakes(search)
+    assert search.best_index_ == 1 or kind is Altered
+
+
+@pytest.mark.parametrize("order", [[2, 0, 1, 3], [0, 1, 3, 2]])
+def test_a_full_disk_does_not_lose_the_search(order):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    one_model = len(pickle.dumps(Column().fit(*coins())))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (one_model, limits[1]))
+    try:
+        search = OccamSearch(Column(), {"index": order}).fit(*coins())
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert search.best_estimator_.index == 2
+
+
+def test_a_search_needs_no_temporary_folder(monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    assert OccamSearch(Column(), {"index": [1, 2]}).fit(*coins()).best_estimator_.index == 2
+
+
+def test_an_interrupt_closes_the_file_of_models(monkeypatch):
+    files, make_file = [], tempfile.TemporaryFile
+
+    def watched_file(**options):
+        files.append(make_file(**options))
+        return files[-1]
+
+    class Interrupted(Column):
+        def fit(self, X, y):
+            if self.index == 2:
+                raise KeyboardInterrupt
+            return super().fit(X, y)
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", watched_file)
+    with pytest.raises(KeyboardInterrupt):
+        OccamSearch(Interrupted(), {"index": [0, 1, 2]}).fit(*coins())
+    assert [file.closed for file in files] == [True]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("backend", ["loky", "threading"])
+def test_a_lambda_comes_back_from_workers(backend):
+    pipeline = make_pipeline(FunctionTransformer(lambda X: X[:, ::-1]), DecisionTreeClassifier())
+    search = OccamSearch(pipeline, {"decisiontreeclassifier__max_depth": [1, 9]}, n_jobs=2)
+    with joblib.parallel_config(backend):
+        search.fit(X, Y)
+    assert mistakes_of(search, X, Y) == certified_mistakes(search)
+
+
+@pytest.mark.slow
+def test_a_backend_that_returns_all_results_at_once():
+    search = OccamSearch(DecisionTreeClassifier(), {"max_depth": [1, 9]}, n_jobs=2)
+    with joblib.parallel_config(backend=multiprocessing.get_context("spawn")):
+        search.fit(X, Y)
+    assert mistakes_of(search, X, Y) == certified_mistakes(search)

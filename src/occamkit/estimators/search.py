@@ -1,40 +1,32 @@
 """A hyper-parameter search whose winner carries a certificate."""
 
-import time
 import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from contextlib import closing
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-import polars as pl
 from sklearn import metrics
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone, is_classifier
 from sklearn.exceptions import FitFailedWarning
-from sklearn.model_selection import GroupShuffleSplit, ParameterGrid, ShuffleSplit
-from sklearn.utils import _safe_indexing, get_tags, indexable  # All three are documented as public.
+from sklearn.model_selection import ParameterGrid
+from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
 from occamkit.errors import OccamError, quoted
-from occamkit.estimators.labels import groups_of, labels_of, order_doubts
-from occamkit.estimators.rows import column_named, group_keywords, inspected
-from occamkit.evidence.answers import Answers, AnswerSource
+from occamkit.estimators.fitting import GridFits, fit_all
+from occamkit.estimators.model_store import ModelStore
+from occamkit.estimators.splitting import split_rows
 from occamkit.evidence.measures import measure_named
 from occamkit.jobs.select.deciding import decide
 from occamkit.jobs.select.options import SelectOptions
 from occamkit.jobs.select.result import Selection
 from occamkit.keywords import one_or_more
-from occamkit.notes import cleared, mends
-from occamkit.numerics.arrays import Ints
-from occamkit.reading.formats.copies import copy_of
-from occamkit.reading.losses.answer_source import MOST_CLASSES, TOO_MANY
-from occamkit.reading.losses.outcomes import Outcomes
+from occamkit.notes import mends
 from occamkit.reading.options import ReadOptions
-from occamkit.reading.signs.labels import markers_among
 from occamkit.report.verdict import headline
 
 _SCORES: dict[str, Any] = {
@@ -59,6 +51,9 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
     Every setting is fitted on one part of the rows. The other part picks the winner and certifies
     it. The winner is not refitted, since the certificate would not cover that model.
     Put preprocessing inside ``estimator``: a step fitted on all rows voids the certificate.
+
+    Until the pick, the fitted models wait in a temporary file. One that cannot be pickled, or for
+    which the disk has no room, waits in memory.
 
     Args:
         estimator: A classifier, or a pipeline that ends in one.
@@ -128,93 +123,51 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
         that takes them. Without them, a column that names people or documents gives the groups.
         Such a column stays in ``X``, so have ``estimator`` drop it if it is no feature.
         """
-        seed = self.random_state if isinstance(self.random_state, int) else 0
-        options = SelectOptions(
+        options = self._options()
+        reading = ReadOptions(positive=self.positive, exact_labels=True)
+        options.check_with(reading)
+        if not is_classifier(self.estimator) or get_tags(self.estimator).input_tags.pairwise:
+            raise OccamError("OccamSearch needs a classifier that takes features, not a kernel.")
+        rows = split_rows(X, y, groups, options.accept, self.test_size, self.random_state)
+        grid = list(ParameterGrid(self.param_grid))
+        if not grid:
+            raise OccamError("param_grid holds no setting.")
+        names = _names(grid)
+        models = (clone(self.estimator).set_params(**clone(each, safe=False)) for each in grid)
+
+        with closing(ModelStore()) as store:
+            fits = fit_all(models, rows.fit_inputs(), self.n_jobs, store)
+            _report_failures(names, fits)
+            answers = {names[j]: each for j, each in fits.answers.items()}
+            outcomes = rows.outcomes(answers, reading, self.positive)
+            selection = decide(outcomes, outcomes.sample, options, None, repr(self))
+            best = names.index(selection.winner.name)
+            if fits.first_error is not None and best in fits.failed:
+                raise fits.first_error  # Every setting got every row wrong.
+            self.best_estimator_ = store.get(best)
+
+        self.best_index_ = best
+        self.best_params_ = grid[best]
+        self.selection_ = selection
+        self.certificate_ = selection.certificate
+        self.positive_ = rows.class_named(selection.positive)
+        self.results_ = _results(selection, grid, names)
+        self.cv_results_ = _cv_results(selection, grid, names, fits.seconds)
+        self.best_score_ = float(self.cv_results_["mean_test_score"][best])
+        _warn_of(selection)
+        return self
+
+    def _options(self) -> SelectOptions:
+        return SelectOptions(
             measure=self.scoring or "accuracy",
             require=one_or_more(self.require),
             rule=self.rule,
             prior=self.prior,
             delta=self.delta,
-            seed=seed,
+            seed=self.random_state if isinstance(self.random_state, int) else 0,
             prevalence=self.prevalence,
             accept=one_or_more(self.accept),
         )
-        reading = ReadOptions(positive=self.positive, exact_labels=True)
-        options.check_with(reading)
-        if not is_classifier(self.estimator) or get_tags(self.estimator).input_tags.pairwise:
-            raise OccamError("OccamSearch needs a classifier that takes features, not a kernel.")
-        if isinstance(groups, str):
-            groups = column_named(X, groups)
-        notes = order_doubts(X=X, y=y, groups=groups)
-        X, y, groups = indexable(X, labels_of(y), None if groups is None else groups_of(groups))
-        classes, truth = np.unique(y, return_inverse=True)
-        found = inspected(X, truth, groups, options.accept)
-        groups, notes = found.groups, (*notes, *markers_among(classes.tolist()), *found.notes)
-        cleared(notes, options.accept)  # No need to wait for the fits.
-        # Not stratified: the certifying rows must be independent draws, whatever their labels.
-        splitter = ShuffleSplit if groups is None else GroupShuffleSplit
-        split = splitter(1, test_size=self.test_size, random_state=self.random_state)
-        train, test = next(split.split(X, groups=groups))
-
-        grid = list(ParameterGrid(self.param_grid))
-        if not grid:
-            raise OccamError("param_grid holds no setting.")
-        fitting = _safe_indexing(X, train), y[train], None if groups is None else groups[train]
-        parts = (*fitting, _safe_indexing(X, test), classes)
-        models = (clone(self.estimator).set_params(**clone(each, safe=False)) for each in grid)
-        fitted, said, seconds = zip(
-            *Parallel(self.n_jobs)(delayed(_fit_one)(model, *parts) for model in models),
-            strict=True,
-        )
-        names = _names(grid)
-        _report_failures(names, fitted)
-        working = [j for j, each in enumerate(said) if each is not None]
-        one = 1 if 1 in classes.tolist() and len(classes) == 2 else None  # As in scikit-learn.
-        spelled = _spelled(classes, one if self.positive is None else self.positive)
-        answers = Answers(spelled[:-1], truth[test], np.column_stack([said[j] for j in working]))
-        outcomes = Outcomes(
-            source="the certifying part",
-            names=[names[j] for j in working],
-            rows=len(test),
-            losses=answers.predictions != answers.labels[:, None],
-            groups=None if groups is None else pl.Series([str(g) for g in groups[test]]),
-            cells="predictions",
-            right_or_wrong=True,
-            classes=max(len(classes), 2),
-            answer_source=AnswerSource.of(answers) if len(classes) <= MOST_CLASSES else None,
-            why_no_answers=TOO_MANY,
-            options=replace(reading, positive=spelled[-1] or None),
-            places=np.arange(len(working)),
-            notes=notes,
-            named=True,
-            is_grid=True,
-            class_rows=np.bincount(truth),
-            dependence=found.dependence,
-            assumes=found.assumes,
-            context={cells.name: cells.gather(test) for cells in found.times},
-            reading=f"Fitted on {len(train):,} rows, and compared on {len(test):,} others.",
-        )
-        self.selection_ = decide(outcomes, outcomes.sample, options, None, repr(self))
-        self.certificate_ = self.selection_.certificate
-        self.positive_ = dict(zip(spelled, classes.tolist(), strict=False)).get(
-            self.selection_.positive or ""
-        )
-        self.best_index_ = names.index(self.selection_.winner.name)
-        self.best_estimator_, self.best_params_ = fitted[self.best_index_], grid[self.best_index_]
-        if isinstance(self.best_estimator_, Exception):  # Every setting got every row wrong.
-            raise self.best_estimator_
-        rows = {row.name: row for row in self.selection_.table}
-        self.cv_results_ = _cv_results(self.selection_, grid, names, seconds)
-        self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
-        for note in mends(self.selection_.warnings):
-            warnings.warn(note.message, UserWarning, stacklevel=2)
-        if (required := self.selection_.requirements) and not required.met:
-            warnings.warn(headline(self.selection_, quoted), UserWarning, stacklevel=2)
-        self.results_ = {"params": grid, "name": names} | {
-            key: [getattr(rows.get(name), key, np.nan) for name in names]
-            for key in ("error", "upper")
-        }
-        return self
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The winner's ``scoring`` on these rows, as in ``GridSearchCV``."""
@@ -268,33 +221,14 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
         return tags
 
 
-def _fit_one(
-    model: Any, X: Any, y: Any, groups: Any, X_test: Any, classes: Any
-) -> tuple[Any, Any, float]:
-    """The fitted model or the error that stopped it, its answers, and the fit's seconds."""
-    X, y, X_test = map(copy_of, (X, y, X_test))  # A step such as a scaler may work in place.
-    start = time.perf_counter()
-    try:
-        model.fit(X, y, **dict.fromkeys([] if groups is None else group_keywords(model), groups))
-    except Exception as error:  # It has not seen the certifying rows, so it need not count.
-        return error, None, time.perf_counter() - start
-    seconds = time.perf_counter() - start
-    try:
-        return model, _numbers(np.ravel(model.predict(X_test)), classes), seconds
-    except Exception as error:  # It has seen the certifying rows, so it must still count.
-        return error, np.full(np.shape(X_test)[0], -1), seconds
-
-
-def _numbers(answers: Any, classes: Any) -> Ints:
-    """Each answer's place among the sorted classes, or their number if it is none of them."""
-    place = np.minimum(classes.searchsorted(answers), len(classes) - 1)
-    return np.where(classes[place] == answers, place, len(classes)).astype(np.int32)
-
-
-def _spelled(classes: Any, positive: Any) -> list[str]:
-    """The classes as text, and then the positive one, which is found by its value."""
-    named = [each for each in classes.tolist() if each == positive] or [positive]
-    return [*map(str, classes.tolist()), "" if positive is None else str(named[0])]
+def _results(found: Selection, grid: list[dict[str, Any]], names: list[str]) -> dict[str, Any]:
+    rows = {row.name: row for row in found.table}
+    return {
+        "params": grid,
+        "name": names,
+        "error": [rows[name].error if name in rows else np.nan for name in names],
+        "upper": [rows[name].upper if name in rows else np.nan for name in names],
+    }
 
 
 def _cv_results(
@@ -321,15 +255,22 @@ def _cv_results(
     }
 
 
-def _report_failures(names: list[str], fitted: tuple[Any, ...]) -> None:
-    failed = [j for j, model in enumerate(fitted) if isinstance(model, Exception)]
-    if len(failed) == len(fitted):
-        raise fitted[0]
-    if failed:
-        message = (
-            f"{len(failed)} of {len(fitted)} fits failed. {names[failed[0]]}: {fitted[failed[0]]}"
-        )
-        warnings.warn(message, FitFailedWarning, stacklevel=3)
+def _report_failures(names: list[str], fits: GridFits) -> None:
+    if fits.first_error is None:
+        return
+    if len(fits.failed) == len(names):
+        raise fits.first_error
+    first = f"{names[fits.failed[0]]}: {fits.first_error}"
+    message = f"{len(fits.failed)} of {len(names)} fits failed. {first}"
+    warnings.warn(message, FitFailedWarning, stacklevel=3)
+
+
+def _warn_of(found: Selection) -> None:
+    """Say what was mended, and whether a requirement failed."""
+    for note in mends(found.warnings):
+        warnings.warn(note.message, UserWarning, stacklevel=3)
+    if found.requirements and not found.requirements.met:
+        warnings.warn(headline(found, quoted), UserWarning, stacklevel=3)
 
 
 def _names(grid: list[dict[str, Any]]) -> list[str]:
