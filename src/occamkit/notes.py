@@ -33,7 +33,7 @@ class Note:
     @property
     def wording(self) -> str:
         """The message with both spellings of its options."""
-        return self._wording or self.message
+        return self._wording
 
     def prefixed(self, words: str) -> Self:
         return type(self)(self.code, words + self.wording, self.serious)
@@ -60,7 +60,8 @@ def cleared(notes: Iterable[Note], accept: Collection[str]) -> Cleared:
     Raises:
         Refusal: For the first serious note whose code the user does not accept.
     """
-    warnings, accepted = [], []
+    warnings = []
+    accepted = []
     for note in dict.fromkeys(notes):
         if not note.serious:
             warnings.append(note)
@@ -75,7 +76,8 @@ def cleared(notes: Iterable[Note], accept: Collection[str]) -> Cleared:
 
 def refusal(fault: Note) -> Refusal:
     """The error for a fault. It ends with the way to waive it, unless the message has that."""
-    waiver, said = option("accept", fault.code), fault.wording
+    waiver = option("accept", fault.code)
+    said = fault.wording
     if waiver not in said:
         said += f" If none of this applies to your data, pass {waiver}."
     return Refusal(fault.code, said)

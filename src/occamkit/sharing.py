@@ -53,6 +53,6 @@ def shareable(result: _Result, *given: Any) -> _Result:
         type(note)(note.code, without_folders(note.wording, given), note.serious)
         for note in result.warnings
     )
-    reading = result.reading and without_folders(result.reading, given)
+    reading = None if result.reading is None else without_folders(result.reading, given)
     changed: _Result = replace(result, reading=reading, warnings=tuple(notes))  # type: ignore[type-var]
     return changed

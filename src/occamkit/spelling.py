@@ -19,7 +19,8 @@ _BOTH = re.compile("\0([^\0\1]*)\1([^\0\1]*)\0")
 
 def option(name: str, value: str | float | None = None, *, keyword: str | None = None) -> str:
     """An option, with the value to give it. ``keyword`` is its name in Python, if that differs."""
-    flag, keyword = name.replace("_", "-"), keyword or name
+    flag = name.replace("_", "-")
+    keyword = keyword or name
     if value is None:
         return either(f"`{keyword}=`", f"--{flag}")
     if isinstance(value, bool):

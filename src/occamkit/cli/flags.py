@@ -70,7 +70,8 @@ def _for_typer(parameter: Parameter) -> Parameter:
     flag = _marker(parameter)
     if not isinstance(flag, Flag):
         return parameter
-    kind, name = flag.typed or parameter.annotation.__origin__, parameter.name.replace("_", "-")
+    kind = flag.typed or parameter.annotation.__origin__
+    name = parameter.name.replace("_", "-")
     default = None if parameter.default == () else parameter.default
     # Left to itself, Typer would give every switch a second spelling, with --no.
     spelling = [f"--{name}"] if kind != bool | None else []

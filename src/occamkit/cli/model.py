@@ -38,7 +38,8 @@ def predict(
     from occamkit.trees.applying import known_categories, predictions
     from occamkit.trees.storing import load_model
 
-    model, reading = load_model(model_file), DataOptions(**dialect)
+    model = load_model(model_file)
+    reading = DataOptions(**dialect)
     frame = read_frame(table, reading, keep_all_rows=True, known=known_categories(model))
     found, notes = predictions(model, frame, reading, proba, leaf)
     notes = [*model.void, *notes]
@@ -93,7 +94,8 @@ def verify(
             found += faults(model, frame, reading, workers)
         except TableError as error:  # The table was readable, so it is not the model's.
             found.append(in_shell(error.wording).removesuffix("."))
-    upper, delta = model.certificate.upper, model.certificate.delta
+    upper = model.certificate.upper
+    delta = model.certificate.delta
     found += (note.message.removesuffix(".") for note in model.void)
     if as_json:
         verdict = {"verified": not found, "faults": found, "upper": None if found else upper}
@@ -119,7 +121,8 @@ def sql(
     from occamkit.trees.storing import load_model
 
     model = load_model(model_file)
-    text, notes = to_sql(model, dialect, proba), model.void
+    text = to_sql(model, dialect, proba)
+    notes = model.void
     _warn(notes)
     if as_json:
         show_json({"format": "occamkit.sql/1", "sql": text, "warnings": to_json(notes)})

@@ -32,7 +32,8 @@ def plan(
     if as_json:
         show_json(found.to_dict())
         return
-    size, sure = counted(found.rows, "independent row"), confidence(delta)
+    size = counted(found.rows, "independent row")
+    sure = confidence(delta)
     print(f"{'Label' if rows is None else 'You have'} {size}, each marked right or wrong.")
     if isinstance(found, Plan):
         who = "your one candidate" if found.tried == 1 else f"the best of {large(found.tried)}"

@@ -72,7 +72,8 @@ def race(
     from occamkit.jobs.race import running
     from occamkit.reading.layout.read import expand
 
-    options, reading = from_keywords(RaceOptions, given), from_keywords(ReadOptions, given)
+    options = from_keywords(RaceOptions, given)
+    reading = from_keywords(ReadOptions, given)
     forms = sum(each is not None for each in (file, run, replay, report))
     if forms != 1 or len({each is None for each in (candidates, rows, run)}) > 1:
         raise OccamError(
@@ -130,7 +131,8 @@ def _make_calls(job: _Job, options: RaceOptions, outputs: _Outputs) -> NoReturn:
     from occamkit.jobs.race.calling import Host
 
     host = Host(say=_say_if_heard, sheltered=isinstance(job.evaluate, str))
-    journal, is_new = options.journal or _new_journal(), options.journal is None
+    journal = options.journal or _new_journal()
+    is_new = options.journal is None
     with host.stop.listening(witness=not host.sheltered):
         found, error = _outcome(job, replace(options, journal=journal), host, is_new)
         try:
@@ -155,7 +157,8 @@ def _outcome(
 
     with ExitStack() as stack:
         stack.enter_context(output_aside())
-        show_progress, evaluate = stack.enter_context(watching(host.stop)), job.evaluate
+        show_progress = stack.enter_context(watching(host.stop))
+        evaluate = job.evaluate
         if isinstance(evaluate, str):
             evaluate = stack.enter_context(closing(Command(evaluate, options.timeout)))
             options = replace(options, timeout=None)  # A command keeps its own time.

@@ -38,7 +38,8 @@ def watching(stop: "StopRequest") -> Iterator[Callable[["Progress"], None]]:
     said: set[tuple[int, int]] = set()
 
     def line(progress: "Progress") -> None:
-        (count, length), standing = progress.marks.known.shape, progress.standing
+        count, length = progress.marks.known.shape
+        standing = progress.standing
         stage = 10 * standing.rows // length, 10 * len(standing.running) // count
         if standing.rows and stage not in said:
             said.add(stage)

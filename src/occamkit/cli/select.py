@@ -74,7 +74,7 @@ def select(
         from occamkit.report.selection import selection_screen
 
         show(selection_screen(found, screen_width(), explain))
-    where = " on an average row" * bool(found.slices)
+    where = " on an average row" if found.slices else ""
     passed = is_below(require_below, found.certificate, where)
     if require_below is not None and found.baseline is not None:
         say("This gate is about the winner, even if that is the baseline. See occamkit compare.")
@@ -104,6 +104,7 @@ def _page(found: "occamkit.Selection", files: list[Path], given: list[Path], exp
     for path in files:
         with path.open("rb") as file:
             name = without_folders(str(path), given)
-            name += f" ({len(hashes) + 1})" * (name in hashes)
+            if name in hashes:
+                name += f" ({len(hashes) + 1})"
             hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
     return selection_page(found, command_line(), hashes, explain)

@@ -33,7 +33,8 @@ def guarded(stream: TextIO | None, failures: list[OSError]) -> TextIO:
 
 class _Outlet(io.RawIOBase):
     def __init__(self, descriptor: int | None, failures: list[OSError]) -> None:
-        self.descriptor, self.failures = descriptor, failures
+        self.descriptor = descriptor
+        self.failures = failures
 
     def writable(self) -> bool:
         return True

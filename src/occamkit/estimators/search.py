@@ -171,7 +171,8 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The winner's ``scoring`` on these rows, as in ``GridSearchCV``."""
-        measure, answers = measure_named(self.scoring or "accuracy"), np.ravel(self.predict(X))
+        measure = measure_named(self.scoring or "accuracy")
+        answers = np.ravel(self.predict(X))
         if measure.of_one_class:  # Specificity and NPV are recall and precision of the rest.
             is_rest = measure.name in ("specificity", "npv")
             y, answers = ((np.ravel(each) == self.positive_) != is_rest for each in (y, answers))
@@ -213,7 +214,8 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
         return self._winner().feature_names_in_
 
     def __sklearn_tags__(self) -> Any:
-        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
+        tags = super().__sklearn_tags__()
+        inner = get_tags(self.estimator)
         tags.input_tags = inner.input_tags
         if inner.classifier_tags is not None:
             tags.classifier_tags.multi_class = inner.classifier_tags.multi_class

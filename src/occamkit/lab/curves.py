@@ -141,7 +141,8 @@ def run(
         expected_losses(setup.noise, [0], [0])  # Likewise a noise prior that safe cannot use.
 
     plan = {size: int(trials or min(max(4_000_000 // size, 10), 2000)) for size in sizes}
-    work, done = sum((size + 5000) * count for size, count in plan.items()), 0
+    work = sum((size + 5000) * count for size, count in plan.items())
+    done = 0
 
     def advance(count: int) -> None:
         nonlocal done
@@ -154,7 +155,8 @@ def run(
     with connected(jobs, scheduler) as workers:
         for size, count in plan.items():
             for rule, measures in simulate(setup, size, count, seed, workers, advance).items():
-                limit, means = limits[rule] if measures else None, _means(measures)
+                limit = limits[rule] if measures else None
+                means = _means(measures)
                 results.append(Result(size, rule, count, rule not in VOTES, limit, **means))
     return Curves(
         problem=chosen,

@@ -177,7 +177,8 @@ def check_of(
         "good_posterior": "The good classifier's posterior under",
         "log_loss": "Log loss in bits of",
     }[measure]
-    what = f"{name} {rule}{where and ', '}{where}, at {result.rows:,} rows"
+    subject = f"{name} {rule}, {where}" if where else f"{name} {rule}"
+    what = f"{subject}, at {result.rows:,} rows"
     measured, se = getattr(result, measure), getattr(result, f"{measure}_se")
     return Check(what, predicted, measured, se, relation, tolerance, result.exact, rival)
 

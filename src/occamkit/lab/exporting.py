@@ -53,7 +53,8 @@ def export(
         family = make_family(prior, classifiers, good_prior)
         trial = draw_trials(chosen, family, rows, 1, rng)
         counts = record_holders(trial)
-        sample, ordinals = fill_in(chosen, trial, counts, rng), trial.first[0, counts]
+        sample = fill_in(chosen, trial, counts, rng)
+        ordinals = trial.first[0, counts]
         # Another trial's bits would certify this table falsely. With the tag, they do not fit it.
         tag = hashlib.sha256(np.round(ordinals, 3).tobytes()).hexdigest()[:4]
         names = ["good", *(f"bad_{n + 1}_{tag}" for n in range(len(counts)))]
@@ -63,10 +64,12 @@ def export(
         if size > _MOST_EXPLICIT:
             raise OccamError(f"The view {view} holds from 2 to {_MOST_EXPLICIT:,} classifiers.")
         check_count(f"With {size} classifiers, rows", rows, _MOST_CELLS // size)
-        sample, ordinals = draw_sample(chosen, rows, size, rng), np.log2(np.arange(1, size))
+        sample = draw_sample(chosen, rows, size, rng)
+        ordinals = np.log2(np.arange(1, size))
         stem = {"features": "x", "experts": "expert", "real": "bit"}[view]
         names = [f"{stem}_{j}" for j in range(size)]
-    table, bits = Path(out) / f"{view}.csv", Path(out) / "bits.csv"
+    table = Path(out) / f"{view}.csv"
+    bits = Path(out) / "bits.csv"
     write_files(
         {
             bits: csv_text(_bits(names, chosen, family, ordinals)),

@@ -20,9 +20,8 @@ def board_lines(board: Board, width: int, starred: Collection[str] = ()) -> list
     """Laid out here, since Rich takes seconds over a table of some thousand rows."""
     rows = [board.headings, *board.rows]
     sizes = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)][1:]
-    stars = [
-        "* " if n and row[0] in starred else "  " * bool(starred) for n, row in enumerate(rows)
-    ]
+    blank = "  " if starred else ""
+    stars = [blank, *("* " if row[0] in starred else blank for row in board.rows)]
     room = width - sum(sizes) - len(stars[0])
     names = [star + _fitted(row[0], room) for star, row in zip(stars, rows, strict=True)]
     longest = max(map(cell_len, names))

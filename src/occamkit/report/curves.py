@@ -59,8 +59,10 @@ def _verdict(curves: Curves) -> str:
             lost = (result.error - curves.good_error) / gap
             groups[list(groups)[(lost < 0.9) + (lost < 0.1)]].append(result.rule)
     said = [f"{name} {', '.join(rules)}" for name, rules in groups.items() if rules]
-    few = " So few trials may mislead." * (curves.results[-1].trials < _ENOUGH_TRIALS)
-    return f"With {counted(rows, 'row')}, luck {'; it '.join(said)}.{few}"
+    sentence = f"With {counted(rows, 'row')}, luck {'; it '.join(said)}."
+    if curves.results[-1].trials < _ENOUGH_TRIALS:
+        sentence += " So few trials may mislead."
+    return sentence
 
 
 def means_table(results: Sequence[Mapping[str, Any]], headings: Mapping[str, str]) -> Table:

@@ -25,9 +25,10 @@ def leaders(found: Selection, most: int) -> list[Candidate]:
         found.winner.name,
         *qualified[:3],
         *(found.picks.values() if rules_differ(found) else ()),
-        found.baseline and found.baseline.name,
         *(found.contenders or ())[:1],
     }
+    if found.baseline:
+        wanted.add(found.baseline.name)
     most = len(found.table) if is_ranked(found) else most
     return [*found.table[:most], *(row for row in found.table[most:] if row.name in wanted)]
 
@@ -35,7 +36,8 @@ def leaders(found: Selection, most: int) -> list[Candidate]:
 def board(
     found: Selection, rows: Sequence[Candidate], both_limits: bool, bits: bool = False
 ) -> Board:
-    units, first = units_of(found), rows[0]
+    units = units_of(found)
+    first = rows[0]
     columns: dict[str, Callable[[Candidate], str]] = {
         units.heading: lambda row: units.score(row.observed),
         units.sides[0]: lambda row: units.limits(row.at_least, row.at_most)[0],

@@ -68,11 +68,12 @@ def tallies(findings: Sequence[Finding]) -> list[str]:
         verdicts = Counter(each.evidence.verdict for each in findings if each.claim.ours == ours)
         agreeing, inconclusive, disagreeing = (verdicts[verdict] for verdict in VERDICTS)
         if verdicts:
-            rest = f", {inconclusive} inconclusive" * bool(inconclusive)
-            rest += f", {disagreeing} in disagreement" * bool(disagreeing)
-            sentences.append(
-                f"{whose}: {agreeing} of {verdicts.total()} agree with experiment{rest}."
-            )
+            counts = [f"{agreeing} of {verdicts.total()} agree with experiment"]
+            if inconclusive:
+                counts.append(f"{inconclusive} inconclusive")
+            if disagreeing:
+                counts.append(f"{disagreeing} in disagreement")
+            sentences.append(f"{whose}: {', '.join(counts)}.")
     return sentences
 
 

@@ -57,11 +57,10 @@ def board(runners: Sequence[Runner], units: Units) -> Board:
 
 def findings(found: Race, show: Callable[[str], str]) -> Iterator[tuple[str, str]]:
     """Every statement, each with its standing."""
-    units, certificate = Units(found.scale), found.certificate
-    scope, size = (
-        Scope(scale=found.scale, unit=certificate.unit),
-        counted(found.rows, certificate.unit),
-    )
+    units = Units(found.scale)
+    certificate = found.certificate
+    scope = Scope(scale=found.scale, unit=certificate.unit)
+    size = counted(found.rows, certificate.unit)
     if certificate.upper >= 1:
         yield "Certified", f"nothing yet, after {size}."
     else:

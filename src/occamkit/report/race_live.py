@@ -14,7 +14,8 @@ _SHOWN = 10
 
 
 def progress_line(progress: Progress) -> str:
-    standing, (count, length) = progress.standing, progress.marks.known.shape
+    standing = progress.standing
+    count, length = progress.marks.known.shape
     saved = int((length - standing.left).sum() - length * len(standing.running))
     if len(standing.called) > len(standing.running):  # The baseline runs on.
         saved -= length - int(standing.left[standing.plan.baseline_place])

@@ -15,7 +15,8 @@ from occamkit.report.race import board, findings
 from occamkit.report.units import Units
 from occamkit.version import __version__
 
-_IN_A_VIEW, _ON_A_PAGE = 12, 2000
+_IN_A_VIEW = 12
+_ON_A_PAGE = 2000
 _NOISY_ROWS = 5
 
 
@@ -34,7 +35,7 @@ def _values(found: Race, most: int) -> dict[str, Any]:
         "words": words,
         "findings": list(findings(found, lambda name: words.shortened(name, 120))),
         "board": board(found.table[:most], Units(found.scale)),
-        "chart": found.rows > _NOISY_ROWS and _chart(found),
+        "chart": _chart(found) if found.rows > _NOISY_ROWS else None,
         "drawn": len(found._curves[1]),
         "version": __version__,
     }
@@ -42,7 +43,8 @@ def _values(found: Race, most: int) -> dict[str, Any]:
 
 def _chart(found: Race) -> Markup:
     """Each candidate's running error, up to the row at which it left."""
-    (rows, errors), scale = found._curves, found.scale
+    rows, errors = found._curves
+    scale = found.scale
     rows, errors = rows[rows >= _NOISY_ROWS], errors[:, rows >= _NOISY_ROWS]
     heights = errors if scale is None else scale.best + errors * (scale.worst - scale.best)
     what = "Error" if scale is None else "Mean score"

@@ -59,5 +59,7 @@ def _slices(found: Selection, width: int) -> list[RenderableType]:
     if not found.slices:
         return []
     board = leaderboard.slice_board(found, leaderboard.worst_slices(found, _SLICES))
-    more = f" --json and --html list all {len(found.slices):,}." * (len(found.slices) > _SLICES)
-    return [*board_lines(board, width), Text(f"The slices' limits hold together.{more}"), Text()]
+    caption = "The slices' limits hold together."
+    if len(found.slices) > _SLICES:
+        caption += f" --json and --html list all {len(found.slices):,}."
+    return [*board_lines(board, width), Text(caption), Text()]

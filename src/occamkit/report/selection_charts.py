@@ -28,7 +28,8 @@ def profile_chart(found: Selection) -> Markup:
         axes.plot(*points.T, "o", color=GREY, alpha=0.45, markersize=4, label="candidates")
         picked = [(name, rules) for name, rules in verdict.rules_by_pick(found).items() if name]
         for (name, rules), colour, marker in zip(picked, COLOURS, "oDs^vP", strict=False):
-            row, label = by_name[name], f"{', '.join(rules)}:\n{words.shortened(name, 28)}"
+            row = by_name[name]
+            label = f"{', '.join(rules)}:\n{words.shortened(name, 28)}"
             axes.plot(
                 row.bits,
                 _height(found, row),
@@ -61,13 +62,16 @@ def required_level(found: Selection) -> float | None:
 
 def cost_chart(found: Selection) -> Markup:
     """Cost against quality, with each candidate's certified limit and the requirement's line."""
-    units, level = verdict.units_of(found), required_level(found)
+    units = verdict.units_of(found)
+    level = required_level(found)
     qualified = set(found.requirements.qualified if found.requirements else ())
     rows = sorted(found.table, key=lambda r: (r.name != found.winner.name, r.name not in qualified))
     rows = [row for row in rows if row.observed is not None][:_MOST_POINTS]
-    costs, title = np.array([row.cost for row in rows], float), f"Cost against {units.noun}"
+    costs = np.array([row.cost for row in rows], float)
+    title = f"Cost against {units.noun}"
     limits = [row.at_least if units.rising else row.at_most for row in rows]
-    seen, limit = np.array([row.observed for row in rows], float), np.array(limits, float)
+    seen = np.array([row.observed for row in rows], float)
+    limit = np.array(limits, float)
     passes = np.array([row.name in qualified or not found.requirements for row in rows], bool)
     with drawing(width=5.2, height=4.0) as (figure, axes):
         for some, colour, label in (

@@ -34,8 +34,10 @@ def _values(
     found: Selection, command: str, hashes: Mapping[str, str], explain: bool
 ) -> dict[str, Any]:
     leaders = leaderboard.leaders(found, _LEADERS)[:_MOST_ROWS]
-    slices, level = leaderboard.worst_slices(found, _MOST_ROWS), required_level(found)
+    slices = leaderboard.worst_slices(found, _MOST_ROWS)
+    level = required_level(found)
     contenders = set(found.contenders or ())
+    star_contenders = len(contenders) < found.candidates and not found.requirements
     return {
         "found": found,
         "verdict": verdict,
@@ -46,16 +48,14 @@ def _values(
         "caption": leaderboard.caption(found, explain),
         "place": _axis(leaders, level),
         "level": level,
-        "starred": contenders
-        if len(contenders) < found.candidates and not found.requirements
-        else (),
+        "starred": contenders if star_contenders else (),
         "slices": slices,
         "slice_board": leaderboard.slice_board(found, slices),
         "place_slice": _axis(slices, level),
-        "confusion": found.confusion and _confusion(found.confusion),
-        "cost_chart": found.table[0].cost is not None and cost_chart(found),
+        "confusion": _confusion(found.confusion) if found.confusion else None,
+        "cost_chart": None if found.table[0].cost is None else cost_chart(found),
         "rules": explain or found.rule != "bound" or verdict.rules_differ(found),
-        "bits_chart": leaderboard.bits_differ(found) and profile_chart(found),
+        "bits_chart": profile_chart(found) if leaderboard.bits_differ(found) else None,
         "command": command,
         "hashes": hashes or {"the candidates' names and losses": found._digest},
         "version": __version__,
@@ -66,7 +66,8 @@ def _axis(rows: Sequence[Candidate | Slice], level: float | None) -> Callable[[f
     """Where a value lies on the axis that the rows' intervals share, in percent of its width."""
     values = [level, *(x for row in rows for x in (row.observed, row.at_least, row.at_most))]
     known = [x for x in values if x is not None] or [0.0]
-    low, span = min(known), max(known) - min(known) or 1.0
+    low = min(known)
+    span = max(known) - min(known) or 1.0
     return lambda value: f"{4 + 92 * (value - low) / span:.2f}"
 
 

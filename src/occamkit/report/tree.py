@@ -36,12 +36,14 @@ def verdict(model: Model) -> str | None:
 
 
 def scope_of(model: Model) -> Scope:
-    unit, prevalence = model.certificate.unit, model.options.prevalence
+    unit = model.certificate.unit
+    prevalence = model.options.prevalence
     return Scope(unit=unit, prevalence=prevalence, period=model.period)
 
 
 def findings(model: Model) -> Iterator[tuple[str, str]]:
-    certificate, scope = model.certificate, claims.scope_words(scope_of(model))
+    certificate = model.certificate
+    scope = claims.scope_words(scope_of(model))
     level = Level.certified_by(certificate, scope_of(model))
     yield claims.error_level(level, "the stored vote's" if model.vote else "its")
     if model.measures is not None:
@@ -81,7 +83,8 @@ def confusion_board(model: Model) -> Board | None:
 
 
 def search_sentence(model: Model) -> str:
-    options, size = model.options, counted(model.leaves, "leaf", "leaves")
+    options = model.options
+    size = counted(model.leaves, "leaf", "leaves")
     if model.vote:
         rate = {
             "gibbs": f", at {model.vote.rate:.3g} nats per mistake",
@@ -92,7 +95,8 @@ def search_sentence(model: Model) -> str:
             f"trees of depth {options.depth} or less{rate}. The tree shown is one of its "
             "voters, and is not itself certified."
         )
-    judge, caveat = f"rule {options.rule}", ""
+    judge = f"rule {options.rule}"
+    caveat = ""
     if options.leaf_noise:
         judge = f"leaf code {options.leaf_code}"
         caveat = " The certificate covers its predicted classes, not their probabilities."
@@ -121,7 +125,8 @@ def tree_screen(model: Model, width: int) -> Group:
         Text.assemble(lead, (box.text, "" if box.branches else "bold green"), aside(box))
         for lead, box in outline(boxes(model))
     )
-    passed, board = verdict(model), confusion_board(model)
+    passed = verdict(model)
+    board = confusion_board(model)
     risk = f"{own_risk(model.certificate.delta)} They assume"
     return Group(
         *warnings.above(model.warnings),

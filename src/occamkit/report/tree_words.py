@@ -38,7 +38,7 @@ def tree_text(model: Model) -> str:
 
 
 def aside(box: Box) -> str:
-    return f"  ({box.counts})" * bool(box.counts)
+    return f"  ({box.counts})" if box.counts else ""
 
 
 def _box(
@@ -48,7 +48,8 @@ def _box(
     if isinstance(node, Leaf):
         counts = f"leaf {next(numbers)}; {_leaf_counts(model, node)}"
         return Box(answer, shortened(str(node.prediction), 60), counts)
-    asks, whole = node.test == "missing", gappy - {node.column}
+    asks = node.test == "missing"
+    whole = gappy - {node.column}
     otherwise = "no or missing" if node.column in gappy and not asks else "no"
     yes = _box(model, node.yes, "yes", gappy if asks else whole, numbers)
     no = _box(model, node.no, otherwise, whole if asks else gappy, numbers)
@@ -67,7 +68,10 @@ def _asked(model: Model, node: Question) -> str:
     if (sign := model.reading_of(node.column).currency) is None:
         return f"<= {repr(value).removesuffix('.0')}"
     amount = f"{abs(value):,}".removesuffix(".0")
-    return f"<= {'-' * (value < 0)}{shortened(sign, 12)}{amount}{'0' * (amount[-2:-1] == '.')}"
+    if amount[-2:-1] == ".":  # Money has two decimals, as in 2.50.
+        amount += "0"
+    minus = "-" if value < 0 else ""
+    return f"<= {minus}{shortened(sign, 12)}{amount}"
 
 
 def _leaf_counts(model: Model, leaf: Leaf) -> str:

@@ -20,7 +20,8 @@ _STYLE = {
 
 def typeset(tex: str, key: str, spoken: str) -> Markup:
     """One of our own formulas as an element of a page. ``spoken`` is for screen readers."""
-    buffer, font = io.BytesIO(), FontProperties(size=14, math_fontfamily="cm")
+    buffer = io.BytesIO()
+    font = FontProperties(size=14, math_fontfamily="cm")
     with mpl.rc_context(_STYLE):  # type: ignore[arg-type]
         math_to_image(f"${tex}$", buffer, font, format="svg")
     return Markup('<span class="formula">{}</span>').format(

@@ -76,7 +76,9 @@ class Link:
     """
 
     def __init__(self, address: str, loop: asyncio.AbstractEventLoop) -> None:
-        self._address, self._name, self._loop = address, quoted(address), loop
+        self._address = address
+        self._name = quoted(address)
+        self._loop = loop
         self._client: Any = None
         self.slots = 1
         self.watch: Future[None] = Future()

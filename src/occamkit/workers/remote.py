@@ -86,8 +86,11 @@ def on_cancel(stop: Callable[[], None]) -> Iterator[None]:
     """Calls ``stop`` if this worker's task is cancelled, since Dask cannot end a running one."""
     from distributed import Reschedule, get_client, get_worker
 
-    worker, ended, stopped = get_worker(), threading.Event(), threading.Event()
-    task, client = worker.get_current_task(), get_client()
+    worker = get_worker()
+    ended = threading.Event()
+    stopped = threading.Event()
+    task = worker.get_current_task()
+    client = get_client()
 
     def watch() -> None:
         while not ended.wait(_LOOK_SECONDS):

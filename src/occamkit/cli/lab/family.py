@@ -47,13 +47,15 @@ def family(
     from occamkit.reading.layout.read import expand
 
     check_outputs([given["plot"]], [*expand([source]), *filter(None, [given.get("bits")])])
-    sizes, names = parse_sizes(rows), parse_rules(rules)
+    sizes = parse_sizes(rows)
+    names = parse_rules(rules)
 
     def run(seed: int, jobs: Jobs, progress: Callable[[float], None]) -> "Study":
         if source.suffix != ".py":
             table = Resampled.read(source, from_keywords(ReadOptions, given))
             options = from_keywords(CertifyOptions, given)
-            prior, settings = listed_prior(table.names, options), options.settings(table.classes)
+            prior = listed_prior(table.names, options)
+            settings = options.settings(table.classes)
             weighing = Weighing(prior, settings, options.noise)
             return study_of(table, sizes, trials, names, weighing, seed, jobs, progress)
         with _blaming(source):

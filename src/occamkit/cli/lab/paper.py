@@ -31,7 +31,9 @@ def paper(
     from occamkit.report.paper import paper_json, paper_page, paper_text
 
     check_seed(seed)
-    claims, page, found = chosen_claims(only or ()), out / "index.html", []
+    claims = chosen_claims(only or ())
+    page = out / "index.html"
+    found = []
     try:
         with connected(jobs, scheduler) as workers, progress_bar("Testing the claims") as progress:
             bench = Bench(quick, seed, workers)

@@ -25,7 +25,8 @@ from occamkit.interrupts import in_main_thread
 from occamkit.jobs.race.processes import awaited_in, end_families
 from occamkit.jobs.race.stopping import StopRequest
 
-_TICK, _TIME_TO_CLEAN_UP = 0.02, 1.0
+_TICK = 0.02
+_TIME_TO_CLEAN_UP = 1.0
 
 
 class _TimeIsUp(BaseException):
@@ -66,13 +67,17 @@ class AttemptRunner:
         loop: asyncio.AbstractEventLoop | None,
     ) -> None:
         self.ended: SimpleQueue[Attempt] = SimpleQueue()
-        self._evaluate, self._stop, self._loop = evaluate, stop, loop
+        self._evaluate = evaluate
+        self._stop = stop
+        self._loop = loop
         self._here = here or inspect.iscoroutinefunction(evaluate)
         self._hears_signals = in_main_thread()
         self._running_here: Attempt | None = None
         self._for_workers: SimpleQueue[Attempt | None] = SimpleQueue()
-        self._workers, self._making_loop = 0, Lock()
-        self._closed, self._clean_up = Event(), ExitStack()
+        self._workers = 0
+        self._making_loop = Lock()
+        self._closed = Event()
+        self._clean_up = ExitStack()
         if here and timeout is not None:
             self._start_timer(timeout)
 
@@ -127,7 +132,8 @@ class AttemptRunner:
         self._hand_on(attempt)
 
     def _hand_on(self, attempt: Attempt) -> None:
-        attempt.thread, value = None, attempt.value
+        attempt.thread = None
+        value = attempt.value
         if type(value) in (bool, int, float) or not inspect.isawaitable(value):
             self.ended.put(attempt)
         elif not self._closed.is_set():
@@ -161,11 +167,13 @@ class AttemptRunner:
         self._clean_up.callback(timer.join)
 
     def _keep_time(self, timeout: float, thread: int, alarm: int | None) -> None:
-        timed, deadline = None, 0.0
+        timed = None
+        deadline = 0.0
         while not self._closed.wait(_TICK):
             attempt = self._running_here
             if attempt is not timed:
-                timed, deadline = attempt, monotonic() + timeout
+                timed = attempt
+                deadline = monotonic() + timeout
             elif attempt and monotonic() >= deadline:
                 deadline = monotonic() + _TIME_TO_CLEAN_UP
                 self.cut_short(attempt)

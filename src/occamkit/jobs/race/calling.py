@@ -26,7 +26,8 @@ from occamkit.jobs.race.stopping import StopRequest
 
 _TICK = 0.05  # The longest wait. On Windows, Ctrl-C does not break into one.
 _TIME_TO_CLEAN_UP = 1.0
-_LONG_PAUSE, _BETWEEN_MESSAGES = 10.0, 60.0
+_LONG_PAUSE = 10.0
+_BETWEEN_MESSAGES = 60.0
 _ALONE_AFTER = 2  # Failures. The crowd of calls may itself be why one fails.
 _OTHER_LOOP = (
     "If it uses an async client that you made beforehand, write `await occamkit.race_async(...)`."
@@ -70,8 +71,11 @@ class Caller:
         host: Host,
     ) -> None:
         self.failure: Failure | None = None
-        self._ledger, self._host, self._stop = ledger, host, host.stop
-        self._concurrency, self._timeout = options.concurrency, options.timeout
+        self._ledger = ledger
+        self._host = host
+        self._stop = host.stop
+        self._concurrency = options.concurrency
+        self._timeout = options.timeout
         self._pace = Pace(options.rate, options.retries)
         here = options.concurrency == 1 and not host.sheltered and host.loop is None
         self._attempts = AttemptRunner(
@@ -143,7 +147,8 @@ class Caller:
         call = self._to_repeat.pop() if self._to_repeat else _Call(*self._fresh.popleft())
         self._one_at_a_time = call.times_failed() >= _ALONE_AFTER
         if self._timeout is not None:
-            call.deadline, call.overdue = now + self._timeout, False
+            call.deadline = now + self._timeout
+            call.overdue = False
         attempt = Attempt(self._ledger.candidates[call.candidate], self._ledger.rows[call.row])
         self._under_way[attempt] = call
         self._pace.started(now)
@@ -161,7 +166,8 @@ class Caller:
         self._finish(attempt)
 
     def _finish(self, attempt: Attempt) -> None:
-        call, error = self._under_way.pop(attempt, None), attempt.error
+        call = self._under_way.pop(attempt, None)
+        error = attempt.error
         if not self._host.sheltered:
             self._stop.ask_witness()
         if isinstance(error, KeyboardInterrupt) and not self._stop.signals:
@@ -218,7 +224,8 @@ class Caller:
         """Each long pause is announced once, and short ones now and then."""
         is_news = pause >= _LONG_PAUSE and now + pause > self._announced_until + _LONG_PAUSE
         if is_news or now >= self._next_message:
-            self._next_message, self._announced_until = now + _BETWEEN_MESSAGES, now + pause
+            self._next_message = now + _BETWEEN_MESSAGES
+            self._announced_until = now + pause
             self._host.say(f"{why} Waiting {max(pause, 1):,.0f} s, and then going more slowly.")
 
     def _check_deadlines(self, timeout: float) -> None:
@@ -235,7 +242,8 @@ class Caller:
                 self.failure = self.failure or CallFailed(cause, cause)
             elif now >= call.deadline:
                 overtime = self._pace.overtime(timeout)
-                call.deadline, call.overdue = now + overtime, True
+                call.deadline = now + overtime
+                call.overdue = True
                 self._attempts.cut_short(attempt)
                 if not attempt.cut and now >= self._next_message:
                     self._next_message = now + _BETWEEN_MESSAGES

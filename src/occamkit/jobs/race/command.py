@@ -21,7 +21,8 @@ class Command:
     """Runs the user's command line, which never changes: their data goes to its standard input."""
 
     def __init__(self, line: str, timeout: float | None) -> None:
-        self._line, self._timeout = line, timeout
+        self._line = line
+        self._timeout = timeout
         self._groups = Groups()
         self._open: list[Tail] = []
         self._lock = Lock()

@@ -74,7 +74,8 @@ class Course:
 
     @classmethod
     def of(cls, candidates: Entries, rows: Entries, options: RaceOptions) -> "Course":
-        names, baseline = tuple(candidates.names), options.baseline
+        names = tuple(candidates.names)
+        baseline = options.baseline
         if baseline is not None:
             baseline = names[find(str(baseline), names, "The race", "candidate")]
         plan = RacePlan(
@@ -108,7 +109,8 @@ class Course:
         for row in self.rows:
             if row.name not in given:
                 raise _changed(where, f"its row {quoted(row.name)} is now missing")
-            altered += [f"its row {quoted(row.name)}"] * (given.pop(row.name) != row.digest)
+            if given.pop(row.name) != row.digest:
+                altered.append(f"its row {quoted(row.name)}")
         notes = [
             *rows.notes,
             *(Note(_CHANGED, f"In the race, {a} changed.", True) for a in altered[:1]),

@@ -46,7 +46,7 @@ def _plain(thing: Any, seen: dict[int, tuple[Any, Any]], depth: int) -> Any:
         if depth < _DEEPEST:
             found = _parts(thing, lambda part: _plain(part, seen, depth + 1))
             if depth and len(text := json.dumps(found, sort_keys=True)) > 200:
-                found = [OBJECT * (OBJECT in text), digest(text)]
+                found = [OBJECT if OBJECT in text else "", digest(text)]
             seen[id(thing)] = thing, found
     return seen[id(thing)][1]
 

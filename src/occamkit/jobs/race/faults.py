@@ -12,7 +12,8 @@ from email.utils import mktime_tz, parsedate_tz
 from enum import Enum, auto
 from traceback import format_exception_only
 
-_LONGEST_QUOTE, _DEEPEST_CAUSE = 500, 8
+_LONGEST_QUOTE = 500
+_DEEPEST_CAUSE = 8
 _BEFORE_A_STATUS = r"http(?:/[\d.]+)?|status|code|(?:api|http|\w*server|\w*status)?error"
 _STATUS = re.compile(rf"\b(?:{_BEFORE_A_STATUS})\W{{1,3}}([45]\d\d)\b", re.I)
 _BUSY = re.compile(r"rate[ -]?limit(?!er\b)|too many requests|overloaded|throttl(ed|ing)", re.I)
@@ -73,7 +74,9 @@ def exception_fault(error: BaseException) -> Fault:
     while len(chain) < _DEEPEST_CAUSE and (cause := chain[-1].__cause__ or chain[-1].__context__):
         chain.append(cause)
     texts = ["".join(format_exception_only(each)) for each in chain]
-    text, status, wait = "\n".join(texts), None, None
+    text = "\n".join(texts)
+    status = None
+    wait = None
     for each in chain:
         with suppress(Exception):  # Users' objects may do anything when they are asked.
             for holder in each, getattr(each, "response", None):

@@ -41,7 +41,8 @@ class Journal:
     """
 
     def __init__(self, path: Path, course: Course, stored: Stored | None) -> None:
-        self._path, self._synced = path, 0.0
+        self._path = path
+        self._synced = 0.0
         self._calls = self._checksum = 0
         self._real = Path(os.path.realpath(path))  # A call may change the current folder.
         self._made_file = not path.exists()
@@ -127,7 +128,8 @@ class Journal:
         self._file.execute(
             "INSERT INTO marks VALUES (?, ?, ?, ?, ?)", (call, row, candidate, mark, checksum)
         )
-        self._calls, self._checksum = call, checksum
+        self._calls = call
+        self._checksum = checksum
 
     def _unwritable(self, error: sqlite3.Error) -> OccamError:
         return OccamError(f"Cannot write the journal {self._path}: {error}.")

@@ -10,7 +10,8 @@ import zlib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-FORMAT, FIRST_FORMAT = "occamkit.journal/2", "occamkit.journal/1"
+FORMAT = "occamkit.journal/2"
+FIRST_FORMAT = "occamkit.journal/1"
 TABLES = (
     "race (format TEXT NOT NULL, plan TEXT NOT NULL, warnings TEXT NOT NULL, checksum INT)",
     "rows (place INTEGER PRIMARY KEY, name TEXT NOT NULL, digest TEXT NOT NULL, lot INT NOT NULL)",

@@ -109,7 +109,9 @@ def _marks(file: sqlite3.Connection, course: Course, checked: bool) -> Marks:
     query = "SELECT 0, row, candidate, mark, 0 FROM marks"
     if checked:
         query = "SELECT call, row, candidate, mark, checksum FROM marks ORDER BY call"
-    marks, found, checksum = Marks(course), file.execute(query), 0
+    marks = Marks(course)
+    found = file.execute(query)
+    checksum = 0
     highest = [course.length - 1, len(course.plan.names) - 1, 1]
     while some := found.fetchmany(_AT_ONCE):
         table = np.array(some, "<f8")

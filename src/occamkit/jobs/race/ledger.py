@@ -50,13 +50,16 @@ class Ledger:
     ) -> None:
         self.candidates = _in_order(entries[0], course.plan.names)
         self.rows = _in_order(entries[1], [row.name for row in course.rows])
-        self._course, self._marks, self._journal = course, marks, journal
+        self._course = course
+        self._marks = marks
+        self._journal = journal
         self._latest: deque[tuple[float, int, int]] = deque(maxlen=concurrency)
 
     def keep(self, row: int, candidate: int, given: Any) -> None:
         mark = _number(given)
         if mark not in (0, 1) and not (self._course.plan.graded and 0 < mark < 1):
-            which, advice = self.which(row, candidate), self._advice(given, mark)
+            which = self.which(row, candidate)
+            advice = self._advice(given, mark)
             raise Failure(f"{which} gave {quoted(given)}. {advice}", f"{which} gave no mark.")
         self._marks.add(candidate, row, mark)
         self._latest.append((monotonic(), row, candidate))
@@ -77,7 +80,8 @@ class Ledger:
         return bool(doubted)
 
     def which(self, row: int, candidate: int) -> str:
-        name, where = self._course.plan.names[candidate], self._course.rows[row].name
+        name = self._course.plan.names[candidate]
+        where = self._course.rows[row].name
         return f"The call for {quoted(name)} on row {quoted(where)}"
 
     def _advice(self, given: Any, mark: float) -> str:

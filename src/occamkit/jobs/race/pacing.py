@@ -10,9 +10,11 @@ _FOR_A_BUG = (0, 0.25, 1, 4, 16, 60)
 _FOR_THE_UNKNOWN = (2, 20, 120)  # Few, since each attempt may be paid for.
 _FOR_A_SERVICE = {FaultKind.BUSY: (1, 2, 4, 8, 15), FaultKind.DOWN: (0, 1, 2, 4, 8, 15, 30)}
 _PATIENCE = 120.0  # With a service, for each retry that the user allows.
-_SHORTEST_RETRY_AFTER, _LONGEST_RETRY_AFTER = 0.1, 3600.0
+_SHORTEST_RETRY_AFTER = 0.1
+_LONGEST_RETRY_AFTER = 3600.0
 _JITTER = 0.25
-_FIRST_GAP, _NO_GAP = 0.02, 1e-4
+_FIRST_GAP = 0.02
+_NO_GAP = 1e-4
 _RECOVERY = 0.99  # What is left of the gap after each success.
 _GAPS_PER_PAUSE = 4
 

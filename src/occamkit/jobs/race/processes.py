@@ -33,7 +33,8 @@ class Groups:
     def __init__(self) -> None:
         self._running: set[int] = set()
         self._left_behind: set[int] = set()
-        self._lock, self._closed = Lock(), False
+        self._lock = Lock()
+        self._closed = False
         self._keeper = subprocess.Popen(
             [sys.executable, "-P", __file__],
             bufsize=0,

@@ -82,7 +82,9 @@ def race(
     ('all', ('all',), True)
     """
     options = from_keywords(RaceOptions, locals())
-    entries, host, found = _entries(candidates, rows, evaluate), Host(), None
+    entries = _entries(candidates, rows, evaluate)
+    host = Host()
+    found = None
     with host.stop.listening(witness=True), suppress(KeyboardInterrupt):
         found = run(*entries, evaluate, options, host=host)
     return _handed_back(found, host.stop)
@@ -103,7 +105,8 @@ async def race_async(
     'all'
     """
     inspect.signature(race).bind(candidates, rows, evaluate, **options)  # Refuses other keywords.
-    settings, entries = RaceOptions(**options), _entries(candidates, rows, evaluate)
+    settings = RaceOptions(**options)
+    entries = _entries(candidates, rows, evaluate)
     host = Host(loop=asyncio.get_running_loop())
 
     def run_to_end() -> Race | None:

@@ -40,7 +40,8 @@ def replay(paths: Sequence[Path], reading: ReadOptions, options: RaceOptions) ->
             f"{counted(table.left_out, 'column')} left out that may be one. Remove it from "
             "the table if it is none."
         )
-    job, count = JobTable.of(table, table.sample), len(table.names)
+    job = JobTable.of(table, table.sample)
+    count = len(table.names)
     sample = job.table.units.whole()
     options = replace(options, graded=options.graded or not sample.binary)
     units = sample.ordered().tolist()
@@ -52,7 +53,8 @@ def replay(paths: Sequence[Path], reading: ReadOptions, options: RaceOptions) ->
         basis=job.basis(Raced(options.baseline is not None, table.has_gaps)),
     )
     best = int(np.argmin(sample.totals))
-    total, budget = sample.totals[best], Budget(options.delta).among(count)
+    total = sample.totals[best]
+    budget = Budget(options.delta).among(count)
     upper = float(upper_limits(terms(job.table, ACCURACY, best), budget)[0])
     full = FullTable(table.names[best], float(total / len(sample)), upper)
     winner = table.names.index(found.winner.name)
@@ -65,7 +67,10 @@ def replay(paths: Sequence[Path], reading: ReadOptions, options: RaceOptions) ->
 
 def _doubts(paths: Sequence[Path], job: JobTable, winner: int) -> Iterator[Note]:
     """Those that ``select`` would have about the same table."""
-    table, sample, units, count = job.info, job.table.rows, job.table.units, len(job.info.names)
+    table = job.info
+    sample = job.table.rows
+    units = job.table.units
+    count = len(job.info.names)
     profile = Profile(floats(units.totals), np.zeros(count), len(units), table.classes)
     yield from cautions.leakage(table, sample, winner)
     yield from cautions.constant(table, sample, winner)

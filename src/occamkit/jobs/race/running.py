@@ -79,7 +79,8 @@ def run(
         caller = stack.enter_context(closing(Caller(evaluate, ledger, options, host)))
         stopped = _batches(progress, caller, options, watch, host.stop)
         if caller.distrusts_calls and ledger.take_back(host.stop.heard_at):
-            stopped, progress.standing = "interrupt", Standing.at_start(course.plan)
+            stopped = "interrupt"
+            progress.standing = Standing.at_start(course.plan)
     progress.standing = progress.standing.caught_up(progress.marks)
     if caller.failure:
         return _after_failure(progress, caller.failure)
@@ -152,7 +153,8 @@ def _next_batch(
     standing: Standing, marks: Marks, options: RaceOptions
 ) -> Iterator[tuple[int, int]] | None:
     """The calls up to the next look, in as many whole rows as the budget allows."""
-    end, called = standing.look, standing.called
+    end = standing.look
+    called = standing.called
     if len(standing.running) == 1 and options.until is None:
         end = max(end, standing.rows + _ROWS_PER_THREAD * (options.concurrency - 1))
     lacking = ~marks.known[called, standing.rows : end].T

@@ -23,7 +23,10 @@ def load_script(path: Path) -> tuple[Entries, Entries, Callable[[Any, Any], Any]
     sys.path.insert(0, str(path.absolute().parent))
     # A module of its own lets its functions and classes be pickled.
     module = sys.modules["__race__"] = ModuleType("__race__")
-    module.__file__, defined, arguments, sys.argv = str(path), vars(module), sys.argv, [str(path)]
+    module.__file__ = str(path)
+    defined = vars(module)
+    arguments = sys.argv
+    sys.argv = [str(path)]
     try:
         exec(compile(path.read_bytes(), path, "exec"), defined)
     except (Exception, SystemExit) as error:

@@ -17,7 +17,8 @@ from occamkit.reading.signs.people import CLUSTERS, names_people, repeats, share
 from occamkit.reading.signs.questions import COPIED_ROWS, tells_examples
 from occamkit.reading.signs.values import Values
 
-_TELLING_BYTES, _TELLING_SHARE = 40, 0.05
+_TELLING_BYTES = 40
+_TELLING_SHARE = 0.05
 
 
 def doubts_about(
@@ -35,7 +36,8 @@ def doubts_about(
         texts = [*map(described, bare)]
     columns = [Values.of(cells.name, cells) for cells in index]
     for key in keys:
-        name, plain_name = encodable(str(key)), names.in_words(str(key))
+        name = encodable(str(key))
+        plain_name = names.in_words(str(key))
         if meanings.is_split(plain_name) or meanings.may_name_rows(plain_name):
             cells = ("" if each.get(key) is None else encodable(str(each[key])) for each in records)
             columns.append(Values.of(name, pl.Series(list(cells), dtype=pl.String)))
@@ -68,7 +70,8 @@ def _copies(texts: Sequence[str]) -> Iterator[Note]:
 
 
 def _in_column(column: Values) -> Iterator[Note]:
-    name, is_id = quoted(column.name), names.is_role(column.name, names.IDS[:2])
+    name = quoted(column.name)
+    is_id = names.is_role(column.name, names.IDS[:2])
     if (trained := splits.training_rows(column)) is not None:
         said = f"{name} marks {counted(int(trained.sum()), 'row')} as training rows."
         yield Note(splits.TRAINING_ROWS, f"{said} Race on the others.", serious=True)

@@ -18,7 +18,8 @@ from occamkit.theory.betting import is_rich
 
 DROPPING = 0.8  # The share of delta for losing the truly best.
 _STAKES = floats([0.8, 0.4, 0.2, 0.1, 0.05])
-_SHORTEST_BATCH, _BATCHES_BEHIND = 5, 25
+_SHORTEST_BATCH = 5
+_BATCHES_BEHIND = 25
 _PARKING = 0.047  # The calls then come to at most about a fifth of the full table.
 
 
@@ -27,7 +28,9 @@ class Marks:
 
     def __init__(self, course: Course) -> None:
         shape = len(course.plan.names), course.length
-        self.losses, self.known, self.calls = np.zeros(shape), np.zeros(shape, bool), 0
+        self.losses = np.zeros(shape)
+        self.known = np.zeros(shape, bool)
+        self.calls = 0
 
     def widened(self, course: Course) -> "Marks":
         """The same, with room for a course's further rows."""
@@ -35,7 +38,8 @@ class Marks:
             return self
         wider = Marks(course)
         np.copyto(wider.losses[:, :rows], self.losses, where=self.known)
-        wider.known[:, :rows], wider.calls = self.known, self.calls
+        wider.known[:, :rows] = self.known
+        wider.calls = self.calls
         return wider
 
     def add(self, candidate: int | Ints, row: int | Ints, mark: float | Floats) -> None:
@@ -102,7 +106,8 @@ class Standing:
         behind = losses - (losses * led).sum(axis=1, keepdims=True) / led.sum(axis=1, keepdims=True)
         earned = np.log1p(behind[..., None] * _STAKES)
         wealth = np.concatenate([self.wealth[None], earned]).cumsum(axis=0)
-        beaten, nats = self.beaten.copy(), Budget(self.plan.delta).part(DROPPING).nats
+        beaten = self.beaten.copy()
+        nats = Budget(self.plan.delta).part(DROPPING).nats
         beaten[self.running] |= is_rich(wealth, nats, self.look).any(axis=0)
         rows = self.rows + len(losses)
         later = replace(self, rows=rows, totals=totals[-1], wealth=wealth[-1], beaten=beaten)

@@ -44,7 +44,8 @@ class RaceStatements:
         """A prior for the later rows. A candidate that leaves afterwards takes its weight along."""
         if self.standing.rows < self._early:
             return None
-        there, weights = self._seen >= self._early, np.full(len(self._seen), 1 - _LEARNED)
+        there = self._seen >= self._early
+        weights = np.full(len(self._seen), 1 - _LEARNED)
         weights /= len(weights)
         mistakes = self.marks.losses[there, : self._early].sum(axis=1)
         weights[there] += _LEARNED * normalised(mistakes * _BITS_PER_MISTAKE)
@@ -52,7 +53,8 @@ class RaceStatements:
 
     @cached_property
     def winner(self) -> int:
-        running, totals = self.standing.running, self.standing.totals
+        running = self.standing.running
+        totals = self.standing.totals
         tied = running[totals == totals.min()]
         return int(tied[0 if self.weights is None else self.weights[tied].argmax()])
 
@@ -64,7 +66,8 @@ class RaceStatements:
         return np.append(self.winner, others[order])
 
     def certificate(self, basis: Basis) -> Certificate:
-        rows, losses = self.standing.rows, self.marks.losses[self.winner]
+        rows = self.standing.rows
+        losses = self.marks.losses[self.winner]
         upper = 1 - self._at_least(1 - losses[:rows], self._betting)
         if (exact := self._exact) is not None:
             later = terms(self._later_rows([self.winner]), ACCURACY)
@@ -74,10 +77,12 @@ class RaceStatements:
 
     def within(self) -> float:
         """How far the winner may be behind the truly best. It shares delta with the contenders."""
-        least, budget = 0.5, self._budget.part(1 - DROPPING)
+        least = 0.5
+        budget = self._budget.part(1 - DROPPING)
         for rival in self.contenders[:0:-1].tolist():
             purses = self._purses(self._gains(rival))
-            planned, nats = self.standing.plan.planned, float(budget.nats)
+            planned = self.standing.plan.planned
+            nats = float(budget.nats)
             if least and not rejects(purses, planned, floats([least]), nats)[0]:
                 least = min(least, ever_at_least(purses, planned, nats))
         return 1 - 2 * least

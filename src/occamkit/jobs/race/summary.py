@@ -12,7 +12,8 @@ from occamkit.notes import Note
 from occamkit.numerics.arrays import Floats, Ints
 from occamkit.scale import Scale
 
-_POINTS, _CURVES = 80, 150
+_POINTS = 80
+_CURVES = 150
 _TELLING_ROWS = 30
 
 
@@ -24,12 +25,15 @@ def summary(
     stopped: str | None,
     cause: str | None,
 ) -> Race:
-    plan, said, seen = standing.plan, RaceStatements(standing, marks), standing.seen
+    plan = standing.plan
+    said = RaceStatements(standing, marks)
+    seen = standing.seen
     status = np.full(len(seen), "dropped", object)
     status[said.contenders] = np.where(seen[said.contenders] == standing.rows, "running", "parked")
     dropped = np.flatnonzero(status == "dropped")
     order = np.append(said.contenders, dropped[np.lexsort((said.totals[dropped], -seen[dropped]))])
-    totals, rows = said.totals.tolist(), seen.tolist()
+    totals = said.totals.tolist()
+    rows = seen.tolist()
     table = tuple(
         Runner(plan.names[j], status[j], rows[j], totals[j], totals[j] / rows[j])
         for j in order.tolist()

@@ -17,7 +17,8 @@ class Tail:
 
     def __init__(self) -> None:
         self._outlet, self.inlet = os.pipe()
-        self._marker, self._marked = secrets.token_hex().encode(), Event()
+        self._marker = secrets.token_hex().encode()
+        self._marked = Event()
         self._latest = self._before_marker = b""
         self._reader = Thread(target=self._drain, daemon=True)
         self._reader.start()

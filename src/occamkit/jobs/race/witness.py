@@ -19,7 +19,8 @@ class Witness:
 
     def saw_ctrl_c(self) -> bool:
         """It is asked only if a child has ended since the last time, as asking is slow."""
-        before, self._usage = self._usage, resource.getrusage(resource.RUSAGE_CHILDREN)
+        before = self._usage
+        self._usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         if before == self._usage or self._answers():
             return False
         return self._cat.wait() == -signal.SIGINT

@@ -96,7 +96,8 @@ def draw_dyadic_index(rng: np.random.Generator) -> float:
 
 
 def corollary_second(bench: Bench) -> Evidence:
-    rows, rng = 100_000, bench.rng()
+    rows = 100_000
+    rng = bench.rng()
     draws = [
         run_batch(_corollary_setup(draw_dyadic_index(rng)), rows, 1, (bench.seed, trial))
         for trial in range(2 * bench.trials(rows))
@@ -125,7 +126,8 @@ def figure_1(bench: Bench) -> Evidence:
     ]
     grid = np.linspace(1e-6, 0.5 - 1e-6, 100).tolist()
     goods = [0.05, 0.2, 0.35] if bench.quick else [0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4]
-    series, checks = [Series("μ: no failure", grid, grid, style="theory")], []
+    series = [Series("μ: no failure", grid, grid, style="theory")]
+    checks = []
     for curve_name, curve, rule, name, make in families:
         points = []
         for mu in goods:

@@ -53,18 +53,14 @@ def theorem_3(bench: Bench) -> Evidence:
         )
 
     shares = [0.6, 0.75, 0.85] if bench.quick else [0.5, 0.6, 0.65, 0.68, 0.75, 0.8, 0.85]
-    checks, series = (
-        [],
-        [Series("wrong on every hard row", [0.5, 0.85], [0.5, 0.85], style="theory")],
-    )
+    checks = []
+    series = [Series("wrong on every hard row", [0.5, 0.85], [0.5, 0.85], style="theory")]
     # With too few hard rows, the bad classifiers would be better than the good one.
     for mu, least, most, tested in (0.2, 0.5, 0.85, (0.75, 0.85)), (0.3, 0.6, 0.8, (0.75,)):
         rates = {p_hard: rate(mu, p_hard) for p_hard in shares if least <= p_hard <= most}
         checks += [check(mu, p_hard, rates[p_hard]) for p_hard in tested]
-        means, ses = (
-            [each.value for each in rates.values()],
-            [each.se or 0 for each in rates.values()],
-        )
+        means = [each.value for each in rates.values()]
+        ses = [each.se or 0 for each in rates.values()]
         series.append(Series(f"bayes, μ = {mu}", list(rates), means, ses))
         series.append(Series(f"H({mu})", [0.5, 0.85], [entropy(mu)] * 2, style="theory"))
     title = "Pushed past its ceiling, Bayes recovers"
@@ -72,7 +68,9 @@ def theorem_3(bench: Bench) -> Evidence:
 
 
 def theorem_4(bench: Bench) -> Evidence:
-    rng, talk, checks = bench.rng(), problem("talk"), []
+    rng = bench.rng()
+    talk = problem("talk")
+    checks = []
     for rows in 30, 300:
         trials = draw_trials(talk, Family(Dyadic()), rows, bench.trials(rows), rng)
         profile = trials.profile(np.arange(trials.first.shape[1])[None, :], trials.first)

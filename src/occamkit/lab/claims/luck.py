@@ -16,7 +16,8 @@ from occamkit.theory.rules import Profile, Settings, mdl_score, pick
 
 BAD_ERRORS = tuple(hundredths / 100 for hundredths in range(22, 48, 2))
 SIZES = (10, 30, 100, 300, 1000, 3000, 10_000)
-_FAMILY, _SETTINGS = Family(Rissanen()), Settings(Beta())
+_FAMILY = Family(Rissanen())
+_SETTINGS = Settings(Beta())
 
 
 def _everyone(trials: Trials) -> Profile:
@@ -30,14 +31,17 @@ def _winners_log2_index(rule: str, trials: Trials) -> Floats:
 
 
 def winners_index(bench: Bench) -> Evidence:
-    rng, talk, values = bench.rng(), problem("talk"), {}
+    rng = bench.rng()
+    talk = problem("talk")
+    values = {}
     for rows in 100, 300, 1000, 2000, 4000:
         trials = draw_trials(talk, _FAMILY, rows, bench.trials(rows, 0.1), rng)
         indices = {rule: _winners_log2_index(rule, trials) for rule in ("mdl", "orb")}
         values[rows] = {
             rule: {"log2": index, "per_row": index / rows} for rule, index in indices.items()
         }
-    runs, checks = Runs(values), []
+    runs = Runs(values)
+    checks = []
     for rule, slope in ("mdl", talk.p_hard), ("orb", 0.0):
         what = f"log2 of the index that {rule} picks, per row, at {rows:,} rows"
         mean = runs.mean(rule, rows, "per_row")
@@ -53,7 +57,8 @@ def duel(chosen: Problem, rows: int, count: int, rng: np.random.Generator) -> Du
     profile = _everyone(trials)
     scores = mdl_score(profile, _SETTINGS)
     luckiest = 1 + np.where(np.isfinite(trials.first), scores[:, 1:], np.inf).argmin(axis=1)
-    listing, each = scores - profile.bits, np.arange(count)
+    listing = scores - profile.bits
+    each = np.arange(count)
     return Duel(
         bad_error=chosen.bad_error,
         rows=rows,

@@ -40,10 +40,13 @@ def heteroskedastic(bench: Bench) -> Evidence:
 
 
 def slight(bench: Bench) -> Evidence:
-    checks, divergences, ratios = [], [], []
+    checks = []
+    divergences = []
+    ratios = []
     for mu in (0.2, 0.01, 0.0002) if bench.quick else (0.2, 0.05, 0.01, 0.002, 0.0002):
         bad = (mu + entropy(mu) / 2) / 2
-        chosen, where = problem("theorem-2a", good_error=mu, bad_error=bad), f"μ = {mu}"
+        chosen = problem("theorem-2a", good_error=mu, bad_error=bad)
+        where = f"μ = {mu}"
         # Only the easy rows tell more than the model knows: there the label is certain.
         predicted = (1 - chosen.p_hard) * entropy(mu)
         divergence = closest_model(chosen, _CLASSIFIERS).divergence

@@ -22,7 +22,8 @@ from occamkit.theory.rules import Profile, Settings
 RIGHT = np.vstack([np.eye(3, dtype=bool), np.ones(3, bool)])
 CHANCE = floats([1 / 6, 1 / 6, 1 / 6, 1 / 2])
 CORNERS = floats(np.hstack([RIGHT, ~RIGHT]))
-_HULL, _PLAIN = "bayes over all mixtures", "bayes over the three"
+_HULL = "bayes over all mixtures"
+_PLAIN = "bayes over the three"
 
 
 def hull_truth(counts: Ints, steps: int, rng: np.random.Generator) -> Floats:
@@ -31,18 +32,21 @@ def hull_truth(counts: Ints, steps: int, rng: np.random.Generator) -> Floats:
     The prior on the corners' weights is uniform. A Gibbs sampler gives each row to a corner that is
     right on it, then draws the weights anew; the first half of its steps are dropped.
     """
-    weights, total = np.ones((len(counts), 6)), np.zeros((len(counts), 6))
+    weights = np.ones((len(counts), 6))
+    total = np.zeros((len(counts), 6))
     for step in range(steps):
         shares = CORNERS * weights[:, None, :]
         given = rng.multinomial(counts, shares / shares.sum(axis=2, keepdims=True)).sum(axis=1)
         weights = rng.standard_gamma(1 + given)
-        total += (step >= steps // 2) * (1 + given)
+        if step >= steps // 2:
+            total += 1 + given
     return floats(total / total.sum(axis=1, keepdims=True) @ CORNERS.T)
 
 
 def plain_truth(counts: Ints) -> Floats:
     """The same for Bayes over the three classifiers, with a uniform prior on the noise rate."""
-    rows, settings = int(counts[0].sum()), Settings(Beta())
+    rows = int(counts[0].sum())
+    settings = Settings(Beta())
     mistakes = floats(counts @ ~RIGHT)
     weights = posterior(Profile(mistakes, np.zeros_like(mistakes), rows), settings)
     theta = settings.noise.posterior_mean(mistakes, rows)
@@ -57,7 +61,8 @@ def _measured(truth: Floats) -> dict[str, Floats]:
 
 
 def convex_hull(bench: Bench) -> Evidence:
-    rng, values = bench.rng(), {}
+    rng = bench.rng()
+    values = {}
     trials, steps = (100, 400) if bench.quick else (400, 2000)
     for rows in 3, 10, 30, 100, 300, 1000:
         counts = rng.multinomial(rows, CHANCE, trials)
@@ -70,7 +75,8 @@ def convex_hull(bench: Bench) -> Evidence:
     checks = []
     for measure, name in ("error", "True error"), ("log_loss", "Log loss in bits"):
         for rule, (predicted, rival) in (_HULL, limits[measure]), (_PLAIN, limits[measure][::-1]):
-            what, mean = f"{name} of {rule}, at {rows:,} rows", runs.mean(rule, rows, measure)
+            what = f"{name} of {rule}, at {rows:,} rows"
+            mean = runs.mean(rule, rows, measure)
             checks.append(mean_check(what, predicted, mean, tolerance=0.02, rival=rival))
     series = [*runs.series(), Series("each classifier", [3, rows], [1 / 3] * 2, style="theory")]
     title = "Over all mixtures, Bayes converges to a coin"
@@ -92,7 +98,9 @@ def example_1(bench: Bench) -> Evidence:
         lambda theta: float(-np.log2(label_probability(RIGHT[:, 0], theta)) @ CHANCE),
         bounds=(1e-6, 0.5),
     )
-    alone, mixed, error = entropy(1 / 3), math.log2(3) / 2, _measured(truth(best.x))["error"]
+    alone = entropy(1 / 3)
+    mixed = math.log2(3) / 2
+    error = _measured(truth(best.x))["error"]
     return Evidence(
         [
             Check(

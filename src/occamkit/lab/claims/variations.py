@@ -63,7 +63,8 @@ def other_noise_priors(bench: Bench) -> Evidence:
 
 
 def log_loss(bench: Bench) -> Evidence:
-    curves, best = bench.run("theorem-2a", SIZES, rules=["smp", "bayes"]), entropy(0.2)
+    curves = bench.run("theorem-2a", SIZES, rules=["smp", "bayes"])
+    best = entropy(0.2)
     checks = [
         check_of(curves, "bayes", 0, measure="good_posterior"),
         check_of(
@@ -85,7 +86,8 @@ def log_loss(bench: Bench) -> Evidence:
 def finite_family(bench: Bench) -> Evidence:
     shown, rarity = luck(problem("talk"))
     rows_per_bit = 1 / rarity[(rarity + entropy_bits(shown) < entropy(0.2)) & (shown < 0.3)].min()
-    checks, series = [], []
+    checks = []
+    series = []
     for bits in 500, 1500, 5000:
         sizes = [round(bits * factor) for factor in (0.1, 1, 3, 6, 7, 7.5, 8, 8.5, 9, 10, 20)]
         curves = bench.run("talk", sizes, effort=0.3, rules=["mdl"], classifiers=f"2^{bits}")

@@ -84,7 +84,8 @@ def simulate(
 def run_batch(setup: Setup, rows: int, count: int, seed: Sequence[int]) -> Measures:
     reuse_memory()
     rng = np.random.default_rng(seed)
-    problem, settings = setup.problem, setup.settings(rows)
+    problem = setup.problem
+    settings = setup.settings(rows)
     trials = draw_trials(problem, setup.family, rows, count, rng)
     measures: Measures = {}
     proper = converges(setup.family, settings.penalty)

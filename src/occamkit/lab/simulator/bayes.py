@@ -53,7 +53,8 @@ def full_bayes(
     together = voters.singles.sum(axis=1, keepdims=True) + voters.dense
     centre, spread = _hard_rows(voters, problem.q, int(np.clip(trials.rows, 64, 2048)), rng)
     noise = spread * rng.standard_normal(centre.shape)
-    easy, still = 1 - problem.p_hard, np.zeros_like(spread)
+    easy = 1 - problem.p_hard
+    still = np.zeros_like(spread)
     error = log_loss = np.zeros(len(together))
     for chance, good_wrong, bad, deviation, drawn in (
         (problem.p_hard, problem.a_hard, centre, spread, noise),
@@ -86,7 +87,9 @@ def _hard_rows(
 
 
 def _voters(trials: Trials, settings: Settings, rng: np.random.Generator, hits: int) -> _Voters:
-    family, noise, power = trials.family, settings.noise, settings.penalty
+    family = trials.family
+    noise = settings.noise
+    power = settings.penalty
     counts = _weighty_counts(trials, settings)
     log_chance = np.take_along_axis(trials.log_chance, counts, axis=1)
     first = np.take_along_axis(trials.after_head, counts, axis=1)
@@ -106,7 +109,9 @@ def _voters(trials: Trials, settings: Settings, rng: np.random.Generator, hits: 
         for n in (1, 2)
     )
     total = np.logaddexp2.reduce(np.c_[singles.max(axis=1), dense], axis=1, keepdims=True)
-    singles, dense, squares = np.exp2(singles - total), np.exp2(dense - total), squares - 2 * total
+    singles = np.exp2(singles - total)
+    dense = np.exp2(dense - total)
+    squares = squares - 2 * total
     scale = 1 / (singles.sum(axis=1, keepdims=True) + dense.sum(axis=1, keepdims=True))
 
     votes = scale * singles * (1 - 2 * noise.posterior_mean(profile.mistakes, trials.rows))
@@ -123,7 +128,9 @@ def _voters(trials: Trials, settings: Settings, rng: np.random.Generator, hits: 
 
 def _weighty_counts(trials: Trials, settings: Settings) -> Ints:
     """The counts whose classifiers after the head may together carry weight."""
-    family, power, starts = trials.family, settings.penalty, trials.block_starts
+    family = trials.family
+    power = settings.penalty
+    starts = trials.block_starts
     blocks = trials.in_blocks(trials.after_head)
     earliest = blocks.min(axis=2)
     likeliest = trials.in_blocks(trials.log_chance).max(axis=2) / LN2

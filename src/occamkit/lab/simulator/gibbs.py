@@ -53,7 +53,8 @@ def gibbs_vote(
 
 def gibbs_rates(trials: Trials, delta: float) -> Floats:
     """For each trial, the nats per mistake at which the bound is least."""
-    rows, pooled = trials.rows, log2_pooled(trials, 1.0)
+    rows = trials.rows
+    pooled = log2_pooled(trials, 1.0)
     mistakes = np.hstack([head_mistakes(trials), trials.mistakes(np.arange(pooled.shape[1]))])
     bits = np.hstack([np.tile(head_bits(trials), (len(pooled), 1)), -pooled])
     # The good classifier alone attains this bound. A pool that misses it by many nats, even with

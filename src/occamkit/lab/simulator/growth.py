@@ -31,8 +31,10 @@ def grid(rows: int, growth: float = GROWTH) -> list[int]:
 def growing_trials(
     problem: Problem, family: Family, sizes: Sequence[int], count: int, rng: np.random.Generator
 ) -> Iterator[Trials]:
-    counts, seen = draw_counts(problem, family, 0, count, rng), 0
+    counts = draw_counts(problem, family, 0, count, rng)
+    seen = 0
     for size in sizes:
         more = draw_counts(problem, family, size - seen, count, rng)
-        counts, seen = Counts(*map(np.add, counts, more)), size
+        counts = Counts(*map(np.add, counts, more))
+        seen = size
         yield with_far_classifiers(problem, family, size, counts, rng)

@@ -82,7 +82,8 @@ def log2_pooled(trials: Trials, power: float) -> Floats:
 
     The first classifier with the count is the drawn one. Those after it enter by their mean.
     """
-    family, first = trials.family, trials.after_head
+    family = trials.family
+    first = trials.after_head
     later = trials.log_chance / LN2 + log2_tail(family, power, first)
     pooled = np.logaddexp2(-power * family.bad_bits(first), later)
     return floats(np.where(np.isfinite(first), pooled, -np.inf))

@@ -26,7 +26,8 @@ class TrialPicks(NamedTuple):
 
 def picks_of(rule: str, trials: Trials, settings: Settings) -> TrialPicks:
     score = RULES[rule]
-    starts, blocks = trials.block_starts, trials.in_blocks(trials.first)
+    starts = trials.block_starts
+    blocks = trials.in_blocks(trials.first)
     earliest = blocks.min(axis=2)
     ends = [
         score(trials.profile(starts + end, earliest), settings) for end in (0, trials.block - 1)
@@ -66,7 +67,8 @@ class OncePerCount:
 
 def _once(function: Callable[[ArrayLike, int], Floats], mistakes: ArrayLike, rows: int) -> Floats:
     counts = np.asarray(mistakes).astype(np.intp)
-    needed, table = np.zeros(rows + 1, bool), np.empty(rows + 1)
+    needed = np.zeros(rows + 1, bool)
+    table = np.empty(rows + 1)
     needed[counts] = True
     distinct = np.flatnonzero(needed)
     table[distinct] = function(distinct, rows)

@@ -106,18 +106,22 @@ def cumulative_losses(
     old = _prices(before, noise, penalty, rates)
     total = np.zeros_like(old.row)
     for after in later:
-        new, rows = _prices(after, noise, penalty, rates), after.rows - before.rows
+        new = _prices(after, noise, penalty, rates)
+        rows = after.rows - before.rows
         far_wrong = after.shared - before.shared + problem.q * (after.hard - before.hard)
         total += old.of(rows, head_mistakes(after) - head_mistakes(before), far_wrong[:, 0])
         drift = new.of(1, errors, problem.bad_error) - old.of(1, errors, problem.bad_error)
         total += (rows - 1) / 2 * drift
-        before, old = after, new
+        before = after
+        old = new
     return total, before
 
 
 def _prices(trials: Trials, noise: Noise, penalty: float, rates: Floats) -> _Prices:
-    column, pooled = rates[:, None], log2_pooled(trials, penalty)
-    tempered, head = _Tempered(noise, column), -penalty * head_bits(trials)
+    column = rates[:, None]
+    pooled = log2_pooled(trials, penalty)
+    tempered = _Tempered(noise, column)
+    head = -penalty * head_bits(trials)
     counts = _weighty_counts(trials, pooled, tempered)
     mistakes = np.hstack([head_mistakes(trials), trials.mistakes(counts)])
     mass = np.hstack([np.tile(head, (len(counts), 1)), np.take_along_axis(pooled, counts, axis=1)])
@@ -137,7 +141,8 @@ def _prices(trials: Trials, noise: Noise, penalty: float, rates: Floats) -> _Pri
 
 def _weighty_counts(trials: Trials, pooled: Floats, tempered: _Tempered) -> Ints:
     """The counts whose pools may carry weight at some rate."""
-    blocks, starts = trials.in_blocks(pooled), trials.block_starts
+    blocks = trials.in_blocks(pooled)
+    starts = trials.block_starts
     distinct, which = _distinct(
         np.stack([trials.mistakes(starts + end) for end in (0, trials.block - 1)])
     )

@@ -50,7 +50,8 @@ def record_holders(trial: Trials) -> Ints:
 
 def fill_in(problem: Problem, trial: Trials, counts: Ints, rng: np.random.Generator) -> FullSample:
     """Rows for the first trial: the good classifier, and a bad one with each count."""
-    rows, hard_rows = trial.rows, int(trial.hard[0, 0])
+    rows = trial.rows
+    hard_rows = int(trial.hard[0, 0])
     hard = rng.permutation(rows) < hard_rows
     wrong = np.empty((rows, 1 + len(counts)), bool)
     wrong[hard, 1:] = rng.permuted(np.arange(hard_rows)[:, None] < counts, axis=0)

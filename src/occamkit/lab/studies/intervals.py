@@ -65,7 +65,8 @@ class Target:
 
     def _free_picks(self, x: Floats, labels: Bools, rng: np.random.Generator) -> Measured:
         fits = free_fits(x, labels)
-        errors, switches = self.errors(fits), fits.ladder.switches
+        errors = self.errors(fits)
+        switches = fits.ladder.switches
         fold = rng.permutation(len(x)) % FOLDS
         scores = {
             "mdl": kearns_mdl(fits.mistakes, switches, len(x)),
@@ -161,12 +162,14 @@ def kearns(bench: Bench) -> Evidence:
     sizes = [1000, 2000, 4000] if bench.quick else [500, 1000, 1500, 2000, 2500, 3000, 4000, 8000]
     study = run(sizes, 10 if bench.quick else 40, seed=bench.seed, jobs=bench.jobs)
     runs = study.runs
-    overfitted, fitted = 0.21, 0.10
+    overfitted = 0.21
+    fitted = 0.10
     figures = [("mdl", 2000, overfitted, fitted), ("kearns-bound", 2000, fitted, overfitted)]
     figures += [("mdl", 4000, 0.05, fitted), ("kearns-bound", 4000, 0.05, fitted)]
     checks = []
     for rule, rows, error, rival in figures:
-        what, mean = f"Error of {rule}, at {rows:,} rows", runs.mean(rule, rows)
+        what = f"Error of {rule}, at {rows:,} rows"
+        mean = runs.mean(rule, rows)
         # The predictions have two decimals.
         checks.append(mean_check(what, error, mean, tolerance=0.005, rival=rival))
     for rule in "mdl-precision", "bound", "cv":

@@ -106,7 +106,9 @@ def trial(variant: str, rows: int, rng: np.random.Generator) -> Measured:
     lucky = _log2_lucky_index(int(sample[:, 1].sum()), rng)
     names = _VARIANTS[variant]
     indices = [lucky if name == "lucky" else math.log2(n) for n, name in enumerate(names, 1)]
-    bits, every, serial = Rissanen().bits(indices), np.arange(rows), Effort(Stop())
+    bits = Rissanen().bits(indices)
+    every = np.arange(rows)
+    serial = Effort(Stop())
 
     prior = _prior(sample, names, bits, None)
     population = _prior(_CELLS, names, bits, None)
@@ -117,7 +119,8 @@ def trial(variant: str, rows: int, rng: np.random.Generator) -> Measured:
     scores = {_GLOBAL: _scores(population, tree, np.where(said, 1 - theta, theta))}
     for code in _CODES:
         prior = _prior(sample, names, bits, code)
-        tree, ones = shortest_trees(prior, every, serial)[0], np.empty(len(_CELLS))
+        tree = shortest_trees(prior, every, serial)[0]
+        ones = np.empty(len(_CELLS))
         seen = leaves(tree, every, prior.passes)
         cells = leaves(tree, np.arange(len(_CELLS)), population.passes)
         for (_, some, _), (_, reached, _) in zip(seen, cells, strict=True):
@@ -174,7 +177,8 @@ def _compared(gap: Mean, what: str) -> str:
 
 
 def escape(bench: Bench) -> Evidence:
-    rows, trials = 4000, 8 if bench.quick else 60
+    rows = 4000
+    trials = 8 if bench.quick else 60
     sizes = [100, 1000, rows] if bench.quick else [30, 100, 300, 1000, rows]
     endless, few, hidden = (
         run(
@@ -186,8 +190,10 @@ def escape(bench: Bench) -> Evidence:
         )
         for variant in _VARIANTS
     )
-    best, junk = P_HARD * GOOD_ERROR, P_HARD / 2
-    even, uneven = entropy(best), P_HARD * entropy(GOOD_ERROR)
+    best = P_HARD * GOOD_ERROR
+    junk = P_HARD / 2
+    even = entropy(best)
+    uneven = P_HARD * entropy(GOOD_ERROR)
     predictions = [
         (endless, _GLOBAL, "error", junk, best),
         *((endless, code, "error", best, junk) for code in _CODES),

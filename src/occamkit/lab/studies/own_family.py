@@ -79,7 +79,8 @@ def run_family(
     """
     check_count(option("test_rows"), test_rows, MOST_CELLS)
     check_seed(seed)
-    size, order = len(classifiers) if isinstance(classifiers, Sized) else None, None
+    size = len(classifiers) if isinstance(classifiers, Sized) else None
+    order = None
     if callable(classifiers) or (size and callable(prior)):
         if bits is not None:
             raise OccamError(f"{option('bits')} is for a list. Give a function as the prior.")
@@ -130,7 +131,8 @@ def study_of(
     jobs: Jobs,
     progress: Progress,
 ) -> Study:
-    names, (prior, settings, noise) = population.names, weighing
+    names = population.names
+    prior, settings, noise = weighing
     asked = checked_rules(rules)
     chosen = [rule for rule in asked if population.can_vote or rule not in VOTES]
     if not chosen:
@@ -150,13 +152,15 @@ def study_of(
     headings = {"error": "True error", "p_good": "Picks the best"}
     if not prior.is_whole:
         headings["optimal"] = "No later could win"
-    best = f" The best classifier is {quoted(names[population.best])}."
+    setting = f"{population.about} The best classifier is {quoted(names[population.best])}."
+    if len(chosen) < len(asked):
+        setting += " Votes need predictions."
     *series, floor = runs.series()
     series.append(replace(floor, label="best classifier", style="theory"))
     return Study(
         name="family",
         options={"classifiers": len(names), "prior": prior.name, **options},
-        setting=population.about + best + " Votes need predictions." * (len(chosen) < len(asked)),
+        setting=setting,
         verdict=_verdict(runs),
         headings=headings,
         runs=runs,
@@ -174,8 +178,10 @@ class _Trial:
     settings: Settings
 
     def __call__(self, rows: int, rng: np.random.Generator) -> Measured:
-        wrong, test = self.population.draw(rows, rng).wrong, self.population.test_rows(rng)
-        errors, best = test.wrong.mean(axis=0), self.population.best
+        wrong = self.population.draw(rows, rng).wrong
+        test = self.population.test_rows(rng)
+        errors = test.wrong.mean(axis=0)
+        best = self.population.best
         profile = Profile(floats(wrong.sum(axis=0)), self.prior.bits, rows, self.population.classes)
         search = FamilySearch(self.prior, rows, profile.classes, self.settings)
         scores = {}
@@ -198,7 +204,8 @@ class _Trial:
         if rule == "safe":
             history = History.of(wrong)
         weights = weigh(rule, history, profile.bits, profile.classes, self.settings)
-        posterior, theta = weights.posterior[-1], weights.theta[-1]
+        posterior = weights.posterior[-1]
+        theta = weights.theta[-1]
         kept = posterior > 1e-16
         poll = tally(test.said[:, kept], posterior[kept], theta[kept], profile.classes)
         right = (poll.leading & (poll.answers == test.labels[:, None])).sum(axis=1)
@@ -207,7 +214,8 @@ class _Trial:
 
 def _verdict(runs: Runs) -> str:
     """The rules that are not shown, by two standard errors, to trail the leader."""
-    rows, rules = runs.sizes[-1], [rule for rule in runs.rules if rule != _BEST]
+    rows = runs.sizes[-1]
+    rules = [rule for rule in runs.rules if rule != _BEST]
     first = min(rules, key=lambda rule: runs.mean(rule, rows).value)
     gaps = {rule: runs.gap(rule, first, rows) for rule in rules}
     behind = [rule for rule, gap in gaps.items() if gap.value > 2 * (gap.se or 0.0) + 1e-9]
@@ -229,7 +237,9 @@ def _talk(rows: int, rng: np.random.Generator) -> tuple[Bools, Bools]:
 
 
 def finite_family(bench: Bench) -> Evidence:
-    few, many, rules = 10, 1000, ["mdl", "orb", "erm", "bayes"]
+    few = 10
+    many = 1000
+    rules = ["mdl", "orb", "erm", "bayes"]
     run = partial(run_family, [itemgetter(j) for j in range(_CLASSIFIERS)], _talk)
     study = run(
         [few, 30, 100, 300, many],

@@ -129,8 +129,10 @@ class Generated:
             raise OccamError("generate must be a function of the rows and a random generator.")
         if test_size * len(named) > MOST_CELLS:
             raise OccamError(f"Test rows times classifiers must be at most {MOST_CELLS:,}.")
-        found, rng = cls(named, generate, test_size), np.random.default_rng(seed)
-        mistakes, seen = np.zeros(len(named)), []
+        found = cls(named, generate, test_size)
+        rng = np.random.default_rng(seed)
+        mistakes = np.zeros(len(named))
+        seen = []
         for _ in range(_PILOT_DRAWS):
             cells, truth = found._answers(test_size, rng)
             said = cells[:, 1:]
@@ -181,7 +183,8 @@ class Generated:
             raise OccamError("generate must return two things: the inputs, and their labels.")
         given, truth = drawn
         labels = checked_labels(truth, rows, "generate's labels")
-        inputs, said = Inputs.of(given, rows, trusting=True), []
+        inputs = Inputs.of(given, rows, trusting=True)
+        said = []
         for name, classifier in self.classifiers.items():
             said.append(inputs.ask(classifier, quoted(name)).copy())  # It may reuse its array.
             check_sorts(said[-1], labels, quoted(name))

@@ -43,7 +43,8 @@ class ScoreProblem:
     def good_loss_bits(self) -> float:
         """The good classifier's true log loss on a row, at its best beta."""
         normal, mass = roots_hermitenorm(200)
-        p_hard, error = self.signs.p_hard, self.signs.good_error
+        p_hard = self.signs.p_hard
+        error = self.signs.good_error
         margins = np.outer([-1, 1, self.contrast], np.exp(self.spread * normal))
         chances = np.outer([error, p_hard - error, 1 - p_hard], mass / mass.sum())
         z = crossing(lambda z: -float((chances * margins * expit(-z * margins)).sum()), 0, 1e6)

@@ -83,7 +83,8 @@ def is_beaten(
     # Block a holds the ordinals from 2^a to 2^(a+1) - 1. None has fewer than a bits.
     blocks = np.arange(math.ceil(to_beat) + 1.0)
     heaviest = _heaviest(rule, to_beat - family.bad_bits(blocks), fits)
-    blocks, heaviest = blocks[heaviest >= 0], heaviest[heaviest >= 0]
+    blocks = blocks[heaviest >= 0]
+    heaviest = heaviest[heaviest >= 0]
     tilts, log_bounds = _chernoff(heaviest, fits)
     with np.errstate(divide="ignore"):
         before = np.log2(np.exp2(np.minimum(blocks, EXACT_BITS)) - 1)
@@ -93,7 +94,8 @@ def is_beaten(
     # One winner settles the question, so start where the marks are thickest.
     thickest = np.argsort(-blocks * LN2 - log_bounds)
     for block in thickest[(marked < blocks + 1)[thickest]]:
-        ordinal, tilt = floats(marked[block]), tilts[block]
+        ordinal = floats(marked[block])
+        tilt = tilts[block]
         wrong = expit(-tilt * fits.hard_sizes)
         while ordinal < blocks[block] + 1:
             weight = fits.hard_sizes[rng.random(len(wrong)) < wrong].sum()

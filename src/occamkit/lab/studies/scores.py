@@ -107,7 +107,8 @@ def _verdict(problem: ScoreProblem, runs: Runs) -> str:
 
 
 def _setting(problem: ScoreProblem) -> str:
-    signs, saving = problem.signs, problem.saving_contrast()
+    signs = problem.signs
+    saving = problem.saving_contrast()
     if saving == 1:
         when = "at no contrast"
     elif math.isinf(saving):
@@ -131,7 +132,8 @@ def _jobs(bench: Bench) -> Jobs:
 
 
 def extension(bench: Bench) -> Evidence:
-    rows, trials = 3000, 4 if bench.quick else 30
+    rows = 3000
+    trials = 4 if bench.quick else 30
     sizes = [30, rows] if bench.quick else [30, 100, 300, 1000, rows]
     study = run(sizes, trials, seed=bench.seed, jobs=_jobs(bench))
     wider = run(rows, trials, spread=1.0, bad_error=0.39, seed=bench.seed, jobs=_jobs(bench))
