@@ -1,5 +1,4 @@
 import gc
-import multiprocessing
 import pickle
 import tempfile
 import threading
@@ -304,9 +303,11 @@ def test_a_lambda_comes_back_from_workers(backend):
     assert mistakes_of(search, X, Y) == certified_mistakes(search)
 
 
-@pytest.mark.slow
 def test_a_backend_that_returns_all_results_at_once():
+    class AllAtOnce(joblib.parallel.ThreadingBackend):
+        supports_return_generator = False
+
     search = OccamSearch(DecisionTreeClassifier(), {"max_depth": [1, 9]}, n_jobs=2)
-    with joblib.parallel_config(backend=multiprocessing.get_context("spawn")):
+    with joblib.parallel_config(AllAtOnce()):
         search.fit(X, Y)
     assert mistakes_of(search, X, Y) == certified_mistakes(search)

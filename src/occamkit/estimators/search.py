@@ -139,7 +139,7 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
             fits = fit_all(models, rows.fit_inputs(), self.n_jobs, store)
             _report_failures(names, fits)
             answers = {names[j]: each for j, each in fits.answers.items()}
-            outcomes = rows.outcomes(answers, reading, self.positive)
+            outcomes = rows.outcomes(answers, reading)
             selection = decide(outcomes, outcomes.sample, options, None, repr(self))
             best = names.index(selection.winner.name)
             if fits.first_error is not None and best in fits.failed:

@@ -47,7 +47,7 @@ class SplitRows:
             classes=self.classes,
         )
 
-    def outcomes(self, by_name: dict[str, Ints], reading: ReadOptions, positive: Any) -> Outcomes:
+    def outcomes(self, by_name: dict[str, Ints], reading: ReadOptions) -> Outcomes:
         """The table to select from, given each setting's answers on the certifying rows."""
         classes = [str(each) for each in self.classes.tolist()]
         answers = Answers(classes, self.truth[self.test], np.column_stack(list(by_name.values())))
@@ -65,7 +65,7 @@ class SplitRows:
             classes=max(len(classes), 2),
             answer_source=AnswerSource.of(answers) if len(classes) <= MOST_CLASSES else None,
             why_no_answers=TOO_MANY,
-            options=replace(reading, positive=self._positive_name(positive)),
+            options=replace(reading, positive=self._positive_name(reading.positive)),
             places=np.arange(len(by_name)),
             notes=self.notes,
             named=True,
