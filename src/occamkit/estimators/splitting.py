@@ -22,7 +22,7 @@ from occamkit.reading.signs.labels import markers_among
 
 
 @dataclass(frozen=True)
-class SplitRows:
+class SearchRows:
     """All rows, with the numbers of those that fit (``train``) and that certify (``test``).
 
     ``truth`` is each label's place among the sorted ``classes``.
@@ -95,7 +95,7 @@ class SplitRows:
 
 def split_rows(
     X: Any, y: Any, groups: Any, accept: Sequence[str], test_size: float, random_state: Any
-) -> SplitRows:
+) -> SearchRows:
     """Check the rows and split them. Any refusal comes now, before the wait for the fits."""
     if isinstance(groups, str):
         groups = column_named(X, groups)
@@ -110,4 +110,4 @@ def split_rows(
     splitter = ShuffleSplit if found.groups is None else GroupShuffleSplit
     split = splitter(1, test_size=test_size, random_state=random_state)
     train, test = next(split.split(X, groups=found.groups))
-    return SplitRows(X, y, classes, truth, found, notes, train, test)
+    return SearchRows(X, y, classes, truth, found, notes, train, test)
