@@ -58,7 +58,8 @@ class Histogram(NamedTuple):
 
 def dirichlet_limits(terms: Terms, nats: Floats, steps: int = GRID) -> Floats:
     """For entries of one stratum each, which has units."""
-    upper, done = np.empty(len(terms)), 0
+    upper = np.empty(len(terms))
+    done = 0
     for counts, totals, most in Histogram.in_batches(terms, steps):
         some = slice(done, done + len(counts))
         upper[some] = dirichlet_bound(counts[:, 0], totals[:, 0], most[:, 0], nats[some])

@@ -28,7 +28,8 @@ def by_dirichlet(pairs: Terms, budget: Budget) -> Bools:
     """Whatever any bettor rejects, the Dirichlet test rejects too. So it is run only if need be."""
     if pairs.losses.binary:
         return by_signs(pairs, budget)  # The two are then the same test.
-    nats, units = np.broadcast_to(budget.nats, len(pairs)), float(pairs.units.max())
+    nats = np.broadcast_to(budget.nats, len(pairs))
+    units = float(pairs.units.max())
     wealth = _best_log_wealth(pairs)
     ahead = is_rich(wealth[:, None], nats, units)
     near = np.flatnonzero(~ahead & pairs.detailed & (wealth > np.maximum(nats - _NEAR_NATS, 0)))
@@ -43,7 +44,8 @@ def _best_log_wealth(pairs: Terms) -> Floats:
     for values, _ in pairs.blocks():
         squares += ((1 - 2 * values) ** 2).sum(axis=0)
     total = (pairs.units - 2 * pairs.totals)[0]
-    stake, wealth = np.clip(total / np.maximum(squares, 1e-300), 0, _BOLDEST), np.zeros(len(pairs))
+    stake = np.clip(total / np.maximum(squares, 1e-300), 0, _BOLDEST)
+    wealth = np.zeros(len(pairs))
     for values, _ in pairs.blocks():
         wealth += np.log1p(stake * (1 - 2 * values)).sum(axis=0)
     return floats(wealth)
@@ -51,7 +53,8 @@ def _best_log_wealth(pairs: Terms) -> Floats:
 
 def by_bettors(pairs: Terms, budget: Budget) -> Bools:
     design, sizes = pairs.losses.design, pairs.units[:, 0]
-    weights, nats = equal_weights(sizes), np.broadcast_to(budget.nats, len(pairs))
+    weights = equal_weights(sizes)
+    nats = np.broadcast_to(budget.nats, len(pairs))
     entries_at = {level: np.flatnonzero(nats == level) for level in np.unique(nats).tolist()}
     if design.planned is not None and design.is_off_plan:
         stakes_at = dict.fromkeys(entries_at, planned_stakes(design.planned))

@@ -124,7 +124,8 @@ def at_this_look(terms: Terms, budget: Budget) -> Budget:
 
 
 def _as_losses(terms: Terms, theorem: Theorem, budget: Budget) -> Floats:
-    budget, found = at_this_look(terms, budget), np.empty(len(terms))
+    budget = at_this_look(terms, budget)
+    found = np.empty(len(terms))
     for some, part in terms.in_batches():
         means = theorem.upper(part, budget.of(some))
         if terms.is_paired:

@@ -137,7 +137,9 @@ class OnlyTotals(UnitLosses):
 
     def __init__(self, lost: Floats, design: Design, binary: bool) -> None:
         super().__init__(ACCURACY, design, has_gaps=False)
-        self._lost, self.binary, self.right_or_wrong = floats(lost), binary, False
+        self._lost = floats(lost)
+        self.binary = binary
+        self.right_or_wrong = False
 
     def blocks(self, columns: Ints) -> Iterator[LossBlock]:
         raise ValueError("only the totals of these losses are known")

@@ -20,7 +20,8 @@ def growth(pairs: Terms, beyond: float, budget: Budget) -> float | None:
     theorem = theorem_for(pairs)
     if theorem.leads is None or not pairs.losses.measure.is_mean:
         return _by_margins(pairs, beyond, budget)
-    nats, is_exact = float(at_this_look(pairs, budget).nats), theorem.name in ("exact", "dirichlet")
+    nats = float(at_this_look(pairs, budget).nats)
+    is_exact = theorem.name in ("exact", "dirichlet")
     each = [_by_moments(sample, beyond, nats, is_exact) for sample in for_bettors(pairs)]
     return max(filter(None, each)) if all(each) else None
 

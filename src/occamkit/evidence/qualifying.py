@@ -90,7 +90,8 @@ def _in_worst_slice(
     if wanted.each:
         terms = terms.by_slice()
         budget = budget.of(np.arange(len(terms)) % width)
-    observed, upper = terms.observed(), upper_limits(terms.detailed_for(), budget)
+    observed = terms.observed()
+    upper = upper_limits(terms.detailed_for(), budget)
     is_open = (upper > wanted.limit) & (observed < wanted.limit)
     if not terms.losses.binary and is_open.any():
         some = _worth_a_closer_look(np.flatnonzero(is_open), upper, are_thresholds)

@@ -64,7 +64,8 @@ def _paired(for_one: Theorem, terms: Terms, budget: Budget) -> PairedShares:
 
 def _of_rows(terms: Terms) -> tuple[Floats, Floats, Floats]:
     """The nine pairs of losses that a row can have, and how often each entry has each."""
-    kinds, counts = np.arange(9), np.zeros((len(terms), 9))
+    kinds = np.arange(9)
+    counts = np.zeros((len(terms), 9))
     for own, theirs, strata in terms.paired_blocks():
         assert theirs is not None
         kind = (3 * np.nan_to_num(own + 1) + np.nan_to_num(theirs + 1)).astype(np.int8)

@@ -41,10 +41,8 @@ class Requirement:
                 f"With {option('scale')}, require a score, as in score>={scale.score(0.25):.10g}."
             )
         units = Scale(1, 0) if name in RATES else Scale() if measure.by_class else scale or Scale()
-        rising, target = (
-            units.best > units.worst,
-            float(f"{float(number) / (100 if percent else 1):.15g}"),
-        )
+        rising = units.best > units.worst
+        target = float(f"{float(number) / (100 if percent else 1):.15g}")
         if rising != (sign[0] in ">≥"):
             raise OccamError(
                 f"The requirement {quoted(text)} points the wrong way: a "

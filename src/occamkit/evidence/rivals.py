@@ -42,7 +42,8 @@ class Rivals:
 
     def ranks(self, for_pairs: Callable[[int], Budget]) -> Ints:
         """Each candidate's best and worst possible rank."""
-        count, losses = self.table.candidates, self.table.losses(self.measure)
+        count = self.table.candidates
+        losses = self.table.losses(self.measure)
         is_quick = losses.binary and self.measure.is_mean and self._pairs(0).depth == 1
         work = count**2 * self.table.design.units * (1 if is_quick else _GRADED_WORK)
         if count > MOST_PAIRED or work > _MOST_WORK or theorem_for(self._pairs(0)).leads is None:
@@ -68,5 +69,6 @@ class Rivals:
 
     @cached_property
     def _limits(self) -> tuple[Floats, Floats]:
-        all_, each_side = terms(self.table, self.measure).detailed_for(), self.each.among(2)
+        all_ = terms(self.table, self.measure).detailed_for()
+        each_side = self.each.among(2)
         return upper_limits(all_, each_side), lower_limits(all_, each_side)

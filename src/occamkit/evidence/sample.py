@@ -121,7 +121,8 @@ class InMemory(Sample):
         Files are often sorted by class, and so are their ids. One seed would then give every such
         file the same draw, good or bad, so the losses are part of the seed.
         """
-        aside, order = np.zeros(len(self), bool), self.ordered()
+        aside = np.zeros(len(self), bool)
+        order = self.ordered()
         by_row = self.losses.sum(axis=1, dtype=float)[order].round(6)
         salt = hashlib.sha256(by_row.data).digest()[:16]
         shuffled = np.random.default_rng([seed, *salt]).permutation(order)

@@ -68,7 +68,8 @@ def _from_totals(
     units = terms.units[0]
     if np.ptp(units) == 0 and units[0] > 0:
         return bound(totals, int(units[0]), budget.bits, budget.delta)
-    upper, filled = np.ones(totals.shape), np.broadcast_to(units > 0, len(terms))
+    upper = np.ones(totals.shape)
+    filled = np.broadcast_to(units > 0, len(terms))
     if filled.any():
         bits = budget.of(filled).bits
         upper[0, filled] = bound(totals[0, filled], units[filled], bits, budget.delta)
@@ -96,7 +97,8 @@ def _chernoff(terms: Terms, budget: Budget) -> Floats:
 
 
 def _betting(terms: Terms, budget: Budget) -> Floats:
-    upper, entries = np.ones((1, len(terms))), _detailed(terms)
+    upper = np.ones((1, len(terms)))
+    entries = _detailed(terms)
     for j, sample in zip(entries.tolist(), for_bettors(terms.at(entries)), strict=True):
         upper[0, j] = 1 - mean_at_least(sample, float(budget.of(j).nats))
     return upper
@@ -126,7 +128,9 @@ def _exact_gain(terms: Terms, budget: Budget, *, only_worst: bool = False) -> Fl
     """With ``only_worst``, each entry gets the bound of the worst, which is quicker to find."""
     nats = float(budget.nats)
     counts = np.concatenate([each.counts[:, 0] for each in Histogram.in_batches(terms)])
-    wins, defeats, rows = counts[:, 0], counts[:, 2], counts.sum(axis=1)
+    wins = counts[:, 0]
+    defeats = counts[:, 2]
+    rows = counts.sum(axis=1)
     if only_worst:
         gains = [least_gain(wins, defeats, rows, nats)] * len(terms)
     else:

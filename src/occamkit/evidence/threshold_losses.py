@@ -29,7 +29,8 @@ class ThresholdLosses(ClassLosses):
         super().__init__(
             measure, design, answers, positive=1, candidates=thresholds, has_gaps=False
         )
-        self._labels, self._reached = labels.astype(np.intp), reached
+        self._labels = labels.astype(np.intp)
+        self._reached = reached
 
     def _add_up(self, at_best: bool) -> Totals:
         if self.design.groups is None:
@@ -61,7 +62,8 @@ class ThresholdLosses(ClassLosses):
         groups, slices = self.design.groups, self.design.units_by_slice
         assert groups is not None
         order = np.lexsort((self._reached, groups.place))
-        group, both = groups.place[order], np.tile([1, 0], (len(order), 1))
+        group = groups.place[order]
+        both = np.tile([1, 0], (len(order), 1))
         cells = cells_of(Answers(_CLASSES, self._labels[order], both), positive)
         state = states(self.measure, at_best=False)[cells]
 

@@ -40,7 +40,8 @@ def invert_dirichlet(values: Floats, counts: Floats, nats: Floats) -> Floats:
     method works in ``t = -ln(1 - level)``. It starts from the ``kl`` bound, which is above the
     root, and gets close by the saddle point approximation, which is far cheaper.
     """
-    total, units = (values * counts).sum(axis=1), counts.sum(axis=1)
+    total = (values * counts).sum(axis=1)
+    units = counts.sum(axis=1)
     loose = invert_kl(np.minimum(total * SAFETY, units), units, nats)
     with np.errstate(divide="ignore"):
         most = np.minimum(-np.log1p(-loose), _T_OF_ONE)
@@ -58,7 +59,8 @@ def _with_one(values: Floats, counts: Floats) -> tuple[Floats, Floats]:
 
 def _ratios(values: Floats, t: Floats) -> Floats:
     """``r``, in whichever of two forms loses fewer digits."""
-    level, rest = -np.expm1(-t)[:, None], np.exp(-t)[:, None]
+    level = -np.expm1(-t)[:, None]
+    rest = np.exp(-t)[:, None]
     return floats(
         np.where(level < 0.5, np.minimum((values - level) / rest, 1), 1 - (1 - values) / rest)
     )
@@ -74,8 +76,11 @@ def _newton(
     tolerance: float,
 ) -> tuple[Floats, Bools]:
     """The roots, and which were found. A step that would leave their bracket halves it instead."""
-    t, low, high = start.copy(), np.zeros(len(start)), most.copy()
-    converged, live = np.zeros(len(t), bool), np.arange(len(t))
+    t = start.copy()
+    low = np.zeros(len(start))
+    high = most.copy()
+    converged = np.zeros(len(t), bool)
+    live = np.arange(len(t))
     for _ in range(_MOST_STEPS):
         if not len(live):
             break
@@ -99,7 +104,8 @@ def _saddle(ratios: Floats, counts: Floats) -> tuple[Floats, Floats, Floats, Flo
 
     The integrand at ``s + z`` is that at ``s`` times ``prod (1 - z pull)^(-order)``.
     """
-    log_odds, weighted = np.zeros((len(ratios), 1)), counts * ratios
+    log_odds = np.zeros((len(ratios), 1))
+    weighted = counts * ratios
     for halving in range(1, _HALVINGS + 1):
         s = 1 / (1 + np.exp(-log_odds))
         rising = (weighted / (1 - s * ratios)).sum(axis=1, keepdims=True) * s > 1
@@ -142,6 +148,7 @@ def _integral(ratios: Floats, counts: Floats) -> tuple[Floats, Floats]:
 def _integrand(points: _Complexes, pulls: Floats, orders: Floats) -> _Complexes:
     """NumPy's complex ``log1p`` loses the digits of a small argument, so this works in parts."""
     x, y = (-part[..., None] * pulls[:, None] for part in (points.real, points.imag))
-    sizes, angles = np.log1p(x * (2 + x) + y * y) / 2, np.arctan2(y, 1 + x)
+    sizes = np.log1p(x * (2 + x) + y * y) / 2
+    angles = np.arctan2(y, 1 + x)
     logs = sizes @ orders[..., None] + 1j * (angles @ orders[..., None])
     return np.asarray(np.exp(-logs[..., 0]))

@@ -73,7 +73,8 @@ def _log_prefactor(a: Floats, b: Floats) -> Floats:
 def log_beta(a: ArrayLike, b: ArrayLike) -> Floats:
     """``ln B(a,b)`` for positive arguments."""
     a, b = floats(a), floats(b)
-    low, n = np.minimum(a, b), a + b
+    low = np.minimum(a, b)
+    n = a + b
     return log_likelihood(low, n, low / n) - _log_prefactor(low, np.maximum(a, b))
 
 

@@ -63,7 +63,8 @@ def _fraction(a: Floats, b: Floats, x: Floats, y: Floats) -> Floats:
     gap = a * y - b * x + 1
     value = a * gap / (a + 1)
     result = value.copy()
-    upper, lower = value, np.zeros_like(value)
+    upper = value
+    lower = np.zeros_like(value)
     live = np.arange(len(value))
     n = 0
     while len(live):

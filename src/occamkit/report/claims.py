@@ -61,7 +61,8 @@ def is_plain(scope: Scope) -> bool:
 
 def level(claim: Level, show: Show) -> Finding:
     """As a score, on its bad side."""
-    units, scope = units_in(claim.scope), claim.scope
+    units = units_in(claim.scope)
+    scope = claim.scope
     what = f"true {units.subject(show)}{scope_words(scope)}"
     if claim.upper >= 1:
         why = f"for all that {counted(claim.units, scope.unit)} can show"
@@ -82,7 +83,8 @@ def error_level(claim: Level, whose: str = "its") -> Finding:
 
 def gain_between(claim: Gain) -> Finding:
     """With both of its limits."""
-    units, span = Units(claim.scope.scale), _span(claim.scope)
+    units = Units(claim.scope.scale)
+    span = _span(claim.scope)
     low, high = units.gain(claim.at_least * span, DOWN), units.gain(claim.at_most * span, UP)
     limits = f"at least {low} and at most {high}{units.points}"
     sure = f"each with {confidence(claim.delta)} confidence"
@@ -90,7 +92,9 @@ def gain_between(claim: Gain) -> Finding:
 
 
 def gain_on_baseline(claim: Gain, show: Show) -> Findings:
-    units, span, name = Units(claim.scope.scale), _span(claim.scope), show(claim.against)
+    units = Units(claim.scope.scale)
+    span = _span(claim.scope)
+    name = show(claim.against)
     yield "Observed", f"it gains {units.gain(claim.observed * span)}{units.points} on {name}."
     if claim.at_least > 0:
         by = units.amount(claim.at_least * span, DOWN)
@@ -104,7 +108,8 @@ def gain_on_baseline(claim: Gain, show: Show) -> Findings:
 
 
 def best(claim: Best, show: Show) -> Finding:
-    lead, count = _leading_words(claim.scope), len(claim.contenders)
+    lead = _leading_words(claim.scope)
+    count = len(claim.contenders)
     if claim.contenders == (claim.winner,):
         return "Certified", f"{lead}it is truly the best of the {claim.candidates:,}."
     if count == 1:
@@ -121,7 +126,8 @@ def best(claim: Best, show: Show) -> Finding:
 
 def qualification(claim: Qualification, show: Show) -> Finding:
     wanted, scope = claim.wanted, claim.scope
-    units, rising = Units(scope.scale), wanted.units.best > wanted.units.worst
+    units = Units(scope.scale)
+    rising = wanted.units.best > wanted.units.worst
     name = name_of(claim)
     if wanted.measure.of_one_class:
         name += f" for the class '{show(scope.positive or '')}'"

@@ -17,7 +17,9 @@ SLICE_HEADINGS = ("Slice", "Rows", "Old", "New", "Gain", "At least", "At most")
 
 
 def headline(found: Comparison, show: Callable[[str], str]) -> str:
-    old, new, margin = show(found.old), show(found.new), Units(found.scale).stated(found.margin)
+    old = show(found.old)
+    new = show(found.new)
+    margin = Units(found.scale).stated(found.margin)
     every, some = (" in every slice", " in some slice") if found.each else ("", "")
     near = f"at most {margin} worse than" if found.margin else "better than"
     said = {

@@ -23,7 +23,8 @@ def has_winner(found: Selection) -> bool:
 
 
 def headline(found: Selection, show: Show) -> str:
-    winner, required = show(found.winner.name), found.requirements
+    winner = show(found.winner.name)
+    required = found.requirements
     if required is None:
         return f"The winner is {winner}."
     wanted = " and ".join(
@@ -83,7 +84,9 @@ def _requirements(found: Selection, required: Requirements, show: Show) -> Findi
 
 
 def _measured(found: Selection, show: Show) -> Findings:
-    units, level, certificate = units_of(found), found._claims.level, found.certificate
+    units = units_of(found)
+    level = found._claims.level
+    certificate = found.certificate
     yield claims.level(level, show)
     if claims.is_plain(level.scope):
         yield "Observed", _observed(found, units)
@@ -124,7 +127,8 @@ def _estimated(found: Selection) -> Findings:
 
 def _guess(found: Selection, show: Show) -> str:
     assert found.guess is not None
-    units, guess = units_of(found), found.guess
+    units = units_of(found)
+    guess = found.guess
     said = (
         f"always answering '{show(guess.answer)}' is right on {percent(guess.accuracy)} of the rows"
     )

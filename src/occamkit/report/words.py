@@ -33,7 +33,8 @@ def shortened(text: str, width: int) -> str:
     >>> shortened("2025_model_large_v2", 12)
     '2025_m…ge_v2'
     """
-    text, width = printable(text), max(width, 12)
+    text = printable(text)
+    width = max(width, 12)
     if len(text) <= width:
         return text
     return f"{text[: width // 2]}…{text[len(text) - (width - 1) // 2 :]}"

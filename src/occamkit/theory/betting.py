@@ -35,7 +35,8 @@ class WeightedCounts(NamedTuple):
 
         Log wealth is concave in a value, so this can only lower it.
         """
-        levels, level = np.ones(1), np.zeros(1, np.intp)
+        levels = np.ones(1)
+        level = np.zeros(1, np.intp)
         if weights is not None:
             levels, level = np.unique(weights, return_inverse=True)
         scaled = np.clip(values, 0, 1) * GRID
@@ -86,7 +87,8 @@ def is_rich(wealth: Floats, nats: Floats | float, units: float) -> Bools:
 def mean_at_least(sample: WeightedCounts, nats: float) -> float:
     """The largest mean that the bettors reject, rounded down. It fails with ``exp(-nats)``."""
     values, counts, weights = sample
-    bets, units = stakes(sample.size, nats)[:, None] * weights, float(counts.sum())
+    bets = stakes(sample.size, nats)[:, None] * weights
+    units = float(counts.sum())
     rejected, kept, observed = 0.0, sample.mean, sample.mean
     while kept - rejected > _PRECISION * (observed - rejected) + 1e-12:
         middle = (rejected + kept) / 2

@@ -29,7 +29,8 @@ class Cuts(NamedTuple):
         """
         levels = np.unique(scores)
         first, after = (self.values.searchsorted(levels, side) for side in ("left", "right"))
-        price, count = (self.bits * 1000).astype(np.int64), len(self.values)
+        price = (self.bits * 1000).astype(np.int64)
+        count = len(self.values)
         price[first[first < after]] += 10**6
         starts = np.union1d(0, after[after < count])
         chosen = np.minimum.reduceat(price * count + np.arange(count), starts) % count

@@ -36,7 +36,8 @@ class Density:
         from scipy.integrate import quad
 
         edges = np.sin(np.linspace(0, math.pi / 2, 2 * _CELLS + 1)) ** 2
-        theta, width = edges[1::2], np.diff(edges[::2])
+        theta = edges[1::2]
+        width = np.diff(edges[::2])
         height_at = partial(_height, density)
         height = floats([height_at(each) for each in theta.tolist()])
         if not height.any():
@@ -52,7 +53,9 @@ class Density:
                 f"too concentrated, near {theta[top]:.4f}. For a steep pole or a single rate, use "
                 "beta:A,B or fixed:THETA."
             )
-        inside, chance, log_total = mass > 0, chance_error(classes), math.log(mass.sum())
+        inside = mass > 0
+        chance = chance_error(classes)
+        log_total = math.log(mass.sum())
         return cls(
             theta[inside],
             np.log(height[inside] / height.max()) - log_total,
@@ -79,7 +82,8 @@ class Density:
         """The weighted log likelihoods in all cells, combined, once for each distinct count."""
         shape, (k, rows) = flat_floats(k, rows)
         counts, place = np.unique(k + 1j * (rows - k), return_inverse=True)
-        on_wrong, on_right = np.log(self.theta), np.log1p(-self.theta)
+        on_wrong = np.log(self.theta)
+        on_right = np.log1p(-self.theta)
         found = [
             combine(part.real[:, None] * on_wrong + part.imag[:, None] * on_right + log_weight)
             for part in np.array_split(counts, len(counts) // _AT_ONCE + 1)

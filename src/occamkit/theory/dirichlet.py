@@ -40,7 +40,8 @@ def _added_by_rounding(counts: Floats, totals: Floats, most: Floats, nats: Float
 
     It adds at most a cell's width to each value, so the ``kl`` bound applies to that too.
     """
-    units, width = counts.sum(axis=1), 1 / (counts.shape[1] - 1)
+    units = counts.sum(axis=1)
+    width = 1 / (counts.shape[1] - 1)
     total = totals.sum(axis=1) * (1 + (units + counts.shape[1]) / 2**51)  # Sums are rounded too.
     added = np.clip(((counts * most).sum(axis=1) - total) / width, 0, units)
     if not added.any():

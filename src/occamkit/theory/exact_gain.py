@@ -43,7 +43,9 @@ def least_gain(wins: ArrayLike, defeats: ArrayLike, rows: ArrayLike, nats: float
         counts = np.column_stack([wins, rows - wins - defeats, defeats])
         terms = np.tile([0, 0.5, 1], (len(rows), 1))
         return float(1 - 2 * invert_dirichlet(terms, counts, np.full(len(rows), nats)).max())
-    rough, least, differ = _first_guess(wins, defeats, rows, nats), 1.0, wins + defeats
+    rough = _first_guess(wins, defeats, rows, nats)
+    least = 1.0
+    differ = wins + defeats
     both = nats - math.log(_NUISANCE_SHARE / 2)
     high, low = invert_binomial([differ, rows - differ], rows, both)
     tried = set()
@@ -81,7 +83,8 @@ class _Outcome:
         self.level = (1 - _NUISANCE_SHARE) * math.exp(-nats) - _ROUNDING
         self.edges = np.linspace(low, high, _CELLS + 1)[:, None]
         reach = 6 * math.sqrt(rows * min(high, 1 - low, 0.25)) + 12
-        first, last = max(int(rows * low - reach), 0), min(int(rows * high + reach), rows)
+        first = max(int(rows * low - reach), 0)
+        last = min(int(rows * high + reach), rows)
         self.differ = floats(np.arange(first, last + 1))
         self.need = floats(least_wins(wins, defeats, rows, nats)[first : last + 1])
         self.log_ways = log_choose(rows, self.differ)
@@ -98,10 +101,12 @@ class _Outcome:
         defeat = np.maximum(low - gain, max(-2 * gain, 0)) / 2
         win = np.clip(np.minimum((high + gain) / 2, high), 0, 1 - defeat)
         live = (high >= -gain)[:, 0]
-        win, defeat = np.maximum(win[live], 1e-300), defeat[live]
+        win = np.maximum(win[live], 1e-300)
+        defeat = defeat[live]
         differ = np.minimum(win + defeat, 1 - 1e-16)
         share = np.minimum(win / (win + defeat), 1 - 1e-16)
-        first, reach = int(self.differ[0]), 4 * math.sqrt(self.differ[0]) + 20
+        first = int(self.differ[0])
+        reach = 4 * math.sqrt(self.differ[0]) + 20
         likely = np.arange(
             max(int(first * share.min(initial=1) - reach), 0),
             min(int(first * share.max(initial=0) + reach), len(self.first_ways)),
@@ -120,7 +125,8 @@ class _Outcome:
             return kept
         rejected = min(guess, kept)
         while rejected > -1 and not self.rejects(rejected):
-            kept, rejected = rejected, max(2 * rejected - self.observed - 1e-9, -1.0)
+            kept = rejected
+            rejected = max(2 * rejected - self.observed - 1e-9, -1.0)
         while kept - rejected > _PRECISION * (self.observed - rejected) + 1e-12:
             middle = (rejected + kept) / 2
             rejected, kept = (middle, kept) if self.rejects(middle) else (rejected, middle)
@@ -139,10 +145,12 @@ def least_wins(wins: int, defeats: int, rows: int, nats: float) -> Ints:
     ``d`` the rows that differ. That is convex in ``x``, and is held level to the left of its
     minimum. The set is then widened until one more win, or one defeat less, always stays in it.
     """
-    z, span = max(-NormalDist().inv_cdf(math.exp(-nats)), 0.0), rows + 2
+    z = max(-NormalDist().inv_cdf(math.exp(-nats)), 0.0)
+    span = rows + 2
     lead = max(wins - defeats, -span * math.sqrt((wins + defeats + 1) / (span + z * z)))
     merit = lead - z * math.sqrt(wins + defeats + 1 - lead * lead / span) - 1e-7
-    differ, widen = np.arange(rows + 1), 1 + z * z / span
+    differ = np.arange(rows + 1)
+    widen = 1 + z * z / span
     room = widen * (differ + 1) - merit * merit / span
     root = (merit + z * np.sqrt(np.maximum(room, 0))) / widen
     need = np.clip(np.ceil((root + differ) / 2), 0, differ + 1).astype(np.int64)

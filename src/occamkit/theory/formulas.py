@@ -36,7 +36,8 @@ def g(mu: ArrayLike) -> Any:
     mu = _within("mu", mu, 0, 0.5)
     wanted = entropy_bits(mu) - 2 * mu
     # H(nu) >= 2 nu bounds the root, and halving that range reaches the last digit.
-    low, high = np.zeros_like(mu), np.maximum(wanted, 0) / 2
+    low = np.zeros_like(mu)
+    high = np.maximum(wanted, 0) / 2
     for _ in range(80):
         middle = (low + high) / 2
         below = entropy_bits(middle) < wanted

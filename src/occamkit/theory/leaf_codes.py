@@ -33,7 +33,8 @@ class LeafCode:
 
     def bits(self, counts: Ints) -> float:
         """For a leaf with so many rows of each class."""
-        alpha, total = self.alpha, self.alpha * len(counts)
+        alpha = self.alpha
+        total = self.alpha * len(counts)
         nats = math.lgamma(int(counts.sum()) + total) - math.lgamma(total)
         nats -= math.fsum(math.lgamma(n + alpha) - math.lgamma(alpha) for n in counts.tolist())
         return self.class_bits(len(counts)) + nats / LN2

@@ -63,7 +63,9 @@ def evidence(margins: Floats, noise: Noise, eta: float = 1.0) -> LogisticPosteri
     if isinstance(noise, Half):
         a, b, constant = 1.0, 1.0, LN2
     elif isinstance(noise, Beta) and min(noise.a, noise.b) >= 1:
-        a, b, constant = noise.a, noise.b, -float(log_beta(noise.a, noise.b))
+        a = noise.a
+        b = noise.b
+        constant = -float(log_beta(noise.a, noise.b))
     else:
         raise OccamError(
             "Scores need the noise prior half, uniform, fixed, or beta with A, B >= 1."

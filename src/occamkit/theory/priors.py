@@ -112,7 +112,8 @@ def parse_count(given: float | str, name: str, most_bits: int) -> int:
         return given
     base, _, exponent = ("" if isinstance(given, int) else str(given)).partition("^")
     with contextlib.suppress(ArithmeticError, ValueError):
-        number, power = Decimal(base), int(exponent or 1)
+        number = Decimal(base)
+        power = int(exponent or 1)
         size = float(abs(number).max(1).log10()) * power * math.log2(10)
         if number == number.to_integral() and power >= 0 and size <= most_bits:
             return int(int(number) ** power)

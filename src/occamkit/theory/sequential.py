@@ -54,8 +54,10 @@ def ever_at_least(purses: Sequence[Purse], planned: int, nats: float) -> float:
 def ever_at_most(totals: ArrayLike, rows: ArrayLike, planned: int, nats: ArrayLike) -> Floats:
     """Upper bounds on mean losses in [0,1], from their totals: coin flips earn a bettor least."""
     shape, (totals, rows, nats) = flat_floats(totals, rows, nats)
-    shares, rejected = planned_stakes(planned), np.zeros(len(totals))
-    lost, won = totals[:, None] * np.log1p(-shares), (rows - totals)[:, None]
+    shares = planned_stakes(planned)
+    rejected = np.zeros(len(totals))
+    lost = totals[:, None] * np.log1p(-shares)
+    won = (rows - totals)[:, None]
     for halving in range(1, _HALVINGS + 1):
         middle = rejected + 0.5**halving
         wealth = lost + won * np.log1p(shares * (1 / middle[:, None] - 1))

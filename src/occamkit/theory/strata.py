@@ -62,7 +62,8 @@ def _best_pair(mean: float, sizes: Ints, nats: float) -> tuple[Floats, Floats]:
 
     def best_prices(log_rates: Floats) -> tuple[Floats, Floats]:
         """The price lies between those that make every ``p`` 0, and every ``p`` 1."""
-        rates, most = np.exp(log_rates), weight.max()
+        rates = np.exp(log_rates)
+        most = weight.max()
         tilt = np.minimum(rates * most, 25)
         low, high = np.log(-np.expm1(-rates * most) / most), np.log(np.expm1(tilt) / weight.min())
         high = np.where(tilt < 25, np.log(np.expm1(tilt) / most), high)
@@ -80,7 +81,8 @@ def _least(
     """For each pair of limits, nearly the least value of a function with one valley, and where."""
     for _ in range(_ZOOMS):
         points = np.linspace(low, high, _POINTS, axis=-1)
-        values, step = function(points), (high - low) / (_POINTS - 1)
+        values = function(points)
+        step = (high - low) / (_POINTS - 1)
         best = points[np.arange(len(low)), values.argmin(axis=-1)]
         low, high = best - step, best + step
     return floats(values.min(axis=-1)), best

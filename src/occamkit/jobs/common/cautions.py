@@ -162,7 +162,8 @@ def never_predicts(table: TableInfo, column: int, matrix: Ints | None) -> Iterat
     """Where a class is rare, a candidate that ignores it can still have a high accuracy."""
     if matrix is None or table.answer_source is None:
         return
-    rows, answers = matrix.sum(axis=1), matrix.sum(axis=0)[:-1]
+    rows = matrix.sum(axis=1)
+    answers = matrix.sum(axis=0)[:-1]
     if len(ignored := np.flatnonzero((rows > 0) & (answers == 0))):
         classes = listed([table.answer_source.classes[k] for k in ignored.tolist()], most=3)
         yield Note(

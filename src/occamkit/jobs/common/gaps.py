@@ -59,10 +59,12 @@ def better_elsewhere(job: JobTable, measure: Measure, winner: int) -> Iterator[N
 
     The measure is a mean over the same units for all.
     """
-    table, losses = job.info, job.table.losses(measure)
+    table = job.info
+    losses = job.table.losses(measure)
     if not table.has_gaps:
         return
-    lead, by_stratum = np.zeros(len(table.names)), equal_weights(losses.worst.units[:, 0])
+    lead = np.zeros(len(table.names))
+    by_stratum = equal_weights(losses.worst.units[:, 0])
     for worst, best, strata in losses.blocks(np.arange(len(table.names))):
         weights = np.ones(len(worst)) if strata is None else by_stratum[strata]
         has_result = 1 - (floats(worst) - best)

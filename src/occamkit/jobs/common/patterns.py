@@ -34,7 +34,8 @@ def in_losses(
     """The keywords say which remedies the job can offer."""
     if not table.context:
         return
-    own, count = _by_row(sample, np.array([winner])), len(table.names)
+    own = _by_row(sample, np.array([winner]))
+    count = len(table.names)
     results = {"the winner's error": own}
     if count > 1:
         some = np.arange(0, count, -(-count // _CANDIDATES))
@@ -69,7 +70,8 @@ def in_classes(job: JobTable, column: int, old: int | None = None) -> Iterator[N
             cells = np.concatenate([cells_of(each, positive) for each in blocks])
             state = states(measure, at_best=False)[cells]
             counted = state[:, 0] != NEITHER
-            lost, what = floats(state[counted] == MISS), f"the error for {measure.noun}"
+            lost = floats(state[counted] == MISS)
+            what = f"the error for {measure.noun}"
             if old is not None:
                 lost, what = lost[:, 1:] - lost[:, :1], f"the gain in {measure.noun}"
             if counted.any():

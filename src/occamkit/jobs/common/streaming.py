@@ -37,7 +37,8 @@ def on_stream(
     ``obstacle`` is the job's own reason why it cannot work on a stream, if it has one. ``answers``
     asks for what each candidate said.
     """
-    paths, insist = paths_of(table), bool(how.stream) or how.scheduler is not None
+    paths = paths_of(table)
+    insist = bool(how.stream) or how.scheduler is not None
     if not (insist or (how.stream is None and paths and is_large(paths))):
         return None
     try:

@@ -56,7 +56,9 @@ def decide(
     info: TableInfo, sample: Sample, old: int, new: int, options: CompareOptions, call: str
 ) -> Comparison:
     """Gains are losses from -1 to 1 here, and only the result has the scale's units."""
-    scale, goal, budget = info.options.units or Scale(), options.goal, Budget(options.delta)
+    scale = info.options.units or Scale()
+    goal = options.goal
+    budget = Budget(options.delta)
     margin = options.margin_on(scale)
     cleared(info.notes, options.accept)
     check_without_folds(info, planned_rows=options.planned_rows, each=options.each)
@@ -160,7 +162,8 @@ def _by_slice(
         return ()
     scale = job.info.options.units or Scale()
     losses = np.nan_to_num(terms(job.table, goal, [old, new]).by_slice().observed(), nan=1)
-    rows, slices = _rows_by_slice(job, goal, old, new), []
+    rows = _rows_by_slice(job, goal, old, new)
+    slices = []
     for n, (before, after) in enumerate(losses.reshape(-1, 2).tolist()):
         scores = scale.score(before), scale.score(after), (before - after) * scale.span
         low, high = (0.0 - float(side[n]) * scale.span for side in (found.upper, found.lower))

@@ -24,11 +24,13 @@ def decided_by_gaps(
     """For a verdict that is undecided. Any other holds whatever the missing results are."""
     if not job.info.has_gaps:
         return
-    gaps, rows = np.zeros(2), 0
+    gaps = np.zeros(2)
+    rows = 0
     for block, _ in rows_that_count(job.table, options.goal, old, new):
         rows += len(block)
         gaps += 0 if block.unknown is None else np.count_nonzero(block.unknown, axis=0)
-    pair, budget = terms(job.table, options.goal, new, old), Budget(options.delta)
+    pair = terms(job.table, options.goal, new, old)
+    budget = Budget(options.delta)
     gates = pair.by_slice() if options.each else pair
     if options.fail_on == "worse" and (
         gaps.sum() >= _MANY_GAPS * rows or _is_worse(pair, budget) or _is_worse(gates, budget)

@@ -130,7 +130,8 @@ def on_fresh_rows(
 ) -> Statements:
     """The first table may have shaped its candidates in any way, so it certifies nothing here."""
     options, goal, names = first.options, first.options.goal, first.job.info.names
-    budget, units = Budget(options.delta), job.table.design.units
+    budget = Budget(options.delta)
+    units = job.table.design.units
     column = fresh.column(names[winner], "winner")
     error = limits(terms(job.table.without_slices(), ACCURACY, column), budget, lower=False)
     certificate = issue(error, units, job.basis(fresh.subject, fresh=True))
@@ -141,7 +142,10 @@ def on_fresh_rows(
         terms(first.job.table, goal).observed(), unknown, unknown, own.method, own.delta
     )
 
-    each, gain, best, ranks = budget.among(len(job.info.names)), None, None, None
+    each = budget.among(len(job.info.names))
+    gain = None
+    best = None
+    ranks = None
     rivals = Rivals(job.table, goal, each)
     if baseline is not None:
         gain = _gain(job, goal, column, fresh.column(names[baseline], "baseline"), budget)
@@ -155,7 +159,8 @@ def on_fresh_rows(
             )
         listed = _of_all(terms(job.table, goal), each, column, is_listed=True).at(places)
         ranks = rivals.ranks(lambda _: each.among(len(names) - 1))[places]
-    level, slices = Level.of(own, job.scope(goal), units), in_slices(job, goal, column, budget)
+    level = Level.of(own, job.scope(goal), units)
+    slices = in_slices(job, goal, column, budget)
     return Statements(
         certificate, first.prior.bits, upper, listed, level, slices, ranks, best, gain
     )
@@ -188,7 +193,8 @@ def _best(job: JobTable, goal: Measure, winner: int, contenders: Ints) -> Best:
 
 
 def _gain(job: JobTable, goal: Measure, winner: int, baseline: int, budget: Budget) -> Gain:
-    scope, name = job.scope(goal), job.info.names[baseline]
+    scope = job.scope(goal)
+    name = job.info.names[baseline]
     if winner == baseline:
         return Gain(scope, name, 0.0, 0.0, 0.0, budget.delta)
     pair = terms(job.table, goal, winner, baseline)

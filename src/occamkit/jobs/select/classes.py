@@ -18,7 +18,8 @@ def by_class(
     """
     if matrix is None or job.table.answers is None:
         return None, None
-    classes, rows = job.table.answers.classes, matrix.sum(axis=1)
+    classes = job.table.answers.classes
+    rows = matrix.sum(axis=1)
     confusion = ConfusionMatrix(tuple(classes), tuple(map(tuple, matrix.tolist())))
     if job.table.design.prevalence is not None:
         return None, confusion

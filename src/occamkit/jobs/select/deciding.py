@@ -98,15 +98,18 @@ def _pick(
     job: JobTable, prior: CandidatePrior, costs: Floats | None, options: SelectOptions
 ) -> tuple[SameRows, Pick]:
     """Where thresholds are tuned, the rows that come back have the answers at those."""
-    each, wanted = Budget(options.delta, prior.bits), options.requirements(job.info.options.units)
-    rows, thresholds = SameRows(job, prior, options), None
+    each = Budget(options.delta, prior.bits)
+    wanted = options.requirements(job.info.options.units)
+    rows = SameRows(job, prior, options)
+    thresholds = None
     if options.tune_threshold:
         thresholds, bits, merit, required = tune(job, each, wanted, options)
         cut = cut_at(job.info, job.info.names, thresholds)
         job = _job_table(cut, cut.sample, options, job.table.design.planned, job.positive)
         rows = SameRows(job, prior.with_cuts(bits), options)
     else:
-        required, merit = rows.required(wanted), _merit(job, each, options)
+        required = rows.required(wanted)
+        merit = _merit(job, each, options)
     profile = Profile(_mistakes(job), prior.bits, job.table.design.units, job.info.classes)
     if options.by_mistakes:
         are_counts = job.table.units.binary and not job.slice_names
@@ -114,10 +117,8 @@ def _pick(
         losses = merit
     else:
         by_rule = {"bound": merit, "erm": terms(job.table, options.goal).observed()}
-        picks, losses = (
-            by_measure(by_rule, profile, required, costs, options.rule),
-            by_rule[options.rule],
-        )
+        picks = by_measure(by_rule, profile, required, costs, options.rule)
+        losses = by_rule[options.rule]
     order = None if required is None else in_order(losses, profile, costs)
     matrix = matrix_of(job.info, picks.winner)
     return rows, Pick(picks, profile, merit, required, order, costs, thresholds, matrix)

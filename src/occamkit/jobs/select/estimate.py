@@ -19,7 +19,8 @@ _AT_ONCE = 2**19  # Of resamples times rivals.
 def estimate_error(
     units: InMemory, profile: Profile, winner: int, rule: str, settings: Settings, seed: int
 ) -> float | None:
-    count, totals = len(units), profile.mistakes
+    count = len(units)
+    totals = profile.mistakes
     by_mistakes = rule == "erm" or (np.ptp(profile.bits) == 0 and totals[winner] == totals.min())
     if by_mistakes:  # A resample moves a gap by less than the root of the two totals.
         rivals = np.flatnonzero(totals - totals[winner] <= 4 * np.sqrt(totals + totals[winner]) + 1)
@@ -34,10 +35,8 @@ def estimate_error(
     losses = units.losses.take(rivals, axis=1)[units.ordered()].astype(
         np.float32 if units.binary else float
     )
-    rng, repeats = (
-        np.random.default_rng(seed),
-        int(np.clip(400_000 // count // (1 + len(rivals) // 4000), 30, 400)),
-    )
+    rng = np.random.default_rng(seed)
+    repeats = int(np.clip(400_000 // count // (1 + len(rivals) // 4000), 30, 400))
     drawn = np.empty((repeats, count), losses.dtype)
     for weights in drawn:
         weights[:] = np.bincount(rng.integers(count, size=count), minlength=count)
@@ -45,10 +44,8 @@ def estimate_error(
     excess = []
     for some in np.array_split(drawn, min(len(drawn) * len(rivals) // _AT_ONCE + 1, len(drawn))):
         missed = (some == 0).astype(losses.dtype)
-        inside, outside = (
-            floats(some @ losses),
-            floats(missed @ losses) / missed.sum(axis=1)[:, None],
-        )
+        inside = floats(some @ losses)
+        outside = floats(missed @ losses) / missed.sum(axis=1)[:, None]
         if by_mistakes:
             tied = inside <= inside.min(axis=1, keepdims=True) * (1 + 1e-12)
             picked = (outside * tied).sum(axis=1) / tied.sum(axis=1)

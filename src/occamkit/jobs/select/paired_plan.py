@@ -53,7 +53,8 @@ def plan_comparison(
     if margin is None:
         assert rows is not None
         return ComparisonPlan(int(rows), allowed(rows), differ, tried, delta)
-    short, enough = 0, math.ceil(nats / margin + differ * 2 * nats / margin**2)
+    short = 0
+    enough = math.ceil(nats / margin + differ * 2 * nats / margin**2)
     while allowed(enough) >= margin:
         short, enough = enough, 2 * enough
     while enough - short > max(enough // 100, 1):

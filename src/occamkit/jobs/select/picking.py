@@ -60,7 +60,8 @@ def by_rules(
             picks[rule] = int(pick(rule, profile, settings))
     weights = None if picks["smp"] is None else posterior(profile, settings)
     if binary and table.answers and (margins := table.answers.margins) is not None:
-        fit, naming = evidence(margins, settings.noise), options.penalty * profile.bits
+        fit = evidence(margins, settings.noise)
+        naming = options.penalty * profile.bits
         picks["map"] = int(least(naming - fit.log2_peak, profile))
         picks["smp"] = int(least(naming - fit.log2_marginal, profile))
         weights = normalised(naming - fit.log2_marginal)

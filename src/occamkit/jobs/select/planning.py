@@ -89,10 +89,12 @@ def _check_margin(margin: float | None, most: float) -> None:
 
 
 def _rows_for(margin: float, error: float, size: int, delta: float) -> Plan:
-    bits, wanted = math.log2(size), error + margin
+    bits = math.log2(size)
+    wanted = error + margin
 
     # With fractional mistakes the bound falls steadily, and Hoeffding's size is surely enough.
-    short, enough = 0, math.ceil(float(budget_nats(bits, delta)) / (2 * margin**2))
+    short = 0
+    enough = math.ceil(float(budget_nats(bits, delta)) / (2 * margin**2))
     while enough - short > 1:
         rows = (short + enough) // 2
         fits = binomial_bound(error * rows, rows, bits, delta) <= wanted

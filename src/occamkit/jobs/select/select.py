@@ -140,8 +140,10 @@ def select(
     given = locals()
     options, reading = from_keywords(SelectOptions, given), from_keywords(ReadOptions, given)
     options.check_with(reading)
-    how, paths = from_keywords(StreamOptions, given), paths_of(table)
-    call, obstacle = call_of("select", table, options, how, reading), None
+    how = from_keywords(StreamOptions, given)
+    paths = paths_of(table)
+    call = call_of("select", table, options, how, reading)
+    obstacle = None
     if certify_on is not None:
         obstacle = f"{option('certify_on')} compares two whole tables"
     elif options.prior == "learned":

@@ -34,7 +34,8 @@ def known(values: Floats) -> list[float | None]:
 
 
 def score_of(level: Level) -> Score:
-    scale, units = level.scope.scale, level.scope.scale or Scale()
+    scale = level.scope.scale
+    units = level.scope.scale or Scale()
     observed = None if level.observed is None else units.score(level.observed)
     at_least, at_most = sorted([units.score(level.upper), units.score(level.lower)])
     return Score("score" if scale else level.scope.measure.name, observed, at_least, at_most)

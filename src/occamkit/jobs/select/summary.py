@@ -34,7 +34,8 @@ def summary(
     warnings, accepted = cleared(notes, options.accept)
     listed = _listed(job, picked, said)
     order = np.lexsort((picked.profile.bits, picked.profile.mistakes, picked.merit))
-    best, digest = listed[picked.winner], hashlib.sha256("\0".join(info.names).encode())
+    best = listed[picked.winner]
+    digest = hashlib.sha256("\0".join(info.names).encode())
     digest.update(job.table.rows.fingerprint())
     guess, confusion = by_class(job, options.goal, picked.matrix)
     return Selection(
@@ -93,7 +94,8 @@ def _estimate(rows: SameRows, picked: Pick) -> float | None:
 
 def _listed(job: JobTable, picked: Pick, said: Statements) -> list[Candidate]:
     """In the order of the table's columns."""
-    table, blank = job.table, [None] * len(job.info.names)
+    table = job.table
+    blank = [None] * len(job.info.names)
     weights, costs, thresholds = (
         blank if values is None else values.tolist()
         for values in (picked.picks.weights, picked.costs, picked.thresholds)

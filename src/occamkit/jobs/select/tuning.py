@@ -71,7 +71,8 @@ def _tune_one(
         losses = ThresholdLosses(measure, design, answers.labels, reached, len(cuts.values))
         return Terms.of_losses(losses)
 
-    required, is_free = None, np.array([one.measure.is_monotone for one in wanted], bool)
+    required = None
+    is_free = np.array([one.measure.is_monotone for one in wanted], bool)
     shared = budget.among(int(is_free.sum() + (~is_free).any()))
     of_wanted = [at_each_cut(one.measure) for one in wanted]
     if wanted:
