@@ -40,9 +40,9 @@ def least_gain(wins: ArrayLike, defeats: ArrayLike, rows: ArrayLike, nats: float
     """
     _, (wins, defeats, rows) = flat_floats(wins, defeats, rows)
     if rows.max() > MOST_ROWS or nats > _MOST_NATS:
-        counts = np.column_stack([wins, rows - wins - defeats, defeats])
+        of_terms = np.column_stack([wins, rows - wins - defeats, defeats])
         terms = np.tile([0, 0.5, 1], (len(rows), 1))
-        return float(1 - 2 * invert_dirichlet(terms, counts, np.full(len(rows), nats)).max())
+        return float(1 - 2 * invert_dirichlet(terms, of_terms, np.full(len(rows), nats)).max())
     rough = _first_guess(wins, defeats, rows, nats)
     least = 1.0
     differ = wins + defeats
