@@ -1,7 +1,6 @@
 """What each word of a grid means: as a label, as a number and as a mark."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -108,6 +107,11 @@ def _without_zero_fraction(words: pl.Expr) -> pl.Expr:
     return words.str.replace(r"^(-?[0-9]+)[.,]0{1,2}$", "$1")
 
 
+def as_shown(words: pl.Series) -> pl.Series:
+    """Words without what a reader cannot see, such as the blanks around them."""
+    return pl.DataFrame({"word": words}).select(_shown()).to_series()
+
+
 def identities(words: pl.Series) -> pl.Series:
     """Ids as they are compared. Letter case and leading zeros count, but not a float's ``.0``."""
     return pl.DataFrame({"word": words}).select(_without_zero_fraction(_shown())).to_series()
@@ -162,12 +166,3 @@ def with_numbers(words: pl.LazyFrame, decimal: str | None) -> pl.LazyFrame:
             ambiguous=either & (points == commas) & pl.lit(decimal is None),
         )
     )
-
-
-def among(words: pl.Series, given: Sequence[str], exact: bool = False) -> Bools:
-    """Which words the user named, in any letter case unless ``exact``. -100.0 is -100."""
-    every = pl.concat([pl.Series(list(given), dtype=pl.String), words.rename("")]).str.strip_chars()
-    if not exact:
-        every = every.str.to_lowercase()
-    every = every.str.replace(r"^(-?\d+)[.,]0+$", "$1")
-    return every[len(given) :].is_in(every[: len(given)].implode()).to_numpy()

@@ -7,14 +7,12 @@ from functools import cached_property
 from hashlib import sha256
 
 import numpy as np
-import polars as pl
 
-from occamkit.errors import OccamError, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Ints
+from occamkit.reading.classes import class_named
 from occamkit.reading.dependence import Dependence
 from occamkit.reading.features.column import Column, Label
-from occamkit.reading.losses.cells import class_numbers
 from occamkit.reading.options import ReadOptions
 from occamkit.reading.signs.values import Values
 from occamkit.reading.unlabelled import Skipped
@@ -81,16 +79,7 @@ class Data:
         return digest.digest()
 
     def class_named(self, name: str, what: str) -> int:
-        spelled = [str(each) for each in self.classes]
-        if name in spelled:
-            return spelled.index(name)
-        reading = ReadOptions(exact_labels=self.exact_labels)
-        if (
-            not 0
-            <= (at := int(class_numbers(pl.Series([name]), spelled, reading)[0]))
-            < len(spelled)
-        ):
-            raise OccamError(
-                f"{what} names {quoted(name)}, but the classes are {listed(spelled, 10)}."
-            )
-        return at
+        """The place of the class that the option ``what`` names. Only text has a spelling."""
+        is_text = isinstance(self.classes[0], str)
+        options = ReadOptions(exact_labels=self.exact_labels and is_text)
+        return class_named(name, [str(each) for each in self.classes], options, f"{what} names")

@@ -12,14 +12,15 @@ from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints
 from occamkit.reading import meanings, names
+from occamkit.reading.classes import lexicon_of
 from occamkit.reading.features.categories import shown
 from occamkit.reading.features.column import Column
 from occamkit.reading.features.frame import Frame, read_frame
-from occamkit.reading.features.labels import class_labels
+from occamkit.reading.features.labels import LabelColumn, read_labels
 from occamkit.reading.features.moments import written
 from occamkit.reading.features.reading import first_reading
 from occamkit.reading.grid import distinct
-from occamkit.reading.lexicon import Lexicon, spelled_once
+from occamkit.reading.lexicon import spelled_once
 from occamkit.reading.losses.labels import merged_labels, skipped_notes
 from occamkit.reading.options import DataOptions
 from occamkit.reading.signs.inputs import may_name_people, people_among
@@ -37,7 +38,7 @@ _MANY_VALUES = 20
 def read_data(path: Path, options: DataOptions) -> Data:
     frame = read_frame(path, options)
     label = _label_column(frame, options.label)
-    data, kept = labelled(frame, label, options)
+    data, kept = labelled(frame, label, read_labels(frame, label, options), options)
     others = {label, *_found(frame, options.ignore)}
     if options.group is not None:
         others.add(group := names.find(options.group, frame.names, frame.source))
@@ -52,21 +53,38 @@ def read_data(path: Path, options: DataOptions) -> Data:
     return replace(data, reading=" ".join([said, *frame.remarks]))
 
 
-def labelled(frame: Frame, label: int, options: DataOptions) -> tuple[Data, Bools]:
+def labelled(
+    frame: Frame, label: int, column: LabelColumn, options: DataOptions
+) -> tuple[Data, Bools]:
     """Data without columns as yet, and which rows have a label."""
-    classes, labels = class_labels(frame, label, options)
-    kept, skipped, cells = labels >= 0, Skipped(), frame.series(label).cast(pl.String)
+    kept = column.numbers >= 0
+    cells = frame.series(label).cast(pl.String)
+    skipped = Skipped()
     if not kept.all():
         words = cells.filter(~kept).str.strip_chars().drop_nulls()
         place = frame.place(int(kept.argmin()))
         skipped = Skipped(int((~kept).sum()), place, tuple(sorted(set(words) - {""})))
-    used, spelled = cells.filter(kept).unique(maintain_order=True), [*map(str, classes)]
-    keys = Lexicon.of(used, options.decimal, options.exact_labels).key
-    notes = [*skipped_notes(skipped, int(kept.sum()), spelled, options), *merged_labels(used, keys)]
+    used = cells.filter(kept).fill_null("").unique(maintain_order=True)
+    spelled = [str(name) for name in column.classes]
+    notes = [
+        *column.notes,
+        *skipped_notes(skipped, int(kept.sum()), spelled, options),
+        *merged_labels(used, lexicon_of(used, options).key),
+    ]
     if "" not in options.missing:
         notes += marker_notes(pl.Series(spelled), is_answer=lambda _: True)
-    data = Data([], labels[kept], classes, frame.names[label], 0, notes=(*notes,), skipped=skipped)
-    return replace(data, exact_labels=options.exact_labels, missing=(*options.missing,)), kept
+    data = Data(
+        columns=[],
+        labels=column.numbers[kept],
+        classes=column.classes,
+        label=frame.names[label],
+        offered=0,
+        notes=tuple(notes),
+        exact_labels=options.exact_labels,
+        skipped=skipped,
+        missing=tuple(options.missing),
+    )
+    return data, kept
 
 
 def grouped(data: Data, name: str, cells: pl.Series, kept: Bools, frame: Frame) -> Data:

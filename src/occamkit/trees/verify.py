@@ -1,16 +1,14 @@
 """Recompute a model's certificate from the model and its data."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from occamkit.reading.features.column import Label
 from occamkit.reading.features.frame import Frame
-from occamkit.reading.lexicon import Lexicon
+from occamkit.reading.features.labels import labels_as_stored
 from occamkit.reading.options import DataOptions
 from occamkit.reading.signs.inputs import row_numbers
 from occamkit.records import to_json
@@ -40,10 +38,9 @@ _READ_OTHERWISE = (
 def data_of(model: Model, frame: Frame, options: DataOptions) -> tuple[Data, str]:
     """The rows as the fit had them, and their digest."""
     options = replace(options, exact_labels=model.exact_labels, missing=model.missing)
-    exact = model.exact_labels or _only_exact(model.classes)
     label = frame.places_of([model.label])[0]
-    data, kept = labelled(frame, label, replace(options, exact_labels=exact))
-    data = replace(data, exact_labels=model.exact_labels)
+    labels = labels_as_stored(frame, label, model.classes, options)
+    data, kept = labelled(frame, label, labels, options)
     columns = columns_for(model, frame, options, list(model.columns)).values()
     data = replace(data, columns=[on_rows(column, kept) for column in columns], reader=model.reader)
     if model.group == COPIES:
@@ -53,14 +50,6 @@ def data_of(model: Model, frame: Frame, options: DataOptions) -> tuple[Data, str
         data = replace(data, groups=groups_in(cells.filter(kept), data))
     if model.time is not None:
         data = timed(data, frame, model.time, kept, options)
-    spelled = pl.Series([str(name) for name in (*data.classes, *model.classes)])
-    keys = Lexicon.of(spelled, None, exact).key.tolist()
-    read, stored = keys[: len(data.classes)], keys[len(data.classes) :]
-    if read == stored:  # A file cannot tell 1 from 1.0 or "1".
-        data = replace(data, classes=model.classes)
-    elif sorted(read) == sorted(set(stored)):
-        places = np.array([stored.index(key) for key in read])
-        data = replace(data, classes=model.classes, labels=places[data.labels])
     digest = first_format.ids_digest if model.reader == 1 else pattern_digest
     others = zip(model.left_out.items(), frame.places_of(list(model.left_out)), strict=True)
     data = replace(
@@ -74,13 +63,6 @@ def data_of(model: Model, frame: Frame, options: DataOptions) -> tuple[Data, str
         skipped=data.skipped._replace(words=()),
     )
     return data, first_format.data_digest(data, frame, kept) if model.reader == 1 else data.digest()
-
-
-def _only_exact(classes: Sequence[Label]) -> bool:
-    """An estimator takes its labels as they are, even c beside C, or NA for a continent."""
-    words = pl.Series([str(name) for name in classes])
-    lexicon, is_none = Lexicon.of(words), words.str.to_lowercase().is_in(["none", "-"]).to_numpy()
-    return len(set(lexicon.key.tolist())) < len(words) or bool((lexicon.missing & ~is_none).any())
 
 
 def faults(model: Model, frame: Frame, options: DataOptions, jobs: Jobs) -> Iterator[str]:

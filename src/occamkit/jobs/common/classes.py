@@ -9,8 +9,8 @@ from occamkit.errors import TableError, listed, quoted
 from occamkit.evidence.answers import AnswerSource
 from occamkit.evidence.measures import Measure
 from occamkit.numerics.arrays import Ints
+from occamkit.reading import classes as matching
 from occamkit.reading.lexicon import Lexicon
-from occamkit.reading.losses.cells import class_numbers
 from occamkit.reading.losses.outcomes import TableInfo
 from occamkit.spelling import option
 from occamkit.theory.paired import sign_test
@@ -54,13 +54,8 @@ def matrix_of(table: TableInfo, column: int) -> Ints | None:
 
 
 def class_named(name: object, table: TableInfo, answers: AnswerSource) -> int:
-    number = int(class_numbers(pl.Series([str(name)]), answers.classes, table.options)[0])
-    if not 0 <= number < len(answers.classes):
-        raise TableError(
-            f"{table.source}: {option('positive')} is {quoted(name)}, but the classes are "
-            f"{listed(answers.classes, most=10)}."
-        )
-    return number
+    given_as = f"{table.source}: {option('positive')} is"
+    return matching.class_named(name, answers.classes, table.options, given_as)
 
 
 def positive_class(table: TableInfo, measure: Measure) -> str:

@@ -14,9 +14,9 @@ from occamkit.jobs.common.options import CertifyOptions
 from occamkit.notes import Mend, Note
 from occamkit.numerics.arrays import Bools
 from occamkit.reading import meanings, names
+from occamkit.reading.classes import class_numbers
 from occamkit.reading.layout.roles import OWN_ID
 from occamkit.reading.lexicon import identities, spelling_keys
-from occamkit.reading.losses.cells import class_numbers
 from occamkit.reading.losses.outcomes import Outcomes, TableInfo, mended, outcomes_of, read_table
 from occamkit.reading.signs.people import names_people
 from occamkit.reading.signs.recurrence import signatures

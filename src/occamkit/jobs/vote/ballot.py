@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 from occamkit.errors import TableError, nearest, quoted
 from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.reading import names
+from occamkit.reading.classes import class_numbers
 from occamkit.reading.features.column import ColumnReading
 from occamkit.reading.features.frame import Frame, frame_of, read_frame
 from occamkit.reading.features.reading import as_stored
 from occamkit.reading.formats.frames import native
 from occamkit.reading.grid import distinct
-from occamkit.reading.losses.cells import as_scores, class_numbers, like_probabilities, not_finite
+from occamkit.reading.losses.cells import as_scores, like_probabilities, not_finite
 from occamkit.reading.options import DataOptions, ReadOptions
 from occamkit.theory.bayes import likeliest_class, says_of
 from occamkit.theory.logistic import LogisticPosterior

@@ -8,8 +8,9 @@ import polars as pl
 
 from occamkit.errors import TableError, quoted
 from occamkit.numerics.arrays import Bools, Floats, Ints, column_counts
+from occamkit.reading.classes import lexicon_of
 from occamkit.reading.grid import distinct
-from occamkit.reading.lexicon import Lexicon, identities, spelling_keys
+from occamkit.reading.lexicon import identities, spelling_keys
 from occamkit.reading.options import ReadOptions
 from occamkit.spelling import option
 
@@ -37,7 +38,7 @@ def one_label_each(
     options: ReadOptions,
 ) -> Ints:
     texts = words.gather(labels)
-    lexicon = Lexicon.of(texts, options.decimal, options.exact_labels)
+    lexicon = lexicon_of(texts, options)
     what = "labels" if name is None else f"labels in the column {quoted(name)}"
     return labels[_agreed(what, texts, lexicon.key, lexicon.blank, unit, place)]
 

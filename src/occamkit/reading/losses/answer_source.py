@@ -7,9 +7,10 @@ import polars as pl
 
 from occamkit.evidence.answers import Answers, AnswerSource
 from occamkit.numerics.arrays import Bools, Ints
+from occamkit.reading.classes import class_numbers, classes_of
 from occamkit.reading.layout.roles import Settled
 from occamkit.reading.lexicon import Lexicon
-from occamkit.reading.losses.cells import Cells, class_numbers, classes_of
+from occamkit.reading.losses.cells import Cells
 from occamkit.reading.options import ReadOptions
 
 MOST_CLASSES = 1000
@@ -73,7 +74,7 @@ def numbered(
 
     A class needs no row if it is ``known`` from an earlier table, or is the other one of two.
     """
-    classes, own = classes_of(words, lexicon, labels, options.exact_labels)
+    classes, own = classes_of(words, lexicon, labels, options)
     if len(classes) == 1 and not known:
         known = _other_class(words, lexicon, int(own[0]), options)
     if known:

@@ -1,17 +1,16 @@
 """What the candidates said, for the jobs that need more than whether it was right."""
 
-from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 
 import numpy as np
-import polars as pl
 
 from occamkit.errors import TableError, listed, quoted
 from occamkit.evidence.answers import Answers
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Floats, Ints
+from occamkit.reading.classes import class_named, class_numbers, classes_of, find_class
 from occamkit.reading.layout.roles import Settled, Sheet
-from occamkit.reading.lexicon import Lexicon, identities
+from occamkit.reading.lexicon import Lexicon
 from occamkit.reading.losses.candidates import ColumnRoles
 from occamkit.reading.options import ReadOptions
 from occamkit.reading.unlabelled import Skipped
@@ -21,51 +20,20 @@ _SUREST = 1e-9
 _TELLING_ROWS = 20
 
 
-def class_numbers(words: pl.Series, classes: Sequence[str], options: ReadOptions) -> Ints:
-    """Each word's place among the classes. Other answers get numbers beyond, and none gets -1."""
-    every = pl.concat([pl.Series(list(classes), dtype=pl.String), words.rename("")])
-    lexicon = Lexicon.of(every, options.decimal, options.exact_labels)
-    number = np.arange(int(lexicon.key.max()) + 1, dtype=np.int32) + len(classes)
-    number[lexicon.key[lexicon.missing]] = -1
-    number[lexicon.key[: len(classes)]] = np.arange(len(classes))
-    return number[lexicon.key[len(classes) :]]
-
-
-def classes_of(
-    words: pl.Series, lexicon: Lexicon, labels: Ints, exact: bool
-) -> tuple[list[str], Ints]:
-    """The classes, and a word for each.
-
-    They are in order of value where labels have one, as 0 and 1 or no and yes do, else of spelling.
-    """
-    own = labels[np.unique(lexicon.key[labels], return_index=True)[1]]
-    if np.isfinite(lexicon.value[own]).all():
-        own = own[np.argsort(lexicon.value[own], kind="stable")]
-    texts = words.gather(own)
-    return (texts.str.strip_chars() if exact else identities(texts)).to_list(), own
-
-
 def read_answers(sheet: Sheet, lexicon: Lexicon, columns: Ints, options: ReadOptions) -> Answers:
     assert sheet.labels is not None
     grid, labels, settled = sheet.grid, sheet.labels, sheet.settled or Settled()
-    classes = (
-        list(settled.classes) or classes_of(grid.words, lexicon, labels, options.exact_labels)[0]
-    )
+    classes = list(settled.classes) or classes_of(grid.words, lexicon, labels, options)[0]
     if not options.scores:
         number = class_numbers(grid.words, classes, options)
         return Answers(classes, number[labels], grid.lookup(number, columns))
-    if len(classes) == 1 and options.positive is not None:  # No row need be positive.
-        named = pl.Series([str(options.positive)])
-        classes += named.filter(class_numbers(named, classes, options) != 0).to_list()
+    is_new = options.positive is not None and find_class(options.positive, classes, options) is None
+    if len(classes) == 1 and is_new:  # No row need be positive.
+        classes.append(str(options.positive))
     if len(classes) != 2:
         raise TableError(f"Scores need two classes, but {grid.source} has {len(classes):,}.")
     if options.positive is not None and not settled.classes:
-        positive = int(class_numbers(pl.Series([str(options.positive)]), classes, options)[0])
-        if positive not in (0, 1):
-            raise TableError(
-                f"{option('positive')} is {quoted(options.positive)}, but the classes are "
-                f"{listed(classes)}."
-            )
+        positive = class_named(options.positive, classes, options, f"{option('positive')} is")
         classes = [classes[1 - positive], classes[positive]]
     unusable = ~(lexicon.number & (np.abs(lexicon.value) <= 1e100)) | lexicon.ambiguous
     if grid.count(unusable, columns).any():

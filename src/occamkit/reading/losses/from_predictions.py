@@ -18,7 +18,7 @@ from occamkit.reading.losses.labels import (
     labelled_rows,
     look_like_lists,
     merged_labels,
-    missing_words,
+    missing_in,
     several_answers,
 )
 from occamkit.reading.losses.resemblance import hold_scores, misunderstood, resemblance_to_labels
@@ -29,7 +29,7 @@ _TELLING_ROWS = 5
 
 
 def read_predictions(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
-    sheet, missing, class_notes = missing_words(sheet, lexicon, options)
+    sheet, missing, class_notes = missing_in(sheet, lexicon, options)
     whole, (sheet, skipped) = sheet, labelled_rows(sheet, missing, options)
     assert sheet.labels is not None
     grid, truth, used = sheet.grid, lexicon.key[sheet.labels], np.unique(sheet.labels)
@@ -118,7 +118,7 @@ def predictions_of(label_name: str | None, classes: int) -> str:
 
 
 def read_scores(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
-    sheet, missing, class_notes = missing_words(sheet, lexicon, options)
+    sheet, missing, class_notes = missing_in(sheet, lexicon, options)
     whole, (sheet, skipped) = sheet, labelled_rows(sheet, missing, options)
     grid = sheet.grid
     numeric = grid.count(lexicon.number, sheet.columns) > 0

@@ -12,6 +12,7 @@ import polars as pl
 from occamkit.errors import Refusal, TableError, counted, listed
 from occamkit.notes import Mend
 from occamkit.numerics.arrays import Bools, Ints
+from occamkit.reading.classes import lexicon_of, one_word_each
 from occamkit.reading.layout.repeats import stop_at_a_pass
 from occamkit.reading.layout.roles import Sheet
 from occamkit.reading.lexicon import Lexicon, identities, spelling_keys
@@ -42,7 +43,7 @@ def nearly_labels(words: pl.Series, labels: pl.Series, rows: int, options: ReadO
         return np.zeros(len(words), bool)
     if len(labels) * 2 > rows and not wrapped[: len(labels)].any():
         return np.asarray(wrapped[len(labels) :])
-    key = Lexicon.of(bare, options.decimal, options.exact_labels).key
+    key = lexicon_of(bare, options).key
     near = np.isin(key, key[: len(labels)]) & (bare != "").to_numpy()
     return np.asarray(near[len(labels) :])
 
@@ -55,7 +56,7 @@ def near_misses(
     strangers = ~np.isin(lexicon.key, lexicon.key[labels]) & ~missing
     strangers &= (words.str.len_bytes() <= _LONGEST).to_numpy()
     if strangers.any():
-        classes = words.gather(labels[np.unique(lexicon.key[labels], return_index=True)[1]])
+        classes = words.gather(one_word_each(lexicon, labels))
         near[strangers] = nearly_labels(words.filter(strangers), classes, len(labels), options)
     return near
 

@@ -7,6 +7,7 @@ import numpy as np
 from occamkit.errors import TableError, quoted
 from occamkit.numerics.arrays import Ints
 from occamkit.reading import names
+from occamkit.reading.classes import lexicon_of
 from occamkit.reading.layout.roles import Sheet
 from occamkit.reading.lexicon import Lexicon
 from occamkit.reading.losses.cells import Cells, read_answers
@@ -25,7 +26,7 @@ def read_cells(sheet: Sheet, options: ReadOptions, answers: bool = False) -> Cel
     marks = sheet.labels is None or options.cells in ("marks", "losses")
     if marks and (options.scores or answers):
         raise _marks_will_not_do(source)
-    lexicon = Lexicon.of(sheet.grid.words, options.decimal, options.exact_labels)
+    lexicon = lexicon_of(sheet.grid.words, options)
     cells = _by_kind(sheet, lexicon, options)
     if not answers or cells.answers is not None:
         return cells

@@ -9,6 +9,7 @@ from occamkit.errors import quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.reading import meanings
+from occamkit.reading.classes import one_word_each
 from occamkit.reading.grid import distinct
 from occamkit.reading.layout.roles import Sheet
 from occamkit.reading.lexicon import Lexicon, identities
@@ -28,7 +29,7 @@ _MOST_CLASSES = 100
 def markers(sheet: Sheet, lexicon: Lexicon, columns: Ints, options: ReadOptions) -> Iterator[Note]:
     """Labels such as -100."""
     assert sheet.labels is not None
-    used = sheet.labels[np.unique(lexicon.key[sheet.labels], return_index=True)[1]]
+    used = one_word_each(lexicon, sheet.labels)
     if "" in options.missing or len(used) > _MOST_CLASSES:
         return
     classes = texts_of(sheet, used)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,59 +14,89 @@ import polars as pl
 from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints
+from occamkit.reading.classes import (
+    doubtful_labels,
+    find_class,
+    is_plain_word,
+    is_usual_class,
+    lexicon_of,
+    missing_words,
+    plain_classes,
+    taken_as_class,
+)
 from occamkit.reading.grid import encodable
 from occamkit.reading.layout.roles import Sheet
-from occamkit.reading.lexicon import Lexicon, among, identities
+from occamkit.reading.lexicon import Lexicon, identities
 from occamkit.reading.options import ReadOptions
 from occamkit.reading.unlabelled import Skipped
 from occamkit.spelling import option
 
-# Unlike NA or a dash, these are words that people choose as the name of a class.
-_PLAIN_WORDS = {"none", "null", "nil", "missing"}
 _FLAGS = {"0", "1", "0.0", "1.0", "True", "False"}
 _TELLING_ROWS = 5
 _FIRST_ROWS, _FIRST_COLUMNS = 1000, 100
 
 
-def missing_words(
+class _Usage(NamedTuple):
+    """How the candidates use a label such as NA.
+
+    Programs write NA and its like into whole rows, which must not count as right answers. With
+    ``only_whole_rows``, those that say it on its rows say nothing else there. With ``echoed``, it
+    has many rows, and some candidate says it on just those.
+    """
+
+    rows: int
+    answered: bool
+    only_whole_rows: bool
+    echoed: bool
+
+    @property
+    def like_a_class(self) -> bool:
+        return self.answered and not self.only_whole_rows
+
+
+def _usage(sheet: Sheet, lexicon: Lexicon, word: int) -> _Usage:
+    assert sheet.labels is not None
+    same = lexicon.key == lexicon.key[word]
+    uses = sheet.grid.count(same, sheet.columns)
+    own_rows = sheet.grid.keep_rows(same[sheet.labels])
+    says_more = own_rows.count(~lexicon.missing, sheet.columns[uses > 0]).any()
+    differences = own_rows.rows + uses - 2 * own_rows.count(same, sheet.columns)
+    return _Usage(
+        rows=own_rows.rows,
+        answered=bool(uses.any()),
+        only_whole_rows=bool(uses.any() and not says_more),
+        echoed=bool(own_rows.rows >= 10 * _TELLING_ROWS and differences.min() <= 1),
+    )
+
+
+def missing_in(
     sheet: Sheet, lexicon: Lexicon, options: ReadOptions
 ) -> tuple[Sheet, Bools, tuple[Note, ...]]:
-    """Which words mean that a cell is empty, now that some labels may use them as classes."""
+    """Which words mean that a cell is empty, with what the candidates' answers add to that.
+
+    A label such as NA is a class too if they predict it as they predict the other classes.
+    """
     assert sheet.labels is not None
-    grid, labels, missing, notes = sheet.grid, sheet.labels, lexicon.missing.copy(), []
-    as_compared = str if options.exact_labels else str.lower
-    if options.missing:
-        named = among(grid.words, options.missing, options.exact_labels)
-        return sheet, lexicon.blank | named, ()
-    doubtful = labels[missing[labels] & ~lexicon.blank[labels]]
-    for word in doubtful[np.unique(lexicon.key[doubtful], return_index=True)[1]].tolist():
-        same, text = lexicon.key == lexicon.key[word], grid.words[word].strip()
-        uses = grid.count(same, sheet.columns)
-        # Programs write NA and its like into whole rows, which must not count as right answers.
-        here, users = grid.keep_rows(same[labels]), sheet.columns[uses > 0]
-        only_whole_rows = uses.any() and not here.count(~lexicon.missing, users).any()
-        among_words = np.isnan(lexicon.value[labels[~lexicon.missing[labels]]]).any()
-        known = as_compared(text) in map(as_compared, sheet.known_classes)
-        if not (known or (text.lower() in _PLAIN_WORDS and among_words)) and (
-            only_whole_rows or not uses.any()
-        ):
+    words, labels = sheet.grid.words, sheet.labels
+    classes = list(sheet.known_classes)
+    notes = []
+    doubtful = [] if options.missing else doubtful_labels(lexicon, labels).tolist()
+    plain = plain_classes(words, lexicon, labels) if doubtful else []
+    for word in doubtful:
+        text = words[word].strip()
+        usage = _usage(sheet, lexicon, word)
+        is_known = find_class(text, sheet.known_classes, options) is not None
+        if not (is_known or text in plain or usage.like_a_class):
             continue
-        missing[same] = False
-        # Such rows count as right wherever a candidate merely echoes the gap.
-        echoes = here.count(same, sheet.columns)
-        suspect = only_whole_rows or (
-            here.rows >= _TELLING_ROWS and text.lower() not in _PLAIN_WORDS
-        )
-        suspect |= here.rows >= 10 * _TELLING_ROWS and (here.rows + uses - 2 * echoes).min() <= 1
-        if known or (text.lower() == "none" and uses.any() and not suspect):
+        classes.append(text)
+        is_odd = text not in plain and not is_plain_word(text)
+        suspect = usage.only_whole_rows or usage.echoed or (is_odd and usage.rows >= _TELLING_ROWS)
+        is_usual = is_usual_class(text) and not is_odd
+        if is_known or (is_usual and usage.answered and not suspect):
             sheet = sheet.remarked(f"{quoted(text)} is taken as a class.")
-            continue
-        message = (
-            f"The label {quoted(text)} is taken as a class. If it means that a row has no label, "
-            f"pass {option('missing', text)}; if it is a class, {option('missing', '')}."
-        )
-        notes.append(Note("missing-as-class", message, serious=bool(suspect)))
-    return sheet, missing, tuple(notes)
+        else:
+            notes.append(taken_as_class(text, serious=suspect))
+    return sheet, missing_words(words, lexicon, labels, options, classes), tuple(notes)
 
 
 def labelled_rows(sheet: Sheet, missing: Bools, options: ReadOptions) -> tuple[Sheet, Skipped]:
@@ -133,9 +164,7 @@ def accepted_answers(sheet: Sheet, is_list: Bools, options: ReadOptions) -> Bool
     if not pairs or (len(pairs) > len(used) and {item for _, item in pairs} <= _FLAGS):
         return None
     owners, items = zip(*pairs, strict=True)
-    every = Lexicon.of(
-        pl.concat([grid.words, pl.Series(items)]), options.decimal, options.exact_labels
-    )
+    every = lexicon_of(pl.concat([grid.words, pl.Series(items)]), options)
     key, span = every.key.astype(np.int64), int(every.key.max()) + 1
     accepted = (np.array(owners) * span + key[len(grid.words) :])[~every.blank[len(grid.words) :]]
     rows = sheet.labels.astype(np.int64)[:, None] * span

@@ -8,8 +8,8 @@ import polars as pl
 
 from occamkit.evidence.answers import Answers, AnswerSource
 from occamkit.numerics.arrays import Ints
+from occamkit.reading.classes import lexicon_of
 from occamkit.reading.grid import narrowed
-from occamkit.reading.lexicon import Lexicon
 from occamkit.reading.losses.answer_source import like_classes, numbered
 from occamkit.reading.options import ReadOptions
 from occamkit.reading.stream.plan import CannotStream
@@ -35,7 +35,7 @@ class Vocabulary:
     def answers(self, spool: Spool, labels: Sequence[str], options: ReadOptions) -> AnswerSource:
         words = pl.Series(list(self._numbers), dtype=pl.String)
         missing, words = words.is_null().to_numpy(), words.fill_null("")
-        lexicon = Lexicon.of(words, options.decimal, options.exact_labels)
+        lexicon = lexicon_of(words, options)
         used = np.array([self._numbers[label] for label in labels], np.intp)
         classes, number = numbered(words, lexicon, used, missing, (), options)
 

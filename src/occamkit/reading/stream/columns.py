@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from occamkit.numerics.arrays import Bools
-from occamkit.reading.lexicon import Lexicon
+from occamkit.reading.classes import lexicon_of
 from occamkit.reading.losses.gaps import nearly_labels
 from occamkit.reading.stream.parquet import CELLS_AT_ONCE, RowRange, is_whole
 from occamkit.reading.stream.plan import StreamPlan
@@ -119,7 +119,7 @@ class _Truth:
         texts = pl.Series(sorted(self.words), dtype=pl.String)
         if texts.is_empty() or texts.str.len_bytes().gt(_LONGEST_WORD).any():
             return False
-        lexicon = Lexicon.of(texts, plan.options.decimal, plan.options.exact_labels)
+        lexicon = lexicon_of(texts, plan.options)
         if len(np.unique(lexicon.key)) < len(texts) or lexicon.missing.any():
             return False
         classes = pl.Series(self.classes, dtype=pl.String)

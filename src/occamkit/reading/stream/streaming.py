@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from occamkit.errors import TableError
 from occamkit.notes import Note
 from occamkit.numerics.arrays import reuse_memory
+from occamkit.reading.classes import lexicon_of
 from occamkit.reading.formats.detect import format_of
 from occamkit.reading.formats.source import Source, opened
 from occamkit.reading.layout import parts
 from occamkit.reading.layout.read import sheet_of, skipped_files, table_files
-from occamkit.reading.lexicon import Lexicon
 from occamkit.reading.losses.answer_source import MOST_CLASSES, ONLY_MARKS, TOO_MANY
 from occamkit.reading.losses.copies import copied_results
 from occamkit.reading.losses.from_predictions import predictions_of
@@ -170,7 +170,7 @@ def _about_labels(files: ParquetFiles | TextFiles, plan: StreamPlan, total: _Tot
     if plan.label is None:
         return []
     labels = pl.Series(list(total.labels), dtype=pl.String)
-    merged = merged_labels(labels, Lexicon.of(labels, options.decimal, options.exact_labels).key)
+    merged = merged_labels(labels, lexicon_of(labels, options).key)
     hardly_right = (spool.totals >= 0.95 * spool.rows).any()
     if not (merged or total.skipped or markers_in(labels) or hardly_right):
         return []
@@ -194,7 +194,7 @@ def _info(
         labels = pl.Series(list(total.labels), dtype=pl.String)
         if look_like_lists(labels).any():
             raise CannotStream("some labels are lists")
-        keys = Lexicon.of(labels, plan.options.decimal, plan.options.exact_labels).key
+        keys = lexicon_of(labels, plan.options).key
         classes = len(np.unique(keys))
         meaning = predictions_of(cells.sheet.label_name, classes)
         notes += merged_labels(labels, keys)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from occamkit.errors import quoted
 from occamkit.numerics.arrays import Bools, Floats, Ints
+from occamkit.reading.classes import lexicon_of, missing_words
 from occamkit.reading.formats.in_memory import plain
 from occamkit.reading.grid import Grid, distinct, narrowed
 from occamkit.reading.layout.repeats import no_id
@@ -18,7 +19,7 @@ from occamkit.reading.lexicon import Lexicon, identities
 from occamkit.reading.losses.from_marks import mark_losses
 from occamkit.reading.losses.from_predictions import mistakes_in
 from occamkit.reading.losses.gaps import near_misses
-from occamkit.reading.losses.labels import missing_words
+from occamkit.reading.losses.labels import missing_in
 from occamkit.reading.stream.plan import CannotStream, StreamPlan
 
 MOST_LABELS = 100_000
@@ -122,7 +123,7 @@ def skipping(labelled: Bools, place: Callable[[int], str]) -> tuple[int, str]:
 def tally_grid(grid: Grid, plan: StreamPlan, ids: pl.Series | None = None) -> Tally:
     """Scores any cells, just as a table in memory is scored. ``ids`` may come apart from them."""
     options, columns = plan.options, plan.columns
-    lexicon = Lexicon.of(grid.words, options.decimal, options.exact_labels)
+    lexicon = lexicon_of(grid.words, options)
     losses: Bools | Floats
     odd, nearly = [frozenset[str]()] * 2, None
     if plan.label is None:
@@ -171,17 +172,13 @@ def _distinct(words: pl.Series, used: Ints) -> list[str]:
 
 
 def _missing(sheet: Sheet, lexicon: Lexicon, plan: StreamPlan) -> Bools:
-    if plan.options.missing:
-        return missing_words(sheet, lexicon, plan.options)[1]
-    missing = lexicon.missing.copy()
-    texts, known = sheet.grid.words.str.strip_chars(), pl.Series(plan.settled.classes)
-    if len(known):
-        if not plan.options.exact_labels:
-            texts, known = texts.str.to_lowercase(), known.str.to_lowercase()
-        missing &= ~texts.is_in(known.implode()).to_numpy()
-    if (late := missing & ~missing_words(sheet, lexicon, plan.options)[1]).any():
-        raise late_class(texts[int(late.argmax())])
-    return missing
+    """The first rows settled which words are classes, and these rows must show no further one."""
+    words, no_labels = sheet.grid.words, np.zeros(0, np.intp)
+    settled = missing_words(words, lexicon, no_labels, plan.options, plan.settled.classes)
+    _, here, _ = missing_in(sheet, lexicon, plan.options)
+    if (late := settled & ~here).any():
+        raise late_class(words[int(late.argmax())].strip())
+    return settled
 
 
 def _odd_words(
