@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -12,27 +12,24 @@ from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.evidence.answers import Answers, AnswerSource
 from occamkit.evidence.sample import InMemory
 from occamkit.notes import Mend, Note
-from occamkit.numerics.arrays import Bools, Floats, Ints, column_counts, floats
+from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.reading.costs import amounts
-from occamkit.reading.dependence import Dependence, cannot_combine
-from occamkit.reading.layout.independence import (
-    check_repeats_alike,
-    hidden_repeats,
-)
+from occamkit.reading.dependence import Dependence
 from occamkit.reading.layout.read import read_sheet
-from occamkit.reading.layout.repeats import (
-    Collapsed,
-    collapse,
-    one_group_each,
-    one_label_each,
-)
-from occamkit.reading.layout.roles import OWN_ID, Settled, Sheet
-from occamkit.reading.lexicon import identities, spelled_once
+from occamkit.reading.layout.repeats import Collapsed
+from occamkit.reading.layout.roles import Settled, Sheet
 from occamkit.reading.losses.answer_source import ONLY_MARKS, answers_in, why_no_answers
 from occamkit.reading.losses.candidates import candidate_names
 from occamkit.reading.losses.cells import Cells
-from occamkit.reading.losses.context import context_of
-from occamkit.reading.losses.copies import copied_results, without_copies
+from occamkit.reading.losses.copies import without_copies
+from occamkit.reading.losses.examples import (
+    Description,
+    collapsed,
+    dependence_notes,
+    described,
+    examples_in,
+    missing_results,
+)
 from occamkit.reading.losses.gaps import without_gaps
 from occamkit.reading.losses.kinds import read_cells
 from occamkit.reading.losses.remarks import how_read, left_out_note, missing_note, uneven_note
@@ -40,12 +37,8 @@ from occamkit.reading.losses.structure import with_structure
 from occamkit.reading.meanings import is_question, is_topic
 from occamkit.reading.names import VALUES, folded, is_role
 from occamkit.reading.options import ReadOptions
-from occamkit.reading.signs.recurrence import signatures
-from occamkit.reading.signs.values import Values
 from occamkit.reading.unlabelled import Skipped
 from occamkit.spelling import option
-
-_FIRST_IDS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,109 +152,108 @@ def mended(cells: Cells, options: ReadOptions) -> Cells:
 
 def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
     """Bring the rows of each example together."""
-    sheet, roles, lexicon, answers = cells.sheet, cells.roles, cells.lexicon, cells.answers
-    grid, columns = sheet.grid, cells.columns
+    sheet, roles, columns = cells.sheet, cells.roles, cells.columns
     names = candidate_names(sheet, columns)
-    missing = (
-        grid.lookup(cells.missing, columns) if grid.count(cells.missing, columns).any() else None
-    )
-
-    unit, first = sheet.examples()
-    if answers is not None and len(first) < grid.rows:
-        obstacle = f"{grid.source} repeats an example, but votes and scores need one row for each."
-        raise cannot_combine(sheet.dependence, obstacle)
-    if missing is None and sheet.planned and len(set(np.bincount(unit).tolist())) > 1:
-        missing = np.zeros(cells.losses.shape, bool)  # Whole rows are absent.
-    none = np.zeros(len(names), bool)
-    gaps = none.astype(int) if missing is None else column_counts(missing)
-    # A gap that the user calls a mistake is as sure as any other.
-    unsure = None if options.gaps == "wrong" else missing
-    result, notes = Collapsed(cells.losses, unsure, gaps, none, none), [*cells.notes]
-    if len(first) < grid.rows:
-        _check_repeats(cells, unit, options)
-        absent = grid.lookup(lexicon.absent, columns)
-        result = collapse(cells.losses, unsure, absent, unit, first, sheet.ordered, sheet.planned)
-    elif sheet.groups is None:
-        others = sheet.columns[~roles.kept & ~roles.named].tolist()
-        notes += hidden_repeats(grid, others, sheet.ids is not None and not sheet.indexed)
-    if sheet.groups is None:
-        notes += copied_results([signatures(result.losses)])
-    groups = _each_example(sheet, sheet.groups, "group", unit, first, options)
-    slices = _each_example(sheet, sheet.slices, "slice", unit, first, options)
-    ids = None if sheet.ids is None else identities(grid.words.gather(sheet.ids[first]))
-    own_ids = grid.words.gather(sheet.context[OWN_ID][first]) if OWN_ID in sheet.context else ids
-    context = {n: grid.words.gather(w[first]) for n, w in context_of(cells, options).items()}
-    if own_ids is not None and Values.of("", own_ids.head(_FIRST_IDS)).seconds is not None:
-        context.setdefault(sheet.id_name or OWN_ID, own_ids)  # The results may drift with them.
-    unknown_because = why_no_answers(cells, len(first) < grid.rows)
+    examples = examples_in(cells)
+    rows = len(examples.first_row)
+    missing = missing_results(cells, examples)
+    results = collapsed(cells, examples, missing, options)
+    dependence = dependence_notes(cells, examples, results)
+    about = described(cells, examples, options)
+    unknown_because = why_no_answers(cells, examples.have_repeats)
     source = None if unknown_because else answers_in(cells, options)
-    remarks, assumes = list(grid.remarks), [*sheet.assumes, *_mix_of_topics(context)]
-    runs = None
-    if sheet.runs is not None and result.averaged.any():
-        runs = sheet.runs if result.alike else None
-        message = (
-            f"Each setting has {runs} seeds, so the claim is about the mean of these {runs} runs."
-            if runs
-            else "The settings differ in their number of seeds. Each is judged by its runs' mean."
-        )
-        notes.append(Mend("seeds", f"{message} A run with a new seed may do worse."))
-        assumes.append(f"you will use these {f'{runs} ' if runs else ''}runs, and no new seed")
-    if slices is not None and sheet.folds is None:
-        remarks.append(
-            f"The rows fall into {counted(slices.n_unique(), 'slice')} by {quoted(options.by)}."
-        )
-    if groups is not None:
-        remarks.append(f"The rows form {counted(groups.n_unique(), 'group')}, which count equally.")
-    if result.averaged.any():
-        remarks.append("Repeats of an id are averaged.")
+    seeds = _seeds(sheet, results)
+    remarks = _remarks(sheet, about, results, options)
     left_out = tuple(left_out_note(cells))
     return Outcomes(
-        source=grid.source,
+        source=sheet.grid.source,
         names=names,
-        rows=len(first),
-        losses=result.losses,
-        unknown=result.unknown,
-        ids=ids,
-        groups=groups,
-        slices=slices,
-        own_ids=own_ids,
-        example=unit,
-        context=context,
+        rows=rows,
+        losses=results.losses,
+        unknown=results.unknown,
+        ids=about.ids,
+        groups=about.groups,
+        slices=about.slices,
+        own_ids=about.own_ids,
+        example=examples.of_row,
+        context=about.context,
         named=sheet.certain or bool(options.candidates) or _named_as_results(sheet, columns),
         nearly=cells.nearly,
         folds=sheet.folds,
-        runs=runs,
-        assumes=tuple(assumes),
+        runs=seeds.runs,
+        assumes=(*sheet.assumes, *_mix_of_topics(about.context), *seeds.assumes),
         column_notes=left_out,
         cells=cells.kind,
         classes=cells.classes,
         left_out=int(roles.counted.sum()),
         places=np.flatnonzero(roles.kept[~roles.dropped]),
-        answers=answers,
+        answers=cells.answers,
         answer_source=source,
         why_no_answers=unknown_because or "",
         costs=_costs(sheet, columns, names, options),
         settled=_settled(cells)._replace(named=source.classes if source else ()),
         skipped=cells.skipped,
-        has_gaps=unsure is not None,
-        right_or_wrong=not (cells.may_be_graded or result.averaged.any()),
+        has_gaps=missing is not None and options.gaps != "wrong",
+        right_or_wrong=not (cells.may_be_graded or results.averaged.any()),
         trained=sheet.trained,
         class_rows=sheet.class_rows,
-        questions={
-            plain_name: texts
-            for name, texts in context.items()
-            if is_question(plain_name := folded(name))
-        },
+        questions=_questions(about.context),
         dependence=sheet.dependence,
         options=options,
-        reading=how_read(grid.source, len(first), len(names), cells.meaning, remarks),
+        reading=how_read(sheet.grid.source, rows, len(names), cells.meaning, remarks),
         notes=(
-            *notes,
+            *cells.notes,
+            *dependence,
+            *seeds.notes,
             *left_out,
-            *uneven_note(sheet, names, result),
-            *missing_note(names, result.gaps, len(first), cells.nearly, options),
+            *uneven_note(sheet, names, results),
+            *missing_note(names, results.gaps, rows, cells.nearly, options),
         ),
     )
+
+
+class _Seeds(NamedTuple):
+    """What averaging over seeds does to the claim. ``runs`` is their number, if all share one."""
+
+    runs: int | None = None
+    notes: tuple[Note, ...] = ()
+    assumes: tuple[str, ...] = ()
+
+
+def _seeds(sheet: Sheet, results: Collapsed) -> _Seeds:
+    if sheet.runs is None or not results.averaged.any():
+        return _Seeds()
+    runs = sheet.runs if results.alike else None
+    if runs:
+        said = (
+            f"Each setting has {runs} seeds, so the claim is about the mean of these {runs} runs."
+        )
+        clause = f"you will use these {runs} runs, and no new seed"
+    else:
+        said = "The settings differ in their number of seeds. Each is judged by its runs' mean."
+        clause = "you will use these runs, and no new seed"
+    mend = Mend("seeds", f"{said} A run with a new seed may do worse.")
+    return _Seeds(runs, (mend,), (clause,))
+
+
+def _remarks(
+    sheet: Sheet, about: Description, results: Collapsed, options: ReadOptions
+) -> list[str]:
+    """The sentences that say how the rows were brought together."""
+    remarks = list(sheet.grid.remarks)
+    if about.slices is not None and sheet.folds is None:
+        slices = counted(about.slices.n_unique(), "slice")
+        remarks.append(f"The rows fall into {slices} by {quoted(options.by)}.")
+    if about.groups is not None:
+        groups = counted(about.groups.n_unique(), "group")
+        remarks.append(f"The rows form {groups}, which count equally.")
+    if results.averaged.any():
+        remarks.append("Repeats of an id are averaged.")
+    return remarks
+
+
+def _questions(context: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
+    return {folded(name): texts for name, texts in context.items() if is_question(folded(name))}
 
 
 def _named_as_results(sheet: Sheet, columns: Ints) -> bool:
@@ -300,30 +292,3 @@ def _settled(cells: Cells) -> Settled:
         return Settled()
     odd = np.unique(sheet.labels[cells.lexicon.missing[sheet.labels]])
     return Settled(sheet.grid.words.gather(odd).str.strip_chars().unique().to_list())
-
-
-def _check_repeats(cells: Cells, unit: Ints, options: ReadOptions) -> None:
-    sheet, roles = cells.sheet, cells.roles
-    if sheet.labels is not None:
-        one_label_each(
-            sheet.grid.words, sheet.labels, sheet.label_name, unit, sheet.grid.place, options
-        )
-    if not sheet.certain:
-        never_right = np.zeros_like(roles.kept)
-        never_right[roles.kept] = (cells.losses == 1).all(axis=0)
-        others = sheet.columns[(~roles.kept | never_right) & ~roles.named & ~roles.rivals]
-        check_repeats_alike(sheet.grid, others.tolist(), unit)
-
-
-def _each_example(
-    sheet: Sheet, words: Ints | None, what: str, unit: Ints, first: Ints, options: ReadOptions
-) -> pl.Series | None:
-    """The one group, or the one slice, of each example."""
-    if words is None:
-        return None
-    grid = sheet.grid
-    each = grid.words.gather(one_group_each(grid.words, words, unit, grid.place))
-    texts = spelled_once(each, options.exact_labels)
-    if (texts == "").any():
-        raise TableError(f"{grid.place(int(first[texts.index_of('')]))}: this row has no {what}.")
-    return texts
