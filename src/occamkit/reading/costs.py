@@ -85,7 +85,7 @@ def read_costs(candidates: Sequence[str], rows: int, options: ReadOptions) -> tu
     cells = amounts(grid, np.array([place[name] for name in candidates]), options.decimal)
     how = f"means of {grid.rows:,} rows" if grid.rows > 1 else "one row"
     said = f"Costs are {how} of {grid.source}."
-    return floats(cells.mean(axis=0)), said * (grid.source != _GIVEN)
+    return floats(cells.mean(axis=0)), ("" if grid.source == _GIVEN else said)
 
 
 def _rows_of_costs(grid: Grid, examples: int) -> Grid:
@@ -165,9 +165,11 @@ def _by_rows(
         if _A_UNIT.fullmatch(plain_name) and len(units := grid.cells(j).unique()) > 1:
             raise TableError(f"{grid.source}: the costs mix the units {listed(sorted(units))}.")
     cells = amounts(grid, np.array(found), options.decimal)[:, 0]
-    how = "each candidate's mean of " * (grid.rows > len(candidates))
-    said = f"Costs are {how}{quoted(grid.names[found[0]])} in {grid.source}."
-    return mean_by(number.drop_nulls().to_numpy(), cells), said * (grid.source != _GIVEN)
+    means = mean_by(number.drop_nulls().to_numpy(), cells)
+    if grid.source == _GIVEN:
+        return means, ""
+    how = "each candidate's mean of " if grid.rows > len(candidates) else ""
+    return means, f"Costs are {how}{quoted(grid.names[found[0]])} in {grid.source}."
 
 
 def _check_all(source: str, candidates: Sequence[str], present: Sequence[str]) -> None:

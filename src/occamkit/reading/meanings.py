@@ -132,8 +132,11 @@ def is_name(plain_name: str) -> bool:
 
 
 def is_question(plain_name: str, or_prompt: bool = True) -> bool:
-    named = _QUESTIONS.fullmatch(plain_name) or (or_prompt and _GIVEN.fullmatch(plain_name))
-    return bool(named and not _OF_A_CANDIDATE.search(plain_name))
+    if _OF_A_CANDIDATE.search(plain_name):
+        return False
+    if or_prompt and _GIVEN.fullmatch(plain_name):
+        return True
+    return _QUESTIONS.fullmatch(plain_name) is not None
 
 
 def is_asked(name: str) -> bool:

@@ -135,7 +135,9 @@ def with_columns(
     data, people = _grouped_by_people(data, frame, kept, options)
     if options.time is not None:
         data = timed(data, frame, options.time, kept, options)
-    aside = {*people, data.times and data.times.name}
+    aside = set(people)
+    if data.times is not None:
+        aside.add(data.times.name)
     offered = [j for j in offered if frame.names[j] not in frame.index or j in as_text]
     offered = [j for j in offered if frame.names[j] not in aside]
     if not offered and not {*frame.index} & {*frame.names}:

@@ -122,7 +122,9 @@ class TreeOptions:
                 f"{option('prevalence')} is one class's share. Name it with {option('positive')}."
             )
         given = [name for name in ("class_weight", "require", "prevalence") if getattr(self, name)]
-        for name in (*given, *["min_leaf"] * (self.min_leaf > 1)):
+        if self.min_leaf > 1:
+            given.append("min_leaf")
+        for name in given:
             if self.vote is not None or (self.leaf_noise and name != "min_leaf"):
                 other = option("vote") if self.vote else option("leaf_noise", True)
                 raise OccamError(f"{option(name)} does not go with {other}. Leave out one.")

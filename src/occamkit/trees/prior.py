@@ -86,7 +86,8 @@ class TreePrior:
                 cuts = self.cuts[column]
                 assert cuts.named is not None
                 holds = finite(cuts.column.values) == cuts.named[number - self.starts[column]]
-                named += [int(holds.argmax())] * (not holds[self.reserved].any())
+                if not holds[self.reserved].any():
+                    named.append(int(holds.argmax()))
         return np.setdiff1d(self.certifying, named) if named else self.certifying
 
     def _bits_of(self, number: int) -> float:

@@ -61,7 +61,9 @@ def with_signs(
         if groups is not None:
             data = replace(data, groups=groups, group=COPIES, dependence=copies.dependence)
     features = {column.name: column for column in data.columns}
-    taken = {*features, data.label, data.group, data.times and data.times.name}
+    taken = {*features, data.label, data.group}
+    if data.times is not None:
+        taken.add(data.times.name)
     others = {name: j for j, name in enumerate(frame.names) if name not in taken}
     suspects = [
         _values(column)

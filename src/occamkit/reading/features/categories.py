@@ -57,9 +57,9 @@ def categories(
 
 def _merged(name: str, pairs: list[tuple[str, str]]) -> Iterator[Note]:
     if pairs:
+        others = ", and so were others" if len(pairs) > 1 else ""
         yield Note(
             "merged-categories",
-            f"In {quoted(name)}, {listed(pairs[0])} were read as one category"
-            f"{', and so were others' * (len(pairs) > 1)}. If they differ, pass "
-            f"{option('exact_labels', True)}.",
+            f"In {quoted(name)}, {listed(pairs[0])} were read as one category{others}. "
+            f"If they differ, pass {option('exact_labels', True)}.",
         )

@@ -63,7 +63,7 @@ def split_delimited(
     body = chain([head[first[at].end :]], chunks)
     pieces = _pieces(source, body, delimiter, header, first[at].next_line)
     titled = any(any(row.cells) for row in first[:at])
-    remarks = (f"The header is on line {first[at].line}.",) * titled
+    remarks = (f"The header is on line {first[at].line}.",) if titled else ()
     return header, pieces, remarks, as_written(first[at].cells)
 
 

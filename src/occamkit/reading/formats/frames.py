@@ -55,8 +55,9 @@ def _series(column: Any, convert: Callable[[], pl.Series]) -> pl.Series:
 def _came_from_pandas(thing: Any) -> bool:
     """Whether it is an Arrow table that remembers an index, which only pandas can restore."""
     arrow = sys.modules.get("pyarrow")
-    is_arrow = arrow is not None and isinstance(thing, arrow.Table | arrow.RecordBatch)
-    saved = ((is_arrow and thing.schema.pandas_metadata) or {}).get("index_columns", [])
+    if arrow is None or not isinstance(thing, arrow.Table | arrow.RecordBatch):
+        return False
+    saved = (thing.schema.pandas_metadata or {}).get("index_columns", [])
     return any(isinstance(name, str) for name in saved) and find_spec("pandas") is not None
 
 

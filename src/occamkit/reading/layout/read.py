@@ -159,8 +159,10 @@ def _for_file(options: ReadOptions, grid: Grid, grids: Sequence[Grid]) -> ReadOp
     """The labels and the groups need be in only one of several files, which then has no costs."""
 
     def if_here(name: str | None) -> str | None:
-        elsewhere = name and any(names.matches(name, other.names) for other in grids)
-        return None if name and elsewhere and not names.matches(name, grid.names) else name
+        if not name or names.matches(name, grid.names):
+            return name
+        is_elsewhere = any(names.matches(name, other.names) for other in grids)
+        return None if is_elsewhere else name
 
     label, group, cost = map(if_here, (options.label, options.group, options.cost_column))
     return replace(options, label=label, group=group, cost=cost)

@@ -125,6 +125,6 @@ class Cells:
         return replace(self, sheet=self.sheet.noted(*notes))
 
     def keep_rows(self, keep: Bools) -> "Cells":
-        answers = self.answers and self.answers.at(keep)
+        answers = None if self.answers is None else self.answers.at(keep)
         sheet = self.sheet.keep_rows(keep)
         return replace(self, sheet=sheet, losses=self.losses[keep], answers=answers)

@@ -125,7 +125,8 @@ def tally_grid(grid: Grid, plan: StreamPlan, ids: pl.Series | None = None) -> Ta
     options, columns = plan.options, plan.columns
     lexicon = lexicon_of(grid.words, options)
     losses: Bools | Floats
-    odd, nearly = [frozenset[str]()] * 2, None
+    odd_labels = odd_answers = frozenset[str]()
+    nearly = None
     if plan.label is None:
         missing, kept, labels = lexicon.missing, np.ones(grid.rows, bool), []
         losses = mark_losses(Sheet(grid, columns), lexicon, columns, options)
@@ -135,7 +136,7 @@ def tally_grid(grid: Grid, plan: StreamPlan, ids: pl.Series | None = None) -> Ta
         kept = ~missing[words]
         losses = mistakes_in(grid, lexicon.key, columns, lexicon.key[words])[kept]
         labels = _distinct(grid.words, words[kept])
-        odd = _odd_words(grid, missing & ~lexicon.blank, words, kept, columns)
+        odd_labels, odd_answers = _odd_words(grid, missing & ~lexicon.blank, words, kept, columns)
         near = near_misses(grid.words, lexicon, words[kept], missing, options)
         if grid.count(near, columns).any():
             nearly, missing = grid.text(*grid.first_cell(near, columns)), missing | near
@@ -149,7 +150,9 @@ def tally_grid(grid: Grid, plan: StreamPlan, ids: pl.Series | None = None) -> Ta
     skipped, place = skipping(kept, grid.place)
     said, spelled = _said(grid, plan, missing, kept)
     block = Block(len(losses), stored, unknown, said)
-    return Tally(block, keys, labels, skipped, place, odd[0], odd[1], spelled, nearly, kept)
+    return Tally(
+        block, keys, labels, skipped, place, odd_labels, odd_answers, spelled, nearly, kept
+    )
 
 
 def _said(
@@ -185,7 +188,7 @@ def _odd_words(
     grid: Grid, odd: Bools, labels: Ints, kept: Bools, columns: Ints
 ) -> list[frozenset[str]]:
     if not odd.any():
-        return [frozenset()] * 2
+        return [frozenset(), frozenset()]
     answers = grid.lookup(np.where(odd, np.arange(len(odd), dtype=np.int32) + 1, 0), columns)[kept]
     used = labels[odd[labels]], answers[answers > 0] - 1
     return [frozenset(word.strip() for word in _distinct(grid.words, each)) for each in used]

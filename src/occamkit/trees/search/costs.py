@@ -52,7 +52,9 @@ class Prices:
         """What a row of each class adds to each plane of a table."""
         worth = rows.weights * self.scale
         planes = [worth * [-1, 1]] if len(worth) == 2 else list(np.diag(worth))
-        return np.array(planes + [np.ones(len(worth))] * (rows.least > 1), np.int32)
+        if rows.least > 1:
+            planes.append(np.ones_like(worth))
+        return np.array(planes, np.int32)
 
     def leaf(self, rows: Weighed) -> int:
         return (sum(rows.sizes) - max(rows.sizes)) * self.mistake

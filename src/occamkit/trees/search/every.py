@@ -235,8 +235,11 @@ class _Bisection:
     def _wait(self, span: Array) -> None:
         """The span beside the best split so far goes first, since a better bound prunes more."""
         ends = span.tolist()
-        tried = [ends[YES_LOW] + ends[NO_LOW]] * (ends[LOW] > 0)
-        tried += [ends[YES_HIGH] + ends[NO_HIGH]] * (ends[HIGH] < self._rows.order.shape[1])
+        tried = []
+        if ends[LOW] > 0:
+            tried.append(ends[YES_LOW] + ends[NO_LOW])
+        if ends[HIGH] < self._rows.order.shape[1]:
+            tried.append(ends[YES_HIGH] + ends[NO_HIGH])
         heapq.heappush(self._waiting, (min(tried, default=0), next(self._turns), span))
 
     def _round(self) -> list[tuple[Array, int]]:
