@@ -49,7 +49,8 @@ def inspected(
     X: Any, labels: Ints, groups: NDArray[Any] | None, accept: Collection[str]
 ) -> InspectedRows:
     """The checks of ``fit``. Where that leaves a column out, this can only refuse."""
-    columns, index = inputs.input_columns(X, len(labels)), inputs.index_columns(X)
+    columns = inputs.input_columns(X, len(labels))
+    index = inputs.index_columns(X)
     given: Ints | None = None if groups is None else np.unique(groups, return_inverse=True)[1]
     people = inputs.people_among([*columns, *index])
     person, dependence, found = grouping(people, given, accept, "groups")
@@ -65,7 +66,8 @@ def inspected(
         given, note = copies.grouped(accept)
         notes.append(note)
         if given is not None:
-            groups, dependence = given, copies.dependence
+            groups = given
+            dependence = copies.dependence
     dates = {cells.name: cells for cells in index if _is_row_time(cells)}
     for cells in *features, *(cells for cells in index if cells.name not in dates):
         if inputs.may_cluster(cells.name, cells):

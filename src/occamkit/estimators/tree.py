@@ -155,10 +155,12 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         options = from_keywords(TreeOptions, {**self.get_params(), **keywords})
         label = str(getattr(y, "name", None) or "label")
         frame = self._frame(X, reset=True)
-        inputs, frame = tuple(frame.names), frame.with_index(index_columns(X))
+        inputs = tuple(frame.names)
+        frame = frame.with_index(index_columns(X))
         if isinstance(groups, str):
             groups = frame.column(groups)
-        notes, y = order_doubts(X=X, y=y, groups=groups), labels_of(y)
+        notes = order_doubts(X=X, y=y, groups=groups)
+        y = labels_of(y)
         if len(y) != frame.rows:
             raise OccamError(f"X has {frame.rows:,} rows, but y has {len(y):,}.")
         classes, labels = np.unique(y, return_inverse=True)
@@ -221,7 +223,8 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self._model.warnings
 
     def _frame(self, X: Any, *, reset: bool) -> Frame:
-        given, X = X, native(X) if hasattr(X, "schema") or hasattr(X, "collect") else X
+        given = X
+        X = native(X) if hasattr(X, "schema") or hasattr(X, "collect") else X
         if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
             # A loaded model, like the command line, needs only the columns that it asks about.
             if reset or not (self._by_name and hasattr(self, "feature_names_in_")):

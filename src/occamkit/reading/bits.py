@@ -26,11 +26,14 @@ def read_bits(given: Any, names: Sequence[str], table: ReadOptions) -> Floats:
     A file of bits has the encoding and the decimal mark of its ``table``, where those were given.
     """
     if isinstance(given, str | os.PathLike):
-        source, by_name = str(given), _read_file(Path(given), table)
+        source = str(given)
+        by_name = _read_file(Path(given), table)
     elif isinstance(given, Mapping) or hasattr(given, "items"):
-        source, by_name = "bits", {cleaned(str(name)): value for name, value in given.items()}
+        source = "bits"
+        by_name = {cleaned(str(name)): value for name, value in given.items()}
     elif isinstance(given, Sequence | np.ndarray | pl.Series) and len(given) == len(names):
-        source, by_name = "bits", dict(zip(names, given, strict=True))
+        source = "bits"
+        by_name = dict(zip(names, given, strict=True))
     else:
         raise TableError(
             f"bits must hold one number for each of {counted(len(names), 'candidate')}."

@@ -35,13 +35,15 @@ def amounts(grid: Grid, columns: Ints, decimal: str | None) -> Floats:
     """The cells of some columns, each of which must be a number of at least 0."""
     codes = grid.lookup(np.arange(len(grid.words), dtype=np.uint32), columns)
     used, place = np.unique(codes, return_inverse=True)
-    texts, place = grid.words.gather(used), place.reshape(codes.shape)
+    texts = grid.words.gather(used)
+    place = place.reshape(codes.shape)
     bare = texts.str.replace(r"\s*\p{Sc}\s*", "").str.strip_chars()
     read = Lexicon.of(bare, decimal)
     usable = read.number & (read.value >= 0) & (read.value < 1e100) & ~read.ambiguous
     if not usable.all():
         row, column = divmod(int(usable[place].argmin()), len(columns))
-        word, where = int(place[row, column]), grid.place(row, int(columns[column]))
+        word = int(place[row, column])
+        where = grid.place(row, int(columns[column]))
         if read.missing[word]:
             raise TableError(f"{where}: the cost is missing.")
         if read.ambiguous[word]:
@@ -155,7 +157,8 @@ def _by_rows(
         )
     whose, wanted = identities(grid.cells(owner)), identities(pl.Series(list(candidates)))
     if wanted.n_unique() < len(wanted):
-        whose, wanted = grid.cells(owner), pl.Series(list(candidates))
+        whose = grid.cells(owner)
+        wanted = pl.Series(list(candidates))
     if (nameless := (whose == "") & (grid.cells(found[0]) != "")).any():
         raise TableError(f"{grid.place(nameless.arg_true()[0])}: this cost names no candidate.")
     _check_all(grid.source, wanted.to_list(), whose.unique().to_list())

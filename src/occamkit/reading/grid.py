@@ -44,7 +44,8 @@ def encode(cells: pl.Series, lines: Ints) -> Piece:
     codes: Ints
     if cells.dtype == pl.String and cells.head(_SAMPLE).n_unique() * 2 > _SAMPLE:
         # Measurements hardly repeat, so looking for their repeats would be time lost.
-        codes, words = np.arange(len(cells)), cells.fill_null("").rename("")
+        codes = np.arange(len(cells))
+        words = cells.fill_null("").rename("")
     elif cells.dtype == pl.String:
         codes, words = distinct(cells.fill_null(""))
     elif cells.dtype == pl.Int64 and not cells.has_nulls():
@@ -127,7 +128,8 @@ class Grid:
         for codes, words, _ in self.pieces:
             if len(codes):
                 yield slice(row, row + len(codes)), slice(word, word + len(words)), codes
-            row, word = row + len(codes), word + len(words)
+            row = row + len(codes)
+            word = word + len(words)
 
     def column(self, index: int) -> Ints:
         """The word number of each cell in a column."""

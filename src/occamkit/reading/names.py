@@ -77,7 +77,8 @@ def is_role(name: str, *roles: Sequence[set[str]]) -> bool:
 
 def matches(wanted: str, names: Sequence[str]) -> list[int]:
     """Where a name is, as written or else in any letter case."""
-    name, plain_name = cleaned(wanted), folded(wanted)
+    name = cleaned(wanted)
+    plain_name = folded(wanted)
     exact = [j for j, each in enumerate(names) if each == name]
     return exact or [j for j, each in enumerate(names) if folded(each) == plain_name]
 

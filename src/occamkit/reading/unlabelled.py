@@ -6,7 +6,9 @@ from typing import NamedTuple
 from occamkit.errors import counted, listed
 from occamkit.notes import Note
 
-_TELLING_ROWS, _TELLING_SHARE, _SOME_SHARE = 5, 0.05, 0.01
+_TELLING_ROWS = 5
+_TELLING_SHARE = 0.05
+_SOME_SHARE = 0.01
 # People may choose these as the name of a class. The other words for a gap come from programs.
 _CHOSEN_WORDS = {
     "na",

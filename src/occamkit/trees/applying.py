@@ -40,7 +40,8 @@ def predictions(
 ) -> tuple[pl.DataFrame, list[Note]]:
     """A row for each of the table's, after any id. A row of totals stays empty."""
     columns = columns_for(model, frame, options)
-    said, notes = model.classify(columns, frame.rows), notes_of(columns)
+    said = model.classify(columns, frame.rows)
+    notes = notes_of(columns)
     found = [frame.series(j).rename(frame.names[j]) for j in [frame.find_id()] if j is not None]
     found.append(pl.Series("prediction", model.classes).gather(said))
     if proba or model.has_probabilities:

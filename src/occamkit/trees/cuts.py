@@ -28,7 +28,9 @@ class ColumnCuts(NamedTuple):
     named: Floats | None = None
 
     def split(self, place: int) -> Split:
-        name, kind, value = self.column.name, self.column.type, float(self.values[place])
+        name = self.column.name
+        kind = self.column.type
+        value = float(self.values[place])
         if kind in MOMENTS:
             return Split(name, "before", written(value, kind))
         return Split(name, "<=", value + 0.0)
@@ -82,7 +84,9 @@ def between(levels: Floats, kind: str) -> Floats:
 
 
 def _round_between(low: Floats, high: Floats) -> Floats:
-    cuts, middle, reach = low, low / 2 + high / 2, high / 4 - low / 4
+    cuts = low
+    middle = low / 2 + high / 2
+    reach = high / 4 - low / 4
     exponent = _POWERS.searchsorted(reach * 2, "right") - 1
     for step in np.clip([exponent, exponent + 1], 0, len(_POWERS) - 1):
         # Whole numbers and one division give the double that is nearest to the decimal.

@@ -59,7 +59,8 @@ def fit(
     data: Data, options: TreeOptions, limits: SearchLimits, accept: Collection[str] = ()
 ) -> Model:
     """Learn a model from the rows, and certify it."""
-    method, timed = method_of(options), limits.seconds is not None
+    method = method_of(options)
+    timed = limits.seconds is not None
     if timed and not method.can_stop:
         raise OccamError("A vote cannot stop early, so it takes no time limit.")
     about_classes = [*_about_classes(data, options)]

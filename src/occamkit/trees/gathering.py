@@ -131,7 +131,8 @@ def with_columns(
     data: Data, frame: Frame, offered: Sequence[int], kept: Bools, options: DataOptions
 ) -> Data:
     """The offered columns, without those that are constant, or only name or date the rows."""
-    as_text, whole = _found(frame, options.categorical), []
+    as_text = _found(frame, options.categorical)
+    whole = []
     data, people = _grouped_by_people(data, frame, kept, options)
     if options.time is not None:
         data = timed(data, frame, options.time, kept, options)
@@ -142,7 +143,9 @@ def with_columns(
     offered = [j for j in offered if frame.names[j] not in aside]
     if not offered and not {*frame.index} & {*frame.names}:
         raise TableError(f"{frame.source} has no column to learn from, apart from the labels.")
-    useless, notes, other_columns = {}, list[Note](), []
+    useless = {}
+    notes = list[Note]()
+    other_columns = []
     for j in offered:
         declared = j in as_text or isinstance(frame.typed(j).dtype, pl.Enum | pl.Categorical)
         # Ids may hold anything, so they are not held to a type.

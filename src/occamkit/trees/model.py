@@ -80,12 +80,12 @@ class TreeVote:
         self, classes: tuple[Label, ...], columns: Mapping[str, Column], rows: int
     ) -> Floats:
         """Equation 6, with the draws in place of the posterior."""
-        total, every, floor = np.zeros((rows, len(classes))), np.arange(rows), 0.0
+        total = np.zeros((rows, len(classes)))
+        every = np.arange(rows)
+        floor = 0.0
         for voter in self.voters:
-            other, said = (
-                voter.noise / (len(classes) - 1),
-                _answers(voter.tree, classes, columns, rows),
-            )
+            other = voter.noise / (len(classes) - 1)
+            said = _answers(voter.tree, classes, columns, rows)
             total[every, said] += voter.draws * (1 - voter.noise - other)
             floor += voter.draws * other
         return (total + floor) / self.draws
@@ -224,7 +224,8 @@ class Model:
         """The leaf that each row reaches. They count from 1, in the order in which they print."""
         if self.vote:
             raise OccamError("A vote has many trees, so a row has no one leaf.")
-        (tree, splits), numbers = self.numbered(), np.empty(rows, np.intp)
+        (tree, splits) = self.numbered()
+        numbers = np.empty(rows, np.intp)
         reached = leaves(tree, np.arange(rows), partial(_passes, splits, columns))
         for number, (_, some, _) in enumerate(reached, 1):
             numbers[some] = number

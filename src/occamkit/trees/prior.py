@@ -132,7 +132,8 @@ class TreePrior:
 
     def allows(self, tree: Tree) -> bool:
         """Whether each leaf has enough of all the rows."""
-        least, rows = self.options.min_leaf, np.arange(len(self.data.labels))
+        least = self.options.min_leaf
+        rows = np.arange(len(self.data.labels))
         if least == 1 or isinstance(tree, int):
             return True
         return all(len(reached) >= least for _, reached, _ in leaves(tree, rows, self.passes))
@@ -158,7 +159,8 @@ class TreePrior:
 
     def least_among(self, rows: Ints) -> int:
         """The rows that a leaf needs among these, so that it seldom has too few in all."""
-        least, share = self.options.min_leaf, len(rows) / len(self.data.labels)
+        least = self.options.min_leaf
+        share = len(rows) / len(self.data.labels)
         enough = math.ceil(least * share + 1.5 * math.sqrt(least * share * (1 - share)))
         return least if self.options.way == "holdout" else min(least, max(enough, 1))
 
@@ -183,7 +185,8 @@ def make_prior(data: Data, options: TreeOptions, patient: bool) -> TreePrior:
     reserved, certifying = _parted(data, options)
     if options.every_threshold:
         return _with_every_threshold(data, options, reserved, certifying, patient)
-    teaching, weights = reserved[:_TEACHING_ROWS], class_weights(data, options, reserved)
+    teaching = reserved[:_TEACHING_ROWS]
+    weights = class_weights(data, options, reserved)
 
     def useful(most: int) -> int:
         """About how many splits would part the rows, from the reserved ones alone."""
@@ -230,16 +233,19 @@ def _with_every_threshold(
     data: Data, options: TreeOptions, reserved: Ints, certifying: Ints, patient: bool
 ) -> TreePrior:
     """Half of a numeric column's mass is for its thresholds, and half for whether it is missing."""
-    rows, by_code = len(data.labels), options.way == "code"
+    rows = len(data.labels)
+    by_code = options.way == "code"
     if by_code and data.groups is not None:
         raise OccamError(
             "Under the code, a threshold names a row, and that has no proof with groups. Leave out "
             f"{option('certify', 'code')} or {option('thresholds', 'all')}."
         )
-    teaching, weights = reserved[:_TEACHING_ROWS], class_weights(data, options, reserved)
+    teaching = reserved[:_TEACHING_ROWS]
+    weights = class_weights(data, options, reserved)
     splits, bits, cuts = [], [], []
     for column in data.columns:
-        offers, has_cuts = [Offer(Split(column.name, "missing", None))], column.type in HAS_CUTS
+        offers = [Offer(Split(column.name, "missing", None))]
+        has_cuts = column.type in HAS_CUTS
         if has_cuts:
             cuts += [c for c in [_cuts_of(column, data, reserved, by_code)] if len(c.values)]
         else:
@@ -265,7 +271,8 @@ def _cuts_of(column: Column, data: Data, reserved: Ints, by_code: bool) -> Colum
     if not by_code:
         values = between(levels_of(column.values[reserved]), column.type)
         return ColumnCuts(column, values, cut_bits(data.offered, len(values)))
-    levels, rows = levels_of(column.values), len(data.labels)
+    levels = levels_of(column.values)
+    rows = len(data.labels)
     if column.type != "number":
         return ColumnCuts(column, levels, cut_bits(data.offered, rows), levels)
     return ColumnCuts(column, just_above(levels), cut_bits(data.offered, 2 * rows), levels)
@@ -279,11 +286,13 @@ def _parted(data: Data, options: TreeOptions) -> tuple[Ints, Ints]:
     """
     stream = lasting_stream(options.seed if data.reader == 1 else [options.seed, *data.salt()])
     if data.times is not None:
-        order, count = stream.permutation(len(data.labels)), options.reserved(len(data.labels))
+        order = stream.permutation(len(data.labels))
+        count = options.reserved(len(data.labels))
         in_time = np.argsort(data.times.moments[order], kind="stable")
         return order[np.sort(in_time[:count])], order[np.sort(in_time[count:])]
     if data.groups is None:
-        order, count = stream.permutation(len(data.labels)), options.reserved(len(data.labels))
+        order = stream.permutation(len(data.labels))
+        count = options.reserved(len(data.labels))
     else:
         turn = stream.permutation(int(data.groups.max()) + 1)
         order = np.argsort(turn[data.groups], kind="stable")
@@ -311,7 +320,8 @@ def _vote_thresholds(
 
 
 def _check_size(splits: int, rows: int, classes: int, options: TreeOptions, patient: bool) -> None:
-    depth, planes = options.depth, 1 if classes == 2 and not options.leaf_noise else classes
+    depth = options.depth
+    planes = 1 if classes == 2 and not options.leaf_noise else classes
     slow = nanoseconds(splits, rows, classes, depth) > _LONGEST_NANOSECONDS and not patient
     limit = f", or give a {option('time_limit')}" if slow else ""
     if slow or splits**2 * planes > _MOST_TABLE_ENTRIES:

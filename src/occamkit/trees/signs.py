@@ -36,13 +36,16 @@ def misleading(column: Column, kept: Bools, offered: int, accept: Collection[str
 
     A number that is the only column on offer must have been meant as a feature.
     """
-    name, is_date = quoted(column.name), column.type == "date"
+    name = quoted(column.name)
+    is_date = column.type == "date"
     if column.type not in ("number", "date") or (offered == 1 and not is_date):
         return None
     if inputs.tells_row_time(column.name, column.values, is_date):
-        code, said = inputs.ROW_TIME, f"{name} is the row's own time, and new rows will be later."
+        code = inputs.ROW_TIME
+        said = f"{name} is the row's own time, and new rows will be later."
     elif not is_date and inputs.counts_rows(column.values[kept]):
-        code, said = inputs.ROW_NUMBER, f"{name} only counts the rows."
+        code = inputs.ROW_NUMBER
+        said = f"{name} only counts the rows."
     else:
         return None
     if code in accept:
@@ -54,7 +57,8 @@ def with_signs(
     data: Data, frame: Frame, whole: Sequence[Column], kept: Bools, accept: Collection[str]
 ) -> Data:
     """``whole`` are the columns that may describe a row, on the rows without a label too."""
-    notes, series = [*_merged_labels(data, frame, kept)], series_of(data)
+    notes = [*_merged_labels(data, frame, kept)]
+    series = series_of(data)
     if data.groups is None and (copies := inputs.copies_in(series, data.labels)):
         groups, note = copies.grouped(accept)
         notes.append(note)
@@ -120,8 +124,10 @@ def merged_categories(column: Column, cells: pl.Series, data: Data, kept: Bools)
     """Spellings of a category that the labels tell apart, such as the genotypes AA and Aa."""
     if any(note.code == "merged-categories" for note in column.notes):
         known = ~np.isnan(column.values)
-        labels, rows = data.labels[known[kept]], kept & known
-        spelled, merged = cells.filter(rows).cast(pl.String), column.values[rows].astype(np.intp)
+        labels = data.labels[known[kept]]
+        rows = kept & known
+        spelled = cells.filter(rows).cast(pl.String)
+        merged = column.values[rows].astype(np.intp)
         if found := told_apart(spelled, merged, lambda some: [(data.label, labels[some])]):
             yield merged_note("merged-categories", f"In {quoted(column.name)},", *found)
 

@@ -31,7 +31,8 @@ class Split(NamedTuple):
     value: Value
 
     def passes(self, column: Column, rows: Ints | slice) -> Bools:
-        values, value = column.values[rows], self.value
+        values = column.values[rows]
+        value = self.value
         if value is None:
             return np.asarray(np.isnan(values))
         if isinstance(value, tuple):
@@ -57,7 +58,9 @@ def offer(
     ``labels`` are those of the reserved rows, and ``weights`` those of the classes. A fixed cut at
     one half serves 0/1 columns.
     """
-    values, name, offers = column.values[reserved], column.name, []
+    values = column.values[reserved]
+    name = column.name
+    offers = []
     finite = np.isfinite(values)
     levels, place = np.unique(values[finite], return_inverse=True)
     counts = np.bincount(
@@ -189,7 +192,8 @@ def roundest_moment(low: float, high: float) -> float:
     >>> written(roundest_moment(0, 70 * 86400), "date"), written(roundest_moment(0, 86400), "date")
     ('1970-02-01', '1970-01-02')
     """
-    middle, reach = np.datetime64(int((low + high) // 2), "s"), (high - low) / 4
+    middle = np.datetime64(int((low + high) // 2), "s")
+    reach = (high - low) / 4
     for unit in "YMDhm":
         before = middle.astype(f"M8[{unit}]")
         starts = np.array([before, before + 1]).astype("M8[s]").astype(float)

@@ -116,7 +116,8 @@ def _check_tree(node: Question | Leaf, model: Model, depth: int) -> None:
         _check_tree(node.yes, model, depth - 1)
         _check_tree(node.no, model, depth - 1)
         return
-    shares, classes = node.probabilities or (), len(model.classes)
+    shares = node.probabilities or ()
+    classes = len(model.classes)
     if node.prediction not in model.classes or len(node.counts) != classes:
         raise ValueError("a leaf does not fit the classes")
     if len(shares) != classes * model.options.leaf_noise:

@@ -110,7 +110,8 @@ def _misstatements(model: Model, found: Model) -> Iterator[str]:
 
 
 def _measures_hold(model: Model, found: Model) -> bool:
-    stated, ours = model.measures or {}, found.measures or {}
+    stated = model.measures or {}
+    ours = found.measures or {}
     return stated.keys() == ours.keys() and all(
         _alike(ours[name].observed, each.observed)
         and each.at_least <= ours[name].at_least + _ROUNDING

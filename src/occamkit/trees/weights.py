@@ -16,7 +16,8 @@ def class_weights(data: Data, options: TreeOptions, rows: Ints) -> Ints:
 
     A prevalence gives each the weight that it will have in use.
     """
-    wanted, given = np.ones(len(data.classes)), options.weights
+    wanted = np.ones(len(data.classes))
+    given = options.weights
     if isinstance(given, str):
         wanted /= np.maximum(np.bincount(data.labels[rows], minlength=len(wanted)), 1)
     else:

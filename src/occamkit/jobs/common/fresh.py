@@ -45,9 +45,11 @@ class FreshRows:
 
     def check_classes(self, old: TableInfo, measure: Measure) -> None:
         """A class that has gone, beside one that is new, is most likely spelled in another way."""
-        before, now = classes_in(old, measure).classes, classes_in(self.outcomes, measure)
+        before = classes_in(old, measure).classes
+        now = classes_in(self.outcomes, measure)
         number = class_numbers(pl.Series(list(now.classes)), before, old.options)
-        known, rows = (number >= 0) & (number < len(before)), now.class_sizes()
+        known = (number >= 0) & (number < len(before))
+        rows = now.class_sizes()
         if not (known.all() or rows.all()):
             new, gone = (np.array(now.classes)[which].tolist() for which in (~known, rows == 0))
             raise TableError(
@@ -90,7 +92,8 @@ def _stale_rows(
     old: Outcomes, fresh: Outcomes, options: CertifyOptions
 ) -> tuple[Bools, list[Note]]:
     """The fresh rows whose example, or whose person, the first table has too."""
-    stale, notes = np.zeros(fresh.rows, bool), list[Note]()
+    stale = np.zeros(fresh.rows, bool)
+    notes = list[Note]()
     for name, seen, new in _naming_columns(old, fresh, options):
         if name != "id":
             seen, new = spelling_keys(seen), spelling_keys(new)

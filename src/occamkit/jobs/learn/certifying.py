@@ -31,7 +31,9 @@ def of_vote(voters: Profile, says: Floats, budget: Budget) -> Certificate:
     trusted have the say ``P``, and those that are trusted to be wrong ``N``. Where the vote errs,
     the trusted ones that err have at least ``(P - N)/2``, and Markov's inequality does the rest.
     """
-    half, top, total = budget.part(0.5), int(says.argmax()), float(np.abs(says).sum())
+    half = budget.part(0.5)
+    top = int(says.argmax())
+    total = float(np.abs(says).sum())
     if 2 * says[top] > total * (1 + 1e3 * TIE):
         return of_pick(voters.mistakes[top], float(voters.bits[top]), voters.rows, half)
     trusted = np.maximum(says, 0) if says[top] > 0 else np.ones(len(says))

@@ -74,9 +74,12 @@ def learn(
     check_seed(seed)
     X, y, notes = aligned(X, native(y))
     labels = checked_labels(y, None, "The labels")
-    inputs, classes = Inputs.of(X, len(labels)), distinct(labels, "labels")
-    kinds, accept = max(len(classes), 2), one_or_more(accept)
-    columns, index = input_columns(X, len(labels)), index_columns(X)
+    inputs = Inputs.of(X, len(labels))
+    classes = distinct(labels, "labels")
+    kinds = max(len(classes), 2)
+    accept = one_or_more(accept)
+    columns = input_columns(X, len(labels))
+    index = index_columns(X)
     numbers = np.unique([*map(str, labels)], return_inverse=True)[1]
     notes += signs.in_inputs(columns or sparse_halves(X), index, numbers)
     notes += markers_among(classes)
@@ -88,7 +91,8 @@ def learn(
     attempt = partial(_attempt, family, inputs, labels)
     untouched = [inputs.copy() for _ in range(2 if rule == "bayes" else 1)]
     found = search.voting(attempt) if rule == "bayes" else search.picking(rule, attempt)
-    best, bits = found.best, float(search.prior.bits[found.best.place])
+    best = found.best
+    bits = float(search.prior.bits[found.best.place])
     # As predict asks them; and backwards, in case one voter changes the inputs for a later one.
     orders = (found.kept, found.kept[::-1]) if rule == "bayes" else ([best],)
     for order, fresh in zip(orders, untouched, strict=True):
@@ -183,6 +187,7 @@ def _stopped(found: Found) -> Iterator[Note]:
 def _fooled(rule: str, search: FamilySearch, found: Found) -> Iterator[Note]:
     if rule in LIKELIHOOD_RULES:
         profile = search.profile(found.kept)
-        upper, places = bound_score(profile, search.settings), [each.place for each in found.kept]
+        upper = bound_score(profile, search.settings)
+        places = [each.place for each in found.kept]
         picks = {rule: places.index(found.best.place), "bound": int(least(upper, profile))}
         yield from fooled([f"classifier {place:,}" for place in places], picks, profile, upper)

@@ -47,7 +47,8 @@ class Voters:
         An answer that was never a label runs as one more class. Were it ignored, the vote could
         err where every voter is right, and its certificate would not hold.
         """
-        classes, leads = self.classes, list[Floats]()
+        classes = self.classes
+        leads = list[Floats]()
         for voter, say in zip(self.members, says, strict=True):
             name = f"{voter.place:,}"
             answers = inputs.ask(voter.classifier, name)

@@ -35,12 +35,16 @@ class IndexPrior:
             raise OccamError(f"{option('most')} may be at most {MOST_CLASSIFIERS:,}.")
         count = min(int(most), size or most)
         if callable(prior):
-            name, bits = "your own", _own_bits(prior, count)
-            ended, beyond = len(bits) < count, _bits_of_the_rest(bits)
+            name = "your own"
+            bits = _own_bits(prior, count)
+            ended = len(bits) < count
+            beyond = _bits_of_the_rest(bits)
         else:
             chosen = parse_prior(prior, size or count)
-            name, bits = str(prior).strip().lower(), first_bits(chosen, count)
-            ended, beyond = isinstance(chosen, Uniform) and not size, _bits_of_the_rest(bits)
+            name = str(prior).strip().lower()
+            bits = first_bits(chosen, count)
+            ended = isinstance(chosen, Uniform) and not size
+            beyond = _bits_of_the_rest(bits)
             if isinstance(chosen, Power):  # Rounding hides so light a tail. Its integral does not.
                 beyond = max(beyond, bits[-1] - math.log2(count / (chosen.degree - 1)))
         return cls(name, bits, math.inf if ended or count == size else float(beyond))

@@ -68,17 +68,22 @@ class FamilySearch:
     def picking(self, rule: str, attempt: Callable[[int], Tried]) -> Found:
         """Only a classifier with fewer or more mistakes than all before it can take the lead."""
         best = attempt(0)
-        kept, fewest, most = [best], best.mistakes, best.mistakes
-        searched, horizon = 1, self._horizon(rule, best)
+        kept = [best]
+        fewest = best.mistakes
+        most = best.mistakes
+        searched = 1
+        horizon = self._horizon(rule, best)
         while searched < min(horizon, len(self.prior)):
             tried = attempt(searched)
             searched += 1
             if fewest <= tried.mistakes <= most:
                 continue
-            fewest, most = min(fewest, tried.mistakes), max(most, tried.mistakes)
+            fewest = min(fewest, tried.mistakes)
+            most = max(most, tried.mistakes)
             kept.append(tried)
             if pick(rule, self.profile([best, tried]), self.settings):
-                best, horizon = tried, self._horizon(rule, tried)
+                best = tried
+                horizon = self._horizon(rule, tried)
         return Found(kept, best, searched, optimal=searched >= horizon)
 
     def voting(self, attempt: Callable[[int], Tried]) -> Found:
@@ -88,9 +93,12 @@ class FamilySearch:
         def log2_evidence(mistakes: int) -> float:
             return -float(smp_score(self._profile(floats(mistakes), floats(0)), self.settings))
 
-        penalty, ideal = self.settings.penalty, max(log2_evidence(0), log2_evidence(self.rows))
+        penalty = self.settings.penalty
+        ideal = max(log2_evidence(0), log2_evidence(self.rows))
         unseen = self.prior.log2_masses_from(penalty) + ideal
-        voters, total, enough = [], -math.inf, math.log2(NEGLIGIBLE)
+        voters = []
+        total = -math.inf
+        enough = math.log2(NEGLIGIBLE)
         for place, bits in enumerate(self.prior.bits):
             tried = attempt(place)
             weight = log2_evidence(tried.mistakes) - penalty * bits

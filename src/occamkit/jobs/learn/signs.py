@@ -31,5 +31,6 @@ def in_mistakes(columns: list[pl.Series], wrong: Bools) -> Iterator[Note]:
         named_as_time = meanings.is_row_time(first.plain_name) or cells.name == INDEX
         is_time = named_as_time and times_of(first) is not None
         if is_time or inputs.may_cluster(cells.name, cells):
-            column, results = Values.of(cells.name, cells), {"the error": floats(wrong)}
+            column = Values.of(cells.name, cells)
+            results = {"the error": floats(wrong)}
             yield from patterns_in(column, results, None, None, one_row_each(cells.name))

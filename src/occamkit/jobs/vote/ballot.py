@@ -57,7 +57,8 @@ def tally(said: Ints, posterior: Floats, theta: Floats, classes: int) -> Poll:
     Of very many classes, the later ones are listed in a row only if a voter names them there.
     """
     listed = min(classes, _ALWAYS_LISTED)
-    rows, strange = len(said), said >= listed
+    rows = len(said)
+    strange = said >= listed
     span = int(said.max()) + 2
     pairs, pair = np.unique(np.nonzero(strange)[0] * span + said[strange], return_inverse=True)
     extra = listed + np.arange(len(pairs)) - pairs.searchsorted(pairs // span * span)
@@ -111,7 +112,8 @@ class Ballot:
 
     def predict(self, frame: Frame) -> tuple[list[str], Floats]:
         """Each row's answer and its probability."""
-        columns, texts = self._columns(frame), dict(enumerate(self.classes))
+        columns = self._columns(frame)
+        texts = dict(enumerate(self.classes))
         said: NDArray[Any]
         if self.reading.scores:
             values = np.column_stack([self._scores(frame, j) for j in columns])

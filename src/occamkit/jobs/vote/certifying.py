@@ -31,7 +31,8 @@ def on_same_rows(
     ``is_majority`` says that the vote is the plain weighted majority under ``weights``. Delta is
     shared among all the bounds either way, since whether it is can depend on the rows.
     """
-    rows, share = len(wrong), budget.shared(PAC_BAYES_BOUNDS)
+    rows = len(wrong)
+    share = budget.shared(PAC_BAYES_BOUNDS)
     erring = np.concatenate([block @ weights for block in np.array_split(wrong, rows // 1000 + 1)])
     divergence = float(pac_bayes.divergence_nats(weights, bits))
 

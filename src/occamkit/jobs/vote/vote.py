@@ -79,9 +79,11 @@ def vote(
     outcomes = read_outcomes(table, labels, read, answers=True)
     outcomes, options = with_bits_beside(paths_of(table), outcomes, options)
     cleared(outcomes.notes, options.accept)
-    answers, pricing = outcomes.answers, prior_of_table(outcomes, options)
+    answers = outcomes.answers
+    pricing = prior_of_table(outcomes, options)
     assert answers is not None
-    classes, settings = outcomes.classes, options.settings(outcomes.classes)
+    classes = outcomes.classes
+    settings = options.settings(outcomes.classes)
     if len(answers.classes) < 2:
         raise OccamError(f"{outcomes.source} has only one class, so there is nothing to vote on.")
 
@@ -89,7 +91,9 @@ def vote(
     wrong = outcomes.losses.astype(bool, copy=False)[order]
     history = History.of(wrong)
     weights = weigh(rule, history, pricing.bits, classes, settings)
-    posterior, theta, logistic = weights.posterior[-1], weights.theta[-1], None
+    posterior = weights.posterior[-1]
+    theta = weights.theta[-1]
+    logistic = None
     if answers.margins is not None and weights.eta is not None:
         logistic = evidence(answers.margins, settings.noise, weights.eta)
         posterior = normalised(penalty * pricing.bits - logistic.log2_marginal)
@@ -107,7 +111,8 @@ def vote(
         seed,
     )
 
-    fresh, notes = read_fresh(outcomes, options), list(outcomes.notes)
+    fresh = read_fresh(outcomes, options)
+    notes = list(outcomes.notes)
     mistakes = history.mistakes[-1]
     profile = Profile(mistakes, pricing.bits, len(wrong), classes)
     notes = [*cautions.leakage(outcomes, outcomes.sample, int(posterior.argmax())), *notes]
@@ -173,7 +178,8 @@ def _listed(covers: str, found: Certificate, classes: int) -> VoteBound:
 def _sequential_vote(
     said: Ints, labels: Ints, history: History, weights: Weights, classes: int, seed: int
 ) -> int:
-    rng, mistakes = np.random.default_rng(seed), 0
+    rng = np.random.default_rng(seed)
+    mistakes = 0
     for at, (start, stop) in enumerate(pairwise(history.rows.tolist())):
         kept: Bools = weights.posterior[at] > 1e-16
         poll = tally(
@@ -185,7 +191,8 @@ def _sequential_vote(
 
 def _sequential_winner(history: History, bits: Floats, options: VoteOptions) -> int:
     """The mistakes of always following the pick of orb on the earlier rows."""
-    settings, steps = options.settings(2), np.diff(history.mistakes, axis=0)
+    settings = options.settings(2)
+    steps = np.diff(history.mistakes, axis=0)
     earlier = zip(history.rows[:-1].tolist(), history.mistakes[:-1], steps, strict=True)
     return int(
         sum(

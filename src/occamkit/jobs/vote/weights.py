@@ -46,7 +46,8 @@ def weigh(rule: str, history: History, bits: Floats, classes: int, settings: Set
         return _gibbs(history, bits, classes, share.delta)
     # Voters with equally many mistakes at a checkpoint share all the costly work.
     states, place = np.unique(history.rows[:, None] + 1j * history.mistakes, return_inverse=True)
-    place, noise = place.reshape(history.mistakes.shape), settings.noise
+    place = place.reshape(history.mistakes.shape)
+    noise = settings.noise
     seen, wrong = states.real, states.imag
 
     def posterior(eta: float) -> Floats:
@@ -62,7 +63,8 @@ def weigh(rule: str, history: History, bits: Floats, classes: int, settings: Set
         on_wrong[needed], on_right[needed] = expected_losses(
             noise, eta * wrong[needed], eta * (seen - wrong)[needed]
         )
-        errs, steps = np.diff(history.mistakes, axis=0), np.diff(history.rows)[:, None]
+        errs = np.diff(history.mistakes, axis=0)
+        steps = np.diff(history.rows)[:, None]
         on_wrong += math.log2(classes - 1) * LN2
         losses = errs * on_wrong[place[:-1]] + (steps - errs) * on_right[place[:-1]]
         return float((weights * losses).sum())

@@ -34,7 +34,8 @@ def categories(
     order: Sequence[str] = (),
 ) -> Column:
     """In the order in which they appear, unless one is given. A stranger to that comes last."""
-    raw, texts = words.to_list(), shown(words)
+    raw = words.to_list()
+    texts = shown(words)
     first = {level_key(level, exact): level for level in reversed(order)}
     first = {key: first[key] for key in dict.fromkeys(level_key(level, exact) for level in order)}
     keys = [level_key(text, exact) for text in texts]

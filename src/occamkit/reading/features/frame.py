@@ -69,7 +69,8 @@ class Frame:
 
     def with_index(self, columns: Sequence[pl.Series]) -> "Frame":
         """With further columns that describe its rows, and are no data."""
-        width, added = len(self.names), [cells.name for cells in columns]
+        width = len(self.names)
+        added = [cells.name for cells in columns]
         return replace(
             self,
             names=[*self.names, *added],
@@ -96,19 +97,22 @@ def read_frame(
     with opened(path, options) as source:
         kind = format_of(source)
         if kind == "parquet":
-            table, saved = read_parquet(source), saved_by_pandas(source.name, source.path)
+            table = read_parquet(source)
+            saved = saved_by_pandas(source.name, source.path)
             frame = frame_of(table, source.name)
             typed = saved_categories(table, source.path, saved)
             index = [frame.names[table.columns.index(n)] for n in saved_index(table, saved)]
             return replace(frame, typed=typed, index=(INDEX, *index))
         whole, columns, _ = name_columns(read_grid(source, options, keep_all_rows))
-    grid, remarks = whole, whole.remarks
+    grid = whole
+    remarks = whole.remarks
     if not keep_all_rows or known is not None:
         label = names.matches(options.label or "", grid.names)
         place = label[0] if label else None
         grid, notes = without_totals(grid, columns, None, place, True, words=_TOTALS)
         if known and any(_holds(whole, row, known) for row in _dropped(whole, grid)):
-            grid, notes = whole, ()
+            grid = whole
+            notes = ()
         remarks += tuple(note.message for note in notes if not keep_all_rows)
     if kind == "workbook":
         check_calculated(grid, options.ignore)
@@ -144,7 +148,8 @@ def _holds(grid: Grid, row: int, categories: Collection[str]) -> bool:
 
 def frame_of(table: Any, source: str = "X") -> Frame:
     """Anyone's frame, or a dict of columns."""
-    given, table = table, native(table)
+    given = table
+    table = native(table)
     pairs = list(table.to_dict().items() if isinstance(table, pl.DataFrame) else table.items())
     header = [
         names.cleaned(str(name)) or (f"(column {j + 1})" if j else INDEX)

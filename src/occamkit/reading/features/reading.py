@@ -59,11 +59,14 @@ class _Cells:
     """One column of a frame. Its distinct words are looked at only when they must be."""
 
     def __init__(self, frame: Frame, index: int, options: DataOptions) -> None:
-        self.frame, self.name, self.options = frame, frame.names[index], options
+        self.frame = frame
+        self.name = frame.names[index]
+        self.options = options
         self.cells = frame.typed(index)
 
     def guess(self, as_text: bool) -> tuple[str, ColumnReading, Note | None]:
-        kind, reading = self.cells.dtype, ColumnReading()
+        kind = self.cells.dtype
+        reading = ColumnReading()
         if isinstance(kind, pl.Enum):
             return "ordered", ColumnReading(levels=tuple(shown(kind.categories))), None
         if as_text or kind == pl.Categorical:
@@ -76,7 +79,8 @@ class _Cells:
             return "number", ColumnReading(decimal="."), None
         if self._plain_words is not None and not self._truth.any() and not self._missing.all():
             return "text", reading, None
-        counts, given = np.bincount(self._word_of), ~self._missing
+        counts = np.bincount(self._word_of)
+        given = ~self._missing
         numbers = (
             np.isfinite(self._numbers.by_point)
             | (self._lower.str.contains("^[-+]?inf$")).to_numpy()
@@ -150,7 +154,8 @@ class _Cells:
         )
 
     def _guess_moments(self, given: Bools) -> tuple[str, ColumnReading, Note | None]:
-        found, reading = self._moments, ColumnReading()
+        found = self._moments
+        reading = ColumnReading()
         dates = np.isfinite(found.dmy) | np.isfinite(found.mdy)
         if np.isfinite(found.time)[given].all():
             return "time", reading, None
@@ -188,7 +193,8 @@ class _Cells:
         return values, found.iso
 
     def _as_numbers(self, kind: str, reading: ColumnReading) -> tuple[Floats, Bools]:
-        found, mark = self._numbers, self._mark(reading)
+        found = self._numbers
+        mark = self._mark(reading)
         commas = self._words.str.contains(",", literal=True).to_numpy()
         doubtful = found.two_ways & (commas | (not self.frame.own_numbers))
         if self.options.decimal is None and doubtful.any():

@@ -40,7 +40,9 @@ def split_delimited(
 ) -> tuple[list[str], Iterator[Piece], tuple[str, ...], dict[str, str]]:
     """The header, the rows as they are read, any remark on the header, and its untidy names."""
     chunks = _whole_lines(source, blocks, options.separator or DELIMITERS)
-    least, head, final = options.header_line or 0, "", True
+    least = options.header_line or 0
+    head = ""
+    final = True
     for chunk in chunks:
         head += chunk
         if max(head.count("\n"), head.count("\r")) > least + 5:
@@ -88,8 +90,11 @@ def _whole_lines(source: str, blocks: Iterator[str], delimiters: str) -> Iterato
         # A carriage return at the very end waits, since its line feed may open the next block.
         cut = max(block.rfind("\n"), block.rfind("\r", 0, -1)) + 1
         if cut:
-            chunk, block = "".join([*pending, block[:cut]]), block[cut:]
-            pending, cell, cells = [], 0, 0
+            chunk = "".join([*pending, block[:cut]])
+            block = block[cut:]
+            pending = []
+            cell = 0
+            cells = 0
             lines += chunk.count("\n") or chunk.count("\r")
             yield chunk
         pending.append(block)
@@ -127,7 +132,8 @@ def _pieces(
                 pending = text.encode()
                 split = _split_slowly(source, text, delimiter, header, line, chunk is None)
         yield split.piece
-        pending, line = pending[split.end :], split.next_line
+        pending = pending[split.end :]
+        line = split.next_line
 
 
 def _split_slowly(
@@ -157,7 +163,8 @@ def _split_slowly(
 
 def _fitted(source: str, record: CsvRecord, header: Sequence[str]) -> list[str]:
     """A row of another width than the header's, where the difference cannot hide a shift."""
-    cells, width = record.cells, len(header)
+    cells = record.cells
+    width = len(header)
     if is_comment(cells) and not (len(cells) > 1 and re.match(r"#\d", cells[0])):
         return []
     blank = not any(cell.strip() for cell in cells)

@@ -62,7 +62,8 @@ def records(
             with _cell_limit():
                 cells = next(reader, None)
         except csv.Error:
-            place, lines = f"{source}, line {start}", line + reader.line_num - start
+            place = f"{source}, line {start}"
+            lines = line + reader.line_num - start
             if lines == 1 and _longest_run(text[: stream.tell()], delimiter) > MOST_CELL_BYTES:
                 raise cell_too_long(place) from None
             if stream.tell() == len(text) and not final:
@@ -130,9 +131,11 @@ def with_literal_quotes(chunks: Iterator[str], head: str) -> Iterator[str]:
     tabs. That is not so where quotes protect a tab or a line end.
     """
     counts = Counter(line.count("\t") for line in _LINE.findall(head[:_SAMPLE_CHARACTERS]))
-    tabs, held = max(counts, key=lambda count: (count > 0, counts[count]), default=0), ""
+    tabs = max(counts, key=lambda count: (count > 0, counts[count]), default=0)
+    held = ""
     for chunk in chain(chunks, [""]):
-        text, held = held + chunk, ""
+        text = held + chunk
+        held = ""
         if stray := _STRAY_QUOTE.search(text) if '"' in text else None:
             start = max(text.rfind("\n", 0, stray.start()), text.rfind("\r", 0, stray.start())) + 1
             following = (found[0] for found in _LINE.finditer(text, start))

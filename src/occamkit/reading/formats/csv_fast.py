@@ -28,7 +28,8 @@ class SplitRows(NamedTuple):
 def split_rows(data: bytes, delimiter: str, width: int, line: int) -> SplitRows | None:
     """The complete rows at the start of UTF-8 text that ends with a line end, and has no NUL."""
     text = np.frombuffer(data, np.uint8)
-    breaks, drop = text == _LF, None
+    breaks = text == _LF
+    drop = None
     if _CR in data:
         returns = text == _CR
         drop = returns & np.append(breaks[1:], False)
@@ -38,7 +39,8 @@ def split_rows(data: bytes, delimiter: str, width: int, line: int) -> SplitRows 
     breaks |= text == ord(delimiter)
     if _QUOTE in data:
         outside = ~np.logical_xor.accumulate(text == _QUOTE)
-        closing, breaks = closing[outside[line_ends]], breaks & outside
+        closing = closing[outside[line_ends]]
+        breaks = breaks & outside
         drop = None if drop is None else drop & outside
     if not len(closing):
         return None
@@ -73,7 +75,8 @@ def _encode_cells(text: Ints, ends: Ints, lines: Ints) -> Piece | None:
 
     letters = np.roll(text, 1).take(ends)
     letters[others] = letters[(sizes == 2).argmax()]
-    low, high = int(letters.min()), int(letters.max())
+    low = int(letters.min())
+    high = int(letters.max())
     words = pl.Series([chr(letter) for letter in range(low, high + 1)])
     codes: Ints = letters - np.uint8(low)
     if len(others):

@@ -39,7 +39,8 @@ def read_spreadsheet(source: Source, options: ReadOptions) -> Grid:
         raise TableError(f"{source.name} is not a readable xlsx workbook: {cause}.") from None
     codes, words, _ = encode(cells, np.arange(sheet.width))
     part = surveyed.get(sheet.name, Part())
-    table, left = codes.T, sheet.available_columns()[0].absolute_index
+    table = codes.T
+    left = sheet.available_columns()[0].absolute_index
     if part.formulas:
         table, words = _with_formulas(table, words, left, part)
         left = 0

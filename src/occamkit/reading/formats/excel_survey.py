@@ -40,11 +40,15 @@ class _Surveyor:
     """Handles the events of one XML file. A cell or row without a place follows the last one."""
 
     def __init__(self) -> None:
-        self.part, self.row, self.column = Part(), -1, -1
-        self.inside, self.shared = "", False
+        self.part = Part()
+        self.row = -1
+        self.column = -1
+        self.inside = ""
+        self.shared = False
 
     def start(self, tag: str, given: dict[str, str]) -> None:
-        part, self.inside = self.part, tag.rpartition(":")[2]
+        part = self.part
+        self.inside = tag.rpartition(":")[2]
         match self.inside:
             case "c":
                 self.shared = given.get("t") == "s"
@@ -53,12 +57,11 @@ class _Surveyor:
                 )
             case "v" | "is":
                 part.cells += 1
-                part.height, part.width = (
-                    max(part.height, self.row + 1),
-                    max(part.width, self.column + 1),
-                )
+                part.height = max(part.height, self.row + 1)
+                part.width = max(part.width, self.column + 1)
             case "row":
-                self.row, self.column = int(given.get("r", self.row + 2)) - 1, -1
+                self.row = int(given.get("r", self.row + 2)) - 1
+                self.column = -1
             case "f" if self.row >= 0:
                 part.formulas[self.row, self.column] = ""
             case "si":
@@ -138,7 +141,8 @@ def survey(source: Source) -> dict[str, Part]:
 
 
 def _part(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Part:
-    surveyor, parser = _Surveyor(), expat.ParserCreate()
+    surveyor = _Surveyor()
+    parser = expat.ParserCreate()
     parser.buffer_text = True
     parser.StartElementHandler, parser.CharacterDataHandler = surveyor.start, surveyor.text
     with archive.open(member) as file:

@@ -40,7 +40,8 @@ def find_header(
     used = len({j for n in body if len(rows[n].cells) == length for j in filled[n]})
 
     def is_title(n: int, following: TopRow) -> bool:
-        cells, count = rows[n].cells, len(filled[n])
+        cells = rows[n].cells
+        count = len(filled[n])
         if len(cells) >= length and count >= max(used - 1, min(used, 2)):  # It could be the header.
             return is_comment(cells) and _could_be_header(following) and not _names_a_role(rows[n])
         if count == 1 and used == 2 and len(cells) >= length and filled[n][0] > filled[body[-1]][0]:

@@ -77,7 +77,8 @@ def _text(value: object) -> str | None:
 
 
 def _pandas_grid(source: str, frame: Any) -> Grid:
-    levels, index = frame.index.names, []
+    levels = frame.index.names
+    index = []
     if len(levels) > 1 or levels[0] is not None:
         index = [f"(index {n})" if name is None else str(name) for n, name in enumerate(levels, 1)]
     elif frame.index.has_duplicates or frame.index.dtype.kind == "M":  # As its CSV would be read.

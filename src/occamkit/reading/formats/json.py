@@ -51,7 +51,8 @@ class _Batch(NamedTuple):
         return cls(np.array(lines, int), codes[0, 1:], _unquoted(words), columns)
 
     def piece(self, width: int) -> Piece:
-        table, start = np.zeros((len(self.lines), width), self.codes.dtype), 0
+        table = np.zeros((len(self.lines), width), self.codes.dtype)
+        start = 0
         for row, places in zip(table, self.columns, strict=True):
             row[places] = self.codes[start : (start := start + len(places))]
         return Piece(table, self.words, self.lines)
@@ -74,7 +75,8 @@ def _lines(lines: Iterator[tuple[int, str]], source: str) -> Iterator[_Record]:
             pass
         row = _line(text, source, line)
         if not keys:
-            keys, usual = tuple(row), _decoder_of(list(row))
+            keys = tuple(row)
+            usual = _decoder_of(list(row))
         yield _record(line, row)
 
 
@@ -164,7 +166,9 @@ def _batches(rows: Iterable[_Record], header: dict[str, int]) -> Iterator[_Batch
     """Adds each key to the header. Cells pass as JSON text, so that Python touches none of them."""
     keys: tuple[str, ...] = ()
     places = np.empty(0, np.int32)
-    lines, columns, cells = [], [], bytearray(b"null\n")
+    lines = []
+    columns = []
+    cells = bytearray(b"null\n")
     for line, own_keys, values in rows:
         if own_keys is not keys and own_keys != keys:
             places = np.array([header.setdefault(key, len(header)) for key in own_keys], np.int32)
@@ -174,7 +178,9 @@ def _batches(rows: Iterable[_Record], header: dict[str, int]) -> Iterator[_Batch
         cells += _CELLS.encode_lines(values)
         if len(cells) > _BATCH_BYTES:
             yield _Batch.of(lines, columns, cells)
-            lines, columns, cells = [], [], bytearray(b"null\n")
+            lines = []
+            columns = []
+            cells = bytearray(b"null\n")
     yield _Batch.of(lines, columns, cells)
 
 

@@ -81,10 +81,8 @@ def _split(document: _Object, source: str) -> Iterator[_Object]:
     header = [str(name) for name in document["columns"]]
     if len(set(header)) < len(header) or any(len(row) != len(header) for row in document["data"]):
         raise TableError(f"{source}: its 'data' need one value for each of its 'columns'.")
-    rows, index = (
-        (dict(zip(header, row, strict=True)) for row in document["data"]),
-        document.get("index"),
-    )
+    rows = (dict(zip(header, row, strict=True)) for row in document["data"])
+    index = document.get("index")
     if not isinstance(index, list) or len(index) != len(document["data"]):
         return rows
     return ({"": str(key)} | row for key, row in zip(index, rows, strict=True))

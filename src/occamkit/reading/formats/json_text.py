@@ -72,7 +72,8 @@ def numbered_lines(blocks: Iterator[str], name: str) -> Iterator[tuple[int, str]
     for block in chain(blocks, "\n"):
         *lines, rest = newlines.decode(block).split("\n")
         if lines:
-            lines[0], pending = "".join([*pending, lines[0]]), []
+            lines[0] = "".join([*pending, lines[0]])
+            pending = []
         pending.append(rest)
         yield from (each for each in enumerate(lines, count + 1) if each[1].strip())
         count += len(lines)

@@ -21,7 +21,8 @@ def _cells(grid: Grid, column: int) -> pl.Series:
 def check_repeats_alike(grid: Grid, columns: Sequence[int], unit: Ints) -> None:
     """Stop where rows that would be averaged differ in a column of a few names."""
     for j in columns[:MOST_CONTEXT]:
-        name, cells = grid.names[j], _cells(grid, j)
+        name = grid.names[j]
+        cells = _cells(grid, j)
         if meanings.is_measure(names.folded(name)) or names.is_role(name, names.VALUES):
             continue
         pairs = pl.DataFrame({"unit": unit, "cell": cells}).n_unique()

@@ -39,7 +39,8 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
     if options.files is None and not doubts:
         doubts = check_same_examples(sheets, options)
     beside = list(dict.fromkeys(name for sheet in sheets for name in sheet.context))
-    grids, parts, start = [], [], 1  # Word 0 is the empty one, for labels that a file lacks.
+    grids, parts = [], []
+    start = 1  # Word 0 is the empty one, for labels that a file lacks.
     header: list[str] = []
     for sheet in sheets:
         grid, ids = sheet.grid, sheet.ids
@@ -163,7 +164,8 @@ def from_log(log: Log, options: ReadOptions) -> Sheet:
     for key in dict.fromkeys([*keys, *filter(None, [group, by])]):
         context[encodable(key)] = example.astype(np.int64) + len(texts)
         texts += [each.get(key, "") for each in facts]
-    column, rows = np.array([number[name] for name in candidates]), np.arange(len(ids))
+    column = np.array([number[name] for name in candidates])
+    rows = np.arange(len(ids))
     records = LongCells(
         pl.Series([*map(encodable, texts)]),
         lambda record, _: places[record],

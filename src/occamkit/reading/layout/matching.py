@@ -25,7 +25,8 @@ def check_same_examples(sheets: Sequence[Sheet], options: ReadOptions) -> list[N
     """Refuse where anything in the files says that they are not, and warn where nothing tells."""
     first, *others = sheets
     check_splits([sheet.grid.source for sheet in sheets], stacking=False)
-    keys, doubts = [_keys(sheet) for sheet in sheets], []
+    keys = [_keys(sheet) for sheet in sheets]
+    doubts = []
     like_parts = surely_parts([sheet.grid.source for sheet in sheets])
     for n, sheet in enumerate(others, 1):
         pairs = keys[0].join(keys[n], on="key", maintain_order="left")
@@ -91,7 +92,8 @@ def _check_descriptions(
     first: Sheet, sheet: Sheet, pairs: pl.DataFrame, options: ReadOptions
 ) -> bool:
     """Whether the files have a column that describes the examples. It must mostly agree."""
-    by_position, found = first.ids is None, False
+    by_position = first.ids is None
+    found = False
     shared: dict[str, tuple[pl.Series, pl.Series]] = {}
     if by_position and first.labels is not None and sheet.labels is not None:
         shared[sheet.label_name or "label"] = (
@@ -113,8 +115,10 @@ def _check_descriptions(
     for name, (ours, other) in shared.items():  # The labels come first.
         ours, other = ours.gather(pairs["row"]), other.gather(pairs["row_right"])
         words = Lexicon.of(pl.concat([ours, other]), options.decimal)
-        key, blank = words.key.reshape(2, -1), words.blank.reshape(2, -1).any(axis=0)
-        differ, found = (key[0] != key[1]) & ~blank, True
+        key = words.key.reshape(2, -1)
+        blank = words.blank.reshape(2, -1).any(axis=0)
+        differ = (key[0] != key[1]) & ~blank
+        found = True
         if differ.any() if by_position else differ.mean() > 0.1:
             at = int(differ.argmax())
             raise TableError(

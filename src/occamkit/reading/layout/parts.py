@@ -124,7 +124,8 @@ def partitions(files: Sequence[str]) -> list[dict[str, str]]:
 
 def as_one_table(grids: Sequence[Grid], source: str, options: ReadOptions) -> Grid | None:
     """The files stacked, if they are parts."""
-    files, header = [grid.source for grid in grids], list(grids[0].names)
+    files = [grid.source for grid in grids]
+    header = list(grids[0].names)
     others = [grid.source for grid in grids if sorted(grid.names) != sorted(header)]
     if options.files == "parts" and others:
         raise TableError(f"{others[0]} has other columns than {files[0]}, so they are not parts.")
@@ -169,7 +170,8 @@ def _are_folds(grids: Sequence[Grid]) -> bool:
 def _retell(grids: Sequence[Grid]) -> bool:
     """Whether files that look like parts hold the same examples after all."""
     first, second = grids[:2]
-    header, vague = list(first.names[:_FIRST_COLUMNS]), _is_vague(first.source)
+    header = list(first.names[:_FIRST_COLUMNS])
+    vague = _is_vague(first.source)
     if any(names.is_role(name, names.CANDIDATES[:2]) for name in header):  # A long table.
         return False
     ids = [j for j, name in enumerate(header) if names.is_role(name, names.IDS[:3])]
@@ -240,7 +242,8 @@ def _keys_show_parts(keys: Sequence[str], header: Sequence[str], options: ReadOp
 def stacked(source: str, grids: Sequence[Grid]) -> Grid:
     """One grid, whose rows still know their files."""
     starts = np.cumsum([0, *(grid.rows for grid in grids)])
-    pieces, row = [], 0
+    pieces = []
+    row = 0
     for piece in (piece for grid in grids for piece in grid.pieces):
         pieces.append(piece._replace(lines=np.arange(row, row + len(piece.lines))))
         row += len(piece.lines)

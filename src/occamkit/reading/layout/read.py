@@ -79,7 +79,8 @@ def read_sheet(
 
 def _grids(sources: Sequence[Source], options: ReadOptions, apart: bool) -> list[Grid]:
     """A grid for each file, or one for all if they are parts of a table. A part may be empty."""
-    grids, files = [], [source.name for source in sources]
+    grids = []
+    files = [source.name for source in sources]
     for source in sources:
         try:
             grids.append(read_grid(source, options))

@@ -45,7 +45,8 @@ def one_label_each(
 
 def one_group_each(words: pl.Series, groups: Ints, unit: Ints, place: Callable[[int], str]) -> Ints:
     texts = identities(words.gather(groups))
-    blank, key = (texts == "").to_numpy(), distinct(spelling_keys(texts))[0]
+    blank = (texts == "").to_numpy()
+    key = distinct(spelling_keys(texts))[0]
     return groups[_agreed("groups", texts, key, blank, unit, place)]
 
 
@@ -120,7 +121,8 @@ def collapse(
     most = attempts.max(axis=0)
     uneven = ((attempts != most) & (attempts > 0)).any(axis=0)
     uneven = stop_at_a_pass(losses, absent, unit) | (uneven & (not planned))
-    averaged, lost = ~uneven & (most > 1), most - attempts
+    averaged = ~uneven & (most > 1)
+    lost = most - attempts
 
     def merged(values: Bools | Floats) -> Bools | Floats:
         if not averaged.any():

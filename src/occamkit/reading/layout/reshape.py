@@ -47,7 +47,8 @@ def pivot(source: str, header: Sequence[str], records: LongCells, options: ReadO
     cells = np.flatnonzero(records.column >= 0)
     pair = unit[cells].astype(np.int64) * len(header) + records.column[cells]
     order = np.argsort(pair, kind="stable")
-    cells, attempt = cells[order], np.arange(len(pair)) - pair[order].searchsorted(pair[order])
+    cells = cells[order]
+    attempt = np.arange(len(pair)) - pair[order].searchsorted(pair[order])
     depth = np.ones(len(first), np.int64)
     np.maximum.at(depth, unit[cells], attempt + 1)
     check_density(source, int(depth.sum()), len(header), len(cells))
@@ -107,7 +108,8 @@ def transposed(grid: Grid, options: ReadOptions) -> tuple[Grid, Floats | None]:
         grid.names[min(first + 1, len(filled) - 1)], names.CANDIDATES
     ):
         first += 1  # An unnamed index comes before the names.
-    ignored, costs = set(names.places(options.ignore, grid.names)), None
+    ignored = set(names.places(options.ignore, grid.names))
+    costs = None
     if options.cost_column is not None:
         cost = names.find(options.cost_column, grid.names, grid.source)
         costs = np.append(np.nan, amounts(grid, np.array([cost]), options.decimal))
@@ -145,7 +147,8 @@ def widened(sheet: Sheet, options: ReadOptions) -> Sheet:
     found = _long_columns(sheet, options)
     if found is None:
         return sheet
-    grid, (by, value) = sheet.grid, found
+    grid = sheet.grid
+    (by, value) = found
     if sheet.ids is None:
         raise TableError(
             f"{grid.source} is a long table without ids. Name their column with {option('id')}."

@@ -95,7 +95,8 @@ class Sheet:
     def keep_rows(self, keep: Bools) -> "Sheet":
         columns = {name: getattr(self, name) for name in ("ids", "labels", "groups", "slices")}
         kept = {name: words[keep] for name, words in columns.items() if words is not None}
-        grid, context = self.grid.keep_rows(keep), {k: v[keep] for k, v in self.context.items()}
+        grid = self.grid.keep_rows(keep)
+        context = {k: v[keep] for k, v in self.context.items()}
         versions = {name: [words[keep] for words in each] for name, each in self.versions.items()}
         return replace(self, grid=grid, context=context, versions=versions, **kept)
 
@@ -211,7 +212,8 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
             header.free.pop(part)
     attempts = OrderedAttempts(grid)
     if keys:
-        counters, seeds = header.like([names.ATTEMPTS, names.SEEDS]), [names.TRAINING_SEEDS]
+        counters = header.like([names.ATTEMPTS, names.SEEDS])
+        seeds = [names.TRAINING_SEEDS]
         attempts = attempts_in(grid, [*keys, *whose], counters, header.like(seeds))
     grid = attempts.grid
     if grid.empty_rows and only_results(grid.names, options):

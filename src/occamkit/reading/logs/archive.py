@@ -64,7 +64,8 @@ class Archive:
     def _unpacked(self, member: zipfile.ZipInfo) -> bytes | bytearray:
         import zstandard
 
-        packed, most = self._packed(member), member.file_size + 1
+        packed = self._packed(member)
+        most = member.file_size + 1
         try:
             if member.compress_type == zipfile.ZIP_STORED:
                 return packed

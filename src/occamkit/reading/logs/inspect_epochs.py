@@ -19,7 +19,8 @@ def read_epochs(
     run: InspectRun, candidate: str, metric: str
 ) -> tuple[list[LoggedAttempt], list[Note]]:
     """Every attempt that was planned, so that stopping early cannot hide the hard samples."""
-    name, reducer = run.source.name, reducer_of(run)
+    name = run.source.name
+    reducer = reducer_of(run)
     reduces = reducer != MEAN and can_reduce(run, reducer)
     attempts: list[LoggedAttempt] = []
     lacks = 0
@@ -101,7 +102,8 @@ def can_reduce(run: InspectRun, reducer: str) -> bool:
 def reduced(run: InspectRun, id: str, marks: Sequence[float], metric: str) -> float | None:
     """One mark for the epochs of a sample: ours, or Inspect's where ours could be another."""
     reducer = reducer_of(run)
-    reduce, logged = reducer_named(reducer), run.reductions.get(reducer, {})
+    reduce = reducer_named(reducer)
+    logged = run.reductions.get(reducer, {})
     if reduce and (name_says_all(reducer) or id not in logged):
         return reduce(marks)
     place = f"{run.source.name}, reduction of sample {quoted(id)}"

@@ -41,7 +41,9 @@ def extent(shards: Sequence[InspectRun], candidate: str) -> Extent:
 
 def _counted(run: InspectRun) -> int:
     """How many sample ids a run was to have. An old log, or an unfinished merge, omits some."""
-    name, dataset, config = run.source.name, run.part("dataset"), run.part("config")
+    name = run.source.name
+    dataset = run.part("dataset")
+    config = run.part("config")
     counts = [
         field(run.results(), "total_samples", int, name, 0) // run.epochs(),
         field(run.part("shards"), "sample_count", int, name, 0),
@@ -76,7 +78,8 @@ def check_score(run: InspectRun, metric: str, skipping: bool = False) -> Iterato
     marks = list(by_id.values())
     if not figures or any(agrees(figure.value, marks, unknown) for figure in figures):
         return
-    name, figure = run.source.name, figures[0]
+    name = run.source.name
+    figure = figures[0]
     if reducer == MEAN:  # A metric may also take the epochs unreduced.
         epochs = [mark for sample in run.samples if (mark := sample.mark(metric)) is not None]
         if agrees(figure.value, epochs):
@@ -145,7 +148,8 @@ def _figures(run: InspectRun, metric: str, reducer: str) -> Iterator[_Figure]:
 
 
 def _figure(label: str, entry: Record, params: Record) -> _Figure | None:
-    name, balanced_by = entry.get("group") or entry.get("name") or label, None
+    name = entry.get("group") or entry.get("name") or label
+    balanced_by = None
     if "group_key" in params:  # Inspect's grouped() reports each group, and perhaps their total.
         if entry.get("name", label) != params.get("all_label", "all"):
             return None
@@ -157,5 +161,6 @@ def _figure(label: str, entry: Record, params: Record) -> _Figure | None:
         name = params["agg"]
     if isinstance(name, dict):
         name = name.get("name")
-    name, value = str(name).rpartition("/")[2], as_number(entry.get("value"))
+    name = str(name).rpartition("/")[2]
+    value = as_number(entry.get("value"))
     return None if value is None or name in _SPREADS else _Figure(name, value, balanced_by)

@@ -115,7 +115,9 @@ def _filters(run: LmEvalRun) -> list[str]:
 
 def read_rows(run: LmEvalRun) -> list[LmEvalRow]:
     """Up to version 0.4.6 no line names its filter: a document recurs once for each, in order."""
-    name, filters, unnamed = run.source.name, _filters(run) or ["none"], Counter[str]()
+    name = run.source.name
+    filters = _filters(run) or ["none"]
+    unnamed = Counter[str]()
     rows: dict[tuple[str, str], LmEvalRow] = {}
     for line, value in json_lines(run.source.text(), name):
         place = f"{name}, line {line}"

@@ -15,7 +15,8 @@ _AT_RANDOM = f"give lm-eval's --samples a random draw and pass {option('accept',
 
 
 def extent(run: LmEvalRun, candidate: str, rows: Sequence[LmEvalRow]) -> Extent:
-    holds, lacks = len(rows), _lacking(run, len(rows))
+    holds = len(rows)
+    lacks = _lacking(run, len(rows))
     whole = run.results.of("n-samples", run.task).get("original")
     limit = None
     if isinstance(whole, int):
@@ -99,7 +100,8 @@ def group_weights(
             name, _, filter = key.partition(",")
             if name != metric or wanted.filter not in (None, filter):
                 continue
-            said, ours = results.score(group, key), _pooled(results, tasks, key)
+            said = results.score(group, key)
+            ours = _pooled(results, tasks, key)
             if said is not None and ours is not None and not agrees(said, [ours]):
                 how = f"its tasks are not weighted by size, as with {option('by', TASK)}"
                 yield weighted(f"{quoted(group)} in {results.name}", ours, said, how)
@@ -113,5 +115,6 @@ def _pooled(results: Results, tasks: Sequence[str], key: str) -> float | None:
         size = as_number(results.of("n-samples", task).get("effective"))
         if said is None or size is None or size <= 0:
             return None
-        total, documents = total + said * size, documents + size
+        total = total + said * size
+        documents = documents + size
     return total / documents

@@ -74,7 +74,8 @@ def read_promptfoo(
     else:
         notes += _conversation(runs)
     what = f"{counted(len(runs), 'promptfoo log')} (metric {quoted(metric)})"
-    candidates, scenarios = list(names.values()), _scenarios(runs)
+    candidates = list(names.values())
+    scenarios = _scenarios(runs)
     log = Log(what, candidates, attempts, notes, about, group, scenarios, if_skipped=if_skipped)
     return covered(log, extents)
 

@@ -76,7 +76,8 @@ class PromptfooRun:
 
 
 def read_json(source: Source) -> PromptfooRun:
-    name, document = source.name, read_document(source)
+    name = source.name
+    document = read_document(source)
     summary = field(document, "results", dict, name)
     results = [
         _result(value, f"{name}, result {number}")

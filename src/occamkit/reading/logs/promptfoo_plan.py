@@ -77,7 +77,8 @@ def _is_random(run: PromptfooRun, tests: Sequence[Record]) -> bool:
     if sum(later < earlier for earlier, later in pairwise(places)) < 2:
         return False
     # A sample of the first tests, or of a range, is shuffled too, but spans too few of them.
-    share, size = (max(places) - min(places) + 1) / len(tests), len(places)
+    share = (max(places) - min(places) + 1) / len(tests)
+    size = len(places)
     chance_of_so_narrow = size * share ** (size - 1) - (size - 1) * share**size
     return chance_of_so_narrow > _FALSE_ALARM
 

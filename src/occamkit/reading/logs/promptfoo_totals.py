@@ -35,7 +35,8 @@ def check_totals(run: PromptfooRun, metric: str, skipping: bool = False) -> Iter
 def _check_overall(
     name: str, results: Sequence[PromptfooResult], totals: Record, metric: str, unknown: int
 ) -> Iterator[Note]:
-    total, count = as_number(totals.get(_TOTAL_OF[metric])), results_counted(totals)
+    total = as_number(totals.get(_TOTAL_OF[metric]))
+    count = results_counted(totals)
     marks = [as_number(result.values[metric]) or 0.0 for result in results]
     if total is not None and count > 0 and not agrees(total / count, marks, unknown):
         yield differs(name, mean(marks), "the figure in its summary", total / count, _STEPS)

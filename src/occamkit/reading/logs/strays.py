@@ -10,7 +10,8 @@ from occamkit.reading.formats.source import Source
 
 # Parquet, Arrow, SQLite, bzip2, xz and Zstandard.
 _PACKED = (b"PAR1", b"ARROW1", b"SQLite format", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
-_TAR, _TAR_OFFSET = b"ustar", 257
+_TAR = b"ustar"
+_TAR_OFFSET = 257
 _JSON_ROWS = re.compile(r"\[\s*\{")
 _MARK = re.compile(r"\s*(\d*\.?\d+|true|false|yes|no|pass|fail)?\s*", re.IGNORECASE)
 _LINES = 20

@@ -53,7 +53,9 @@ def together(logs: Mapping[str, Log], tool: str, sources: Sequence[Source]) -> L
     if not others:
         ids = dict.fromkeys(attempt.id for attempt in first.attempts)
         return replace(first, about={id: {TASK: task, **first.about.get(id, {})} for id in ids})
-    grouped, about, attempts = any(log.group for log in logs.values()), {}, []
+    grouped = any(log.group for log in logs.values())
+    about = {}
+    attempts = []
     for task, log in logs.items():
         prefix = task.replace("/", "//") + "/ "
         attempts += [attempt._replace(id=prefix + attempt.id) for attempt in log.attempts]

@@ -60,7 +60,8 @@ def choose(
     alike = resemblance.alike if predictions else resemblance.surely
     innocent = ((measure | described) & ~alike) | resemblance.dates | beside
     if sheet.certain:
-        kept, innocent = np.ones_like(kept), np.zeros_like(kept)
+        kept = np.ones_like(kept)
+        innocent = np.zeros_like(kept)
     ignored = _named(sheet, options.ignore)
     rivals = kept & (resemblance.surely | resemblance.alike)
     if options.candidates:
@@ -92,14 +93,16 @@ def _by_name(sheet: Sheet, predictions: bool, scores: bool) -> tuple[Bools, Bool
     others = set().union(*names.IDS, *names.CANDIDATES)
     wanted, unwanted = (names.PREDICTIONS, names.MARKS)[:: 1 if predictions else -1]
     if scores:
-        wanted, unwanted = _SCORES, (names.PREDICTIONS | names.MARKS) - _SCORES
+        wanted = _SCORES
+        unwanted = (names.PREDICTIONS | names.MARKS) - _SCORES
     for place, j in enumerate(sheet.columns.tolist()):
         name = sheet.grid.names[j]
         if not name[-2:].isdigit():  # Spares the wide tables, whose names are numbered.
             plain_name = names.folded(name)
             measure[place] = meanings.is_measure(plain_name) and plain_name not in wanted
             described[place] = meanings.is_description(plain_name) or plain_name in others
-            own[place], beside[place] = plain_name in wanted, plain_name in unwanted
+            own[place] = plain_name in wanted
+            beside[place] = plain_name in unwanted
         beside[place] |= name in sheet.grid.index
     if sheet.owners is not None:  # A file with a column like "correct" is one candidate's.
         owners = np.array(sheet.owners)[sheet.columns]
@@ -109,7 +112,8 @@ def _by_name(sheet: Sheet, predictions: bool, scores: bool) -> tuple[Bools, Bool
 
 def _named(sheet: Sheet, given: Sequence[str]) -> Bools:
     """The columns that flags name, by their own names or by their files'."""
-    grid, chosen = sheet.grid, np.zeros(len(sheet.grid.names), bool)
+    grid = sheet.grid
+    chosen = np.zeros(len(sheet.grid.names), bool)
     for name in names.split_names(given, grid.names):
         found = names.matches(name, grid.names) or names.matches(name, sheet.owners or ())
         if not (found or sheet.settled or names.matches(name, sheet.headings)):

@@ -22,7 +22,9 @@ _TELLING_ROWS = 20
 
 def read_answers(sheet: Sheet, lexicon: Lexicon, columns: Ints, options: ReadOptions) -> Answers:
     assert sheet.labels is not None
-    grid, labels, settled = sheet.grid, sheet.labels, sheet.settled or Settled()
+    grid = sheet.grid
+    labels = sheet.labels
+    settled = sheet.settled or Settled()
     classes = list(settled.classes) or classes_of(grid.words, lexicon, labels, options)[0]
     if not options.scores:
         number = class_numbers(grid.words, classes, options)

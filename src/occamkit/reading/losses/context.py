@@ -37,7 +37,8 @@ def columns_like(
 
     ``also`` flags more of the sheet's columns. A candidate that is named as one is never given.
     """
-    header, columns = sheet.grid.names, []
+    header = sheet.grid.names
+    columns = []
     named = set(names.places(options.candidates, header))
     for place, j in enumerate([] if sheet.certain else sheet.columns.tolist()):
         by_name = not header[j][-2:].isdigit() and wanted(names.in_words(header[j]))
@@ -50,7 +51,8 @@ def _by_name(
     sheet: Sheet, columns: Ints, options: ReadOptions, wanted: Callable[[str], bool]
 ) -> dict[str, Ints]:
     """Joined files may each have a column of one name, with cells for their own rows."""
-    grid, places = sheet.grid, dict[str, list[int]]()
+    grid = sheet.grid
+    places = dict[str, list[int]]()
     for j in columns.tolist():
         if grid.names[j] != PART and (grid.names[j] in places or len(places) < MOST_CONTEXT):
             places.setdefault(grid.names[j], []).append(j)

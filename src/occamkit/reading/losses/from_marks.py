@@ -15,17 +15,21 @@ from occamkit.spelling import option
 
 
 def read_marks(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
-    grid, columns, missing = sheet.grid, sheet.columns, lexicon.missing
+    grid = sheet.grid
+    columns = sheet.columns
+    missing = lexicon.missing
     _, unusable, partial = _values(lexicon, options)
     given = grid.rows - grid.count(missing, columns)
     bad, fractional = grid.count(unusable, columns), grid.count(partial, columns)
 
-    maybe, dates = bad * 2 <= given, np.zeros(len(columns), bool)
+    maybe = bad * 2 <= given
+    dates = np.zeros(len(columns), bool)
     if (doubtful := ~maybe).any():
         words = grid.count(unusable & ~lexicon.number, columns[doubtful])
         dates[doubtful] = grid.count(lexicon.date, columns[doubtful]) * 2 > given[doubtful]
         maybe[doubtful] = (words == 0) & (bad < given)[doubtful]  # Scores, some out of range.
-    usable, scores = (bad == 0) & (given > 0), fractional * 2 >= given
+    usable = (bad == 0) & (given > 0)
+    scores = fractional * 2 >= given
     surely = usable & (~scores | (scores[usable].sum() * 2 > usable.sum()))
     roles = choose(
         sheet, Resemblance(surely, maybe, maybe & (bad < given), dates), options, predictions=False
@@ -33,7 +37,8 @@ def read_marks(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
     kept = columns[roles.kept]
     if not len(kept):
         raise _not_marks(sheet, unusable, columns[roles.counted], options)
-    losses, cells = mark_losses(sheet, lexicon, kept, options), options.cells or "marks"
+    losses = mark_losses(sheet, lexicon, kept, options)
+    cells = options.cells or "marks"
     meaning = (
         "marks"
         if options.cells is None
@@ -69,11 +74,9 @@ def _values(lexicon: Lexicon, options: ReadOptions) -> tuple[Floats, Bools, Bool
 def mark_losses(
     sheet: Sheet, lexicon: Lexicon, columns: Ints, options: ReadOptions
 ) -> Bools | Floats:
-    grid, missing, (value, unusable, partial) = (
-        sheet.grid,
-        lexicon.missing,
-        _values(lexicon, options),
-    )
+    grid = sheet.grid
+    missing = lexicon.missing
+    (value, unusable, partial) = _values(lexicon, options)
     if grid.count(unusable, columns).any():
         raise _not_marks(sheet, unusable, columns, options)
     bare = ~lexicon.verdict & ~missing

@@ -30,12 +30,16 @@ _TELLING_ROWS = 5
 
 def read_predictions(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
     sheet, missing, class_notes = missing_in(sheet, lexicon, options)
-    whole, (sheet, skipped) = sheet, labelled_rows(sheet, missing, options)
+    whole = sheet
+    (sheet, skipped) = labelled_rows(sheet, missing, options)
     assert sheet.labels is not None
-    grid, truth, used = sheet.grid, lexicon.key[sheet.labels], np.unique(sheet.labels)
+    grid = sheet.grid
+    truth = lexicon.key[sheet.labels]
+    used = np.unique(sheet.labels)
     wrong = mistakes_in(grid, lexicon.key, sheet.columns, truth)
     # Where a candidate answers with the very list, a label is one answer with several parts.
-    any_of, is_list = None, look_like_lists(grid.words.gather(sheet.labels))
+    any_of = None
+    is_list = look_like_lists(grid.words.gather(sheet.labels))
     if is_list.any() and wrong[is_list].all():
         any_of = accepted_answers(sheet, is_list, options)
     if any_of is not None:
@@ -71,7 +75,8 @@ def read_predictions(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Ce
     if any_of is None and sheet.labels is not None:
         near = near_misses(grid.words, lexicon, sheet.labels, missing, options)
         if grid.count(near, kept).any():
-            nearly, missing = grid.text(*grid.first_cell(near, kept)), missing | near
+            nearly = grid.text(*grid.first_cell(near, kept))
+            missing = missing | near
     return Cells(
         sheet.noted(*merged, *chosen),
         lexicon,
@@ -119,7 +124,8 @@ def predictions_of(label_name: str | None, classes: int) -> str:
 
 def read_scores(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
     sheet, missing, class_notes = missing_in(sheet, lexicon, options)
-    whole, (sheet, skipped) = sheet, labelled_rows(sheet, missing, options)
+    whole = sheet
+    (sheet, skipped) = labelled_rows(sheet, missing, options)
     grid = sheet.grid
     numeric = grid.count(lexicon.number, sheet.columns) > 0
     dates = grid.count(lexicon.date & ~lexicon.number, sheet.columns) * 2 > grid.rows
@@ -187,7 +193,8 @@ def _strangers(grid: Grid, strangers: Bools, columns: Ints) -> tuple[Note, ...]:
 def mistakes_in(grid: Grid, key: Ints, columns: Ints, truth: Ints) -> Bools:
     wrong = np.empty((grid.rows, len(columns)), bool)
     for rows, words, codes in grid.blocks():
-        cells, keys = of_columns(codes, columns), key[words]
+        cells = of_columns(codes, columns)
+        keys = key[words]
         ordered = np.argsort(keys)
         first, after = (keys[ordered].searchsorted(truth[rows], side) for side in ("left", "right"))
         if (after - first == 1).all():  # Each label has one code here: no need to look cells up.

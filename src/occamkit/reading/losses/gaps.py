@@ -91,7 +91,8 @@ def skipping(sheet: Sheet, lacking: Bools, example: Ints) -> Sheet:
     if not lacking.any():
         return sheet
     if sheet.slices is not None:
-        every, kept = identities(sheet.grid.words.gather(sheet.slices)), ~lacking[example]
+        every = identities(sheet.grid.words.gather(sheet.slices))
+        kept = ~lacking[example]
         if emptied := sorted(set(every) - set(every.filter(kept)) - {""}):
             raise Refusal(
                 "missing-slices",

@@ -49,7 +49,8 @@ def _by_kind(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
         return read_marks(sheet, lexicon, options)
     labels = sheet.labels[~lexicon.missing[sheet.labels]]
     like_marks = np.isin(lexicon.value[labels], (0, 1)).all() and len(labels) > 0
-    label, name = sheet.label_name, quoted(sheet.label_name)
+    label = sheet.label_name
+    name = quoted(sheet.label_name)
     if options.cells in ("marks", "losses"):
         if like_marks:
             raise TableError(
@@ -80,7 +81,8 @@ def _marks_will_not_do(source: str) -> TableError:
 def _holds_only_marks(sheet: Sheet, lexicon: Lexicon, labels: Ints) -> bool:
     """Whether some column is mostly marks, and no cell at all is one of the labels."""
     is_mark = np.isin(lexicon.value, (0, 1))
-    grid, is_label = sheet.grid, np.isin(lexicon.key, lexicon.key[labels])
+    grid = sheet.grid
+    is_label = np.isin(lexicon.key, lexicon.key[labels])
     bare = not (lexicon.number[labels].all() or is_mark[labels].all())
     if bare and look_like_lists(grid.words.gather(labels)).any():  # No cell equals such a label.
         bare = False

@@ -62,11 +62,13 @@ def chosen(
 ) -> Iterator[Note]:
     """``whole`` still has its rows without a label."""
     assert whole.labels is not None
-    grid, lacking = whole.grid, missing[whole.labels]
+    grid = whole.grid
+    lacking = missing[whole.labels]
 
     def other_columns() -> Iterator[tuple[str, Ints]]:
         some = columns[:_WITNESSES]
-        said, answered = grid.lookup(lexicon.key, some), ~grid.lookup(missing, some).any(axis=1)
+        said = grid.lookup(lexicon.key, some)
+        answered = ~grid.lookup(missing, some).any(axis=1)
         if options.scores:
             scores = np.nan_to_num(grid.lookup(lexicon.value, some), nan=0.5)
             said = (scores > (0.5 if scores.min() >= 0 and scores.max() <= 1 else 0)).astype(int)
@@ -101,7 +103,8 @@ def with_ties(whole: Sheet, lexicon: Lexicon, missing: Bools, columns: Ints) -> 
     assert whole.labels is not None
     if len(columns) != 2:
         return None
-    lacking, (one, other) = missing[whole.labels], map(whole.grid.column, columns.tolist())
+    lacking = missing[whole.labels]
+    (one, other) = map(whole.grid.column, columns.tolist())
     if not ((lexicon.key[one] == lexicon.key[other]) & ~missing[one])[lacking].all():
         return None
     return replace(whole, labels=np.where(lacking, one, whole.labels))
@@ -110,7 +113,8 @@ def with_ties(whole: Sheet, lexicon: Lexicon, missing: Bools, columns: Ints) -> 
 def overlooked_scores(sheet: Sheet, lexicon: Lexicon, kept: Ints, others: Ints) -> Iterator[Note]:
     """Probabilities that foretell the labels better than any candidate, and are none's own."""
     assert sheet.labels is not None
-    grid, keys = sheet.grid, lexicon.key[sheet.labels]
+    grid = sheet.grid
+    keys = lexicon.key[sheet.labels]
     commonest, counts = np.unique(keys, return_counts=True)
     inexact = grid.count(fractions(lexicon) & (lexicon.value > 0) & (lexicon.value < 1), others)
     if np.sort(counts)[-2:].sum() < 0.8 * grid.rows or not (inexact * 2 > grid.rows).any():
@@ -119,7 +123,8 @@ def overlooked_scores(sheet: Sheet, lexicon: Lexicon, kept: Ints, others: Ints) 
     said = grid.lookup(lexicon.key == commonest[counts.argmax()], kept[:_WITNESSES])
     best = max(_correlation(answers, truth) for answers in said.T)
     for j in others[inexact * 2 > grid.rows][:_WITNESSES].tolist():
-        scores, name = np.nan_to_num(lexicon.value[grid.column(j)], nan=0.5), grid.names[j]
+        scores = np.nan_to_num(lexicon.value[grid.column(j)], nan=0.5)
+        name = grid.names[j]
         strength = abs(_correlation(scores, truth))
         own = max(abs(_correlation(scores, answers)) for answers in said.T) > max(strength, 0.5)
         if strength > max(best, 4 / grid.rows**0.5) and not own:
@@ -137,5 +142,6 @@ def overlooked_scores(sheet: Sheet, lexicon: Lexicon, kept: Ints, others: Ints) 
 
 
 def _correlation(one: Bools | Floats, other: Bools) -> float:
-    x, y = floats(one) - one.mean(), floats(other) - other.mean()
+    x = floats(one) - one.mean()
+    y = floats(other) - other.mean()
     return float(x @ y / max(np.sqrt((x @ x) * (y @ y)), 1e-300))

@@ -102,7 +102,8 @@ def missing_in(
 def labelled_rows(sheet: Sheet, missing: Bools, options: ReadOptions) -> tuple[Sheet, Skipped]:
     """The rows that have a label, and what is known of the others."""
     assert sheet.labels is not None
-    grid, lacking = sheet.grid, missing[sheet.labels]
+    grid = sheet.grid
+    lacking = missing[sheet.labels]
     if lacking.all():
         raise TableError(f"{grid.source}: no row has a label.")
     if not lacking.any():
@@ -158,14 +159,16 @@ def look_like_lists(words: pl.Series) -> Bools:
 def accepted_answers(sheet: Sheet, is_list: Bools, options: ReadOptions) -> Bools | None:
     """Where labels are lists, the cells that hold one of their row's answers."""
     assert sheet.labels is not None
-    grid, used = sheet.grid, np.unique(sheet.labels[is_list])
+    grid = sheet.grid
+    used = np.unique(sheet.labels[is_list])
     pairs = [(word, item) for word in used.tolist() for item in _items(grid.words[word])]
     # A list of flags marks the class by its place, and would accept both 0 and 1.
     if not pairs or (len(pairs) > len(used) and {item for _, item in pairs} <= _FLAGS):
         return None
     owners, items = zip(*pairs, strict=True)
     every = lexicon_of(pl.concat([grid.words, pl.Series(items)]), options)
-    key, span = every.key.astype(np.int64), int(every.key.max()) + 1
+    key = every.key.astype(np.int64)
+    span = int(every.key.max()) + 1
     accepted = (np.array(owners) * span + key[len(grid.words) :])[~every.blank[len(grid.words) :]]
     rows = sheet.labels.astype(np.int64)[:, None] * span
     return np.isin(rows + grid.lookup(key[: len(grid.words)], sheet.columns), accepted)

@@ -24,7 +24,8 @@ def resemblance_to_labels(
     assert sheet.labels is not None
     grid, labels = sheet.grid, sheet.labels
     surely, maybe, alike = np.ones((3, len(mistakes)), bool)
-    dates, doubtful = ~surely, mistakes * 2 > grid.rows
+    dates = ~surely
+    doubtful = mistakes * 2 > grid.rows
     scores = hold_scores(sheet, lexicon, sheet.columns)
     if not doubtful.any():
         return Resemblance(~scores, ~scores, alike, dates)
@@ -57,7 +58,8 @@ def fractions(lexicon: Lexicon) -> Bools:
 
 def hold_scores(sheet: Sheet, lexicon: Lexicon, columns: Ints) -> Bools:
     """Which columns are real numbers beside labels that are classes, however many are 0 or 1."""
-    grid, inexact = sheet.grid, fractions(lexicon)
+    grid = sheet.grid
+    inexact = fractions(lexicon)
     if inexact[sheet.labels].any() or not inexact.any():
         return np.zeros(len(columns), bool)
     outside = ~lexicon.missing & ~((lexicon.value >= 0) & (lexicon.value <= 1))
@@ -69,7 +71,8 @@ def hold_scores(sheet: Sheet, lexicon: Lexicon, columns: Ints) -> Bools:
 def misunderstood(sheet: Sheet, lexicon: Lexicon, columns: Ints) -> list[Note]:
     """Look among columns that are hardly ever right for one that follows the labels."""
     assert sheet.labels is not None
-    grid, rows = sheet.grid, slice(None, None, sheet.grid.rows // _MOST_ROWS + 1)
+    grid = sheet.grid
+    rows = slice(None, None, sheet.grid.rows // _MOST_ROWS + 1)
     labels = sheet.labels[rows]
     for j in columns[:_MOST_COLUMNS].tolist():
         cells = grid.column(j)[rows]

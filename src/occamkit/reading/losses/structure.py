@@ -195,7 +195,8 @@ def _like_results(column: Values, sheet: Sheet, options: ReadOptions) -> bool:
     if meanings.is_key(column.plain_name) or options.scores:
         return False
     if sheet.labels is None or options.cells in ("marks", "losses"):
-        words, scale = Lexicon.of(column.words, options.decimal), options.units
+        words = Lexicon.of(column.words, options.decimal)
+        scale = options.units
         low, high = sorted([scale.worst, scale.best]) if scale else (0, 1)
         return bool(((words.value >= low) & (words.value <= high)).all())
     labels = spelling_keys(texts_of(sheet, sheet.labels)).filter(column.known)

@@ -151,7 +151,8 @@ def counts_rows(numbers: Floats) -> bool:
         return False
     if len(values) < _TELLING_ROWS:
         return False
-    counts, steps = counts // times, np.diff(values)
+    counts = counts // times
+    steps = np.diff(values)
     steps //= np.gcd.reduce(steps)
     # Amounts would coincide about half as often as they are next to each other.
     expected = max(len(values) * (len(values) - 1) / (steps.sum() + 1), (steps == 1).sum()) / 2
@@ -160,7 +161,8 @@ def counts_rows(numbers: Floats) -> bool:
 
 def tells_row_time(name: str, values: Floats, is_date: bool) -> bool:
     """Every row to come is later than these, so no rule about their time can carry over."""
-    plain_name, known = names.in_words(name), values[~np.isnan(values)]
+    plain_name = names.in_words(name)
+    known = values[~np.isnan(values)]
     if meanings.is_birth(plain_name):
         return False
     if meanings.is_row_time(plain_name):

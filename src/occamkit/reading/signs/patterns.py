@@ -79,10 +79,8 @@ def patterns_in(
     if slices is not None:
         results = {what: _levelled(values, slices) for what, values in results.items()}
     if groups is None:
-        drifting, clustered = (
-            [*drift(column, results, drift_advice)],
-            [*clusters(column, results, advice)],
-        )
+        drifting = [*drift(column, results, drift_advice)]
+        clustered = [*clusters(column, results, advice)]
         if drifting and clustered:  # Days that differ at random can look like drift.
             both = (
                 f"{drifting[0].wording} If there is no trend, and its values merely differ, "
@@ -153,7 +151,8 @@ def clustered_by(
     """``least`` is the correlation within a group that counts."""
     if not FEWEST_CLUSTERS <= column.count <= 0.9 * column.known.sum():
         return
-    rows, is_time = column.known, column.seconds is not None or times_of(column) is not None
+    rows = column.known
+    is_time = column.seconds is not None or times_of(column) is not None
     numbers = None if is_time or meanings.is_cluster(column.plain_name) else column.numbers
     for what, values in results.items():
         measured = numbers is not None and not jumps_between(values[rows], numbers[rows])

@@ -36,7 +36,8 @@ def repeats(column: Values) -> bool:
 
 
 def shared_by(column: Values) -> Dependence:
-    name, rows = quoted(column.name), counted(int(column.known.sum()), "row")
+    name = quoted(column.name)
+    rows = counted(int(column.known.sum()), "row")
     return Dependence(
         CLUSTERS,
         f"{name} has {counted(column.count, 'value')} in {rows}, so the rows are not independent.",
@@ -64,7 +65,8 @@ def grouping(
         return Grouping(notes=(*_wider_than(given, found, keyword),))
     if not found:
         return Grouping()
-    widest, dependence = found[0], shared_by(found[0])
+    widest = found[0]
+    dependence = shared_by(found[0])
     if CLUSTERS in accept:
         return Grouping(notes=(Note(CLUSTERS, dependence.evidence, serious=True),))
     for other in found[1:]:

@@ -29,7 +29,8 @@ def signatures(losses: Bools | Floats) -> Ints:
 
 def are_copies(blocks: Iterable[Ints]) -> bool:
     """From a number for each row, in blocks of any size. The memory does not grow with the rows."""
-    kinds, order = _Kinds(), _Order()
+    kinds = _Kinds()
+    order = _Order()
     for block in blocks:
         for start in range(0, len(block), _ROWS_AT_ONCE):
             rows = block[start : start + _ROWS_AT_ONCE].astype(np.int64)
@@ -50,7 +51,8 @@ class _Kinds:
         drawn = drawn[drawn <= self._highest]
         kinds, place = np.unique(np.append(self._kinds, drawn), return_inverse=True)
         counts = np.bincount(place, np.append(self._counts, np.ones(len(drawn))))
-        self._kinds, self._counts = kinds[:_MOST_KINDS], counts[:_MOST_KINDS].astype(float)
+        self._kinds = kinds[:_MOST_KINDS]
+        self._counts = counts[:_MOST_KINDS].astype(float)
         if len(kinds) > _MOST_KINDS:
             self._highest = self._kinds[-1]
 
@@ -73,10 +75,12 @@ class _Order:
     def __init__(self) -> None:
         self._rows = self._changes = self._step = 0
         self._latest: Ints = np.zeros(0, np.int64)
-        self._start, self._starts_over = b"", False
+        self._start = b""
+        self._starts_over = False
 
     def add(self, rows: Ints) -> None:
-        recent, before = np.append(self._latest, rows), len(self._latest)
+        recent = np.append(self._latest, rows)
+        before = len(self._latest)
         changes = np.flatnonzero(recent[1:] != recent[:-1]) + 1
         if not self._rows and len(changes) >= 2 * _TELLING_CHANGES:
             start = rows[: changes[_TELLING_CHANGES - 1] + 1][:_LONGEST_START].tobytes()
@@ -87,7 +91,8 @@ class _Order:
             self._starts_over |= recent.tobytes().find(self._start, skipped) >= 0
         places = changes[changes >= before] - before + self._rows
         self._step = int(np.gcd.reduce(places, initial=self._step))
-        self._rows, self._changes = self._rows + len(rows), self._changes + len(places)
+        self._rows += len(rows)
+        self._changes += len(places)
         self._latest = recent[-max(len(self._start) // recent.itemsize, 1) :]
 
     @property

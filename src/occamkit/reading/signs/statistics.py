@@ -17,8 +17,10 @@ _SURPRISE = 9.0  # In nats: about one in ten thousand.
 
 def is_clustered(values: Floats, group: Ints, least: float = 0.0) -> bool:
     """Whether rows of one group correlate by ``least``, by enough to matter, and beyond chance."""
-    values, sizes = values - values.mean(), np.bincount(group)
-    squares, pairs = float(values @ values), float(sizes @ (sizes - 1))
+    values = values - values.mean()
+    sizes = np.bincount(group)
+    squares = float(values @ values)
+    pairs = float(sizes @ (sizes - 1))
     if squares < 1e-12 or not pairs:
         return False
 
@@ -34,9 +36,12 @@ def is_clustered(values: Floats, group: Ints, least: float = 0.0) -> bool:
 def turning_point(values: Floats, times: Floats) -> float | None:
     """The time from which the values have another mean than before, if that is beyond chance."""
     order = np.argsort(times, kind="stable")
-    values, times, count = values[order] - values.mean(), times[order], len(values)
+    values = values[order] - values.mean()
+    times = times[order]
+    count = len(values)
     before = np.unique(times.searchsorted(times[(_CUTS * count).astype(np.intp)]))
-    before, variance = before[before > 0], float(values @ values) / count
+    before = before[before > 0]
+    variance = float(values @ values) / count
     if variance < 1e-12 or not len(before):
         return None
     noise = np.sqrt(variance * before * (1 - before / count))
@@ -67,7 +72,8 @@ def jumps_between(values: Floats, numbers: Floats) -> bool:
     """
     shuffled = np.random.default_rng(0).permutation(len(values))
     order = shuffled[np.argsort(numbers[shuffled], kind="stable")]
-    steps, same = np.diff(values[order]) ** 2, np.diff(numbers[order]) == 0
+    steps = np.diff(values[order]) ** 2
+    same = np.diff(numbers[order]) == 0
     within, between = steps[same], steps[~same]
     if min(len(within), len(between)) < 10:
         return False
@@ -78,14 +84,16 @@ def jumps_between(values: Floats, numbers: Floats) -> bool:
         return True
     # Few large groups have few such neighbours, but their means are known well.
     _, group, sizes = np.unique(numbers, return_inverse=True, return_counts=True)
-    means, variance = np.bincount(group, values) / sizes, values.var()
+    means = np.bincount(group, values) / sizes
+    variance = values.var()
     jumps = np.diff(means) ** 2 > 9 * variance * (1 / sizes[1:] + 1 / sizes[:-1])
     return bool(jumps.sum() >= max(4, 0.15 * len(jumps)))
 
 
 def is_related(flags: Bools, kind: Ints) -> bool:
     """Whether the share of flagged rows differs by kind, by a likelihood-ratio test."""
-    sizes, share = np.bincount(kind), float(flags.mean()) if len(flags) else 0
+    sizes = np.bincount(kind)
+    share = float(flags.mean()) if len(flags) else 0
     flagged, rows = floats(np.bincount(kind, flags)[sizes > 0]), floats(sizes[sizes > 0])
     if len(rows) < 2 or not 0 < share < 1:
         return False

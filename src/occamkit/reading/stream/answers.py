@@ -34,7 +34,8 @@ class Vocabulary:
 
     def answers(self, spool: Spool, labels: Sequence[str], options: ReadOptions) -> AnswerSource:
         words = pl.Series(list(self._numbers), dtype=pl.String)
-        missing, words = words.is_null().to_numpy(), words.fill_null("")
+        missing = words.is_null().to_numpy()
+        words = words.fill_null("")
         lexicon = lexicon_of(words, options)
         used = np.array([self._numbers[label] for label in labels], np.intp)
         classes, number = numbered(words, lexicon, used, missing, (), options)

@@ -19,8 +19,10 @@ _LONGEST_WORD = 1000
 
 def tally_columns(rows: RowRange, plan: StreamPlan) -> Tally | None:
     """None where their words could give another result, or where a cell is at fault."""
-    kinds, columns = rows.schema.dtypes(), plan.columns.tolist()
-    kept, truth = np.ones(len(rows), bool), None
+    kinds = rows.schema.dtypes()
+    columns = plan.columns.tolist()
+    kept = np.ones(len(rows), bool)
+    truth = None
     if plan.options.missing or plan.options.units or plan.answers:
         return None
     if plan.label is not None:
@@ -28,7 +30,8 @@ def tally_columns(rows: RowRange, plan: StreamPlan) -> Tally | None:
         if len(families) > 1 or None in families:
             return None
         labels = _plain(rows.read([plan.label]).to_series())
-        kept, truth = labels.is_not_null().to_numpy(), _Truth(labels.drop_nulls())
+        kept = labels.is_not_null().to_numpy()
+        truth = _Truth(labels.drop_nulls())
         if len(truth.words) > MOST_LABELS:
             return None
     elif plan.options.cells is None or not all(
@@ -89,7 +92,8 @@ class _Truth:
     """The labels. ``words`` gathers the wrong answers too, since one may respell its label."""
 
     def __init__(self, labels: pl.Series) -> None:
-        self.labels, self.classes = labels, labels.unique().sort().cast(pl.String).to_list()
+        self.labels = labels
+        self.classes = labels.unique().sort().cast(pl.String).to_list()
         self.words = set(self.classes)
         self.enum = pl.Enum(self.classes) if labels.dtype == pl.String else None
         self.numbers = labels if self.enum is None else labels.cast(self.enum).to_physical()
@@ -103,7 +107,9 @@ class _Truth:
             and column.dtype.is_integer()
             and not column.has_nulls()
         ):
-            flags, numbers, start = self._flags, self.numbers.to_numpy(), 0
+            flags = self._flags
+            numbers = self.numbers.to_numpy()
+            start = 0
             for chunk in column.get_chunks():  # Each is a view, where the whole would be a copy.
                 rows = slice(start, start := start + len(chunk))
                 np.not_equal(chunk.to_numpy(), numbers[rows], out=flags[rows])

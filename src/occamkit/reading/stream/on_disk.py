@@ -42,10 +42,8 @@ class OnDisk(Sample):
         step = max(_CELLS_AT_ONCE // len(columns) // 64, 1) * 64
         for block in self.spool:
             for start in range(0, block.rows, step):
-                rows, words = (
-                    min(step, block.rows - start),
-                    slice(start // 64, (start + step) // 64),
-                )
+                rows = min(step, block.rows - start)
+                words = slice(start // 64, (start + step) // 64)
                 losses: Any = (
                     unpacked(block.losses[columns, words], rows)
                     if block.binary

@@ -55,9 +55,11 @@ class RowRange:
             return table.select(cells if enum is None else cells.cast(enum, strict=False)).collect()
 
     def grid(self, columns: Sequence[int] | None = None, only: Bools | None = None) -> Grid:
-        cells, lines = self.read(columns), np.arange(self.start, self.stop) + 1
+        cells = self.read(columns)
+        lines = np.arange(self.start, self.stop) + 1
         if only is not None:
-            cells, lines = cells.filter(only), lines[only]
+            cells = cells.filter(only)
+            lines = lines[only]
         grid = parquet_grid(cells, self.name, self.path)
         pieces = [piece._replace(lines=lines[piece.lines - 1]) for piece in grid.pieces]
         return within_limits(replace(grid, pieces=pieces))

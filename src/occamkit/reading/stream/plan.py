@@ -89,7 +89,8 @@ def make_plan(first: Grid, options: ReadOptions) -> tuple[StreamPlan, FirstRows]
         raise CannotStream(REPEATS)
     if labelled and cells.kind != "predictions" and options.cells is None:
         raise CannotStream("its first rows look like marks, although it has labels")
-    id, label = next(iter(sheet.id_columns), None), None
+    id = next(iter(sheet.id_columns), None)
+    label = None
     if cells.kind == "predictions":
         label = list(sheet.grid.names).index(sheet.label_name or "")
     plain = replace(options, progress=None)  # The plan is sent to the workers.
@@ -105,7 +106,8 @@ def make_plan(first: Grid, options: ReadOptions) -> tuple[StreamPlan, FirstRows]
 
 def _context(sheet: Sheet, found: Outcomes, id: int | None) -> dict[str, int]:
     """The columns that may show something about the rows, by their places."""
-    header, context = list(sheet.grid.names), {}
+    header = list(sheet.grid.names)
+    context = {}
     for name, cells in found.context.items():
         plain_name = names.in_words(name)
         tells = meanings.is_split(plain_name) or may_show_repeats(plain_name)

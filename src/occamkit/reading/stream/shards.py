@@ -93,7 +93,8 @@ class ParquetFiles:
     def shards(self, plan: StreamPlan) -> Iterator[tuple[RowRange, StreamPlan]]:
         kinds = [] if plan.id is None else [file.schema.dtypes()[plan.id] for file in self.files]
         whole = all(is_whole(kind) and kind != pl.Boolean for kind in kinds)
-        files, near = list(self.files), max(_END_CELLS // len(self.files[0].schema), 20)
+        files = list(self.files)
+        near = max(_END_CELLS // len(self.files[0].schema), 20)
         top = replace(files[0], stop=min(near, files[0].stop))
         bottom = replace(files[-1], start=max(files[-1].stop - near, 0))
         head, above = plan.without_totals(top.grid(), True, False)
@@ -141,11 +142,15 @@ class TextFiles:
                 yield grid.keep_rows(drawn).compacted()
 
     def shards(self, plan: StreamPlan) -> Iterator[tuple[Grid, StreamPlan]]:
-        held, at_start, empty, seen = None, True, 0, 0
+        held = None
+        at_start = True
+        empty = 0
+        seen = 0
         header: Sequence[str] = ()
         for grid in chain(self._grids(_TEXT_CELLS), [None]):
             if grid is not None:
-                header, (empty_rows, headers) = grid.names, grid.filler()
+                header = grid.names
+                (empty_rows, headers) = grid.filler()
                 seen += int(empty_rows.sum())
                 if not empty_rows.all():  # Those after the last full row may end the table.
                     empty = seen - int(empty_rows[::-1].argmin())
@@ -168,7 +173,8 @@ class TextFiles:
         first = None
         for source in self.sources:
             header, pieces, remarks, _ = split_delimited(source.name, source.text(), self.options)
-            first, remarks = first or header, (*source.remarks, *remarks)
+            first = first or header
+            remarks = (*source.remarks, *remarks)
             _check_columns(source.name, header, first)
             batch: list[Piece] = []
             for piece in pieces:

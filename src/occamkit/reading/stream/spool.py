@@ -22,9 +22,11 @@ class Spool:
     """
 
     def __init__(self, file: IO[bytes], candidates: int) -> None:
-        self._file, self._blocks = file, 0
+        self._file = file
+        self._blocks = 0
         self._digest = hashlib.sha256()
-        self.rows, self.binary = 0, True
+        self.rows = 0
+        self.binary = True
         self.totals: NDArray[Any] = np.zeros(candidates, np.int64)
         self.gaps = np.zeros(candidates, np.int64)
 

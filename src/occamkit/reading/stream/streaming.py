@@ -77,7 +77,8 @@ def streamed(
         raise CannotStream(f"{option('gaps', 'skip')} needs the whole table at once")
     with ExitStack() as stack:
         sources = [stack.enter_context(opened(p, options)) for p in table_files(paths)]
-        files, names = _files(sources, options), [source.name for source in sources]
+        files = _files(sources, options)
+        names = [source.name for source in sources]
         grid = files.first()
         told = parts.surely_parts(names) or parts.telling_ids(grid.names, options) is not None
         if any(parts.partitions(names)):
@@ -129,7 +130,9 @@ class _Total:
     def __init__(self, spool: Spool, context: Context, options: ReadOptions) -> None:
         self._options, self.context = options, context
         self.nearly: str | None = None
-        self.spool, self.skipped, self.first_skipped = spool, 0, ""
+        self.spool = spool
+        self.skipped = 0
+        self.first_skipped = ""
         self.labels: dict[str, None] = {}
         self.vocabulary = Vocabulary()
         self.odd_labels: set[str] = set()
@@ -166,7 +169,8 @@ class _Total:
 
 def _about_labels(files: ParquetFiles | TextFiles, plan: StreamPlan, total: _Total) -> list[Note]:
     """Some faults show only in the words. Where one is possible, a sample of all rows is read."""
-    spool, options = total.spool, plan.options
+    spool = total.spool
+    options = plan.options
     if plan.label is None:
         return []
     labels = pl.Series(list(total.labels), dtype=pl.String)
@@ -186,8 +190,12 @@ def _about_labels(files: ParquetFiles | TextFiles, plan: StreamPlan, total: _Tot
 def _info(
     source: str, first: FirstRows, plan: StreamPlan, total: _Total, notes: Sequence[Note]
 ) -> TableInfo:
-    spool, cells, found = total.spool, first.cells, first.outcomes
-    classes, meaning, notes = 2, cells.meaning, [*notes, *first.notes]
+    spool = total.spool
+    cells = first.cells
+    found = first.outcomes
+    classes = 2
+    meaning = cells.meaning
+    notes = [*notes, *first.notes]
     answers = None
     why_no_answers = ONLY_MARKS if plan.label is None else "a stream keeps only the mistakes"
     if plan.label is not None:

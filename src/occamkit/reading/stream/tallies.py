@@ -128,7 +128,9 @@ def tally_grid(grid: Grid, plan: StreamPlan, ids: pl.Series | None = None) -> Ta
     odd_labels = odd_answers = frozenset[str]()
     nearly = None
     if plan.label is None:
-        missing, kept, labels = lexicon.missing, np.ones(grid.rows, bool), []
+        missing = lexicon.missing
+        kept = np.ones(grid.rows, bool)
+        labels = []
         losses = mark_losses(Sheet(grid, columns), lexicon, columns, options)
     else:
         words = grid.column(plan.label)
@@ -139,7 +141,8 @@ def tally_grid(grid: Grid, plan: StreamPlan, ids: pl.Series | None = None) -> Ta
         odd_labels, odd_answers = _odd_words(grid, missing & ~lexicon.blank, words, kept, columns)
         near = near_misses(grid.words, lexicon, words[kept], missing, options)
         if grid.count(near, columns).any():
-            nearly, missing = grid.text(*grid.first_cell(near, columns)), missing | near
+            nearly = grid.text(*grid.first_cell(near, columns))
+            missing = missing | near
     unknown = None
     if grid.count(missing, columns).any():
         unknown = packed(grid.lookup(missing, columns)[kept].T)
@@ -165,7 +168,8 @@ def _said(
     codes = grid.lookup(
         narrowed(np.where(missing, 0, number + np.int64(1)), len(words) + 1), columns
     )
-    codes, used = codes[kept], np.zeros(len(words) + 1, bool)
+    codes = codes[kept]
+    used = np.zeros(len(words) + 1, bool)
     used[0] = used[codes] = True
     return narrowed(used.cumsum() - 1, int(used.sum()))[codes], [None, *words.filter(used[1:])]
 
@@ -176,7 +180,8 @@ def _distinct(words: pl.Series, used: Ints) -> list[str]:
 
 def _missing(sheet: Sheet, lexicon: Lexicon, plan: StreamPlan) -> Bools:
     """The first rows settled which words are classes, and these rows must show no further one."""
-    words, no_labels = sheet.grid.words, np.zeros(0, np.intp)
+    words = sheet.grid.words
+    no_labels = np.zeros(0, np.intp)
     settled = missing_words(words, lexicon, no_labels, plan.options, plan.settled.classes)
     _, here, _ = missing_in(sheet, lexicon, plan.options)
     if (late := settled & ~here).any():

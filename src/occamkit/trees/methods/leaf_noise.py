@@ -68,7 +68,8 @@ class LeafNoise(Searched):
 
 def shortest_trees(prior: TreePrior, rows: Ints, effort: Effort, weight: float = 1.0) -> list[Tree]:
     """The search's tree and a greedy one, the shorter first. Only a search cut short can lose."""
-    packed, depth = prior.bit_rows(rows, prior.options.min_leaf), prior.options.depth
+    packed = prior.bit_rows(rows, prior.options.min_leaf)
+    depth = prior.options.depth
     prices = LeafPrices.of(packed, prior.split_bits, prior.options.labels_code, weight)
     search = exact.solve if prior.options.exact else lookahead.look_ahead
     found = [] if effort.stop else [search(packed, depth, prices, effort)]

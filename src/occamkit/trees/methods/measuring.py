@@ -41,7 +41,8 @@ def rarer(counts: Ints) -> int:
 
 def named_positive(prior: TreePrior) -> int:
     """The same for a requirement. The prior follows it, so the reserved rows must settle it."""
-    positive, options = positive_of(prior), prior.options
+    positive = positive_of(prior)
+    options = prior.options
     unsettled = options.positive is None and options.way != "code"
     if positive is None or (unsettled and positive != rarer(prior.counts(prior.reserved))):
         raise OccamError(
@@ -77,7 +78,8 @@ class Measured:
         return float(self._limits(measure).upper[0]) if len(self.rows) else 1.0
 
     def check(self, wanted: Requirement) -> Met:
-        loss, upper = self.loss(wanted.measure, self.rows), self.upper(wanted.measure)
+        loss = self.loss(wanted.measure, self.rows)
+        upper = self.upper(wanted.measure)
         seen = None if loss is None else wanted.units.score(loss)
         return Met(wanted.text, seen, wanted.units.score(upper), upper <= wanted.limit)
 
@@ -97,7 +99,8 @@ class Measured:
         return self._table(self.rows)
 
     def _table(self, rows: Ints) -> Table:
-        data, groups = self.prior.data, None
+        data = self.prior.data
+        groups = None
         if data.groups is not None:
             groups = Partition(np.unique(data.groups[rows], return_inverse=True)[1])
         answers = Answers([""] * len(data.classes), data.labels[rows], self.said[rows, None])

@@ -85,7 +85,8 @@ def _favoured(prior: TreePrior, trees: list[Tree], work: Effort) -> dict[Tree, f
 
 def _proposals(prior: TreePrior, work: Effort) -> list[Tree]:
     """Under the code any tree may be picked, so all rows propose, and every proposal is kept."""
-    by_code, positive = prior.options.way == "code", named_positive(prior)
+    by_code = prior.options.way == "code"
+    positive = named_positive(prior)
     rows = np.arange(len(prior.data.labels)) if by_code else prior.reserved
     priors = [*(_to_depth(prior, less) for less in _SHALLOWER if less < prior.options.depth), prior]
     grown = dict.fromkeys(shape for each in priors for shape in _grown(each, rows, positive, work))

@@ -67,7 +67,9 @@ class Searched(ABC):
 
     def load(self, options: TreeOptions, classes: int, on_compile: Callable[[], None]) -> None:
         """Each kind of search is compiled apart, so a tiny one of the same kind is run."""
-        labels, bits, weights = np.arange(8) % 2, np.ones(1), np.ones(min(classes, 3), np.int64)
+        labels = np.arange(8) % 2
+        bits = np.ones(1)
+        weights = np.ones(min(classes, 3), np.int64)
         with announcing(on_compile):
             if options.every_threshold:
                 ranked = SortedRows.of([np.arange(8)], np.zeros(1, np.intp), labels, weights)
@@ -78,7 +80,8 @@ class Searched(ABC):
 
     def fit(self, prior: TreePrior, work: Effort) -> Model:
         chosen, met = self.choose(prior, work)
-        stopped, notes = bool(work.stop), list(prior.data.notes)
+        stopped = bool(work.stop)
+        notes = list(prior.data.notes)
         if stopped:
             message = "The search was cut short, so a better tree may exist. The certificate holds."
             notes.append(Note("stopped", message))
@@ -104,7 +107,8 @@ class Searched(ABC):
 
 def rule_score(prior: TreePrior, rule: str, rows: Ints, extra_bits: float = 0.0) -> Score:
     """A rule's score on some rows. Weighted or grouped rows count as fewer ordinary ones."""
-    classes, (total, unit) = len(prior.data.classes), prior.size(rows)
+    classes = len(prior.data.classes)
+    (total, unit) = prior.size(rows)
     settings = Settings(Half(chance_error(classes)), delta=prior.options.delta)
     if rule == "bound":
         extra_bits = float(Budget(settings.delta, extra_bits).among(prior.options.tried).bits)
@@ -139,7 +143,8 @@ def priced(prior: TreePrior, tree: Tree, favoured: dict[Tree, float]) -> Priced:
 
 def _depth_hint(method: Searched, prior: TreePrior, tree: Tree) -> Iterator[Note]:
     """Whether splitting one of the worst leaves at the last level would pay for its bits."""
-    options, rows = prior.options, min(len(prior.data.labels), _HINT_ROWS)
+    options = prior.options
+    rows = min(len(prior.data.labels), _HINT_ROWS)
     sample = np.linspace(0, len(prior.data.labels) - 1, rows).astype(np.intp)
     here = Point(prior.cost(tree, sample), prior.bits(tree), tree)
     rate = going_rate(here, rule_score(prior, "mdl", sample), prior.size(sample)[0])

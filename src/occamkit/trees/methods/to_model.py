@@ -46,7 +46,9 @@ def model_of(
     prior: TreePrior, chosen: Priced, vote: TreeVote | None = None, said: Ints | None = None
 ) -> Model:
     """Certify a tree, or a vote that ``said`` these classes, and add all that follows from it."""
-    data, options, rows = prior.data, prior.options, len(prior.data.labels)
+    data = prior.data
+    options = prior.options
+    rows = len(prior.data.labels)
     budget = Budget(options.delta, chosen.bits).among(options.tried)
     basis = Basis(
         Fitted(options.tried),
@@ -57,14 +59,14 @@ def model_of(
         in_pipeline=data.in_pipeline,
     )
     said = classify(chosen.tree, rows, prior.passes) if said is None else said
-    positive, count = positive_of(prior), len(data.classes)
-    measured, tree = (
-        Measured(prior, said, budget, positive, prior.certifying_for(chosen.tree)),
-        described(prior, chosen.tree, np.arange(rows)),
-    )
+    positive = positive_of(prior)
+    count = len(data.classes)
+    measured = Measured(prior, said, budget, positive, prior.certifying_for(chosen.tree))
+    tree = described(prior, chosen.tree, np.arange(rows))
     checks = tuple(map(measured.check, options.requirements))
     confusion = np.bincount(data.labels * count + said, minlength=count**2).reshape(count, count)
-    period, majority_error = _period(prior), 1 - int(np.bincount(data.labels).max()) / rows
+    period = _period(prior)
+    majority_error = 1 - int(np.bincount(data.labels).max()) / rows
     assumes = [*prevalence_clause(options.prevalence)]
     if period is not None:
         assumes.append(f"you will meet rows like those from {period[0]} to {period[1]}")
@@ -136,7 +138,8 @@ def _measures(measured: Measured) -> dict[str, MeasureLimit]:
 
 def _has_equal_classes(prior: TreePrior) -> bool:
     """Unless something is required of precision, which is refused or accepted beforehand."""
-    options, rows = prior.options, np.bincount(prior.data.labels)
+    options = prior.options
+    rows = np.bincount(prior.data.labels)
     required = any(not each.measure.is_mean for each in options.requirements)
     return prior.data.reader >= 3 and are_equal(rows) and not (options.prevalence or required)
 

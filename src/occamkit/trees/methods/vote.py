@@ -45,7 +45,8 @@ class TreesVoting:
 
 
 def sum_of(prior: TreePrior, rows: Ints) -> TreeSum:
-    labels, classes = prior.data.labels[rows], len(prior.data.classes)
+    labels = prior.data.labels[rows]
+    classes = len(prior.data.classes)
     return TreeSum.of(prior.tests(rows), labels, classes, prior.split_bits, prior.options.depth)
 
 
@@ -55,7 +56,8 @@ def draw_voters(prior: TreePrior) -> tuple[float, list[tuple[Tree, int]]]:
     rng = lasting_stream([prior.options.seed, 1])
     if prior.options.vote == "gibbs":
         parts = sum_of(prior, prior.reserved).tilted(_GIBBS_RATES)
-        log_sums, rows = floats([part.log_sum for part in parts]), len(prior.reserved)
+        log_sums = floats([part.log_sum for part in parts])
+        rows = len(prior.reserved)
         best = parts[int(gibbs_scores(_GIBBS_RATES, log_sums, rows, prior.options.delta).argmin())]
         return best.rate, [best.draw(rng) for _ in range(DRAWS)]
     eta = _safe_eta(prior, rng) if prior.options.vote == "safe" else 1.0
@@ -73,15 +75,19 @@ def gibbs_scores(rates: Floats, log_sums: Floats, rows: int, delta: float) -> Fl
 
 def _safe_eta(prior: TreePrior, rng: np.random.RandomState) -> float:
     """Approximates SafeBayes: the posterior is updated twice, and its loss comes from draws."""
-    order, classes = rng.permutation(prior.reserved), len(prior.data.classes)
-    etas, noise = learning_rates(len(order)), Half(chance_error(classes))
+    order = rng.permutation(prior.reserved)
+    classes = len(prior.data.classes)
+    etas = learning_rates(len(order))
+    noise = Half(chance_error(classes))
     losses = np.zeros(len(etas))
     for seen, stop in pairwise([len(order) // 4, len(order) // 2, len(order)]):
         if not seen:
             continue
-        tree_sum, block = sum_of(prior, order[:seen]), order[seen:stop]
+        tree_sum = sum_of(prior, order[:seen])
+        block = order[seen:stop]
         for at, draws in enumerate(bayes_draws(tree_sum, etas.tolist(), _TRIAL_DRAWS, rng)):
-            eta, (trees, past) = etas[at], zip(*draws, strict=True)
+            eta = etas[at]
+            (trees, past) = zip(*draws, strict=True)
             wrong = floats([_mistakes(prior, tree, block) for tree in trees])
             on_wrong, on_right = expected_losses(
                 noise, eta * floats(past), eta * (seen - floats(past))
@@ -98,7 +104,9 @@ def _mistakes(prior: TreePrior, tree: Tree, rows: Ints) -> int:
 
 def vote_model(prior: TreePrior) -> Model:
     """The reserved rows and the seed fix the vote, so on the others it is a plain hold-out."""
-    data, options, rows = prior.data, prior.options, np.arange(len(prior.data.labels))
+    data = prior.data
+    options = prior.options
+    rows = np.arange(len(prior.data.labels))
     rate, draws = draw_voters(prior)
     noise = Half(chance_error(len(data.classes)))
     # Of trees drawn equally often, the one with the shortest two-part code comes first.

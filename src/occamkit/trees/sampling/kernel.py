@@ -15,7 +15,9 @@ def sum_depth_one(
     ``sides`` is as in ``TreeSum``, and ``powers[d, q]`` is ``exp(-rates[q] * d)``. Mistakes are
     counted from the fewest of any stump, so that the largest terms cannot underflow.
     """
-    splits, classes, count = len(mass), len(starts) - 1, len(rates)
+    splits = len(mass)
+    classes = len(starts) - 1
+    count = len(rates)
     tests = np.empty((sides.shape[1], splits), np.uint64)
     for f in range(splits):
         for w in range(sides.shape[1]):
@@ -50,9 +52,11 @@ def sum_depth_one(
                 for q in range(count):
                     total[q] += powers[best - sizes[c], q] / classes
             for f in range(splits):
-                behind, share = best - tops[0, f] - tops[1, f], mass[f] / classes**2
+                behind = best - tops[0, f] - tops[1, f]
+                share = mass[f] / classes**2
                 if classes == 2:
-                    i, j = abs(yes[0, f] - yes[1, f]), sizes[0] - yes[0, f] - sizes[1] + yes[1, f]
+                    i = abs(yes[0, f] - yes[1, f])
+                    j = sizes[0] - yes[0, f] - sizes[1] + yes[1, f]
                     j = abs(j)
                     for q in range(count):
                         both = (1 + powers[i, q]) * (1 + powers[j, q])
@@ -61,7 +65,8 @@ def sum_depth_one(
                 for q in range(count):
                     left[q] = right[q] = 0.0
                 for c in range(classes):
-                    i, j = tops[0, f] - yes[c, f], tops[1, f] - sizes[c] + yes[c, f]
+                    i = tops[0, f] - yes[c, f]
+                    j = tops[1, f] - sizes[c] + yes[c, f]
                     for q in range(count):
                         left[q] += powers[i, q]
                         right[q] += powers[j, q]

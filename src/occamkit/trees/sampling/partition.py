@@ -23,7 +23,8 @@ _NEGLIGIBLE = 1e-200  # Beside a term of 1. Subnormal numbers would be slow.
 
 def sum_cost(splits: int, rows: int, classes: int, depth: int) -> tuple[float, float]:
     """Roughly the nanoseconds and the table entries that the Bayes posterior takes."""
-    rates, nodes = 0.55 * math.sqrt(rows) + 4, 2 * splits * (splits if depth == 3 else 1)
+    rates = 0.55 * math.sqrt(rows) + 4
+    nodes = 2 * splits * (splits if depth == 3 else 1)
     per_stump = 0.4 * rows / 64 + 0.5 * classes * rates + 5 * classes
     return nodes * splits * per_stump, (2 * nodes + rows) * rates
 
@@ -143,7 +144,8 @@ class Tilted:
 
     def _node(self, mask: Words, side: int, depth: int) -> tuple[Floats, Floats, Ints]:
         """The running totals of a node's choices and of its leaf's classes, and their mistakes."""
-        tree_sum, key = self.tree_sum, (mask.tobytes(), depth)
+        tree_sum = self.tree_sum
+        key = (mask.tobytes(), depth)
         if key not in self._nodes:  # Draws keep coming back to the same few nodes.
             mistakes = tree_sum.mistakes(mask)
             options = labels = running_totals(floats(-self.rate * mistakes))

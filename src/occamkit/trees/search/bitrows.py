@@ -48,7 +48,8 @@ class BitRows:
         everyone = packed(True)
         columns = [packed(test) if test.any() else everyone for test in tests]
         table = np.array([*columns, everyone])
-        others, sizes_of = table ^ everyone, np.bitwise_count(table).sum(axis=1).tolist()
+        others = table ^ everyone
+        sizes_of = np.bitwise_count(table).sum(axis=1).tolist()
         cheapest: dict[bytes, int] = {}
         for f in np.argsort(split_bits, kind="stable").tolist():
             if least <= sizes_of[f] <= len(labels) - least:
@@ -79,10 +80,8 @@ class BitRows:
     def side(self, column: int, yes: bool) -> "BitRows":
         """The rows on one side of a split, with the splits that still part them."""
         mask = self.bits[:, column].copy() if yes else self.bits[:, -1] & ~self.bits[:, column]
-        bits, starts = (
-            np.empty((len(mask) + 1, self.bits.shape[1]), np.uint64),
-            np.empty_like(self.starts),
-        )
+        bits = np.empty((len(mask) + 1, self.bits.shape[1]), np.uint64)
+        starts = np.empty_like(self.starts)
         kernels.pack(self.bits, self.starts, mask, bits, starts)
         bits = bits[: starts[-1]]
         sizes = np.bitwise_count(bits).sum(axis=0, dtype=np.int64)

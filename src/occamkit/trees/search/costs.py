@@ -43,7 +43,8 @@ class Prices:
 
     @classmethod
     def of(cls, rows: Weighed, split_bits: Floats, rate: float) -> "Prices":
-        classes, scale = len(rows.sizes), 2 ** (29 - sum(rows.sizes).bit_length())
+        classes = len(rows.sizes)
+        scale = 2 ** (29 - sum(rows.sizes).bit_length())
         mistake = 2 * scale if classes == 2 else scale
         split = np.minimum(np.ceil((split_bits + math.log2(classes)) * rate * mistake), NEVER)
         return cls(scale, mistake, split.astype(np.int32), min(round(2 * rate * mistake), NEVER))
@@ -88,7 +89,8 @@ class LeafPrices:
     def of(
         cls, rows: BitRows, split_bits: Floats, code: LeafCode, weight: float = 1.0
     ) -> "LeafPrices":
-        classes, seen = len(rows.sizes), np.arange(sum(rows.sizes) + 1)
+        classes = len(rows.sizes)
+        seen = np.arange(sum(rows.sizes) + 1)
         steps = _rounded(np.log2([seen + classes * code.alpha, seen + code.alpha]))
         split = _rounded(weight * split_bits + code.class_bits(classes))
         dearest = int(steps[0, -1] - steps[1, 0])

@@ -75,7 +75,8 @@ class SortedRows:
 
     def side(self, feature: int, size: int, yes: bool) -> "SortedRows":
         rows = self.order[feature, :size] if yes else self.order[feature, size:]
-        kept, shape = np.zeros(len(self.labels), np.uint8), (len(self.order), len(rows))
+        kept = np.zeros(len(self.labels), np.uint8)
+        shape = (len(self.order), len(rows))
         kept[rows] = 1
         order, keys = np.empty((2, shape[0] * shape[1] + 1), np.int32)
         sweeps.keep(self.order, self.keys, kept, order, keys)
@@ -104,7 +105,8 @@ class ThresholdSearch:
     def __init__(self, rows: SortedRows, prices: Prices, effort: Effort) -> None:
         self._rows, self._prices, self._effort = rows, prices, effort
         self._weight = (rows.weights * prices.scale)[rows.labels]
-        self._worth, self._own = prices.mistake // prices.scale, threading.local()
+        self._worth = prices.mistake // prices.scale
+        self._own = threading.local()
 
     def solve(self, depth: int) -> Tree:
         """Once the search is stopped, this is the best so far."""
@@ -148,13 +150,15 @@ class ThresholdSearch:
 
     def _best(self, rows: SortedRows, depth: int, ceiling: int, effort: Effort) -> _Best:
         """The cost is the ceiling, or that of a leaf, if no tree is below those."""
-        prices, classes = self._prices, len(rows.weights)
+        prices = self._prices
+        classes = len(rows.weights)
         ceiling = min(ceiling, prices.leaf(rows))
         if ceiling <= self._cheapest:
             return ceiling, -1, 0
         if depth > 2:
             return _Bisection(self, rows, depth, ceiling, effort).run()
-        sorted_rows, many = (rows.order, rows.keys), None if classes == 2 else classes
+        sorted_rows = (rows.order, rows.keys)
+        many = None if classes == 2 else classes
         return sweeps.best_of_two(
             *sorted_rows,
             prices.split,
@@ -247,7 +251,8 @@ class _Bisection:
         while self._waiting and len(found) < _ROUND:
             span = heapq.heappop(self._waiting)[2]
             f = int(span[FEATURE])
-            room, worth = self._best[0] - self._price(f), self._search._worth
+            room = self._best[0] - self._price(f)
+            worth = self._search._worth
             if size := sweeps.next_size(span, self._rows.keys[f], self._before[f], worth, room):
                 found.append((span, size))
         return found
@@ -268,7 +273,8 @@ class _Bisection:
         ):
             if (ceiling := limit - least[1 - side]) <= least[side]:
                 return span, size, least[0], least[1], False
-            rows, serial = self._rows.side(f, size, side == 0), Effort(self._effort.stop)
+            rows = self._rows.side(f, size, side == 0)
+            serial = Effort(self._effort.stop)
             least[side] = self._search._best(rows, self._depth - 1, ceiling, serial)[0]
             exact &= least[side] < ceiling
         return span, size, least[0], least[1], exact

@@ -24,7 +24,9 @@ _Best: TypeAlias = tuple[int, int]  # A tree's cost, and its first column or -1 
 
 def nanoseconds(splits: int, rows: int, classes: int, depth: int) -> float:
     """Roughly what one exact search takes on one core, without pruning."""
-    planes, words, pairs = (1 if classes == 2 else classes), rows / 64, splits**2 / 2 + 30 * splits
+    planes = 1 if classes == 2 else classes
+    words = rows / 64
+    pairs = splits**2 / 2 + 30 * splits
     below = {3: splits * (0.1 * words + planes), 4: splits**2 * (0.05 * words + planes)}
     return pairs * (words + planes + below.get(depth, 0)) if depth > 1 else splits * words
 
@@ -90,14 +92,16 @@ def _search(
     )
     least = rows.least if rows.least > 1 and prices.logs is None else None
     classes = kernels.Classes(rows.starts, rows.weights, prices.tally(rows))
-    room, many = kernels.Room.of(rows.bits, classes.tally), None if len(rows.weights) == 2 else 1
+    room = kernels.Room.of(rows.bits, classes.tally)
+    many = None if len(rows.weights) == 2 else 1
     kind = prices.logs, least, many
     return kernels.search(rows.bits, classes, room, price, task, known, stop.flag, *kind)
 
 
 def best_root(rows: BitRows, prices: AnyPrices, effort: Effort, depth: int) -> int:
     """The first column of the best tree of depth 2 or 3, or -1 for a leaf."""
-    count, found = len(rows.splits), [(prices.leaf(rows), -1)]
+    count = len(rows.splits)
+    found = [(prices.leaf(rows), -1)]
 
     def share(columns: range) -> Share[_Best]:
         return partial(_best_among, rows, prices, depth, columns, min(found))
@@ -133,7 +137,8 @@ def _root_of_four(rows: BitRows, prices: AnyPrices, effort: Effort) -> int:
     The rows that pass ``a`` and then ``b`` are those that pass ``b`` and then ``a``, so each of the
     four subtrees below a pair of splits is solved once and looked up the second time.
     """
-    count, found = len(rows.splits), [(prices.leaf(rows), -1)]
+    count = len(rows.splits)
+    found = [(prices.leaf(rows), -1)]
     below = np.full((count, 2, count, 2), UNKNOWN, prices.split.dtype)
 
     def share(columns: range) -> Share[tuple[_Best, Array]]:
@@ -144,7 +149,8 @@ def _root_of_four(rows: BitRows, prices: AnyPrices, effort: Effort) -> int:
         found.append(learned[0])
         below[:, :, columns.start : columns.stop] = learned[1].transpose(2, 3, 0, 1)
 
-    effort, step = _worthwhile(effort, rows, 4), 1
+    effort = _worthwhile(effort, rows, 4)
+    step = 1
     if effort.cluster:
         # Tasks that run at once all solve the pairs between them. With n tasks on w workers, that
         # is about 2 (w - 1) / n of the search, which takes about half of its time without pruning.
@@ -162,7 +168,8 @@ def _best_of_four(
     """``below`` holds the known costs under each of these columns, and a fuller one is returned."""
     below = below.copy()
     for own, column in zip(below, columns, strict=True):
-        ceiling, total = _ceiling(best, column), prices.fork(int(rows.splits[column]), 4)
+        ceiling = _ceiling(best, column)
+        total = prices.fork(int(rows.splits[column]), 4)
         for side in 0, 1:
             if stop or total >= ceiling:
                 total = ceiling

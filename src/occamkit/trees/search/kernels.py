@@ -41,28 +41,39 @@ popcount: Any = intrinsic(_popcount)
 @inner
 def _pack(bits: Array, starts: Array, mask: Array, out: Array, out_starts: Array) -> None:
     """Copy the rows in ``mask`` to ``out``, closing the gaps between them."""
-    width, at = bits.shape[1], 0
+    width = bits.shape[1]
+    at = 0
     for c in range(len(starts) - 1):
-        out_starts[c], filled = at, 64
+        out_starts[c] = at
+        filled = 64
         for w in range(starts[c], starts[c + 1]):
             keep = mask[w]
             if keep == 0:
                 continue
             # A kept bit moves right by the number of gaps below it: by 1, 2, 4, ... in turn.
-            rest, gaps = keep, ~keep << u64(1)
+            rest = keep
+            gaps = ~keep << u64(1)
             m0 = m1 = m2 = m3 = m4 = m5 = u64(0)
             for step in range(6):
                 odd = gaps
                 for shift in range(6):
                     odd ^= odd << u64(1 << shift)
-                m0, m1, m2, m3, m4, m5 = m1, m2, m3, m4, m5, odd & rest
+                m0 = m1
+                m1 = m2
+                m2 = m3
+                m3 = m4
+                m4 = m5
+                m5 = odd & rest
                 rest = (rest ^ m5) | (m5 >> u64(1 << step))
                 gaps &= ~odd
             if filled == 64:
-                at, filled = at + 1, 0
+                at = at + 1
+                filled = 0
                 for f in range(width):
                     out[at - 1, f] = 0
-            source, low, high = bits[w], out[at - 1], out[at]
+            source = bits[w]
+            low = out[at - 1]
+            high = out[at]
             up, down = u64(filled), u64(63 - filled)
             for f in range(width):
                 x = source[f] & keep
@@ -76,7 +87,8 @@ def _pack(bits: Array, starts: Array, mask: Array, out: Array, out_starts: Array
                 high[f] = (x >> down) >> u64(1)
             filled += popcount(keep)
             if filled > 64:
-                at, filled = at + 1, filled - 64
+                at = at + 1
+                filled = filled - 64
     out_starts[len(starts) - 1] = at
 
 
@@ -87,18 +99,24 @@ def pack(bits: Array, starts: Array, mask: Array, out: Array, out_starts: Array)
 
 @inner
 def _add_rows(table: Array, bits: Array, starts: Array, tally: Array, sign: Any) -> None:
-    width, flat = u64(bits.shape[1]), bits.flat
+    width = u64(bits.shape[1])
+    flat = bits.flat
     for entry in range(tally.size):
         k, c = divmod(entry, tally.shape[1])
-        plane, weight, w = table[k], i32(sign * tally[k, c]), starts[c]
+        plane = table[k]
+        weight = i32(sign * tally[k, c])
+        w = starts[c]
         while weight and w < starts[c + 1]:
             a = u64(w) * width
             four = w + 4 <= starts[c + 1]
             for i in range(width):
-                row, first = u64(i) * width, u64(i) & ~u64(7)
+                row = u64(i) * width
+                first = u64(i) & ~u64(7)
                 p = flat[a + u64(i)]
                 if four:
-                    b, d, e = a + width, a + width * u64(2), a + width * u64(3)
+                    b = a + width
+                    d = a + width * u64(2)
+                    e = a + width * u64(3)
                     q, r, s = flat[b + u64(i)], flat[d + u64(i)], flat[e + u64(i)]
                     if p | q | r | s:
                         for j in range(first, width):
@@ -114,15 +132,20 @@ def _add_rows(table: Array, bits: Array, starts: Array, tally: Array, sign: Any)
 @inner
 def _two_classes(table: Array, price: Array, work: Array) -> None:
     """A leaf is worth the absolute difference of its classes."""
-    plane, width = table[0], u64(len(price))
+    plane = table[0]
+    width = u64(len(price))
     passing, yes, no = work[0], work[1], work[2]
     total = plane[len(plane) - 1]
     for i in range(width):
         passing[i] = plane[u64(i) * (width + u64(1))]
         yes[i], no[i] = abs(passing[i]), abs(total - passing[i])
     for i in range(width):
-        row, own, paid = u64(i) * width, passing[i], price[i]
-        other, best_yes, best_no = i32(total - own), yes[i], no[i]
+        row = u64(i) * width
+        own = passing[i]
+        paid = price[i]
+        other = i32(total - own)
+        best_yes = yes[i]
+        best_no = no[i]
         for j in range(u64(i) & ~u64(7), width):
             both = plane[row + j]
             only_j = i32(passing[j] - both)
@@ -138,7 +161,8 @@ def _two_classes(table: Array, price: Array, work: Array) -> None:
 @inner
 def _many_classes(table: Array, price: Array, work: Array) -> None:
     """A leaf is worth its commonest class."""
-    width, classes = u64(len(price)), len(table)
+    width = u64(len(price))
+    classes = len(table)
     yes, no, a, b, c, d = work[1], work[2], work[3], work[4], work[5], work[6]
     for i in range(width):
         yes[i] = no[i] = 0
@@ -147,11 +171,14 @@ def _many_classes(table: Array, price: Array, work: Array) -> None:
             work[7 + k, i] = own = table[k, u64(i) * (width + u64(1))]
             yes[i], no[i] = max(yes[i], own), max(no[i], table[k, table.shape[1] - 1] - own)
     for i in range(width):
-        row, first, paid = u64(i) * width, u64(i) & ~u64(7), price[i]
+        row = u64(i) * width
+        first = u64(i) & ~u64(7)
+        paid = price[i]
         for j in range(first, width):
             a[j] = b[j] = c[j] = d[j] = 0
         for k in range(classes):
-            plane, passing = table[k], work[7 + k]
+            plane = table[k]
+            passing = work[7 + k]
             own, total = passing[i], passing[len(price) - 1]
             other = i32(total - own)
             if own:
@@ -177,7 +204,9 @@ def _depth_two(
     table: Array, full: int, price: Array, extra: int, work: Array, many: int | None
 ) -> tuple[int, int]:
     """The least cost and its first split, or -1 for a leaf. ``full`` is rows times ``scale``."""
-    best, root, cheapest = 0, -1, NEVER
+    best = 0
+    root = -1
+    cheapest = NEVER
     for k in range(len(table)):
         best = max(best, abs(table[k, table.shape[1] - 1]))
     for f in range(len(price)):
@@ -200,8 +229,10 @@ def _floored_depth_two(
     table: Array, full: int, price: Array, extra: int, least: int
 ) -> tuple[int, int]:
     """The same where a leaf needs ``least`` rows. The last plane counts those."""
-    width, last = len(price), len(price) - 1
-    passing, work = np.empty((len(table), width), np.int64), np.zeros((6, width), np.int64)
+    width = len(price)
+    last = len(price) - 1
+    passing = np.empty((len(table), width), np.int64)
+    work = np.zeros((6, width), np.int64)
     yes, no, a, b, c, d = work[0], work[1], work[2], work[3], work[4], work[5]
     for k in range(len(table)):
         for i in range(width):
@@ -210,14 +241,18 @@ def _floored_depth_two(
         for i in range(width):
             yes[i] = max(yes[i], abs(passing[k, i]))
             no[i] = max(no[i], abs(passing[k, last] - passing[k, i]))
-    sizes, rows, best, root = passing[-1], passing[-1, last], yes[last], -1
+    sizes = passing[-1]
+    rows = passing[-1, last]
+    best = yes[last]
+    root = -1
     for i in range(width):
         if min(sizes[i], rows - sizes[i]) < least:
             continue
         for j in range(i, width):
             a[j] = b[j] = c[j] = d[j] = 0
         for k in range(len(table) - 1):
-            own, other = passing[k, i], passing[k, last] - passing[k, i]
+            own = passing[k, i]
+            other = passing[k, last] - passing[k, i]
             for j in range(i, width):
                 both = table[k, i * width + j]
                 a[j], b[j] = max(a[j], abs(both)), max(b[j], abs(own - both))
@@ -232,16 +267,20 @@ def _floored_depth_two(
             yes[i], no[i] = max(yes[i], p + q - price[j]), max(no[i], r + s - price[j])
             yes[j], no[j] = max(yes[j], p + r - price[i]), max(no[j], q + s - price[i])
         if yes[i] + no[i] - price[i] - extra > best:
-            best, root = yes[i] + no[i] - price[i] - extra, i
+            best = yes[i] + no[i] - price[i] - extra
+            root = i
     return full - best, root
 
 
 @inner
 def _coded_depth_two(table: Array, price: Array, extra: int, logs: Array) -> tuple[int, int]:
     """The same where each leaf pays for the code of its labels."""
-    width, classes, last = u64(len(price)), len(table), len(price) - 1
+    width = u64(len(price))
+    classes = len(table)
+    last = len(price) - 1
     by_size, by_count = logs[0], logs[1]
-    passing, work = np.empty((classes, len(price)), np.int32), np.zeros((8, len(price)), np.int64)
+    passing = np.empty((classes, len(price)), np.int32)
+    work = np.zeros((8, len(price)), np.int64)
     size, yes, no, both = work[0], work[1], work[2], work[3]
     a, b, c, d = work[4], work[5], work[6], work[7]
     for k in range(classes):
@@ -250,24 +289,29 @@ def _coded_depth_two(table: Array, price: Array, extra: int, logs: Array) -> tup
             size[i] += own
             yes[i] -= by_count[own]
             no[i] -= by_count[table[k, table.shape[1] - 1] - own]
-    rows, cheapest = size[last], price[0]
+    rows = size[last]
+    cheapest = price[0]
     for i in range(width):
         yes[i] += by_size[size[i]]
         no[i] += by_size[rows - size[i]]
         cheapest = min(cheapest, price[i])
-    best, root = yes[last], -1
+    best = yes[last]
+    root = -1
     if best <= cheapest + extra:
         return best, root
 
     for i in range(len(price)):
         if size[i] == 0 or size[i] == rows:
             continue
-        row, first, paid = u64(i) * width, u64(i) + u64(1), price[i]
+        row = u64(i) * width
+        first = u64(i) + u64(1)
+        paid = price[i]
         for j in range(first, width):
             a[j] = b[j] = c[j] = d[j] = both[j] = 0
         for k in range(classes):
             plane, passes = table[k], passing[k]
-            own, other = passes[i], passes[last] - passes[i]
+            own = passes[i]
+            other = passes[last] - passes[i]
             if own:
                 for j in range(first, width):
                     count = plane[row + j]
@@ -279,15 +323,21 @@ def _coded_depth_two(table: Array, price: Array, extra: int, logs: Array) -> tup
                     count = passes[j] - plane[row + j]
                     c[j] += by_count[u64(count)]
                     d[j] += by_count[u64(other - count)]
-        own, other, best_yes, best_no = size[i], rows - size[i], yes[i], no[i]
+        own = size[i]
+        other = rows - size[i]
+        best_yes = yes[i]
+        best_no = no[i]
         for j in range(first, width):
             only_j = size[j] - both[j]
-            p, q = by_size[u64(both[j])] - a[j], by_size[u64(own - both[j])] - b[j]
-            r, s = by_size[u64(only_j)] - c[j], by_size[u64(other - only_j)] - d[j]
+            p = by_size[u64(both[j])] - a[j]
+            q = by_size[u64(own - both[j])] - b[j]
+            r = by_size[u64(only_j)] - c[j]
+            s = by_size[u64(other - only_j)] - d[j]
             best_yes, best_no = min(best_yes, p + q + price[j]), min(best_no, r + s + price[j])
             yes[j], no[j] = min(yes[j], p + r + paid), min(no[j], q + s + paid)
         if best_yes + best_no + paid + extra < best:
-            best, root = best_yes + best_no + paid + extra, i
+            best = best_yes + best_no + paid + extra
+            root = i
     return best, root
 
 
@@ -386,7 +436,8 @@ def search(
     depth, scale, extra, best = task.depth, task.scale, task.extra, task.ceiling
     words, width = bits.shape
     starts, weights, tally = by_class
-    classes, worth = len(weights), task.row_cost
+    classes = len(weights)
+    worth = task.row_cost
     whole, yes, no, work, packed, packed_starts, counted, bounded, mask = room
     rows = total = 0
     for c in range(classes):
@@ -404,8 +455,10 @@ def search(
         size = heft = gained = lost = changed = 0
         for c in range(classes):
             for w in range(starts[c], starts[c + 1]):
-                x, weight = bits[w, f], weights[c]
-                size, heft = size + popcount(x), heft + popcount(x) * weight
+                x = bits[w, f]
+                weight = weights[c]
+                size = size + popcount(x)
+                heft = heft + popcount(x) * weight
                 gained += popcount(x & ~bounded[w]) * weight
                 lost += popcount(bounded[w] & ~x) * weight
                 changed += popcount(x ^ counted[w])
@@ -442,8 +495,10 @@ def search(
                     0
                 ]
         if cost_yes + cost_no < room:
-            best, root = cost_yes + cost_no + price[f] + extra, f
-        least_yes, least_no = cost_yes * task.prunes, cost_no * task.prunes
+            best = cost_yes + cost_no + price[f] + extra
+            root = f
+        least_yes = cost_yes * task.prunes
+        least_no = cost_no * task.prunes
         for w in range(words):
             bounded[w] = bits[w, f]
     return best, root

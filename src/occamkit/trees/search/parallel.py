@@ -48,7 +48,8 @@ class Effort:
 @contextmanager
 def effort(jobs: Jobs, seconds: float | None, stop: Stop) -> Iterator[Effort]:
     """Even one thread is a worker's, so that the main one stays free to hear Ctrl-C."""
-    threads, cluster = cores(jobs), jobs if isinstance(jobs, Cluster) else None
+    threads = cores(jobs)
+    cluster = jobs if isinstance(jobs, Cluster) else None
     timer = threading.Timer(min(seconds or 0, threading.TIMEOUT_MAX), stop.set)
     if seconds is not None:
         timer.start()

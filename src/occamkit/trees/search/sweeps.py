@@ -71,7 +71,8 @@ def open_size(span: Array, keys: Array, before: Array, worth: int, room: int) ->
         return 0
     least = worth * before[low] + span[YES_LOW] + span[NO_LOW] - room
     most = worth * before[high] - (span[YES_HIGH] + span[NO_HIGH] - room)
-    first, last = low + 1, high - 1
+    first = low + 1
+    last = high - 1
     while first <= last and (worth * before[first] <= least or keys[first - 1] == keys[first]):
         first += 1
     while first <= last and (worth * before[last] >= most or keys[last - 1] == keys[last]):
@@ -80,7 +81,8 @@ def open_size(span: Array, keys: Array, before: Array, worth: int, room: int) ->
         return 0
     up = down = (first + last) // 2
     while keys[up - 1] == keys[up] and keys[down - 1] == keys[down]:
-        up, down = up + 1, down - 1
+        up = up + 1
+        down = down - 1
     return int(up if keys[up - 1] != keys[up] else down)
 
 
@@ -101,7 +103,9 @@ def _survey(order: Array, keys: Array, work: Scratch, many: int | None) -> None:
             ends = i + 1 == count or own[i] != own[i + 1]
             checks[i] = _ALL_LANES * ends
             if i + 1 - start > longest:
-                longest, work.commonest[f, 0], work.commonest[f, 1] = i + 1 - start, start, i + 1
+                longest = i + 1 - start
+                work.commonest[f, 0] = start
+                work.commonest[f, 1] = i + 1
             start = i + 1 if ends else start
         if many is not None:  # A best split never parts two lone rows of one class.
             for i in range(1, count - 2):
@@ -116,7 +120,9 @@ def _sweep_two(order: Array, price: Array, work: Scratch, total: int) -> None:
 
     The sweep goes in from both ends, and so never visits the rows with the commonest key.
     """
-    sides, signed, zero = work.sides, work.signed, each(0)
+    sides = work.sides
+    signed = work.signed
+    zero = each(0)
     own = minus(load(work.lanes, 1), load(work.lanes, 0))
     other = minus(each(total), own)
     best_own, best_other = greater(own, minus(zero, own)), greater(other, minus(zero, other))
@@ -127,12 +133,12 @@ def _sweep_two(order: Array, price: Array, work: Scratch, total: int) -> None:
             some = rest = zero
             i = (len(rows) - 1) * back
             for _ in range(len(rows) - work.commonest[f, 1] if back else work.commonest[f, 0]):
-                row, check = u64(rows[u64(i)]), checks[u64(i - back)]
-                side, step = sides[row], each(signed[row])
-                some, rest = (
-                    where(side, plus(some, step), some),
-                    where(side, rest, plus(rest, step)),
-                )
+                row = u64(rows[u64(i)])
+                check = checks[u64(i - back)]
+                side = sides[row]
+                step = each(signed[row])
+                some = where(side, plus(some, step), some)
+                rest = where(side, rest, plus(rest, step))
                 own_high = where(check, greater(own_high, some), own_high)
                 own_low = where(check, lesser(own_low, some), own_low)
                 other_high = where(check, greater(other_high, rest), other_high)
@@ -151,21 +157,28 @@ def _sweep_two(order: Array, price: Array, work: Scratch, total: int) -> None:
 @inner
 def _sweep_many(order: Array, price: Array, work: Scratch, classes: int) -> None:
     """A leaf is worth its commonest class. ``lanes`` has each side's totals, then its sums."""
-    lanes, zero = work.lanes, each(0)
+    lanes = work.lanes
+    zero = each(0)
     best_own = best_other = zero
     for c in range(classes):
         other = minus(each(work.counts[c]), load(lanes, c))
         store(lanes, classes + c, other)
         best_own, best_other = greater(best_own, load(lanes, c)), greater(best_other, other)
     for f in range(len(order)):
-        rows, checks, own_worth, other_worth = order[f], work.checks[f], zero, zero
+        rows = order[f]
+        checks = work.checks[f]
+        own_worth = zero
+        other_worth = zero
         for back in range(2):
             for c in range(2 * classes, 4 * classes):
                 store(lanes, c, zero)
-            i, own_near, other_near = (len(rows) - 1) * back, zero, zero
+            i = (len(rows) - 1) * back
+            own_near = zero
+            other_near = zero
             for _ in range(len(rows) - work.commonest[f, 1] if back else work.commonest[f, 0]):
                 row = u64(rows[u64(i)])
-                at, step = 2 * classes + work.labels[row], each(abs(work.signed[row]))
+                at = 2 * classes + work.labels[row]
+                step = each(abs(work.signed[row]))
                 some = plus(load(lanes, at), where(work.sides[row], step, zero))
                 rest = plus(load(lanes, at + classes), where(work.sides[row], zero, step))
                 store(lanes, at, some)
@@ -190,7 +203,8 @@ def _sweep_many(order: Array, price: Array, work: Scratch, classes: int) -> None
 @inner
 def _mark(rows: Array, size: int, lane: int, work: Scratch) -> None:
     """Give the smaller side of a split this lane's bit, and weigh its classes."""
-    small, bit = 2 * size <= len(rows), u16(1 << lane)
+    small = 2 * size <= len(rows)
+    bit = u16(1 << lane)
     for c in range(len(work.counts)):
         work.lanes[c, lane] = 0
     for i in range(0 if small else size, size if small else len(rows)):
@@ -214,26 +228,36 @@ def best_of_two(
 
     Without such a tree the feature is -1. ``many`` is the number of classes, if above two.
     """
-    count, spans = order.shape[1], work.spans
-    worth, total, full = 2 if many is None else 1, 0, 0
+    count = order.shape[1]
+    spans = work.spans
+    worth = 2 if many is None else 1
+    total = 0
+    full = 0
     for c in range(len(work.counts)):
         work.counts[c] = 0
     for row in order[0]:
         work.counts[work.labels[row]] += abs(work.signed[row])
-        total, full = total + work.signed[row], full + abs(work.signed[row])
+        total = total + work.signed[row]
+        full = full + abs(work.signed[row])
     _survey(order, keys, work, many)
     for f in range(len(order)):
         for field in range(8):
             spans[f, field] = 0
         spans[f, FEATURE], spans[f, HIGH] = f, count
     # The spans wait in a queue. Each batch is gathered at its start, in the places of those taken.
-    best, feature, size, head, tail = ceiling, -1, 0, 0, len(order)
+    best = ceiling
+    feature = -1
+    size = 0
+    head = 0
+    tail = len(order)
     while head < tail and not stop[0]:
-        start, used = head, 0
+        start = head
+        used = 0
         for row in order[0]:
             work.sides[u64(row)] = 0
         while head < tail and used < LANES:
-            span, head = spans[head], head + 1
+            span = spans[head]
+            head = head + 1
             f = span[FEATURE]
             span[SIZE] = open_size(span, keys[f], work.before[f], worth, best - price[f] - extra)
             if span[SIZE]:
@@ -249,15 +273,24 @@ def best_of_two(
             _sweep_many(order, price, work, many)
         for lane in range(used):
             span = spans[start + lane]
-            f, small = span[FEATURE], 2 * span[SIZE] <= count
+            f = span[FEATURE]
+            small = 2 * span[SIZE] <= count
             taken = work.before[f, span[SIZE]]
             yes = taken - work.lanes[-2 if small else -1, lane]
             no = full - taken - work.lanes[-1 if small else -2, lane]
             if yes + no + price[f] + extra < best:
-                best, feature, size = yes + no + price[f] + extra, f, span[SIZE]
-            lower, upper, tail = spans[tail], spans[tail + 1], tail + 2
+                best = yes + no + price[f] + extra
+                feature = f
+                size = span[SIZE]
+            lower = spans[tail]
+            upper = spans[tail + 1]
+            tail = tail + 2
             for field in range(8):
                 lower[field] = upper[field] = span[field]
-            lower[HIGH], lower[YES_HIGH], lower[NO_HIGH] = span[SIZE], yes, no
-            upper[LOW], upper[YES_LOW], upper[NO_LOW] = span[SIZE], yes, no
+            lower[HIGH] = span[SIZE]
+            lower[YES_HIGH] = yes
+            lower[NO_HIGH] = no
+            upper[LOW] = span[SIZE]
+            upper[YES_LOW] = yes
+            upper[NO_LOW] = no
     return best, feature, size

@@ -42,7 +42,8 @@ class Categories:
     cell: Cell
 
     def passes(self, question: Question) -> str:
-        cell, split = self.cell, _split(question)
+        cell = self.cell
+        split = _split(question)
         words = [form for form, answers in self._forms.items() if split in set().union(*answers)]
         tests = [f"{cell.value} IS NULL"] if question.value is None else []
         tests.append(cell.sql.among(self._own, words) if words else "FALSE")

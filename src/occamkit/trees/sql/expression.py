@@ -63,7 +63,8 @@ def _check_name(cell: Cell) -> None:
 
 
 def _checks(reader: Reader) -> list[str]:
-    cell, lines = reader.cell, []
+    cell = reader.cell
+    lines = []
     for check in [*cell.presence(), *reader.checks()]:
         message = f"occamkit: column {quoted(cell.header, 40)} {check.message}"
         lines.append(f"WHEN {check.condition}")

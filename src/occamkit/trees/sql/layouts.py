@@ -44,7 +44,8 @@ class Layout:
         first, mark, second, other_mark, third = found.groups()
         if third is None:
             return cls(("year", "month"), (mark, ""))
-        marks, has_clock = (mark, other_mark, ""), ":" in example
+        marks = (mark, other_mark, "")
+        has_clock = ":" in example
         if first.isdigit() and len(first) == 4:
             return cls(("year", "month", "day"), marks, has_clock)
         year = "year" if len(third) == 4 else "short year"
@@ -65,7 +66,8 @@ class Layout:
         """Whatever follows the date stays. So does a text with another layout."""
         cases = []
         for masks in product(*(_MASKS[field] for field in self.fields)):
-            parts, shape = {"day": "'01'"}, ""
+            parts = {"day": "'01'"}
+            shape = ""
             for field, mask, mark in zip(self.fields, masks, self.marks, strict=True):
                 part = f"SUBSTR({text}, {len(shape) + 1}, {len(mask)})"
                 name, value = _in_iso(field, mask, part, sql)

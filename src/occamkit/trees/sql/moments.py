@@ -81,7 +81,8 @@ class MomentReader:
     @property
     def _is_sound(self) -> str:
         cell, sql, iso = self.cell, self.cell.sql, self._iso
-        moment, zone = self._to_seconds(iso), self._zone(iso)
+        moment = self._to_seconds(iso)
+        zone = self._zone(iso)
         if cell.kind == "time":
             tests = [sql.fits(moment, _CLOCKS)]
         else:
@@ -111,7 +112,8 @@ class MomentReader:
         return f"{self._in_utc(iso)} < {sql.string(full)}"
 
     def _in_utc(self, iso: str) -> str:
-        sql, moment = self.cell.sql, self._to_seconds(iso)
+        sql = self.cell.sql
+        moment = self._to_seconds(iso)
         hours = sql.replace(self._zone(iso), "Z", "+00")
         offset = f"""SUBSTR({sql.concat(hours, "':00'")}, 1, 6)"""
         if isinstance(sql, SQLite):
@@ -147,5 +149,6 @@ class MomentReader:
     def _has_short_years(self) -> bool:
         if self._layout is not None and self._layout.has_short_year:
             return True
-        notes, name = self.cell.model.warnings, quoted(self.cell.name)
+        notes = self.cell.model.warnings
+        name = quoted(self.cell.name)
         return any(note.code == "century" and name in note.message for note in notes)

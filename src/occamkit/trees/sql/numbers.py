@@ -65,7 +65,8 @@ class NumberReader:
     def _figure(self) -> str:
         """The text without its unit, and with a comma for thousands and a point for decimals."""
         sql, reading = self.cell.sql, self.cell.reading
-        text, example = self.cell.text, reading.formatted or ""
+        text = self.cell.text
+        example = reading.formatted or ""
         changes = dict.fromkeys(re.findall(r"[\s'’%]", example), "")
         if reading.currency:
             changes[reading.currency] = ""
@@ -122,7 +123,8 @@ class NumberReader:
     @property
     def _has_bad_groups(self) -> str:
         """``predict`` takes the comma in 1,5 for a decimal mark, even among $1,000.00."""
-        sql, masks = self.cell.sql, _BAD_GROUPS
+        sql = self.cell.sql
+        masks = _BAD_GROUPS
         if self._mark == ",":
             masks = [mask.translate(str.maketrans(",.", ".,")) for mask in masks]
         return sql.fits(sql.concat(sql.without_leading(self._figure, " +-"), "' '"), masks)
