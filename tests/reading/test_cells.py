@@ -63,13 +63,19 @@ def test_a_plain_word_is_a_class_whether_or_not_it_is_predicted(word, predicted)
     assert any(repr(word) in assumed for assumed in found.certificate.assumes)
 
 
+@pytest.mark.parametrize("stream", [False, True])
+def test_minus_beside_plus_is_a_class_even_if_nobody_predicts_it(stream, write):
+    found = select(write("label,a\n" + "+,+\n-,+\n" * 10), stream=stream)
+    assert (found.rows, found.winner.mistakes) == (20, 10)
+
+
 def test_whole_rows_of_a_plain_word_are_refused():
     labels = ["null"] * 3 + ["one", "two"] * 3
     assert serious(select, {"a": labels, "b": labels}, labels) == "missing-as-class"
 
 
 @pytest.mark.parametrize("stream", [False, True])
-@pytest.mark.parametrize(("word", "other"), [("NA", "EU"), ("None", "3"), ("-", "+")])
+@pytest.mark.parametrize(("word", "other"), [("NA", "EU"), ("None", "3"), ("-", "1")])
 def test_many_skipped_words_are_refused_until_the_user_says(word, other, stream, write):
     table = write("label,a\n" + f"{other},{other}\n{word},{other}\n" * 10)
     assert serious(select, table, stream=stream) == "unlabelled"
