@@ -212,7 +212,7 @@ def test_classes_that_look_like_missing_values(cli, write):
             cli("fit", table, "--missing", word, "--out", "m.json", "--json").json["rows"] == rows
         )
         assert cli("verify", "m.json", table).status == 0
-    assert cli("fit", table, "--exact-labels", "--json").json["rows"] == 4
+    assert cli("fit", table, "--exact-labels").refused("'NA' could be a class")
 
 
 def test_a_stored_model_of_format_1_opens_and_verifies(cli, write):
