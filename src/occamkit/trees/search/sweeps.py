@@ -81,8 +81,8 @@ def open_size(span: Array, keys: Array, before: Array, worth: int, room: int) ->
         return 0
     up = down = (first + last) // 2
     while keys[up - 1] == keys[up] and keys[down - 1] == keys[down]:
-        up = up + 1
-        down = down - 1
+        up += 1
+        down -= 1
     return int(up if keys[up - 1] != keys[up] else down)
 
 
@@ -237,8 +237,8 @@ def best_of_two(
         work.counts[c] = 0
     for row in order[0]:
         work.counts[work.labels[row]] += abs(work.signed[row])
-        total = total + work.signed[row]
-        full = full + abs(work.signed[row])
+        total += work.signed[row]
+        full += abs(work.signed[row])
     _survey(order, keys, work, many)
     for f in range(len(order)):
         for field in range(8):
@@ -257,7 +257,7 @@ def best_of_two(
             work.sides[u64(row)] = 0
         while head < tail and used < LANES:
             span = spans[head]
-            head = head + 1
+            head += 1
             f = span[FEATURE]
             span[SIZE] = open_size(span, keys[f], work.before[f], worth, best - price[f] - extra)
             if span[SIZE]:
@@ -284,7 +284,7 @@ def best_of_two(
                 size = span[SIZE]
             lower = spans[tail]
             upper = spans[tail + 1]
-            tail = tail + 2
+            tail += 2
             for field in range(8):
                 lower[field] = upper[field] = span[field]
             lower[HIGH] = span[SIZE]
