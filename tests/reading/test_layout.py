@@ -7,7 +7,7 @@ from support import codes, most_failures
 
 from occamkit import select
 from occamkit.reading.logs.attempts import Log, LoggedAttempt
-from occamkit.theory.certificates import kl_bound
+from occamkit.theory.dirichlet import dirichlet_bound
 
 WIDE = "id,label,a,b\nq1,x,x,x\nq2,y,x,y\nq3,y,y,y\nq4,x,y,y\n"
 MARKS = "id,a,b\nq1,1,1\nq2,0,1\nq3,1,1\nq4,0,0\n"
@@ -238,7 +238,9 @@ def test_even_repeats_are_averaged(write):
     found = select(write(MARKS + "q1,0,1\nq2,0,1\nq3,1,0\nq4,0,0\n"), cells="marks")
     assert summary(found) == (4, 2, {"a": 2.5, "b": 1.5})
     assert found.certificate.method == "dirichlet"
-    assert found.certificate.upper == pytest.approx(kl_bound(1.5, 4, 1, 0.05), abs=0.02)
+    counts, losses = np.array([[2.0, 1.0, 1.0]]), np.array([[0.0, 0.5, 1.0]])
+    (upper,) = dirichlet_bound(counts, counts * losses, losses, -np.log([0.05 / 2]))
+    assert found.certificate.upper == pytest.approx(upper)
     assert [rule for rule, name in found.picks.items() if name is None] == [
         "mdl",
         "nml",

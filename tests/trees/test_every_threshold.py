@@ -79,7 +79,7 @@ def test_pruning_loses_nothing_against_the_search_over_bits(seed, monkeypatch):
     ranked, bits = prior.sorted_rows(rows)
     with effort(3, None, Stop()) as threads:
         found, again = (
-            every.Search(ranked, Prices.of(ranked, bits, rate), work).solve(depth)
+            every.ThresholdSearch(ranked, Prices.of(ranked, bits, rate), work).solve(depth)
             for work in (SERIAL, threads)
         )
     costs = [plain.cost(tree, rows) + rate * plain.bits(tree) for tree in (found, expected)]
@@ -158,6 +158,6 @@ def test_the_first_guess_at_depth_4_prunes_no_better_tree():
     options = TreeOptions(depth=4, certify="code", thresholds="all")
     prior = make_prior(Data([Column("x", "number", x)], labels, [0, 1], "y", 1), options, False)
     ranked, bits = prior.sorted_rows(np.arange(300))
-    tree = every.Search(ranked, Prices.of(ranked, bits, 0.1), SERIAL).solve(4)
+    tree = every.ThresholdSearch(ranked, Prices.of(ranked, bits, 0.1), SERIAL).solve(4)
     # Five splits and six leaves, of which four nodes lie at the last level and need no flag.
     assert prior.bits(tree) == pytest.approx(5 * bits[0] + 6 + 11 - 4)
