@@ -6,6 +6,7 @@ from importlib import import_module
 NAMES = [
     "select",
     "comparing",
+    "margins",
     "gate",
     "measures",
     "racing",

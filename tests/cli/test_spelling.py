@@ -7,9 +7,10 @@ import shlex
 from pathlib import Path
 
 import pytest
-from support import ROOT
+import typer
 
 import occamkit
+from occamkit.cli import app
 from occamkit.lab.paper import CLAIMS
 from occamkit.spelling import in_python, in_shell, option
 
@@ -45,7 +46,14 @@ def test_a_value_cannot_break_out_of_its_place():
     assert in_shell(advice).isprintable()
 
 
-OUR_FLAGS = set(re.findall(r"--[\w-]+", (ROOT / "tests" / "public.txt").read_text("utf-8")))
+def flags_of(command):
+    for parameter in command.params:
+        yield from (*parameter.opts, *parameter.secondary_opts)
+    for inner in getattr(command, "commands", {}).values():
+        yield from flags_of(inner)
+
+
+OUR_FLAGS = set(flags_of(typer.main.get_command(app)))
 
 
 def test_the_library_spells_no_flag_itself():
