@@ -5,7 +5,9 @@ class and by the answer: that class, another class, a *stray* answer that is no 
 A blank is a mistake in every measure.
 """
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from occamkit.errors import OccamError, quoted
 from occamkit.numerics.arrays import Floats
@@ -17,12 +19,23 @@ _UNCLEARED = (FALSE_ALARM, STRAY_ON_NEGATIVE, BLANK_ON_NEGATIVE)
 _ALARMS = (FALSE_ALARM, BLANK_ON_NEGATIVE)
 
 
+class Passing(NamedTuple):
+    """That an example is solved in at least one of so many ``attempts``, or in ``all`` of them."""
+
+    attempts: int
+    all: bool
+
+    def __str__(self) -> str:
+        return f"pass{'^' if self.all else '@'}{self.attempts}"
+
+
 @dataclass(frozen=True)
 class Measure:
     """The cells that are ``hits`` and ``misses``. Rows in the other cells do not count.
 
     ``noun`` is its name in a sentence. ``each_class`` takes the mean with every class as the
     positive one in turn. With ``f1``, the share is ``J`` and the measure ``2J/(1 + J)``.
+    With ``passing``, a row's loss is worked out from its attempts, when the table is read.
     """
 
     name: str
@@ -31,11 +44,12 @@ class Measure:
     misses: tuple[int, ...]
     each_class: bool = False
     f1: bool = False
+    passing: Passing | None = None
 
     @property
     def by_class(self) -> bool:
         """Whether it needs the answers, and not only whether they were right."""
-        return self.name != "accuracy"
+        return self.name != "accuracy" and self.passing is None
 
     @property
     def of_one_class(self) -> bool:
@@ -76,6 +90,7 @@ MEASURES = {
     )
 }
 ACCURACY = MEASURES["accuracy"]
+MEASURE_NAMES = f"{', '.join(MEASURES)}, pass@K or pass^K"
 _OTHER_NAMES = {
     "score": "accuracy",
     "sensitivity": "recall",
@@ -90,6 +105,9 @@ def spelled(name: object) -> str:
 
 def measure_named(name: object) -> Measure:
     """By its own name, or by another that people or scikit-learn have for it."""
+    if found := re.fullmatch(r"pass-?([@^])-?([1-9][0-9]{0,5})", spelled(name)):
+        passing = Passing(int(found[2]), all=found[1] == "^")
+        return replace(ACCURACY, name=str(passing), noun=str(passing), passing=passing)
     if (key := _OTHER_NAMES.get(spelled(name), spelled(name))) not in MEASURES:
-        raise OccamError(f"Unknown measure {quoted(name)}. Choose from {', '.join(MEASURES)}.")
+        raise OccamError(f"Unknown measure {quoted(name)}. Choose from {MEASURE_NAMES}.")
     return MEASURES[key]

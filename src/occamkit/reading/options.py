@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from occamkit.errors import TableError, quoted
+from occamkit.evidence.measures import Passing
 from occamkit.keywords import Flag, Heading, one_or_more, settle
 from occamkit.scale import Scale
 from occamkit.spelling import option
@@ -93,6 +94,7 @@ class ReadOptions:
         None
     )
     accept: _Names = ()  # The job's own option, since an accepted fault is not mended either.
+    passing: Passing | None = None  # From the job's measure.
     progress: Callable[[float], None] | None = None
 
     def __post_init__(self) -> None:

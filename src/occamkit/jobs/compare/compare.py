@@ -29,7 +29,7 @@ from occamkit.scale import Scale
 from occamkit.sharing import shareable
 from occamkit.spelling import option
 
-_READING = {each.name for each in fields(ReadOptions)} - {"cost", "accept"}
+_READING = {each.name for each in fields(ReadOptions)} - {"cost", "accept", "passing"}
 
 
 def compare(
@@ -40,6 +40,7 @@ def compare(
     new: str | None = None,
     measure: str = "accuracy",
     margin: float | None = None,
+    most_broken: int | None = None,
     each: bool = False,
     fail_on: str = "unproved",
     planned_rows: int | None = None,
@@ -58,7 +59,9 @@ def compare(
         labels: The true answers, where the table does not hold them; or the new one's file.
         old, new: The candidates' names. Two files with one candidate each need none.
         measure: What to compare, such as ``recall``, ``precision``, ``f1`` or ``macro-f1``.
-        margin: How much worse the new one may be. The default is 0.01, or 1% of the ``scale``.
+        margin: How much worse the new one may be. The default is 0.01, or 1% of the ``scale``,
+            or else the least that so few rows can show.
+        most_broken: It also fails if it breaks more rows than this.
         each: With ``by``, it must pass in every slice.
         fail_on: ``"unproved"`` passes only what is certified. ``"worse"`` passes undecided too.
         reading: The keywords of :func:`occamkit.select` for reading a table, such as ``cells``,
@@ -77,7 +80,7 @@ def compare(
         raise TypeError(f"compare() got an unexpected keyword argument {min(unknown)!r}")
     if isinstance(table, str | os.PathLike) and isinstance(labels, str | os.PathLike):
         table, labels = [table, labels], None
-    read = ReadOptions(**reading, accept=options.accept)
+    read = ReadOptions(**reading, accept=options.accept, passing=options.goal.passing)
     _check(table, options, read)
     call = call_of("compare", table, options, how, read)
     job = partial(_decide, options=options, call=call, paths=paths_of(table))

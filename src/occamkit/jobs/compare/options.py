@@ -23,6 +23,7 @@ from occamkit.theory.certificates import check_delta
 
 _MARGIN = "How much worse still passes.  [default: 0.01, or 1% of the scale]"
 _MEASURE = f"What to compare: {', '.join(MEASURES)}."
+_MOST_BROKEN = "Also fail if more rows than this got worse."
 _FAIL_ON = "unproved, or worse to pass whatever is not shown to be worse."
 
 
@@ -34,6 +35,7 @@ class CompareOptions:
     new: Annotated[str | None, Flag("The one that would replace it.", "NAME")] = None
     measure: Annotated[str, Flag(_MEASURE, "NAME")] = "accuracy"
     margin: Annotated[float | None, Flag(_MARGIN, "AMOUNT")] = None
+    most_broken: Annotated[int | None, Flag(_MOST_BROKEN, "N")] = None
     each: Annotated[bool, Flag("It must pass in every slice.", under=Heading.GOAL)] = False
     fail_on: Annotated[str, Flag(_FAIL_ON, "WHEN", under=Heading.GOAL)] = "unproved"
     planned_rows: PlannedRows = None
