@@ -5,6 +5,7 @@ Each control is the same gate, used without the flag that says what the rows are
 
 import numpy as np
 import pytest
+from scipy import stats
 from support import most_failures
 
 from occamkit import compare, select
@@ -109,3 +110,28 @@ def test_the_winners_mean_over_slices_and_each_of_its_slices(graded):
         failures += [measure.at_least > 0.6, measure.at_most < 0.6, (limits > truth).any()]
         naive += 1 - found.certificate.upper > 0.6
     assert failures.max() <= MOST < naive
+
+
+@pytest.mark.parametrize("kind", [bool, int])
+@pytest.mark.parametrize("rows", [30, 100, 300])
+def test_the_default_gate_at_a_true_loss_of_just_its_margin(rows, kind):
+    """Summed over the outcomes. The control passes what is observed to be within that margin."""
+
+    def run(fixed, broken):
+        old, new = np.arange(rows) >= fixed, np.arange(rows) < rows - broken
+        return compare({"old": old.astype(kind), "new": new.astype(kind)}, **names)
+
+    names = {"old": "old", "new": "new", "cells": "marks"}
+    margin, least_fixed, fixed = run(0, 0).margin, [], 0
+    for broken in range(30):
+        while fixed + broken <= rows and not run(fixed, broken).passed:
+            fixed += 1
+        least_fixed.append(fixed)
+    broken, ours, naive = np.arange(30), [], []
+    for share_fixed in np.linspace(0, 0.04, 21):
+        chances = stats.binom.pmf(broken, rows, share_fixed + margin)
+        assert chances.sum() > 0.999
+        among_the_rest = stats.binom(rows - broken, share_fixed / (1 - share_fixed - margin))
+        ours.append(1 - chances @ among_the_rest.cdf(np.array(least_fixed) - 1))
+        naive.append(chances @ among_the_rest.sf(broken - margin * rows))
+    assert 0.03 < max(ours) <= 0.05 < min(naive)

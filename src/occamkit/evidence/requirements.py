@@ -10,7 +10,7 @@ from occamkit.scale import Scale
 from occamkit.spelling import either, option
 
 _FORM = re.compile(
-    r"\s*([a-z][\w -]*?)\s*([<>]=?|[≤≥])\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(%?)\s*",
+    r"\s*([a-z][\w @^-]*?)\s*([<>]=?|[≤≥])\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(%?)\s*",
     re.IGNORECASE | re.ASCII,
 )
 # Each of these is one less a measure.

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from occamkit.errors import counted
 from occamkit.evidence.claims import Best, Gain, Level, Qualification, Scope
+from occamkit.evidence.measures import ACCURACY
 from occamkit.report.units import DOWN, UP, Units
 from occamkit.report.words import confidence, percent_up, printable
 from occamkit.scale import Scale
@@ -70,7 +71,7 @@ def level(claim: Level, show: Show) -> Finding:
             why = "as no row counts for it"
         return "Certified", f"nothing. Its {what} could be {units.of_loss(1.0)}, {why}."
     limit = f"{units.side} {units.limit(claim.upper)}"
-    if is_plain(scope) and not scope.scale:
+    if is_plain(scope) and not (scope.scale or scope.measure.passing):
         limit += f" (error at most {percent_up(claim.upper)})"
     return "Certified", f"its {what} is {limit}, with {confidence(claim.delta)} confidence."
 
@@ -156,7 +157,7 @@ def name_of(claim: Qualification) -> str:
 
 def _leading_words(scope: Scope) -> str:
     """The scope of a comparison, in short, as words that begin a sentence."""
-    by = f"by {scope.measure.noun}, " if scope.measure.by_class else ""
+    by = "" if scope.measure == ACCURACY else f"by {scope.measure.noun}, "
     if scope.slices:
         return f"{by}on average over the {slice_noun(scope)}s, "
     return f"{by}on an average group, " if scope.unit == "group" else by

@@ -17,6 +17,8 @@ def comparison_screen(found: Comparison, width: int) -> Group:
         return shortened(name, 40)
 
     style = "bold green" if found.passed else "bold red"
+    if found.passed and found.verdict == "undecided":
+        style = "bold yellow"
     parts: list[RenderableType] = [
         *warnings.above(found.warnings),
         Text(words.headline(found, show), style=style),

@@ -7,16 +7,32 @@ from collections.abc import Callable, Iterator
 from decimal import Decimal
 
 from occamkit.errors import counted
-from occamkit.evidence.measures import measure_named
+from occamkit.evidence.measures import ACCURACY, measure_named
+from occamkit.jobs.compare.margins import USUAL
 from occamkit.jobs.compare.result import Comparison, SliceGain
 from occamkit.report import claims
 from occamkit.report.units import DOWN, UP, Units
 from occamkit.report.words import looking
+from occamkit.scale import Scale
 
 SLICE_HEADINGS = ("Slice", "Rows", "Old", "New", "Gain", "At least", "At most")
 
 
 def headline(found: Comparison, show: Callable[[str], str]) -> str:
+    said = _verdict(found, show)
+    if _is_over_the_cap(found) and found.verdict != "worse":
+        rows = counted(found.broken, "row")
+        did = f"made {rows} worse" if found._is_graded else f"broke {rows}"
+        return f"Failed: {show(found.new)} {did}, and the cap is {found.most_broken:,}."
+    if found.verdict != "undecided":
+        return f"{'Passed' if found.passed else 'Failed'}: {said}."
+    lead = "Undecided:" if found.passed else "Failed: undecided."
+    if _is_out_of_reach(found):
+        return f"{lead} {_too_few(found)}"
+    return f"{lead} {said}."
+
+
+def _verdict(found: Comparison, show: Callable[[str], str]) -> str:
     old = show(found.old)
     new = show(found.new)
     margin = Units(found.scale).stated(found.margin)
@@ -26,18 +42,46 @@ def headline(found: Comparison, show: Callable[[str], str]) -> str:
         "better": f"{new} is better than {old}{every}",
         "not-worse": f"{new} is not worse than {old} by more than {margin}{every}",
         "worse": f"{new} is worse than {old}{some}",
-        "undecided": f"undecided. {new} is not shown to be {near} {old}{every}",
+        "undecided": f"{new} is not shown to be {near} {old}{every}",
     }[found.verdict]
     if found.verdict == "undecided" and found.fail_on == "worse":
-        said = f"undecided. {new} is not shown to be worse than {old}, although it may be"
-    if (measure := measure_named(found.measure)).by_class:
+        said = f"{new} is not shown to be worse than {old}, although it may be"
+    if (measure := measure_named(found.measure)) != ACCURACY:
         said += f", by {measure.noun}"
-    return f"{'Passed' if found.passed else 'Failed'}: {said}."
+    return said
+
+
+def _is_over_the_cap(found: Comparison) -> bool:
+    return found.most_broken is not None and found.broken > found.most_broken
+
+
+def _is_out_of_reach(found: Comparison) -> bool:
+    """A margin of 0 asks for a gain, which an unchanged candidate was never meant to show."""
+    return 0 < found.margin < found.least_margin
+
+
+def _size(found: Comparison) -> str:
+    return counted(found.groups or found.rows, found._claim.scope.unit)
+
+
+def _too_few(found: Comparison) -> str:
+    units = Units(found.scale)
+    said = f"A margin of {units.stated(found.margin)} is out of reach with {_size(found)}"
+    if found.least_margin >= (found.scale or Scale()).span:
+        return f"{said}: even an unchanged candidate would pass no margin."
+    return f"{said}: even an unchanged candidate would need {units.stated(found.least_margin)}."
 
 
 def findings(found: Comparison, show: Callable[[str], str]) -> Iterator[tuple[str, str]]:
     """Each statement with its standing."""
     units = Units(found.scale, found.measure, found.positive)
+    if found.passed and found.verdict == "undecided":
+        yield (
+            "Gate",
+            "it is let through, as only what is shown to be worse fails. That certifies nothing.",
+        )
+    elif _is_over_the_cap(found) and found.verdict in ("better", "not-worse"):
+        yield "Certified", f"{_verdict(found, show)}."
     over = f"over {counted(found.rows, 'row')}"
     if found.by is not None or found.groups is not None:
         count, what = (
@@ -54,13 +98,19 @@ def findings(found: Comparison, show: Callable[[str], str]) -> Iterator[tuple[st
         scores = "the labels show only how the two differ"
     yield "Observed", f"{scores}, {over}. {gain}"
     yield claims.gain_between(found._claim)
-    better, worse = ("improved", "worsened") if found.scale else ("fixed", "broken")
+    better, worse = ("improved", "worsened") if found._is_graded else ("fixed", "broken")
     lacking = f", and {found.missing:,} with a result missing" if found.missing else ""
     among = "of the rows that count for it, " if measure_named(found.measure).of_one_class else ""
     yield (
         "Observed",
         f"{among}{counted(found.fixed, 'row')} {better}, {found.broken:,} {worse}{lacking}.",
     )
+    if found.margin == found.least_margin > USUAL * (found.scale or Scale()).span:
+        least = units.stated(found.margin)
+        yield (
+            "Margin",
+            f"{least} is the least that an unchanged candidate can pass with {_size(found)}.",
+        )
     if found.verdict == "undecided":
         yield from _ways_out(found, units)
     if found.planned_rows is not None:
@@ -79,6 +129,13 @@ def _ways_out(found: Comparison, units: Units) -> Iterator[tuple[str, str]]:
         yield "Estimated", "more rows like these would not settle it."
     else:
         yield "Estimated", f"about {found.rows_needed:,} rows like these, in all, would settle it."
+    has_no_room = 0 < found.margin <= found.least_margin and found.planned_rows is None
+    if has_no_room and found.fail_on != "worse":
+        yield (
+            "Advice",
+            "with so few, a change passes only if it breaks nothing, or fixes more than it breaks. "
+            "Add examples, or gate on the count alone, with --fail-on worse --most-broken N.",
+        )
 
 
 def worst_slices(found: Comparison, most: int) -> list[SliceGain]:

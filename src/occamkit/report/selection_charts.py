@@ -22,7 +22,9 @@ def profile_chart(found: Selection) -> Markup:
     cells = np.rint((points - points.min(axis=0)) / (np.ptp(points, axis=0) + 1e-12) * _BINS)
     points = points[np.unique(cells, axis=0, return_index=True)[1]]
     by_name = {row.name: row for row in found.table}
-    what = "Mean score" if found.scale else "Mistakes"
+    what = "Total loss" if found._is_graded else "Mistakes"
+    if found.scale:
+        what = "Mean score"
     title = f"{what} against bits"
     with drawing(height=3.8) as (figure, axes):
         axes.plot(*points.T, "o", color=GREY, alpha=0.45, markersize=4, label="candidates")

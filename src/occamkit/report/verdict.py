@@ -105,7 +105,7 @@ def _observed(found: Selection, units: Units) -> str:
     winner, certificate = found.winner, found.certificate
     mistakes = f"{count(winner.mistakes)} {'mistake' if winner.mistakes == 1 else 'mistakes'}"
     said = f"{units.of_loss(winner.error)}, with {mistakes} in {counted(found.rows, 'row')}"
-    if found.groups is not None or found.scale:
+    if found._is_graded:
         size = counted(found.groups or found.rows, certificate.unit)
         said = f"{units.of_loss(winner.error)} on average over {size}"
     if certificate.fresh or certificate.rows != (found.groups or found.rows):

@@ -141,7 +141,11 @@ class TreeOptions:
 
     @property
     def requirements(self) -> list[Requirement]:
-        return [Requirement.parse(text, None) for text in self.require]
+        wanted = [Requirement.parse(text, None) for text in self.require]
+        for each in wanted:
+            if each.measure.passing is not None:
+                raise OccamError(f"A tree makes one attempt, so it has no {each.measure.name}.")
+        return wanted
 
     @property
     def weights(self) -> dict[str, float] | str:

@@ -147,7 +147,7 @@ def test_a_loss_that_shows_only_in_the_mean_fails_each_too():
     [
         ([1, 0] * 200, [1, 0] * 200, "not-worse"),
         ([1], [0], "undecided"),
-        ([None] * 9, [None] * 9, "undecided"),
+        ([None] * 400, [None] * 400, "not-worse"),
     ],
 )
 @pytest.mark.parametrize("options", [{}, {"scale": "0:1", "margin": 0.02}])
@@ -165,7 +165,7 @@ def test_training_rows_do_not_count_in_the_gate():
 def test_ratings_speak_in_their_scale(cli, write):
     frame = pl.DataFrame({"v1": [4, 3] * 50, "v2": [4, 2] * 50})
     found = run(frame, scale="1:5")
-    assert (found.margin, found.old_score, found.gain, found.verdict) == (0.04, 3.5, -0.5, "worse")
+    assert (found.margin, found.old_score, found.gain, found.verdict) == (0.12, 3.5, -0.5, "worse")
     assert run(frame, scale="1:5", margin=0.8).verdict == "not-worse"
     assert run(frame, scale="1:5", cells="losses").verdict == "better"
     assert found.changes().row(0) == (2, "broken", 3, 2)

@@ -44,6 +44,8 @@ def on_stream(
     try:
         if not paths or labels is not None:
             raise CannotStream("it, or its labels, are not in a file")
+        if reading.passing is not None:
+            raise CannotStream(f"{reading.passing} brings the attempts at each example together")
         if obstacle:
             raise CannotStream(obstacle)
         with (

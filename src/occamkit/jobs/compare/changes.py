@@ -54,7 +54,9 @@ def count_changes(table: Table, measure: Measure, old: int, new: int) -> list[in
     return [int(count) for count in counts]
 
 
-def list_changes(table: Outcomes, pair: InMemory, kept: Bools | None) -> pl.DataFrame:
+def list_changes(
+    table: Outcomes, old: int, new: int, pair: InMemory, kept: Bools | None
+) -> pl.DataFrame:
     """The broken rows first, since those are what a reviewer looks for."""
     scale = table.options.units or Scale()
     fixed, broken, missing = _kinds(pair)
@@ -65,6 +67,11 @@ def list_changes(table: Outcomes, pair: InMemory, kept: Bools | None) -> pl.Data
     about = {"id": table.own_ids, "slice": table.slices, "group": table.groups, **table.questions}
     scores = np.where(absent[at], np.nan, scale.best + pair.losses[at] * (scale.worst - scale.best))
     at = at if kept is None else np.flatnonzero(kept)[at]
+    said = {}
+    if (written := table.written) is not None:
+        said["label"] = written.labels(at)
+        said["old_answer"] = written.answers(old, at)
+        said["new_answer"] = written.answers(new, at)
     return pl.DataFrame(
         {
             **({"row": at + 1} if table.ids is None else {}),
@@ -72,6 +79,7 @@ def list_changes(table: Outcomes, pair: InMemory, kept: Bools | None) -> pl.Data
             "change": pl.Series(list(kinds)).gather(np.repeat(range(3), [*map(len, rows)])),
             "old": scores[:, 0].round(12),
             "new": scores[:, 1].round(12),
+            **said,
         },
         nan_to_null=True,
     )

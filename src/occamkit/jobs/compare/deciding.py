@@ -21,7 +21,8 @@ from occamkit.jobs.common.classes import matrix_of
 from occamkit.jobs.common.options import check_without_folds
 from occamkit.jobs.common.tables import JobTable
 from occamkit.jobs.compare.changes import count_changes, list_changes, rows_that_count
-from occamkit.jobs.compare.gaps import decided_by_gaps
+from occamkit.jobs.compare.gaps import decided_by_gaps, may_exceed_the_cap
+from occamkit.jobs.compare.margins import USUAL, default_margin, least_margin
 from occamkit.jobs.compare.options import CompareOptions
 from occamkit.jobs.compare.result import Comparison, SliceGain
 from occamkit.notes import Note, cleared
@@ -59,7 +60,6 @@ def decide(
     scale = info.options.units or Scale()
     goal = options.goal
     budget = Budget(options.delta)
-    margin = options.margin_on(scale)
     cleared(info.notes, options.accept)
     check_without_folds(info, planned_rows=options.planned_rows, each=options.each)
     job = JobTable.of(
@@ -70,6 +70,10 @@ def decide(
     fixed, broken, missing = count_changes(job.table, goal, old, new)
     if missing:
         _check_shared(job, goal, old, new)
+    least = least_margin(pair, options.each, budget, scale)
+    margin = options.margin_on(scale)
+    if margin is None:
+        margin = default_margin(pair, least, budget, scale)
     found = limits(pair, budget)
     old_loss, new_loss = np.nan_to_num(terms(job.table, goal, [old, new]).observed(), nan=1)
     gain = Gain.of(found, job.scope(goal), info.names[old])
@@ -79,17 +83,24 @@ def decide(
     is_scored = not (isinstance(info, Outcomes) and info.only_gain)
     notes = [*_signs(job, old, new, is_scored)]
     if gate.verdict == "undecided":
-        times = growth(pair.by_slice() if options.each else pair, -margin / scale.span, budget)
+        # With more rows, a default margin shrinks to the usual one.
+        to_reach = USUAL if options.margin is None else margin / scale.span
+        times = growth(pair.by_slice() if options.each else pair, -to_reach, budget)
         times = times or growth(terms(job.table, goal, old, new), 0.0, budget)
         gain = replace(gain, rows_needed=rows_for(times, info.rows))
         if missing:
             notes += decided_by_gaps(job, old, new, options, margin / scale.span)
-    warnings, accepted = cleared(notes, options.accept)
     is_certified = gate.verdict in _CERTIFIED_TO_PASS
+    passed = is_certified or (gate.verdict, options.fail_on) == ("undecided", "worse")
+    if options.most_broken is not None and broken > options.most_broken:
+        passed = False
+    if passed and missing and options.most_broken is not None:
+        notes += may_exceed_the_cap(job, old, new, options)
+    warnings, accepted = cleared(notes, options.accept)
     slices = _by_slice(job, goal, old, new, gate.slices, margin)
     changes = None
     if isinstance(info, Outcomes):
-        changes = list_changes(info, *next(rows_that_count(job.table, goal, old, new)))
+        changes = list_changes(info, old, new, *next(rows_that_count(job.table, goal, old, new)))
     return Comparison(
         reading=info.reading,
         old=info.names[old],
@@ -102,6 +113,8 @@ def decide(
         by=info.options.by or info.folds,
         each=bool(options.each),
         margin=margin,
+        least_margin=least,
+        most_broken=options.most_broken,
         fail_on=options.fail_on,
         planned_rows=options.planned_rows,
         prevalence=options.prevalence,
@@ -109,7 +122,7 @@ def decide(
         runs=info.runs,
         delta=float(options.delta),
         verdict=gate.verdict,
-        passed=is_certified or (gate.verdict, options.fail_on) == ("undecided", "worse"),
+        passed=passed,
         old_score=scale.score(old_loss) if is_scored else None,
         new_score=scale.score(new_loss) if is_scored else None,
         gain=gain.observed * scale.span,
@@ -131,6 +144,7 @@ def decide(
         _call=call,
         _changes=changes,
         _claim=gain,
+        _is_graded=not job.table.rows.binary,
     )
 
 

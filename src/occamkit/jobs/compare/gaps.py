@@ -48,6 +48,20 @@ def decided_by_gaps(
     yield gaps_decide(job.info, name, gaps.max(), effect)
 
 
+def may_exceed_the_cap(
+    job: JobTable, old: int, new: int, options: CompareOptions
+) -> Iterator[Note]:
+    """A row without a result is not counted as broken, so a crash could slip under the cap."""
+    at_worst, gaps = 0, np.zeros(2)
+    for block, _ in rows_that_count(job.table, options.goal, old, new):
+        at_worst += int(np.count_nonzero(block.losses[:, 1] > block.at_best()[:, 0] + 1e-12))
+        gaps += 0 if block.unknown is None else np.count_nonzero(block.unknown, axis=0)
+    if options.most_broken is not None and at_worst > options.most_broken:
+        name = job.info.names[old if gaps[0] > gaps[1] else new]
+        effect = f"They decide whether more rows are broken than {option('most_broken')} allows."
+        yield gaps_decide(job.info, name, gaps.max(), effect)
+
+
 def _is_worse(pairs: Terms, budget: Budget) -> bool:
     """Whether the new one is shown to be, with the missing results filled in as they are here."""
     return bool((lower_limits(pairs, budget, as_filled=True) > 0).any())

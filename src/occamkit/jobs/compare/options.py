@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Annotated
 
-from occamkit.errors import OccamError, quoted
-from occamkit.evidence.measures import MEASURES, Measure, measure_named
+from occamkit.errors import OccamError, check_count, quoted
+from occamkit.evidence.measures import MEASURE_NAMES, Measure, measure_named
 from occamkit.evidence.prevalence import check_prevalence
 from occamkit.keywords import (
     Accept,
@@ -21,8 +21,8 @@ from occamkit.scale import Scale
 from occamkit.spelling import option
 from occamkit.theory.certificates import check_delta
 
-_MARGIN = "How much worse still passes.  [default: 0.01, or 1% of the scale]"
-_MEASURE = f"What to compare: {', '.join(MEASURES)}."
+_MARGIN = "How much worse still passes.  [default: 0.01, or more on few rows]"
+_MEASURE = f"What to compare: {MEASURE_NAMES}."
 _MOST_BROKEN = "Also fail if more rows than this got worse."
 _FAIL_ON = "unproved, or worse to pass whatever is not shown to be worse."
 
@@ -45,6 +45,8 @@ class CompareOptions:
 
     def __post_init__(self) -> None:
         check_delta(self.delta)
+        if self.most_broken is not None:
+            check_count(self.most_broken, option("most_broken"), least=0)
         check_prevalence(self.prevalence, [self.goal])
         settle(self, accept=one_or_more(self.accept))
         if (self.old is None) != (self.new is None):
@@ -60,10 +62,10 @@ class CompareOptions:
     def goal(self) -> Measure:
         return measure_named(self.measure)
 
-    def margin_on(self, scale: Scale) -> float:
-        """The margin in the scale's units."""
+    def margin_on(self, scale: Scale) -> float | None:
+        """The margin that the user gave, in the scale's units."""
         if self.margin is None:
-            return scale.span / 100
+            return None
         if not (isinstance(self.margin, Real) and 0 <= self.margin < scale.span):
             raise OccamError(
                 f"{option('margin')} is how much worse the new candidate may be. It must be at "

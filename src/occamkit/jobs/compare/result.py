@@ -33,7 +33,8 @@ class Comparison:
 
     Scores, gains and margins are in the ``measure``, as shares or in the units of the ``scale``.
     A positive gain is good. With slices they are means over those, and under ``each`` the verdict
-    is about every slice. Above the margin ``margin_needed``, it would be ``not-worse``. The scores
+    is about every slice. Above the margin ``margin_needed``, it would be ``not-worse``. At
+    ``least_margin``, an unchanged candidate just passes on these rows. The scores
     are None if only the rows on which the two differ have labels.
     """
 
@@ -50,6 +51,8 @@ class Comparison:
     by: str | None
     each: bool
     margin: float
+    least_margin: float
+    most_broken: int | None
     fail_on: str
     planned_rows: int | None
     prevalence: float | None
@@ -75,6 +78,7 @@ class Comparison:
     _call: str = field(repr=False, compare=False)
     _changes: pl.DataFrame | None = field(repr=False, compare=False)
     _claim: Gain = field(repr=False, compare=False)
+    _is_graded: bool = field(repr=False, compare=False)
 
     def changes(self) -> pl.DataFrame:
         """The examples that were fixed or broken, or that only one candidate has a result for."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any
 
-from occamkit.errors import OccamError
-from occamkit.evidence.measures import MEASURES, Measure, measure_named
+from occamkit.errors import OccamError, quoted
+from occamkit.evidence.measures import MEASURE_NAMES, Measure, measure_named
 from occamkit.evidence.prevalence import check_prevalence
 from occamkit.evidence.requirements import Requirement
 from occamkit.jobs.common.options import CertifyOptions, check_planned
@@ -17,7 +17,7 @@ from occamkit.spelling import option
 from occamkit.theory.rules import RULES, check_rule
 
 ALL_REQUIRED = "all"  # For require_each: those that require has.
-_MEASURE = f"What to pick by: {', '.join(MEASURES)}."
+_MEASURE = f"What to pick by: {MEASURE_NAMES}."
 _REQUIRE = "Such as 'recall>=0.9'. Exit with status 1 unless one is certified to meet all."
 _EACH = "One that must hold in every slice; alone, all of them must."
 
@@ -80,9 +80,24 @@ class SelectOptions(CertifyOptions):
         measures = [self.goal, *(each.measure for each in self.requirements(scale))]
         return [each for each in measures if each.by_class]
 
+    def _check_passing(self, reading: ReadOptions) -> None:
+        """A row's loss is worked out from its attempts in one way, for all that is asked of it."""
+        if reading.passing != self.goal.passing:
+            raise OccamError(
+                f"{self.goal.name} needs a table with several attempts at each example."
+            )
+        for each in self.requirements(reading.units):
+            if each.measure.passing != self.goal.passing:
+                raise OccamError(
+                    f"The requirement {quoted(each.text)} does not go with the measure "
+                    f"{self.goal.name}. With {each.measure.passing or self.goal.passing}, name the "
+                    f"same in {option('measure')} and in every requirement."
+                )
+
     def check_with(self, reading: ReadOptions) -> None:
         """Refuse what can be refused before any reading."""
         by_class = self.by_class(reading.units)
+        self._check_passing(reading)
         check_prevalence(self.prevalence, by_class)
         reading.check_positive(bool(self.prevalence) or any(each.of_one_class for each in by_class))
         check_planned(self.planned_rows, reading, by_class)

@@ -171,6 +171,7 @@ class Selection:
     _call: str = field(repr=False, compare=False)
     _digest: str = field(repr=False, compare=False)
     _claims: SelectionClaims = field(repr=False, compare=False)
+    _is_graded: bool = field(repr=False, compare=False)  # So its losses are no count of mistakes.
     measure: Score
     scale: Scale | None = None
     by: str | None = None

@@ -138,7 +138,8 @@ def select(
     ('a', 0.25, 0.81)
     """
     given = locals()
-    options, reading = from_keywords(SelectOptions, given), from_keywords(ReadOptions, given)
+    options = from_keywords(SelectOptions, given)
+    reading = from_keywords(ReadOptions, given | {"passing": options.goal.passing})
     options.check_with(reading)
     how = from_keywords(StreamOptions, given)
     paths = paths_of(table)

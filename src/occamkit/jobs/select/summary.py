@@ -64,6 +64,7 @@ def summary(
         _call=call,
         _digest=digest.hexdigest(),
         _claims=SelectionClaims(said.level, qualifications, said.best, said.gain),
+        _is_graded=not job.table.units.binary,
         measure=score_of(said.level),
         scale=info.options.units,
         by=info.options.by or certifying.folds,

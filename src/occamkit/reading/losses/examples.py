@@ -1,5 +1,6 @@
 """From a table's rows to its examples, of which each may have several rows."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +13,15 @@ from occamkit.reading.dependence import cannot_combine
 from occamkit.reading.layout.independence import check_repeats_alike, hidden_repeats
 from occamkit.reading.layout.repeats import Collapsed, collapse, one_group_each, one_label_each
 from occamkit.reading.layout.roles import OWN_ID, Sheet
-from occamkit.reading.lexicon import identities, spelled_once
+from occamkit.reading.lexicon import ABSENT, identities, spelled_once
 from occamkit.reading.losses.cells import Cells
 from occamkit.reading.losses.context import context_of
 from occamkit.reading.losses.copies import copied_results
+from occamkit.reading.losses.passing import over_attempts
 from occamkit.reading.options import ReadOptions
 from occamkit.reading.signs.recurrence import signatures
 from occamkit.reading.signs.values import Values
+from occamkit.spelling import option
 
 _FIRST_IDS = 20
 
@@ -44,6 +47,31 @@ class Description(NamedTuple):
     context: dict[str, pl.Series]
 
 
+class Written(NamedTuple):
+    """The labels and the candidates' answers, as the table has them."""
+
+    sheet: Sheet
+    columns: Ints
+    examples: Examples
+
+    def labels(self, some: Ints) -> pl.Series:
+        assert self.sheet.labels is not None
+        return self.sheet.grid.words.gather(self.sheet.labels[self.examples.first_row[some]])
+
+    def answers(self, candidate: int, some: Ints) -> pl.Series:
+        """Those of an example's attempts stand side by side."""
+        rows = np.flatnonzero(np.isin(self.examples.of_row, some))
+        cells = self.sheet.grid.cells(int(self.columns[candidate])).gather(rows)
+        by_example = (
+            pl.DataFrame({"example": self.examples.of_row[rows], "answer": cells})
+            .filter(pl.col("answer") != ABSENT)
+            .group_by("example")
+            .agg(pl.col("answer").str.join(" | "))
+        )
+        said = dict(by_example.iter_rows())
+        return pl.Series([said.get(example) or None for example in some.tolist()], dtype=pl.String)
+
+
 def examples_in(cells: Cells) -> Examples:
     """Which rows belong together. Votes and scores allow no repeats."""
     sheet = cells.sheet
@@ -67,9 +95,15 @@ def missing_results(cells: Cells, examples: Examples) -> Bools | None:
 
 
 def collapsed(
-    cells: Cells, examples: Examples, missing: Bools | None, options: ReadOptions
+    cells: Cells,
+    names: Sequence[str],
+    examples: Examples,
+    missing: Bools | None,
+    options: ReadOptions,
 ) -> Collapsed:
     """The losses, with one row for each example."""
+    if options.passing is not None:
+        return _passing(cells, names, examples, options)
     # A gap that the user calls a mistake is as sure as any other.
     unsure = None if options.gaps == "wrong" else missing
     if not examples.have_repeats:
@@ -81,6 +115,27 @@ def collapsed(
     absent = sheet.grid.lookup(cells.lexicon.absent, cells.columns)
     of_row, first_row = examples
     return collapse(cells.losses, unsure, absent, of_row, first_row, sheet.ordered, sheet.planned)
+
+
+def _passing(
+    cells: Cells, names: Sequence[str], examples: Examples, options: ReadOptions
+) -> Collapsed:
+    assert options.passing is not None
+    if options.units is not None:
+        raise TableError(
+            f"{options.passing} needs attempts that pass or fail. In place of {option('scale')}, "
+            f"pass {option('cells', 'marks')}."
+        )
+    if examples.have_repeats:
+        _check_repeats(cells, examples.of_row, options)
+    missing, absent = (
+        cells.sheet.grid.lookup(words, cells.columns)
+        for words in (cells.missing, cells.lexicon.absent)
+    )
+    found = over_attempts(
+        options.passing, cells.sheet, names, cells.losses, missing, absent, examples.of_row
+    )
+    return found._replace(unknown=None) if options.gaps == "wrong" else found
 
 
 def _check_repeats(cells: Cells, unit: Ints, options: ReadOptions) -> None:

@@ -24,6 +24,7 @@ from occamkit.reading.losses.cells import Cells
 from occamkit.reading.losses.copies import without_copies
 from occamkit.reading.losses.examples import (
     Description,
+    Written,
     collapsed,
     dependence_notes,
     described,
@@ -39,6 +40,8 @@ from occamkit.reading.names import VALUES, folded, is_role
 from occamkit.reading.options import ReadOptions
 from occamkit.reading.unlabelled import Skipped
 from occamkit.spelling import option
+
+_ANSWERS = ("predictions", "scores")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,10 +103,10 @@ class TableInfo:
 class Outcomes(TableInfo):
     """A table in memory, whose ``losses`` have a row per example and a column per candidate.
 
-    They are boolean where each is right or wrong, and else floats in [0,1]. ``unknown`` is the
-    part of each loss that stands for a missing cell. ``settled`` is for reading further rows, and
-    ``questions`` for listing changed ones. ``example`` is that of each row that was read.
-    With ``only_gain``, rows without a label count as ties, so that no score is known.
+    They are boolean where each is right or wrong, and else floats in [0,1]. ``unknown`` is the part
+    of each loss that stands for a missing cell. ``settled`` is for reading further rows, and
+    ``questions`` and ``written`` for listing changed ones. ``example`` is that of each row that was
+    read. With ``only_gain``, rows without a label count as ties, so that no score is known.
     """
 
     losses: Bools | Floats
@@ -115,6 +118,7 @@ class Outcomes(TableInfo):
     trained: Mapping[str, pl.Series] = field(default_factory=dict)
     example: Ints | None = None
     only_gain: bool = False
+    written: Written | None = None
 
     @cached_property
     def sample(self) -> InMemory:
@@ -157,7 +161,7 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
     examples = examples_in(cells)
     rows = len(examples.first_row)
     missing = missing_results(cells, examples)
-    results = collapsed(cells, examples, missing, options)
+    results = collapsed(cells, names, examples, missing, options)
     dependence = dependence_notes(cells, examples, results)
     about = described(cells, examples, options)
     unknown_because = why_no_answers(cells, examples.have_repeats)
@@ -181,7 +185,12 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         nearly=cells.nearly,
         folds=sheet.folds,
         runs=seeds.runs,
-        assumes=(*sheet.assumes, *_mix_of_topics(about.context), *seeds.assumes),
+        assumes=(
+            *sheet.assumes,
+            *_mix_of_topics(about.context),
+            *seeds.assumes,
+            *_attempts_clause(options),
+        ),
         column_notes=left_out,
         cells=cells.kind,
         classes=cells.classes,
@@ -193,10 +202,11 @@ def outcomes_of(cells: Cells, options: ReadOptions) -> Outcomes:
         costs=_costs(sheet, columns, names, options),
         settled=_settled(cells)._replace(named=source.classes if source else ()),
         skipped=cells.skipped,
-        has_gaps=missing is not None and options.gaps != "wrong",
+        has_gaps=(missing is not None or bool(results.gaps.any())) and options.gaps != "wrong",
         right_or_wrong=not (cells.may_be_graded or results.averaged.any()),
         trained=sheet.trained,
         class_rows=sheet.class_rows,
+        written=Written(sheet, columns, examples) if cells.kind in _ANSWERS else None,
         questions=_questions(about.context),
         dependence=sheet.dependence,
         options=options,
@@ -247,9 +257,17 @@ def _remarks(
     if about.groups is not None:
         groups = counted(about.groups.n_unique(), "group")
         remarks.append(f"The rows form {groups}, which count equally.")
-    if results.averaged.any():
+    if options.passing is not None:
+        remarks.append(f"Each row's {options.passing} is worked out from its attempts.")
+    elif results.averaged.any():
         remarks.append("Repeats of an id are averaged.")
     return remarks
+
+
+def _attempts_clause(options: ReadOptions) -> list[str]:
+    if options.passing is None or options.passing.attempts == 1:
+        return []
+    return ["the attempts at an example were made as those in use will be"]
 
 
 def _questions(context: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
