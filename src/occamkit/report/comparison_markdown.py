@@ -2,16 +2,30 @@
 
 from occamkit.jobs.compare.result import Comparison
 from occamkit.report import comparison_words as words
-from occamkit.report.markdown import details_lines, mend_lines, name, table_lines
+from occamkit.report.markdown import (
+    details_part,
+    document,
+    mends_part,
+    name,
+    table_part,
+    verdict_part,
+)
 
 _SLICES = 20
 
 
 def comparison_markdown(found: Comparison) -> str:
-    lines = mend_lines(found.warnings)
-    lines += [f"### {'✅' if found.passed else '❌'} {words.headline(found, name)}", ""]
-    lines += (f"- **{word}:** {said}" for word, said in words.findings(found, name))
+    headline = f"{_mark(found)} {words.headline(found, name)}"
+    parts = [mends_part(found.warnings), verdict_part(headline, words.findings(found, name))]
     if shown := words.worst_slices(found, _SLICES):
         rows = ([each.name, *words.slice_cells(each, found)] for each in shown)
-        lines += [*table_lines(words.SLICE_HEADINGS, rows), words.slices_caption(found, len(shown))]
-    return "\n".join(lines + details_lines(found.reading, found.assumes, found.warnings))
+        caption = words.slices_caption(found, len(shown))
+        parts.append(table_part(words.SLICE_HEADINGS, rows, caption, "slice"))
+    return document([*parts, details_part(found.reading, found.assumes, found.warnings)])
+
+
+def _mark(found: Comparison) -> str:
+    """A tick or a cross would be taken for a finding, and an undecided comparison has none."""
+    if found.verdict == "undecided":
+        return "⚠️"
+    return "✅" if found.passed else "❌"
