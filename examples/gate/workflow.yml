@@ -1,5 +1,5 @@
-# Copy this to .github/workflows/gate.yml. It fails a pull request unless the changed
-# classifier is shown to be at most two points worse than the one on the base branch.
+# Copy this to .github/workflows/gate.yml, and keep a clone of occamkit in .github/actions/occamkit.
+# It fails a pull request unless the changed classifier is shown to be about as good, or better.
 name: Evaluation gate
 on: pull_request
 permissions:
@@ -7,33 +7,49 @@ permissions:
 jobs:
   gate:
     runs-on: ubuntu-latest
-    env:
-      BASE: ${{ github.event.pull_request.base.sha }}
     steps:
-      - uses: actions/checkout@v4
+      # This is the pull request merged into its base branch, with the parents of that merge.
+      - uses: actions/checkout@v7
         with:
-          fetch-depth: 0
-      - uses: actions/setup-python@v5
+          path: new
+          fetch-depth: 2
+          submodules: true
+          persist-credentials: false
+      # The first parent differs from the merge by this pull request, and by nothing else.
+      - name: Find the base
+        id: base
+        run: |
+          commit=$(git -C new rev-parse --verify HEAD^1)
+          echo "commit=$commit" >> "$GITHUB_OUTPUT"
+      - uses: actions/checkout@v7
+        with:
+          path: old
+          ref: ${{ steps.base.outputs.commit }}
+          submodules: true
+          persist-credentials: false
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
-      - name: Install your requirements, with occamkit among them
-        run: pip install -r requirements.txt
-      - name: Evaluate the change
-        run: python evaluate.py > "$RUNNER_TEMP/new.csv"
-      - name: Evaluate the base branch
+      # Each side has its own environment. In a shared one, both could import the same code.
+      - name: Evaluate the base and the change
         run: |
-          git worktree add --detach "$RUNNER_TEMP/base" "$BASE"
-          cd "$RUNNER_TEMP/base"
-          python evaluate.py > "$RUNNER_TEMP/old.csv"
+          for side in old new; do
+            (
+              cd "$side"
+              python -m venv "$RUNNER_TEMP/$side-venv"
+              export PATH="$RUNNER_TEMP/$side-venv/bin:$PATH"
+              python -m pip install -r requirements.txt
+              python evaluate.py > "$RUNNER_TEMP/$side.csv"
+            )
+          done
       - name: Compare
-        run: |
-          cd "$RUNNER_TEMP"
-          occamkit compare old.csv new.csv --margin 0.02 --markdown summary.md --changes changes.csv
-      - name: Show the summary
-        if: ${{ !cancelled() }}
-        run: cat "$RUNNER_TEMP/summary.md" >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
-        if: ${{ !cancelled() }}
+        id: gate
+        uses: ./new/.github/actions/occamkit
+        with:
+          old: ${{ runner.temp }}/old.csv
+          new: ${{ runner.temp }}/new.csv
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() && steps.gate.outputs.changes }}
         with:
           name: changed-rows
-          path: ${{ runner.temp }}/changes.csv
+          path: ${{ steps.gate.outputs.changes }}
