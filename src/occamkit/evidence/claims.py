@@ -63,12 +63,13 @@ class Level:
 class Gain:
     """By how much a candidate's true loss is below that of the one that it is set ``against``.
 
-    ``rows_needed`` estimates the rows in all that would settle an open question.
+    Nothing is ``observed`` if no row counts for one of the two. ``rows_needed`` estimates the rows
+    in all that would settle an open question.
     """
 
     scope: Scope
     against: str
-    observed: float
+    observed: float | None
     at_least: float
     at_most: float
     delta: float
@@ -77,7 +78,8 @@ class Gain:
     @classmethod
     def of(cls, limits: Limits, scope: Scope, against: str) -> "Gain":
         observed, at_most, at_least = (0.0 - float(each[0]) for each in limits[:3])
-        return cls(scope, against, observed, at_least, at_most, limits.delta)
+        seen = None if math.isnan(observed) else observed
+        return cls(scope, against, seen, at_least, at_most, limits.delta)
 
 
 @dataclass(frozen=True)

@@ -57,13 +57,14 @@ class Histogram(NamedTuple):
 
 
 def dirichlet_limits(terms: Terms, nats: Floats, steps: int = GRID) -> Floats:
-    """For entries of one stratum each, which has units."""
-    upper = np.empty(len(terms))
-    done = 0
-    for counts, totals, most in Histogram.in_batches(terms, steps):
-        some = slice(done, done + len(counts))
-        upper[some] = dirichlet_bound(counts[:, 0], totals[:, 0], most[:, 0], nats[some])
-        done += len(counts)
+    """For entries of one stratum each. One without units could have any mean."""
+    upper, done = np.ones(len(terms)), 0
+    for histogram in Histogram.in_batches(terms, steps):
+        filled = np.flatnonzero(histogram.counts.any(axis=(1, 2)))
+        if len(filled):
+            counts, totals, most = (each[filled, 0] for each in histogram)
+            upper[done + filled] = dirichlet_bound(counts, totals, most, nats[done + filled])
+        done += len(histogram.counts)
     return upper
 
 

@@ -93,7 +93,7 @@ def _at_one_size(terms: Terms, only_worst: bool = False) -> Theorem:
     if not terms.is_paired:  # On values of 0 or 1, the two are the same bound.
         return theorems.BINOMIAL if terms.losses.binary else theorems.DIRICHLET
     # The exact bound on a gain is a little tighter, but only holds without partial credit.
-    if not terms.losses.right_or_wrong or terms.units.max() > MOST_ROWS:
+    if not terms.losses.right_or_wrong or terms.units.max(initial=0) > MOST_ROWS:
         return theorems.DIRICHLET
     if only_worst and terms.depth == 1:
         work = np.broadcast_to(10 + np.sqrt(terms.units[0]), len(terms)).sum()

@@ -17,6 +17,8 @@ _ROUNDING = 1e-12
 
 def growth(pairs: Terms, beyond: float, budget: Budget) -> float | None:
     """About how many times these units would show every gain to exceed ``beyond``, if any."""
+    if not all(each.units.all() for each in pairs.sides()):
+        return None  # More rows like these would leave the same strata empty.
     theorem = theorem_for(pairs)
     if theorem.leads is None or not pairs.losses.measure.is_mean:
         return _by_margins(pairs, beyond, budget)

@@ -184,7 +184,7 @@ class Terms:
     def observed(self) -> Floats:
         """Each entry's loss, or by how much it exceeds the other's. NaN if no unit counts."""
         if self.is_paired:
-            own, other = (np.nan_to_num(each.observed(), nan=1) for each in self.sides())
+            own, other = (each.observed() for each in self.sides())
             return floats(own - other)
         found = np.empty(len(self))
         for some, part in self.in_batches():
@@ -202,6 +202,7 @@ class Terms:
     def split(self, parts: int) -> "Terms":
         """With each entry's strata in so many equal runs, each of which becomes an entry."""
         strata = np.arange(self.depth)[:, None] if self.strata is None else self.strata
-        strata = np.broadcast_to(strata, (self.depth, len(self))).reshape(parts, -1, len(self))
+        depth = self.depth // parts
+        strata = np.broadcast_to(strata, (self.depth, len(self))).reshape(parts, depth, len(self))
         split = replace(self, strata=None).at(np.tile(np.arange(len(self)), parts))
-        return replace(split, strata=strata.transpose(1, 0, 2).reshape(-1, len(split)))
+        return replace(split, strata=strata.transpose(1, 0, 2).reshape(depth, len(split)))

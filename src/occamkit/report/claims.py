@@ -96,7 +96,10 @@ def gain_on_baseline(claim: Gain, show: Show) -> Findings:
     units = Units(claim.scope.scale)
     span = _span(claim.scope)
     name = show(claim.against)
-    yield "Observed", f"it gains {units.gain(claim.observed * span)}{units.points} on {name}."
+    if claim.observed is None:
+        yield "Observed", f"no gain on {name}, as one of the two has no {claim.scope.measure.noun}."
+    else:
+        yield "Observed", f"it gains {units.gain(claim.observed * span)}{units.points} on {name}."
     if claim.at_least > 0:
         by = units.amount(claim.at_least * span, DOWN)
         yield "Certified", f"{_leading_words(claim.scope)}it beats {name}, by at least {by}."

@@ -82,21 +82,13 @@ def findings(found: Comparison, show: Callable[[str], str]) -> Iterator[tuple[st
         )
     elif _is_over_the_cap(found) and found.verdict in ("better", "not-worse"):
         yield "Certified", f"{_verdict(found, show)}."
-    over = f"over {counted(found.rows, 'row')}"
-    if found.by is not None or found.groups is not None:
-        count, what = (
-            (len(found.slices), claims.slice_noun(found._claim.scope))
-            if found.slices
-            else (found.groups or 0, "group")
-        )
-        over = f"on average over {counted(count, what)}"
     old = f"{units.score(found.old_score)} for {show(found.old)}"
     new = f"{units.score(found.new_score)} for {show(found.new)}"
     gain = f"That is a gain of {units.gain(found.gain)}{units.points}."
     scores = f"the {units.subject(show)} is {old} and {new}"
     if found.old_score is None:
         scores = "the labels show only how the two differ"
-    yield "Observed", f"{scores}, {over}. {gain}"
+    yield "Observed", f"{scores}, {_observed_over(found)}. {gain}"
     yield claims.gain_between(found._claim)
     better, worse = ("improved", "worsened") if found._is_graded else ("fixed", "broken")
     lacking = f", and {found.missing:,} with a result missing" if found.missing else ""
@@ -115,6 +107,15 @@ def findings(found: Comparison, show: Callable[[str], str]) -> Iterator[tuple[st
         yield from _ways_out(found, units)
     if found.planned_rows is not None:
         yield looking(found.groups or found.rows, found._claim.scope.unit, found.planned_rows)
+
+
+def _observed_over(found: Comparison) -> str:
+    scope = found._claim.scope
+    if scope.measure.by_class and found.groups is not None:  # Not every group need count.
+        return claims.scope_words(scope).strip()
+    if found.slices:
+        return f"on average over {counted(len(found.slices), claims.slice_noun(scope))}"
+    return f"over {_size(found)}" if found.groups is None else f"on average over {_size(found)}"
 
 
 def _ways_out(found: Comparison, units: Units) -> Iterator[tuple[str, str]]:

@@ -343,10 +343,44 @@ def test_a_gate_on_each_slice_takes_a_share_whose_rows_differ(name):
     )
 
 
-def test_a_candidate_that_never_says_positive_has_the_worst_precision():
-    rows = table().with_columns(never=0)
-    found = compare(rows, old="m0", new="never", measure="precision")
-    assert (found.new_score, found.passed) == (0, False)
+@pytest.mark.parametrize("names", [("m0", "never"), ("never", "m0")])
+def test_a_candidate_that_never_says_positive_has_no_precision_to_compare(names):
+    rows = table().with_columns(never=0, task=pl.Series(["x", "y"] * 200))
+    options = {"old": names[0], "new": names[1], "measure": "precision", "fail_on": "worse"}
+    with pytest.raises(OccamError, match="'never' has no precision, because"):
+        compare(rows, **options)
+    half = rows.with_columns(never=pl.when(task="x").then("m1").otherwise(0))
+    with pytest.raises(OccamError, match="'never' has no precision in 'y'"):
+        compare(half, by="task", **options)
+    found = select(rows.drop("task"), baseline="never", measure="precision")
+    assert (found.baseline.gain, found.baseline.rows_needed) == (None, None)
+    assert "one of the two has no precision" in str(found)
+
+
+def test_a_class_measure_on_groups_names_the_groups_that_count():
+    rows = table().with_columns(ward=pl.int_range(400) // 2)
+    said = str(compare(rows, old="m1", new="m0", group="ward", measure="recall"))
+    assert "200 groups" not in said.split("Certified")[0]
+    assert "an average group that has such rows. That is" in " ".join(said.split())
+
+
+@pytest.mark.parametrize(("candidates", "classes"), [(1, 2), (3, 26)])
+@pytest.mark.parametrize("name", ["accuracy", "balanced-accuracy"])
+def test_folds_of_groups_with_no_leader_but_the_winner(candidates, classes, name):
+    row = np.arange(2600)
+    wrong = np.random.default_rng(0).random((candidates, 2600)) < 0.1
+    labels = np.random.default_rng(1).integers(classes, size=2600)
+    said = {f"m{j}": (labels + each) % classes for j, each in enumerate(wrong)}
+    rows = {"label": labels, "ward": row // 2, "fold": row // 520, **said}
+    found = select(rows, group="ward", measure=name)
+    assert 0.3 < found.measure.at_least < found.measure.observed
+
+
+@pytest.mark.filterwarnings("error")
+def test_gaps_in_every_group_that_counts_trouble_no_arithmetic():
+    rows = {"g": [*"aabbc"], "label": [*"ynynn"], "old": [*"ynynn"], "new": ["y", None] * 2 + ["n"]}
+    options = {"group": "g", "measure": "precision", "positive": "y", "accept": "missing-decides"}
+    assert compare(rows, old="old", new="new", **options).verdict == "undecided"
 
 
 def test_fresh_rows_must_spell_the_classes_alike():
@@ -400,4 +434,4 @@ def test_a_slice_without_rows_that_count_is_named():
     rows = table().with_columns(topic=pl.Series(["a", "b"] * 200))
     rows = rows.filter((pl.col("topic") == "a") | (pl.col("label") == 0))
     notes = select(rows, by="topic", measure="recall").warnings
-    assert "In 'b', no row counts for recall" in str(notes)
+    assert "In 'b', no row counts for the recall of 'm0'" in str(notes)

@@ -194,11 +194,12 @@ def empty_slices(job: JobTable, column: int) -> Iterator[Note]:
     for measure in job.measures:
         is_empty = ~terms(job.table, measure, column).by_slice().units.all(axis=0)
         if is_empty.any():
-            what = f"{measure.noun} of some class" if measure.each_class else measure.noun
+            what = f"{measure.noun}, in some class," if measure.each_class else measure.noun
             yield Note(
                 "empty-slices",
                 f"In {listed([names[t] for t in np.flatnonzero(is_empty)])}, no row counts for "
-                f"{what}. That is taken as the worst result there. Add rows, or merge the slices.",
+                f"the {what} of {quoted(job.info.names[column])}. That is taken as the worst "
+                "result there. Add rows, or merge the slices.",
             )
 
 

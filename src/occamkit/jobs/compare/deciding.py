@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from occamkit.errors import TableError, quoted
+from occamkit.errors import TableError, listed, quoted
 from occamkit.evidence.basis import Compared, assumptions
 from occamkit.evidence.budget import Budget
 from occamkit.evidence.claims import Gain
@@ -28,6 +28,7 @@ from occamkit.jobs.compare.result import Comparison, SliceGain
 from occamkit.notes import Note, cleared
 from occamkit.reading.losses.outcomes import Outcomes, TableInfo
 from occamkit.scale import Scale
+from occamkit.spelling import option
 
 _CERTIFIED_TO_PASS = ("better", "not-worse")
 
@@ -66,7 +67,7 @@ def decide(
         info, sample, [goal], prevalence=options.prevalence, planned=options.planned_rows
     )
     pair = terms(job.table, goal, new, old)
-    _check_some_count(job, pair)
+    _check_some_count(job, goal, old, new)
     fixed, broken, missing = count_changes(job.table, goal, old, new)
     if missing:
         _check_shared(job, goal, old, new)
@@ -75,9 +76,10 @@ def decide(
     if margin is None:
         margin = default_margin(pair, least, budget, scale)
     found = limits(pair, budget)
-    old_loss, new_loss = np.nan_to_num(terms(job.table, goal, [old, new]).observed(), nan=1)
+    old_loss, new_loss = terms(job.table, goal, [old, new]).observed()
     gain = Gain.of(found, job.scope(goal), info.names[old])
-    gain = replace(gain, observed=float(old_loss - new_loss))
+    observed = float(old_loss - new_loss)
+    gain = replace(gain, observed=observed)
     gate = _gate(pair, gain, options, margin, scale)
 
     is_scored = not (isinstance(info, Outcomes) and info.only_gain)
@@ -125,7 +127,7 @@ def decide(
         passed=passed,
         old_score=scale.score(old_loss) if is_scored else None,
         new_score=scale.score(new_loss) if is_scored else None,
-        gain=gain.observed * scale.span,
+        gain=observed * scale.span,
         gain_at_least=gain.at_least * scale.span,
         gain_at_most=gain.at_most * scale.span,
         fixed=fixed,
@@ -175,7 +177,7 @@ def _by_slice(
     if found is None:
         return ()
     scale = job.info.options.units or Scale()
-    losses = np.nan_to_num(terms(job.table, goal, [old, new]).by_slice().observed(), nan=1)
+    losses = terms(job.table, goal, [old, new]).by_slice().observed()
     rows = _rows_by_slice(job, goal, old, new)
     slices = []
     for n, (before, after) in enumerate(losses.reshape(-1, 2).tolist()):
@@ -202,23 +204,38 @@ def _signs(job: JobTable, old: int, new: int, is_scored: bool) -> Iterator[Note]
         yield from cautions.never_predicts(info, new, matrix_of(info, new))
         yield from cautions.leakage(replace(info, named=True), rows, new)
     yield from cautions.lacking_slices(job)
-    yield from cautions.empty_slices(job, new)
     yield from cautions.growing_groups(job)
     yield from cautions.about_classes(info, job.measures, job.table.design.prevalence)
     yield from patterns.in_gains(info, rows, old, new)
     yield from patterns.in_classes(job, new, old)
 
 
-def _check_some_count(job: JobTable, pair: Terms) -> None:
-    """Where the labels alone say which rows count, a class without rows leaves nothing to show."""
-    measure = pair.losses.measure
-    if not measure.is_mean or pair.units.all():
-        return
+def _check_some_count(job: JobTable, measure: Measure, old: int, new: int) -> None:
+    """A measure that no row counts for has no value, and so there is no gain in it."""
+    for column in old, new:
+        own = terms(job.table, measure, column)
+        if own.units.all():
+            continue
+        if measure.is_mean or own.losses.prevalence is not None:
+            raise _class_without_rows(job, own)
+        what = "F1 for some class" if measure.each_class else measure.noun
+        where = ""
+        if job.slice_names:
+            empty = np.flatnonzero(~own.by_slice().units.all(axis=0))
+            where = f" in {listed([job.slice_names[n] for n in empty])}"
+        raise TableError(
+            f"{job.info.source}: {quoted(job.info.names[column])} has no {what}{where}, because no "
+            f"row counts for it. Add rows, or compare by another {option('measure')}."
+        )
+
+
+def _class_without_rows(job: JobTable, own: Terms) -> TableError:
+    measure = own.losses.measure
     is_positive = FOUND in measure.hits
-    if pair.losses.prevalence is not None:
-        is_positive = not pair.units[0::2].all()
+    if own.losses.prevalence is not None:
+        is_positive = not own.units[0::2].all()
     which = f"{'the class' if is_positive else 'any class but'} {quoted(job.positive)}"
-    raise TableError(
+    return TableError(
         f"{job.info.source}: nothing can be certified about {measure.noun}, because "
         f"{'some slice has no row' if job.slice_names else 'no row is'} of "
         f"{'some class' if measure.each_class else which}."

@@ -52,7 +52,7 @@ class Baseline:
 
     name: str
     better: bool
-    gain: float
+    gain: float | None
     gain_at_least: float
     rows_needed: int | None
 

@@ -40,5 +40,7 @@ def in_fresh_rows(job: JobTable, winner: int, baseline: int | None) -> Iterator[
 
 def _in_certifying_rows(job: JobTable, winner: int, baseline: int | None) -> Iterator[Note]:
     yield from cautions.growing_groups(job)
+    if baseline is not None:
+        yield from cautions.empty_slices(job, baseline)
     yield from patterns.in_losses(job.info, job.table.rows, winner, baseline)
     yield from patterns.in_classes(job, winner)
