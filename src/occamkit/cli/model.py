@@ -40,7 +40,10 @@ def predict(
 
     model = load_model(model_file)
     reading = DataOptions(**dialect)
-    frame = read_frame(table, reading, keep_all_rows=True, known=known_categories(model))
+    known = known_categories(model)
+    frame = read_frame(
+        table, reading, keep_all_rows=True, known=known, expected_encoding=model.encoding
+    )
     found, notes = predictions(model, frame, reading, proba, leaf)
     notes = [*model.void, *notes]
     for remark in frame.remarks:
@@ -85,7 +88,7 @@ def verify(
     check_jobs(jobs)
     model, intact = read_model(model_file)
     reading = DataOptions(label=model.label, **dialect)
-    frame = read_frame(table, reading)
+    frame = read_frame(table, reading, expected_encoding=model.encoding)
     found = [] if intact else ["the model was changed after it was fitted"]
     with connected(jobs, usable(scheduler, model.options, say)) as workers:
         if model.paid_by != "code":

@@ -52,6 +52,7 @@ class Data:
     times: Values | None = None
     context: Sequence[Values] = ()
     reader: int = READER
+    encoding: str | None = None
 
     def header(self) -> bytes:
         columns = [[each.name, each.type, list(each.levels)] for each in self.columns]

@@ -50,7 +50,7 @@ def read_data(path: Path, options: DataOptions) -> Data:
     said = f"Read {frame.source}: {size}, to predict {goal}."
     if data.groups is not None:
         said += f" The rows form {int(data.groups.max()) + 1:,} groups, which count equally."
-    return replace(data, reading=" ".join([said, *frame.remarks]))
+    return replace(data, reading=" ".join([said, *frame.remarks]), encoding=frame.encoding)
 
 
 def labelled(

@@ -12,6 +12,7 @@ from occamkit.errors import OccamError
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.reading.features.column import Column, ColumnReading, Label
+from occamkit.reading.formats.encodings import WESTERN
 from occamkit.records import to_json
 from occamkit.trees.options import TreeOptions
 from occamkit.trees.splits import Split, Value
@@ -134,6 +135,7 @@ class Model:
     ``readings`` say how each column was read. ``confusion`` counts all rows, by true class and
     then by prediction. ``measures`` are about the ``positive`` class. ``missing`` are the words
     that the user gave for no label. With a column ``time``, the rows of the ``period`` certify.
+    ``encoding`` is that of its file, unless that was Unicode.
     """
 
     format: ClassVar[str] = "occamkit.fit/1"
@@ -172,6 +174,7 @@ class Model:
     missing: tuple[str, ...] = ()
     time: str | None = None
     period: tuple[str, str] | None = None
+    encoding: str | None = WESTERN  # The only guess there was for models that state none.
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": self.format, **to_json(self)}

@@ -13,6 +13,7 @@ from occamkit.errors import TableError, nearest, quoted
 from occamkit.reading import names
 from occamkit.reading.features.native import saved_categories, typed_series
 from occamkit.reading.formats.detect import format_of, read_grid
+from occamkit.reading.formats.encodings import is_unicode
 from occamkit.reading.formats.excel import check_calculated
 from occamkit.reading.formats.frames import native
 from occamkit.reading.formats.in_memory import plain, series_of
@@ -36,7 +37,8 @@ class Frame:
     ``index`` names those that are no data, and ``written`` has the names that were tidied.
     ``totals`` are the places, among the source's rows, of those that were dropped as totals. With
     ``own_numbers``, the source's numbers were not typed by a person, so a dot marks decimals. Where
-    the caller has no flag for that, one cannot ask about it either.
+    the caller has no flag for that, one cannot ask about it either. ``encoding`` is that of a text
+    file, unless it is Unicode.
     """
 
     source: str
@@ -51,6 +53,7 @@ class Frame:
     totals: Sequence[int] = ()
     own_numbers: bool = False
     can_ask: bool = True
+    encoding: str | None = None
 
     def places_of(self, wanted: Sequence[str]) -> list[int]:
         """Where the columns that a model needs are."""
@@ -89,12 +92,14 @@ def read_frame(
     *,
     keep_all_rows: bool = False,
     known: Collection[str] | None = None,
+    expected_encoding: str | None = None,
 ) -> Frame:
     """``keep_all_rows`` is for output that must line up with the rows.
 
     Totals are then dropped only given the ``known`` categories, none of which is a total's caption.
     """
-    with opened(path, options) as source:
+    with opened(path, options) as given:
+        source = replace(given, expected_encoding=expected_encoding)
         kind = format_of(source)
         if kind == "parquet":
             table = read_parquet(source)
@@ -104,6 +109,7 @@ def read_frame(
             index = [frame.names[table.columns.index(n)] for n in saved_index(table, saved)]
             return replace(frame, typed=typed, index=(INDEX, *index))
         whole, columns, _ = name_columns(read_grid(source, options, keep_all_rows))
+        encoding = None if kind == "workbook" or is_unicode(source.encoding) else source.encoding
     grid = whole
     remarks = whole.remarks
     if not keep_all_rows or known is not None:
@@ -132,6 +138,7 @@ def read_frame(
         written=grid.written,
         totals=_dropped(whole, grid),
         own_numbers=kind != "delimited",
+        encoding=encoding,
     )
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -21,6 +22,7 @@ from occamkit.reading.formats.csv_dialect import (
 )
 from occamkit.reading.formats.csv_fast import SplitRows, split_rows
 from occamkit.reading.formats.header import TopRow, find_header, is_comment
+from occamkit.reading.formats.repeated import RepeatedColumns
 from occamkit.reading.formats.source import MOST_CELL_BYTES, cell_too_long, check_line
 from occamkit.reading.grid import Grid, Piece, check_density, check_width, encode
 from occamkit.reading.names import as_written
@@ -65,7 +67,11 @@ def split_delimited(
     body = chain([head[first[at].end :]], chunks)
     pieces = _pieces(source, body, delimiter, header, first[at].next_line)
     titled = any(any(row.cells) for row in first[:at])
-    remarks = (f"The header is on line {first[at].line}.",) if titled else ()
+    remarks: tuple[str, ...] = (f"The header is on line {first[at].line}.",) if titled else ()
+    if (repeated := RepeatedColumns.among(header, options)) is not None:
+        header = repeated.names
+        pieces = map(partial(repeated.dropped, source=source), pieces)
+        remarks += (repeated.remark,)
     return header, pieces, remarks, as_written(first[at].cells)
 
 

@@ -12,6 +12,7 @@ from occamkit.numerics.arrays import Ints
 from occamkit.reading import names
 from occamkit.reading.formats.excel_survey import Part, survey
 from occamkit.reading.formats.header import SAMPLE_ROWS, TopRow, find_header
+from occamkit.reading.formats.repeated import without_repeated_columns
 from occamkit.reading.formats.source import Source
 from occamkit.reading.grid import Grid, Piece, encode
 from occamkit.reading.options import ReadOptions
@@ -27,6 +28,7 @@ def read_spreadsheet(source: Source, options: ReadOptions) -> Grid:
     """One sheet."""
     import fastexcel
 
+    source.zipped_table()  # Refuses a plain zip archive, with the reason why it was not read.
     surveyed = survey(source)
     try:
         book = fastexcel.read_excel(source.path.read_bytes())
@@ -54,7 +56,8 @@ def read_spreadsheet(source: Source, options: ReadOptions) -> Grid:
     piece = Piece(table[at + 1 :], words, np.arange(at + 1, len(table)) + 1)
     grid = Grid.of(source.name, header, [piece], "row")
     grid = replace(grid, written=names.as_written(rows[at].cells))
-    return grid.remarked(f"The header is in row {at + 1}.") if at else grid
+    grid = grid.remarked(f"The header is in row {at + 1}.") if at else grid
+    return without_repeated_columns(grid, options)
 
 
 def _only_sheet(book: "ExcelReader", source: str, wanted: str | None) -> "ExcelSheet":

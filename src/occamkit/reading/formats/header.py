@@ -11,9 +11,15 @@ from typing import NamedTuple
 
 from occamkit.errors import TableError
 from occamkit.reading import names
+from occamkit.reading.lexicon import MISSING
+from occamkit.spelling import option
 
 SAMPLE_ROWS = 60
 _DATUM = re.compile(r"[-+]?[\d.,]+%?|true|false|yes|no|pass|fail|[✓✗]", re.IGNORECASE)
+_CODE = re.compile(r"[A-Za-z]{1,2}|[A-Za-z]*[ _.-]?\d{1,4}[a-z]?")
+# The codes that programs give to columns without names. Others, such as v1, may be candidates.
+_PLACEHOLDER = re.compile(r"(?i)[xy]|(?:x|y|col|column|var|field)[ _.]?\d+")
+_FEWEST_BELOW = 3
 
 
 class TopRow(NamedTuple):
@@ -30,7 +36,7 @@ def is_comment(cells: Sequence[str]) -> bool:
 def find_header(
     source: str, rows: Sequence[TopRow], header_line: int | None
 ) -> tuple[int, list[str]]:
-    """The header's place among the rows, and the names in it. Only titles are ever skipped."""
+    """The header's place among the rows, and the names in it. Only titles and codes are skipped."""
     filled = [[j for j, cell in enumerate(row.cells[:5000]) if cell.strip()] for row in rows]
     places = [n for n, row in enumerate(rows) if filled[n] and row.line >= (header_line or 0)]
     if not places:
@@ -56,14 +62,65 @@ def find_header(
             if not is_title(at, rows[following]):
                 break
             at = following
+        below = [n for n in body if n > at]
+        if below and _holds_codes(source, rows[at], rows[below[0]], [rows[n] for n in below[1:]]):
+            at = below[0]
     cells = list(rows[at].cells)
     cells[0] = re.sub(r"^\s*#\s*(?=[^\W\d])", "", cells[0])  # As numpy.savetxt writes a header.
     return at, [names.cleaned(cell) for cell in cells]
 
 
+def _holds_codes(source: str, top: TopRow, second: TopRow, rest: Sequence[TopRow]) -> bool:
+    """Whether ``top`` only numbers the columns, as X1, X2 and Y do, and ``second`` names them."""
+    codes = [cell.strip() for cell in top.cells[:50] if cell.strip()]
+    if len(codes) < 2 or _names_a_role(top) or not all(map(_CODE.fullmatch, codes)):
+        return False
+    if len(rest) < _FEWEST_BELOW or len(second.cells) != len(top.cells):
+        return False
+    titles = {j: cell.strip() for j, cell in enumerate(second.cells[:50]) if cell.strip()}
+    later = {cell.strip() for row in rest for cell in row.cells[:50]}
+    if (
+        len(set(titles.values())) < max(len(codes), len(titles))
+        or later.intersection(titles.values())
+        or any(_DATUM.fullmatch(title) or title.lower() in MISSING for title in titles.values())
+    ):
+        return False
+    roles = sum(map(_is_role, titles.values()))
+    over_numbers = sum(_holds_data(rest, j) for j in titles if not _is_number(titles[j]))
+    if roles + over_numbers < 2:
+        return False
+    counting = [str(n) for n in range(len(codes) + 1)]
+    if roles or all(map(_PLACEHOLDER.fullmatch, codes)) or codes in (counting[:-1], counting[1:]):
+        return True
+    raise TableError(
+        f"{source}: line {top.line} could name the columns, or be only their codes. Pass "
+        f"{option('header_line', second.line)} if the names are on line {second.line}, or "
+        f"{option('header_line', top.line)} if that line is an example."
+    )
+
+
+def _holds_data(rows: Sequence[TopRow], column: int) -> bool:
+    """Whether a column has numbers or marks in these rows, and no other words."""
+    cells = (row.cells[column].strip() for row in rows if column < len(row.cells))
+    given = [cell for cell in cells if cell and cell.lower() not in MISSING]
+    return len(given) >= _FEWEST_BELOW and all(map(_DATUM.fullmatch, given))
+
+
+def _is_number(cell: str) -> bool:
+    """Also in the forms that a column of plain numbers may have once, such as 1e-05 or inf."""
+    try:
+        float(cell)
+    except ValueError:
+        return False
+    return True
+
+
+def _is_role(name: str) -> bool:
+    return names.is_role(name, names.IDS[:3], names.LABELS[:1], names.CANDIDATES[:1])
+
+
 def _names_a_role(row: TopRow) -> bool:
-    roles = (names.IDS[:3], names.LABELS[:1], names.CANDIDATES[:1])
-    return any(names.is_role(cell, *roles) for cell in row.cells[:50])
+    return any(map(_is_role, row.cells[:50]))
 
 
 def _could_be_header(row: TopRow) -> bool:

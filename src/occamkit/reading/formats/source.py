@@ -4,18 +4,20 @@ import codecs
 import gzip
 import io
 import re
-import shutil
 import sys
 import tempfile
+import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO
 
 from occamkit.errors import TableError
+from occamkit.reading.formats import zipped
+from occamkit.reading.formats.encodings import encoding_of
 from occamkit.reading.options import ReadOptions
 from occamkit.spelling import option
 
@@ -24,62 +26,72 @@ MOST_CELL_BYTES = 2**20
 MOST_LINE_CHARACTERS = 64 * 10**6
 BLOCK = 2**21
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "cp1252"]
-_ENCODINGS += [f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")]
-_TELLING_BYTE = re.compile(rb"[^\x01-\x7f]")
-_TELLING_BYTES = 2**16
-# What the letters and signs of UTF-8 become in cp1252. Text that was written so has none of them.
-_MANGLED = re.compile(
-    rb"[\xc2\xc3\xc5\xce\xd0\xd1][\x80-\xbf]|\xe2[\x80-\x9e][\x80-\xbf]|\xf0\x9f"
-    rb"|(?:[\xe3-\xef][\x80-\xbf]{2}){2}"
-)
-
 
 @dataclass(frozen=True)
 class Source:
     """A file that can be read more than once. ``name`` is what messages call it.
 
-    ``given_encoding`` is the user's word on its encoding, if there is one.
+    ``given_encoding`` is the user's word on its encoding, if there is one. ``expected_encoding``
+    takes the place of a guess, where the text is not Unicode.
     """
 
     name: str
     path: Path
     progress: Callable[[float], None] | None = None
     given_encoding: str | None = None
+    expected_encoding: str | None = None
 
     def blocks(self, size: int = BLOCK) -> Iterator[bytes]:
-        """The content, unpacked if it is gzip."""
+        """The content, unpacked if it is gzip or a zip of one table."""
         try:
             total = self.path.stat().st_size
-            with self.path.open("rb", buffering=0) as raw:
-                file = gzip.GzipFile(fileobj=raw) if self.is_gzip() else raw
+            with self.path.open("rb", buffering=0) as raw, self._unpacking(raw) as file:
                 unpacked = 0
                 while block := file.read(size):
                     unpacked += len(block)
-                    check_expansion(self.name, unpacked, raw.tell())
+                    check_expansion(self.name, unpacked, total if self.is_zip else raw.tell())
                     if self.progress and size == BLOCK:
                         self.progress(raw.tell() / max(total, 1))
                     yield block
-        except (EOFError, zlib.error, gzip.BadGzipFile):
-            raise TableError(f"{self.name} is a truncated or damaged gzip archive.") from None
+        except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError):
+            raise zipped.damaged(self.name) from None
         except OSError as error:
             raise TableError(f"Cannot read {self.name}: {error.strerror or error}.") from None
+
+    def _unpacking(self, raw: IO[bytes]) -> IO[bytes] | gzip.GzipFile:
+        if self._member is not None:
+            return zipfile.ZipFile(raw).open(self._member)
+        return gzip.GzipFile(fileobj=raw) if self.is_gzip() else raw
 
     def is_gzip(self) -> bool:
         with self.path.open("rb") as file:
             return file.read(2) == b"\x1f\x8b"
+
+    @property
+    def is_zip(self) -> bool:
+        """Whether it is a zip of one table, which is read in its place."""
+        return self._member is not None
+
+    @cached_property
+    def _member(self) -> zipfile.ZipInfo | None:
+        with suppress(TableError, OSError):  # A folder may hold an archive that is never read.
+            return self.zipped_table()
+        return None
+
+    def zipped_table(self) -> zipfile.ZipInfo | None:
+        """The table in a plain zip archive. An archive that will not do is refused."""
+        if (member := zipped.only_member(self.path, self.name)) is not None:
+            check_expansion(self.name, member.file_size, self.path.stat().st_size)
+        return member
 
     def head(self, size: int = 4096) -> bytes:
         return next(self.blocks(size), b"")
 
     @cached_property
     def encoding(self) -> str:
-        if self.given_encoding:
-            return self.given_encoding
-        found = _encoding_of(self.blocks(BLOCK // 2))
-        # One stray byte must not respell all the rest. As UTF-8, it is refused with its line.
-        one_byte = codecs.lookup(found).name == "cp1252"
-        return "utf-8" if one_byte and any(map(_MANGLED.search, self.blocks(BLOCK // 2))) else found
+        return self.given_encoding or encoding_of(
+            lambda: self.blocks(BLOCK // 2), self.expected_encoding
+        )
 
     @property
     def remarks(self) -> tuple[str, ...]:
@@ -92,7 +104,8 @@ class Source:
     def head_text(self) -> str:
         """The start of the text, good enough to recognise a format by."""
         head = self.head(2**16)
-        text = head.decode(self.given_encoding or _encoding_of([head]), errors="replace")
+        encoding = self.given_encoding or encoding_of(lambda: [head], self.expected_encoding)
+        text = head.decode(encoding, errors="replace")
         return text.lstrip("\ufeff").lstrip()
 
     def text(self) -> Iterator[str]:
@@ -107,7 +120,7 @@ class Source:
                 f"{self.name}, line {self._first_bad_line()}: this is binary data, or is not "
                 f"{self.encoding} text. Correct that line, or name the whole file's encoding with "
                 f"{option('encoding')}. occamkit reads CSV, TSV, JSON (each also gzipped), "
-                "Parquet, xlsx and evaluation logs."
+                "Parquet, xlsx, a zip of one of those, and evaluation logs."
             ) from None
 
     def _first_bad_line(self) -> int:
@@ -119,21 +132,6 @@ class Source:
                 if rest:
                     break
         return line
-
-
-def _encoding_of(blocks: Iterable[bytes]) -> str:
-    """chardet's verdict, or UTF-8 where it has none.
-
-    It looks only at the start of what it is given, and ASCII tells it nothing. So it is given the
-    text from the first other byte on, however late that comes.
-    """
-    for block in blocks:
-        if (not block.isascii() or 0 in block) and (first := _TELLING_BYTE.search(block)):
-            import chardet
-
-            telling = block[first.start() // 4 * 4 :][:_TELLING_BYTES]
-            return chardet.detect(telling, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
-    return "utf-8"
 
 
 def check_expansion(name: str, unpacked: int, packed: int) -> None:
@@ -155,23 +153,34 @@ def cell_too_long(place: str) -> TableError:
 
 @contextmanager
 def opened(path: Path, options: ReadOptions) -> Iterator[Source]:
-    """A source for a path. Standard input (``-``) and pipes are copied to a temporary file."""
+    """A source for a path. What cannot be read in place is copied to a temporary file.
+
+    That is standard input (``-``), a pipe, and zipped Parquet or xlsx.
+    """
     stdin = str(path) == "-"
-    if not stdin and not path.is_fifo():
-        yield Source(str(path), path, options.progress, options.encoding)
-        return
     name = "standard input" if stdin else str(path)
     if stdin and sys.stdin is None:
         raise TableError("Cannot read standard input, because it is closed.")
+    source = Source(name, path, options.progress, options.encoding)
     with ExitStack() as stack:
         try:
-            copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "input"
-            stream: IO[bytes] = sys.stdin.buffer if stdin else stack.enter_context(path.open("rb"))
-            with copy.open("wb") as file:
-                shutil.copyfileobj(stream, file)
+            if stdin or path.is_fifo():
+                stream = sys.stdin.buffer if stdin else stack.enter_context(path.open("rb"))
+                source = _copied(source, iter(partial(stream.read, BLOCK), b""), stack)
+            if source.is_zip and source.head().startswith((b"PAR1", zipped.SIGNATURE)):
+                packed = source.path.stat().st_size
+                source = _copied(source, source.blocks(), stack)
+                check_expansion(name, zipped.unpacked_size(source.path), packed)
         except (OSError, io.UnsupportedOperation) as error:
             raise TableError(
                 f"Cannot copy {name} to a temporary file: {error.strerror or error}. If the disk "
                 "is full, make room, or set TMPDIR to a folder that has some."
             ) from None
-        yield Source(name, copy, options.progress, options.encoding)
+        yield source
+
+
+def _copied(source: Source, blocks: Iterator[bytes], stack: ExitStack) -> Source:
+    copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "input"
+    with copy.open("wb") as file:
+        file.writelines(blocks)
+    return replace(source, path=copy)

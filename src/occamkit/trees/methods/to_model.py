@@ -108,6 +108,7 @@ def model_of(
         readings={each.name: _kept(each, each.name in asked) for each in data.columns},
         group=data.group,
         missing=data.missing,
+        encoding=data.encoding,
         time=None if data.times is None else data.times.name,
         period=period,
         positive=None if positive is None else data.classes[positive],
