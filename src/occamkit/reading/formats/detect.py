@@ -20,7 +20,7 @@ _SUFFIXES = {".csv", ".tsv", ".tab", ".psv", ".jsonl", ".ndjson", ".json", ".par
 
 def is_table_name(path: Path) -> bool:
     """Whether a file that was found in a folder is meant as a table."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix in _SUFFIXES
+    return Path(path.name.lower().removesuffix(".gz").removesuffix(".zip")).suffix in _SUFFIXES
 
 
 def format_of(source: Source) -> str:
