@@ -12,6 +12,7 @@ from occamkit.reading.classes import class_named, class_numbers, classes_of, fin
 from occamkit.reading.layout.roles import Settled, Sheet
 from occamkit.reading.lexicon import Lexicon
 from occamkit.reading.losses.candidates import ColumnRoles
+from occamkit.reading.losses.rounding import without_rounding
 from occamkit.reading.options import ReadOptions
 from occamkit.reading.unlabelled import Skipped
 from occamkit.spelling import option
@@ -57,6 +58,7 @@ def read_answers(sheet: Sheet, lexicon: Lexicon, columns: Ints, options: ReadOpt
         raise TableError(
             f"{grid.source} has scores outside [0,1], where probabilities were learned."
         )
+    values = without_rounding(values) if probabilities else values
     scores = as_scores(values, probabilities)
     used, place = np.unique(labels, return_inverse=True)
     number = class_numbers(grid.words.gather(used), classes, options)[place]
@@ -71,7 +73,8 @@ def read_answers(sheet: Sheet, lexicon: Lexicon, columns: Ints, options: ReadOpt
 
 def like_probabilities(values: Floats) -> Bools:
     """Within [0,1], give or take the rounding of a 32-bit float."""
-    return np.asarray((values >= -1e-6) & (values <= 1 + 1e-6))
+    exact = without_rounding(values)
+    return np.asarray((exact >= 0) & (exact <= 1))
 
 
 def as_scores(values: Floats, probabilities: bool) -> Floats:

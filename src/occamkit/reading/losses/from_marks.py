@@ -4,11 +4,13 @@ import numpy as np
 
 from occamkit.errors import TableError, listed, quoted
 from occamkit.numerics.arrays import Bools, Floats, Ints
+from occamkit.reading.formats.searches import check_not_a_summary
 from occamkit.reading.grid import Grid
 from occamkit.reading.layout.roles import Sheet
 from occamkit.reading.lexicon import Lexicon
 from occamkit.reading.losses.candidates import Resemblance, choose
 from occamkit.reading.losses.cells import Cells
+from occamkit.reading.losses.rounding import without_rounding
 from occamkit.reading.options import ReadOptions
 from occamkit.scale import Scale
 from occamkit.spelling import option
@@ -16,6 +18,7 @@ from occamkit.spelling import option
 
 def read_marks(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
     grid = sheet.grid
+    check_not_a_summary(grid.source, grid.names)
     columns = sheet.columns
     missing = lexicon.missing
     _, unusable, partial = _values(lexicon, options)
@@ -67,7 +70,9 @@ def _values(lexicon: Lexicon, options: ReadOptions) -> tuple[Floats, Bools, Bool
     # A mark of 1,000 can only be one. Where both readings fit the scale, neither will do.
     value = np.where(lexicon.ambiguous, lexicon.value / 1000, lexicon.value)
     value = np.where(lexicon.ambiguous & (np.abs(lexicon.value) <= max(high, -low)), np.nan, value)
-    value = np.where(lexicon.number, (value - low) / (high - low), value)
+    value = np.where(
+        lexicon.number, (without_rounding(value, low, high) - low) / (high - low), value
+    )
     return value, ~((value >= 0) & (value <= 1)) & ~lexicon.missing, (value > 0) & (value < 1)
 
 
