@@ -11,6 +11,7 @@ from occamkit.numerics.arrays import Bools, Ints
 from occamkit.reading.layout.roles import Sheet
 from occamkit.reading.lexicon import Lexicon
 from occamkit.reading.losses.candidates import Resemblance
+from occamkit.reading.losses.cells import like_probabilities
 from occamkit.spelling import option
 
 _MOST_ROWS, _MOST_COLUMNS = 1000, 100
@@ -62,7 +63,7 @@ def hold_scores(sheet: Sheet, lexicon: Lexicon, columns: Ints) -> Bools:
     inexact = fractions(lexicon)
     if inexact[sheet.labels].any() or not inexact.any():
         return np.zeros(len(columns), bool)
-    outside = ~lexicon.missing & ~((lexicon.value >= 0) & (lexicon.value <= 1))
+    outside = ~lexicon.missing & ~like_probabilities(lexicon.value)
     count = grid.count(inexact, columns)
     probabilities = (grid.count(outside, columns) == 0) & (count >= max(2, grid.rows / 50))
     return np.asarray(probabilities | (count * 2 > grid.rows))

@@ -19,6 +19,7 @@ from occamkit.reading.grid import distinct
 from occamkit.reading.layout.roles import OWN_ID, Sheet
 from occamkit.reading.lexicon import ABSENT, Lexicon, identities, spelling_keys
 from occamkit.reading.losses.context import columns_like, set_aside, texts_of, versions_of
+from occamkit.reading.losses.rounding import without_rounding
 from occamkit.reading.options import ReadOptions
 from occamkit.reading.signs import splits
 from occamkit.reading.signs.people import grouping, names_people
@@ -198,7 +199,8 @@ def _like_results(column: Values, sheet: Sheet, options: ReadOptions) -> bool:
         words = Lexicon.of(column.words, options.decimal)
         scale = options.units
         low, high = sorted([scale.worst, scale.best]) if scale else (0, 1)
-        return bool(((words.value >= low) & (words.value <= high)).all())
+        values = without_rounding(words.value, low, high)
+        return bool(((values >= low) & (values <= high)).all())
     labels = spelling_keys(texts_of(sheet, sheet.labels)).filter(column.known)
     said = spelling_keys(column.words).gather(column.place[column.known])
     if labels.n_unique() * 2 > len(labels):  # A wrong answer to an open question is seldom a label.
