@@ -12,7 +12,7 @@ import polars as pl
 from occamkit.errors import TableError, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints
-from occamkit.reading.lexicon import Lexicon, as_shown, identities
+from occamkit.reading.lexicon import Lexicon, as_shown, spellings
 from occamkit.reading.options import ReadOptions
 from occamkit.spelling import option
 
@@ -119,7 +119,7 @@ def classes_of(
     own = one_word_each(lexicon, labels)
     if np.isfinite(lexicon.value[own]).all():
         own = own[np.argsort(lexicon.value[own], kind="stable")]
-    spell = as_shown if options.exact_labels else identities
+    spell = as_shown if options.exact_labels else spellings
     return spell(words.gather(own)).to_list(), own
 
 
@@ -154,7 +154,7 @@ def _spelled_alike(word: str, names: pl.Series) -> int | None:
     """The place of the name with this very spelling, or else with all of it but a float's .0."""
     if word in names:
         return names.index_of(word)
-    for spell in as_shown, identities:
+    for spell in as_shown, spellings:
         if (place := spell(names).index_of(spell(pl.Series([word]))[0])) is not None:
             return place
     return None

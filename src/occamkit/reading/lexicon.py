@@ -63,7 +63,12 @@ class Lexicon:
     def _of_any(cls, words: pl.Series, decimal: str | None, exact: bool) -> "Lexicon":
         word_of, words = distinct(words)
         text, value = pl.col("text"), pl.col("value")
-        folded = _shown().str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
+        folded = (
+            _shown(_unescaped())
+            .str.normalize("NFKC")
+            .str.to_lowercase()
+            .str.replace_all(r"\s+", " ")
+        )
         folded = folded.str.replace_all("\ufe0f", "").str.replace_all("ß", "ss")
         number = value.is_finite().fill_null(False)
         # Equal numbers are one label, unless they have more digits than a double tells apart.
@@ -81,12 +86,12 @@ class Lexicon:
         frame = with_numbers(
             pl.LazyFrame({"word": words}).with_columns(text=folded), decimal
         ).select(
-            key=(_shown() if exact else spelling).rank("dense"),
+            key=(_shown(_unescaped()) if exact else spelling).rank("dense"),
             value=mark.otherwise(value),
             number=number,
             ambiguous="ambiguous",
             verdict=text.is_in(_RIGHT + _WRONG),
-            missing=text.is_in(["", ABSENT, *MISSING]),
+            missing=text.is_in(["", ABSENT, *MISSING]) & ~pl.col("word").str.starts_with("'"),
             blank=text.is_in(["", ABSENT]),
             absent=text == ABSENT,
             date=text.str.contains(_DATE),
@@ -97,10 +102,13 @@ class Lexicon:
         )
 
 
-def _shown() -> pl.Expr:
-    return (
-        pl.col("word").str.replace_all("[\ufeff\u200b]", "").str.strip_chars().str.normalize("NFC")
-    )
+def _shown(words: pl.Expr) -> pl.Expr:
+    return words.str.replace_all("[\ufeff\u200b]", "").str.strip_chars().str.normalize("NFC")
+
+
+def _unescaped() -> pl.Expr:
+    """Without the apostrophe by which ``csv_text`` keeps a spreadsheet from running a word."""
+    return pl.col("word").str.replace_all(r"^'(\s*[=+\-@\t\r])|([\r\n]\s*)'(::)", "${1}${2}${3}")
 
 
 def _without_zero_fraction(words: pl.Expr) -> pl.Expr:
@@ -109,12 +117,20 @@ def _without_zero_fraction(words: pl.Expr) -> pl.Expr:
 
 def as_shown(words: pl.Series) -> pl.Series:
     """Words without what a reader cannot see, such as the blanks around them."""
-    return pl.DataFrame({"word": words}).select(_shown()).to_series()
+    return pl.DataFrame({"word": words}).select(_shown(pl.col("word"))).to_series()
+
+
+def spellings(words: pl.Series) -> pl.Series:
+    """Words as they are shown, and without a float's ``.0``."""
+    shown = _without_zero_fraction(_shown(pl.col("word")))
+    return pl.DataFrame({"word": words}).select(shown).to_series()
 
 
 def identities(words: pl.Series) -> pl.Series:
     """Ids as they are compared. Letter case and leading zeros count, but not a float's ``.0``."""
-    return pl.DataFrame({"word": words}).select(_without_zero_fraction(_shown())).to_series()
+    word = pl.col("word")
+    plain = pl.when(word.str.ends_with("'")).then(word).otherwise(_unescaped())  # As in '-1'.
+    return pl.DataFrame({"word": words}).select(_without_zero_fraction(_shown(plain))).to_series()
 
 
 def spelling_keys(words: pl.Series) -> pl.Series:

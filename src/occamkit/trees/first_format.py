@@ -15,7 +15,7 @@ from occamkit.reading.features.categories import shown
 from occamkit.reading.features.column import Column, ColumnReading, level_key
 from occamkit.reading.features.frame import Frame
 from occamkit.reading.grid import distinct
-from occamkit.reading.lexicon import MISSING, identities
+from occamkit.reading.lexicon import MISSING, spellings
 from occamkit.trees.data import Data
 from occamkit.trees.model import Leaf, Model, Question
 
@@ -61,7 +61,7 @@ def _with_every_word(column: Column, frame: Frame, kept: Bools) -> Column:
     """Categories were numbered in order of appearance, and the words for a gap among them."""
     cells = frame.series(frame.places_of([column.name])[0])
     word_of, words = distinct(cells.cast(pl.String).fill_null(""))
-    texts = identities(words).to_list()
+    texts = spellings(words).to_list()
     first: dict[str, int] = {}
     firsts = [first.setdefault(level_key(text), n) for n, text in enumerate(texts)]
     places, level_of = np.unique(firsts, return_inverse=True)
@@ -71,5 +71,5 @@ def _with_every_word(column: Column, frame: Frame, kept: Bools) -> Column:
 
 def ids_digest(frame: Frame, index: int) -> str:
     """Of a column that was left out."""
-    cells = identities(frame.series(index).cast(pl.String).fill_null(""))
+    cells = spellings(frame.series(index).cast(pl.String).fill_null(""))
     return hashlib.sha256("\0".join(cells).encode()).hexdigest()

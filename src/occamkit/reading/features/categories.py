@@ -10,7 +10,7 @@ from occamkit.errors import listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints, floats
 from occamkit.reading.features.column import Column, ColumnReading, level_key
-from occamkit.reading.lexicon import identities
+from occamkit.reading.lexicon import spellings
 from occamkit.spelling import option
 
 _FEW = 1000
@@ -22,7 +22,7 @@ def shown(words: pl.Series) -> list[str]:
     texts = words.to_list() if len(words) <= _FEW else ["."]
     if all(text.isascii() and text.isprintable() and not {*".,:"} & {*text} for text in texts):
         return [text.strip() for text in texts]
-    return identities(words).str.replace(_MIDNIGHT, "$1").to_list()
+    return spellings(words).str.replace(_MIDNIGHT, "$1").to_list()
 
 
 def categories(

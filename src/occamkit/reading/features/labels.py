@@ -24,7 +24,7 @@ from occamkit.reading.classes import (
 from occamkit.reading.features.column import Label
 from occamkit.reading.features.frame import Frame
 from occamkit.reading.grid import distinct
-from occamkit.reading.lexicon import Lexicon, as_shown, identities
+from occamkit.reading.lexicon import Lexicon, as_shown, spellings
 from occamkit.reading.options import ReadOptions
 
 _MOST_CLASSES = 100
@@ -118,7 +118,7 @@ def _check_classes(
 
 def _typed(names: Sequence[str]) -> list[Label]:
     """Classes that are different whole numbers are stored as numbers."""
-    plain = identities(pl.Series(names))
+    plain = spellings(pl.Series(names))
     if plain.is_unique().all() and all(map(_WHOLE_NUMBER.fullmatch, plain)):
         return [int(name) for name in plain]
     return list(names)
