@@ -6,10 +6,11 @@ show it, or the names that programs give to the parts of a table.
 
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, pairwise
 from pathlib import Path
-from urllib.parse import unquote
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,7 @@ from occamkit.errors import TableError
 from occamkit.keywords import one_or_more
 from occamkit.reading import meanings, names
 from occamkit.reading.grid import Grid
+from occamkit.reading.layout import hive
 from occamkit.reading.layout.roles import PART
 from occamkit.reading.lexicon import identities
 from occamkit.reading.options import ReadOptions
@@ -32,6 +34,7 @@ _PARTS = [
 
 
 _FIRST_COLUMNS = 100
+_NEARLY_AS_MANY = 0.9
 
 
 def _numbered(file: str) -> tuple[str, tuple[object, ...]] | None:
@@ -104,15 +107,7 @@ def check_splits(files: Sequence[str], stacking: bool = True) -> None:
 
 def partitions(files: Sequence[str]) -> list[dict[str, str]]:
     """What each file's path says of its rows: folders named ``key=value`` as by Hive, or a fold."""
-    found = [
-        {
-            names.cleaned(unquote(key)): ""
-            if value == "__HIVE_DEFAULT_PARTITION__"
-            else unquote(value)
-            for key, value in re.findall(r"(?:^|/)([^/=]+)=([^/]*)(?=/)", Path(file).as_posix())
-        }
-        for file in files
-    ]
+    found = [hive.keys_of(Path(file).parent) for file in files]
     for each, file in zip(found, files, strict=True):
         for plain_name in re.findall(r"(?i)(?<![a-z])fold[-_ ]?(\d+)", file)[-1:]:
             each.setdefault("fold", plain_name)
@@ -142,6 +137,7 @@ def as_one_table(grids: Sequence[Grid], source: str, options: ReadOptions) -> Gr
             or _are_folds(grids)
             or _keys_show_parts(keys, header, options)
             or (ids is not None and not shared)
+            or _parted_by_row_keys(grids, list(folders[0]))
         ):
             return None
         check_splits(files)
@@ -151,9 +147,74 @@ def as_one_table(grids: Sequence[Grid], source: str, options: ReadOptions) -> Gr
         grids = [
             grid.with_constant(key, each[key]) for grid, each in zip(grids, folders, strict=True)
         ]
+    described = {key for key in folders[0] if hive.describes_rows(key)}  # Polars keeps those.
+    grids = [replace(grid, index=grid.index | described) for grid in grids]
     if options.files == "parts":
         grids = [grid.with_constant(PART, grid.source) for grid in grids]
     return stacked(source, grids)
+
+
+def _parted_by_row_keys(grids: Sequence[Grid], keys: Sequence[str]) -> bool:
+    """Whether folders such as ``date=2026-03-01`` hold other examples each.
+
+    They could as well hold one test, run each night. Stacking those would count each example many
+    times, so this asks where nothing in the files tells the two apart.
+    """
+    folders: dict[Path, list[Grid]] = {}
+    for grid in grids:
+        folders.setdefault(Path(grid.source).parent, []).append(grid)
+    if not (keys and all(map(hive.describes_rows, keys))) or len(folders) < 2:
+        return False
+    files = [[grid.source for grid in some] for some in folders.values()]
+    if len({*map(hive.without_row_keys, folders)}) > 1 or not all(
+        len(some) == 1 or surely_parts(some) for some in files
+    ):
+        return False
+    if not named_like_parts([*chain(*files)]) and len({Path(some[0]).name for some in files}) > 1:
+        return False  # Their own names could be those of candidates.
+    wholes = [stacked(str(folder), some) for folder, some in folders.items()]
+    if (column := _naming_column(wholes[0])) is not None:
+        values = pl.concat(identities(whole.cells(column)).unique() for whole in wholes)
+        return values.n_unique() >= _NEARLY_AS_MANY * len(values)
+    if _same_labels(*wholes[:2]):
+        return False
+    alike = [pair for pair in pairwise(wholes) if _could_be_reruns(*pair)]
+    if len(alike) * 2 >= len(wholes) - 1:
+        first, second = alike[0]
+        raise TableError(
+            f"{first.source} and {second.source} could hold different examples, or two runs on the "
+            f"same ones, and no column of ids tells which. Pass {option('files', 'parts')} if "
+            f"they differ, or {option('files', 'candidates')} if they are the same."
+        )
+    return True
+
+
+def _naming_column(grid: Grid) -> int | None:
+    """The column of ids, or else one of questions."""
+    header = list(enumerate(grid.names[:_FIRST_COLUMNS]))
+    ids = (j for j, name in header if names.is_role(name, names.IDS[:3]))
+    questions = (j for j, name in header if meanings.is_question(names.in_words(name), False))
+    return next(chain(ids, questions), None)
+
+
+def _label_columns(grid: Grid) -> list[int]:
+    header = grid.names[:_FIRST_COLUMNS]
+    return [j for j, name in enumerate(header) if names.is_role(name, names.LABELS)]
+
+
+def _same_labels(first: Grid, second: Grid) -> bool:
+    """Whether the labels agree row by row, as far as both go, and not by chance."""
+    rows = min(first.rows, second.rows)
+    pairs = ((first.cells(j)[:rows], second.cells(j)[:rows]) for j in _label_columns(first))
+    return any(ours.equals(theirs) and is_irregular(ours) for ours, theirs in pairs)
+
+
+def _could_be_reruns(first: Grid, second: Grid) -> bool:
+    """Whether the smaller could be the other in any order, less a few rows that crashed."""
+    small, large = sorted([first, second], key=lambda grid: grid.rows)
+    return small.rows >= _NEARLY_AS_MANY * large.rows and all(
+        Counter(small.cells(j)) <= Counter(large.cells(j)) for j in _label_columns(first)
+    )
 
 
 def _are_folds(grids: Sequence[Grid]) -> bool:
@@ -196,18 +257,84 @@ def is_irregular(cells: pl.Series) -> bool:
     return len(cells) >= 20 and all(count * 10 >= len(cells) for count in changes)
 
 
-def by_folder(grids: Sequence[Grid], options: ReadOptions) -> list[Grid]:
-    """The grids, with the numbered parts in each of several folders stacked."""
-    folders: dict[Path, list[Grid]] = {}
-    for grid in grids:
-        folders.setdefault(Path(grid.source).parent, []).append(grid)
+def by_folder(grids: Sequence[Grid], options: ReadOptions, apart: bool = False) -> list[Grid]:
+    """The grids, with the parts in each of several folders stacked.
+
+    ``apart`` says that the paths that the user gave are a candidate each.
+    """
+    grids = [_without_own_name(grid, options) for grid in grids]
+    folders = _candidates_folders(grids, apart)
+    how = replace(options, files=None)
     found = []
+    layouts = set()
     for folder, some in folders.items():
         files = [grid.source for grid in some]
-        numbered = len(folders) > 1 < len(some) and (surely_parts(files) or _are_folds(some))
-        whole = as_one_table(some, str(folder), replace(options, files=None)) if numbered else None
+        if surely_parts(files):
+            some = sorted(some, key=_part_number)
+        nested = len({Path(file).parent for file in files}) > 1
+        numbered = len(folders) > 1 < len(some) and (
+            nested or surely_parts(files) or _are_folds(some)
+        )
+        whole = as_one_table(some, str(folder), how) if numbered else None
         found += some if whole is None else [whole]
-    return found if len(found) < len(grids) else list(grids)
+        keys = partitions([grid.source for grid in some])
+        layouts.add(
+            tuple((grid.rows, *each.values()) for grid, each in zip(some, keys, strict=True))
+        )
+    if len(found) == len(grids):
+        return list(grids)
+    if len(layouts) > 1 and options.files is None and hive.candidates_named(list(folders)):
+        _check_order_shows(found, options)
+    return found
+
+
+def _without_own_name(grid: Grid, options: ReadOptions) -> Grid:
+    """Polars keeps the column ``model`` in ``model=a/``. Without ids, that makes no long table."""
+    if options.id or any(names.is_role(name, names.IDS) for name in grid.names[:_FIRST_COLUMNS]):
+        return grid
+    for key, value in hive.keys_of(Path(grid.source).parent).items():
+        if hive.names_a_candidate(key) and key in grid.names:
+            column = list(grid.names).index(key)
+            if (grid.cells(column) == value).all():
+                pieces = [p._replace(codes=np.delete(p.codes, column, axis=1)) for p in grid.pieces]
+                return replace(grid, names=[n for n in grid.names if n != key], pieces=pieces)
+    return grid
+
+
+def _candidates_folders(grids: Sequence[Grid], apart: bool) -> dict[Path, list[Grid]]:
+    """The files of each folder, with ``model=a/date=1`` and ``model=a/date=2`` as one folder."""
+    own = [Path(grid.source).parent for grid in grids]
+    shared = [hive.without_row_keys(folder) for folder in own]
+    # Two given paths that differ in a date stay apart, whatever folders are inside them.
+    keeps_paths = all(a.is_relative_to(b) for a, b in zip(own, shared, strict=True))
+    regroups = 1 < len(set(shared)) < len(set(own)) and (keeps_paths or not apart)
+    folders: dict[Path, list[Grid]] = {}
+    for folder, grid in zip(shared if regroups else own, grids, strict=True):
+        folders.setdefault(folder, []).append(grid)
+    return folders
+
+
+def _part_number(grid: Grid) -> tuple[int, str]:
+    """Sorts part-2 before part-10."""
+    number, _ = _numbered(grid.source) or ("", ())
+    return len(number), number
+
+
+def _check_order_shows(grids: Sequence[Grid], options: ReadOptions) -> None:
+    """Unlike parts were not written side by side, so a row's place need mean nothing."""
+    first, *others = grids
+    header = map(names.in_words, first.names[:_FIRST_COLUMNS])
+    is_named = options.id is not None or _naming_column(first) is not None
+    if is_named or any(map(meanings.may_name_rows, header)):
+        return
+    if not all(
+        list(each.names) == list(first.names) and _same_labels(first, each) for each in others
+    ):
+        raise TableError(
+            f"{first.source} and the folders beside it are not cut into the same parts, and "
+            "nothing shows that their rows are in one order. Add a column of ids, or name it with "
+            f"{option('id')}. If they are in one order, pass {option('files', 'candidates')}."
+        )
 
 
 def _in_order(grid: Grid, header: list[str]) -> Grid:
