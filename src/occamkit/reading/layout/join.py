@@ -1,6 +1,7 @@
 """Several files, or evaluation logs, joined by id into one wide sheet."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from occamkit.numerics.arrays import Floats, Ints
 from occamkit.reading import names
 from occamkit.reading.costs import amounts
 from occamkit.reading.grid import distinct, encodable
+from occamkit.reading.layout import hive
 from occamkit.reading.layout.independence import MOST_CONTEXT
 from occamkit.reading.layout.matching import check_in_step, check_same_examples
 from occamkit.reading.layout.pairing import paired_by_name
@@ -126,7 +128,9 @@ def _has_no_repeats(sheet: Sheet) -> bool:
 
 def _short_names(paths: Sequence[str]) -> list[str]:
     """Each file's name without its endings, and with its folders where that is needed."""
-    files = [Path(path.removesuffix(".gz")) for path in paths]
+    if named := hive.candidates_named(paths):
+        return named
+    files = [Path(re.sub(r"\.gz$|(\.[a-z]+)\.zip$", r"\1", path)) for path in paths]
     stems = [file if file.is_dir() else file.with_suffix("") for file in files]
     ways = [[s.name for s in stems], [s.parent.name for s in stems]]
     ways += [_below_common_folder(stems), _below_common_folder([*map(Path, paths)])]
