@@ -115,7 +115,9 @@ def _named(sheet: Sheet, given: Sequence[str]) -> Bools:
     grid = sheet.grid
     chosen = np.zeros(len(sheet.grid.names), bool)
     for name in names.split_names(given, grid.names):
-        found = names.matches(name, grid.names) or names.matches(name, sheet.owners or ())
+        found = names.matches(name, grid.names) or [
+            j for j in names.matches(name, sheet.owners or ()) if grid.names[j] not in grid.index
+        ]
         if not (found or sheet.settled or names.matches(name, sheet.headings)):
             names.find(name, [*grid.names, *(sheet.owners or ())], grid.source)
         chosen[found] = True
