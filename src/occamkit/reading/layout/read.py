@@ -13,6 +13,8 @@ from occamkit.reading import names
 from occamkit.reading.formats.detect import is_table_name, read_grid
 from occamkit.reading.formats.frames import aligned, native
 from occamkit.reading.formats.in_memory import grid_of, plain, series_of
+from occamkit.reading.formats.repeated import without_repeated_columns
+from occamkit.reading.formats.searches import check_not_a_search
 from occamkit.reading.formats.source import Source, opened
 from occamkit.reading.grid import Grid, NoRows
 from occamkit.reading.layout import join, parts, reshape
@@ -48,8 +50,9 @@ def read_sheet(
     check_cells(options, labels is not None)
     paths = paths_of(table)
     if not paths:
+        check_not_a_search(table)
         table, labels, notes = aligned(native(table), native(labels))
-        sheet = sheet_of(grid_of(table), labels, options)
+        sheet = sheet_of(without_repeated_columns(grid_of(table), options), labels, options)
         return replace(sheet, notes=(*notes, *sheet.notes)), options
     found = expand(paths)
     with ExitStack() as stack:
@@ -92,7 +95,7 @@ def _grids(sources: Sequence[Source], options: ReadOptions, apart: bool) -> list
     if len(grids) < 2:
         return grids
     whole = None if apart else parts.as_one_table(grids, parts.called(files), options)
-    return parts.by_folder(grids, options) if whole is None else [whole]
+    return parts.by_folder(grids, options, apart) if whole is None else [whole]
 
 
 def check_cells(options: ReadOptions, labelled: bool = False) -> None:
