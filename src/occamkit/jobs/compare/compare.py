@@ -18,6 +18,7 @@ from occamkit.jobs.compare.options import CompareOptions
 from occamkit.jobs.compare.result import Comparison
 from occamkit.keywords import from_keywords
 from occamkit.notes import Mend, Note
+from occamkit.reading.formats.searches import check_not_a_search
 from occamkit.reading.layout.read import paths_of
 from occamkit.reading.losses.cells import Cells
 from occamkit.reading.losses.kinds import read_cells
@@ -133,6 +134,7 @@ def _crashes(cells: Cells, read: ReadOptions, options: CompareOptions) -> Iterat
 
 def _check(table: Any, options: CompareOptions, read: ReadOptions) -> None:
     """What can be refused before any reading."""
+    check_not_a_search(table)
     options.margin_on(read.units or Scale())
     read.check_positive(options.goal.of_one_class or options.prevalence is not None)
     check_planned(options.planned_rows, read, [options.goal])
