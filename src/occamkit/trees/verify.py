@@ -28,6 +28,7 @@ _EXACT = ("tree", "rows", "mistakes", "leaves", "majority_error", "paid_by", "vo
 _ROUNDED = ("bits", "code_bits")
 _SINCE_FORMAT_2 = ("positive", "confusion")
 _ROUNDING = 1e-9
+_IMPROVED = ("betting", "dirichlet")  # The method that groups had, and the one that they have.
 _OTHER_TABLE = "the table is not the one that the model was fitted on"
 _READ_OTHERWISE = (
     ", or it is read otherwise than it was for this model of format 1, as a workbook's long "
@@ -89,7 +90,7 @@ def recomputed_faults(model: Model, data: Data, jobs: Jobs) -> Iterator[str]:
 def _misstatements(model: Model, found: Model) -> Iterator[str]:
     """A limit holds if it is no tighter than today's, which a later theorem may have improved."""
     ours, stated = found.certificate, model.certificate
-    if not stated.upper >= ours.upper * (1 - _ROUNDING):
+    if not ours.upper * (1 - _ROUNDING) <= stated.upper <= 1:
         yield f"its certificate says {stated.upper:.6g}, but the data give {ours.upper:.6g}"
     wrong = [key for key in _EXACT if getattr(found, key) != getattr(model, key)]
     for key in (*_ROUNDED, *(_SINCE_FORMAT_2 if model.reader > 1 else ())):
@@ -100,7 +101,7 @@ def _misstatements(model: Model, found: Model) -> Iterator[str]:
     if model.reader > 1 and not _requirements_hold(model, found):
         wrong.append("requirements")
     assumes = tuple(clause for clause in stated.assumes if clause in ours.assumes)
-    method = stated.method if math.isclose(stated.upper, ours.upper) else ours.method
+    method = ours.method if (stated.method, ours.method) == _IMPROVED else stated.method
     if not _alike(
         to_json(replace(stated, upper=ours.upper, method=method, assumes=assumes)), to_json(ours)
     ):
