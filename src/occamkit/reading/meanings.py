@@ -103,6 +103,10 @@ _OF_A_RESULT = re.compile(
     r"|label|target|gold|reference|expected|scores?|rating|grade|results?|correct|notes?"
     r"|comments?|remarks?|rank|steps|turns)(?:_|$)"
 )
+_SETTINGS = re.compile(
+    r"(?:(?:run|eval|model|generation|training)[-_])?(?:config(?:uration)?|settings|args|arguments"
+    r"|(?:h|hyper)?param(?:eter)?s|meta(?:data)?|info|summary|metrics|stats|manifest)\..*"
+)
 _TRAINING = re.compile("train(?:ing)?(?:set|data)?")
 _TESTING = re.compile(
     "(?:test|testing|val|valid|validation|dev|eval|holdout|heldout|unseen|oot|oos)(?:set|data)?"
@@ -248,6 +252,11 @@ def is_of_a_result(plain_name: str) -> bool:
 def is_reference(plain_name: str) -> bool:
     """Whether a column holds the right answers, which are the same for every candidate."""
     return _REFERENCES.fullmatch(plain_name) is not None
+
+
+def is_settings(file_name: str) -> bool:
+    """Whether a file is named as a run's settings, or as the summary of its results."""
+    return _SETTINGS.fullmatch(file_name.lower()) is not None
 
 
 def split_of(name: str) -> str | None:

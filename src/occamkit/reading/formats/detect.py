@@ -45,7 +45,8 @@ def read_grid(source: Source, options: ReadOptions, keep_all_rows: bool = False)
     """
     match format_of(source):
         case "parquet":
-            return within_limits(parquet_grid(read_parquet(source), source.name, source.path))
+            table = read_parquet(source, nested=False)
+            return within_limits(parquet_grid(table, source.name, source.path))
         case "workbook":
             grid = within_limits(read_spreadsheet(source, options))
             return _tidied(grid, options, keep_all_rows)

@@ -1,16 +1,19 @@
 """The rows in one JSON document. Programs save a table as an object in several ways."""
 
+from collections import Counter
 from collections.abc import Iterator
 from types import UnionType
 from typing import Any
 
 from occamkit.errors import TableError, listed
 from occamkit.reading import meanings, names
+from occamkit.reading.metrics import offered, whose_metric
 from occamkit.reading.options import ReadOptions
 from occamkit.spelling import option
 
 _Object = dict[str, Any]
 _FEW_KEYS = 8
+_FIRST_RECORDS = 100
 
 
 def rows_in(document: _Object, source: str, options: ReadOptions) -> Iterator[Any] | None:
@@ -25,23 +28,53 @@ def rows_in(document: _Object, source: str, options: ReadOptions) -> Iterator[An
         and _is_list_of([*values[0].values()], dict | list)
     ):
         return rows_in(values[0], source, options)  # A wrapper, such as "results".
-    if len(values) > 1 and all(_is_list_of(value, dict) for value in values):
-        return ({"candidate": name} | row for name, rows in document.items() for row in rows)
     arrays, columns = dict(_arrays_of_records(document)), dict(_columns(document))
+    if len(values) > 1 and all(_is_list_of(value, dict) for value in values):
+        if len(holding := _holding(arrays, options)) == 1:
+            return iter(*holding)
+        return ({"candidate": name} | row for name, rows in document.items() for row in rows)
     lengths = {len(column) for column in columns.values()}
     has_columns = len(lengths) == 1 and (len(columns) > 1 or len(values) == 1)
     if has_columns and min(lengths) > max(map(len, arrays.values()), default=0):
         return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
     if len(arrays) > 1:
-        raise TableError(
-            f"{source} holds several arrays of records: {listed(list(arrays))}. Save the one that "
-            "has the results as a file of its own."
-        )
+        return iter(_array_of_results(arrays, source, options))
     if arrays:
         return iter(*arrays.values())
     if values and all(isinstance(value, dict) and value for value in values):
         return _keyed(document, source, options)
     return None
+
+
+def _keys_in(record: _Object, prefix: str = "") -> Iterator[str]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _keys_in(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key
+
+
+def _header(records: list[Any]) -> list[str]:
+    return list(
+        dict.fromkeys(key for record in records[:_FIRST_RECORDS] for key in _keys_in(record))
+    )
+
+
+def _holding(arrays: dict[str, list[Any]], options: ReadOptions) -> list[list[Any]]:
+    """The arrays that have a column which the options name as results."""
+    wanted = options.candidates if options.metric is None else [options.metric]
+    return [each for each in arrays.values() if wanted and names.places(wanted, _header(each))]
+
+
+def _array_of_results(arrays: dict[str, list[Any]], source: str, options: ReadOptions) -> list[Any]:
+    if len(holding := _holding(arrays, options)) == 1:
+        return holding[0]
+    keys = Counter(key for each in arrays.values() for key in _header(each))
+    own = [key for key, count in keys.items() if count == 1 and whose_metric(key) is not None]
+    advice = "Save the one that has the results as a file of its own."
+    if own:
+        advice = f"Name the column of results with {option('metric')}, such as {offered(own[:10])}."
+    raise TableError(f"{source} holds several arrays of records: {listed(list(arrays))}. {advice}")
 
 
 def _check_splits(document: _Object, source: str) -> None:

@@ -31,6 +31,10 @@ _INSPECT_MEMBERS = ("_journal/", "samples/", "header.json", "summaries.json", "r
 _INSPECT = re.compile(r'\{"version":\d+,"status":"\w+","eval":\{.*"(run_id|task_id)":')
 _PROMPTFOO = re.compile(r'\{("evalId":(null|"[^"]*"),)?"results":\{"version":\d+,"timestamp":')
 _LM_EVAL_RESULTS = re.compile(r'\{"results":\{.*"alias":')
+# Version 0.4.2 writes its samples as one array.
+_LM_EVAL_ARRAY = re.compile(
+    r'\[\s*\{\s*"doc_id":\s*\d+,\s*"doc":\s*\{(?s:.*?)"(?:arguments|resps)":'
+)
 
 _PROMPTFOO_CSV = re.compile(
     r'Status"?,"?Score"?,"?Named Scores"?,'
@@ -62,6 +66,8 @@ def kind_of(source: Source) -> FileKind:
         )
     if head.startswith("{") and (kind := _json_kind(source, head)):
         return kind
+    if _LM_EVAL_ARRAY.match(head):
+        return FileKind.LM_EVAL
     if name in _INDEXES and head.startswith("{"):
         return FileKind.HARMLESS
     if suffix in _HARMLESS or Path(name).stem.upper() in ("README", "LICENSE"):

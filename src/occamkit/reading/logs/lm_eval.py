@@ -11,7 +11,14 @@ from occamkit.reading.logs import lm_eval_results as reported
 from occamkit.reading.logs.attempts import Log, LoggedAttempt
 from occamkit.reading.logs.choices import choose, describe, name_apart, refuse_flag
 from occamkit.reading.logs.coverage import covered
-from occamkit.reading.logs.lm_eval_files import LmEvalRun, Results, read_results, read_rows, run_of
+from occamkit.reading.logs.lm_eval_files import (
+    LmEvalRow,
+    LmEvalRun,
+    Results,
+    read_results,
+    read_rows,
+    run_of,
+)
 from occamkit.reading.logs.records import Examples, as_mark, field
 from occamkit.reading.logs.tasks import Wanted, together
 from occamkit.spelling import option
@@ -71,7 +78,9 @@ def _read_task(
     tables = [read_rows(run) for run in runs]
     filter = choose("filter", wanted.filter, (row.filter for rows in tables for row in rows), where)
     tables = [[row for row in rows if row.filter == filter] for rows in tables]
-    found = (name for rows in tables for row in rows for name in row.values)
+    found = {name for rows in tables for row in rows for name in row.values}
+    if wanted.metric is None:
+        found = _usable(found, runs, tables) or found
     confirmed = wanted.metric is not None
     metric = choose("metric", wanted.metric, found, where)
     for run, rows in zip(runs, tables, strict=True):
@@ -117,9 +126,23 @@ def _read_task(
     return covered(log, extents)
 
 
+def _usable(
+    metrics: set[str], runs: Sequence[LmEvalRun], tables: Sequence[Sequence[LmEvalRow]]
+) -> set[str]:
+    """Those that would not be refused: each document has one number, and higher is better."""
+    values = [item for rows in tables for row in rows for item in row.values.items()]
+    odd = {name for name, value in values if not isinstance(value, int | float | None)}
+    return {name for name in metrics - odd if not any(_is_loss(run, name) for run in runs)}
+
+
+def _is_loss(run: LmEvalRun, metric: str) -> bool:
+    higher = run.results.higher_is_better(run.task, metric)
+    return higher is False or (higher is not True and metric in _LOSSES)
+
+
 def _check_direction(run: LmEvalRun, metric: str, confirmed: bool) -> None:
-    higher = run.results.of("higher_is_better", run.task).get(metric)
-    if higher is False or (higher is not True and metric in _LOSSES):
+    higher = run.results.higher_is_better(run.task, metric)
+    if _is_loss(run, metric):
         raise TableError(
             f"{run.source.name}: lower is better for metric {quoted(metric)}, so it is not a mark "
             f"of right answers. Choose another with {option('metric')}."

@@ -8,7 +8,7 @@ from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.notes import Note
 from occamkit.reading.formats.source import Source
 from occamkit.reading.logs.attempts import Log
-from occamkit.reading.logs.choices import choose
+from occamkit.reading.logs.choices import Unchosen, choose, some_of
 from occamkit.spelling import option
 
 TASK, _GROUP = "task", "(group)"
@@ -30,9 +30,11 @@ class Wanted(NamedTuple):
             if self.every:
                 return names
             whole = f", or one of the groups {listed(list(groups))}" if groups else ""
-            raise TableError(
-                f"{where}: there are {len(names):,} tasks: {listed(names, most=20)}. Choose one "
-                f"with {option('task')}{whole}, or read them all with {option('by', TASK)}."
+            raise Unchosen.of(
+                TASK,
+                names,
+                f"{where}: there are {len(names):,} tasks: {some_of(names)}. Choose one "
+                f"with {option('task')}{whole}, or read them all with {option('by', TASK)}.",
             )
         if self.task is None or self.task in names or self.task not in groups:
             return [choose("task", self.task, [*names, *(groups if self.task else ())], where)]

@@ -10,7 +10,7 @@ import polars as pl
 from occamkit.numerics.arrays import Bools
 from occamkit.reading.formats.detect import within_limits
 from occamkit.reading.formats.in_memory import fits_numpy
-from occamkit.reading.formats.parquet import parquet_faults, parquet_grid, scan
+from occamkit.reading.formats.parquet import flat, parquet_faults, parquet_grid, scan
 from occamkit.reading.formats.source import Source
 from occamkit.reading.grid import Grid
 from occamkit.reading.stream.plan import StreamPlan
@@ -35,7 +35,7 @@ class RowRange:
     def of(cls, source: Source) -> "RowRange":
         path = source.path.absolute()
         with parquet_faults(source.name):
-            table = scan(path)
+            table = flat(scan(path))
             rows = table.select(pl.len()).collect().item()
             return cls(source.name, path, table.collect_schema(), 0, rows)
 
@@ -51,7 +51,7 @@ class RowRange:
         """As an ``enum``, any other word is null."""
         cells = pl.all() if columns is None else pl.nth(columns)
         with parquet_faults(self.name):
-            table = scan(self.path).slice(self.start, len(self))
+            table = flat(scan(self.path)).slice(self.start, len(self))
             return table.select(cells if enum is None else cells.cast(enum, strict=False)).collect()
 
     def grid(self, columns: Sequence[int] | None = None, only: Bools | None = None) -> Grid:
