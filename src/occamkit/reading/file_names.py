@@ -1,13 +1,18 @@
 """What to call the candidates that some files hold."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
+
+from occamkit.reading import hive
 
 
 def short_names(paths: Sequence[str]) -> list[str]:
     """Each file's name without its endings, and with its folders where that is needed."""
-    files = [Path(path.removesuffix(".gz")) for path in paths]
+    if named := hive.candidates_named(paths):
+        return named
+    files = [Path(re.sub(r"\.gz$|(\.[a-z]+)\.zip$", r"\1", path)) for path in paths]
     stems = [file if file.is_dir() else file.with_suffix("") for file in files]
     ways = [[s.name for s in stems], [s.parent.name for s in stems]]
     ways += [_below_common_folder(stems), _below_common_folder([*map(Path, paths)])]

@@ -15,6 +15,9 @@ ABSENT = "\0"
 # Words that can only be marks, and words that could as well be losses or class labels.
 _RIGHT = ["pass", "passed", "correct", "right", "✓", "✔", "✅", "☑"]
 _WRONG = ["fail", "failed", "incorrect", "wrong", "✗", "✘", "❌", "✕", "✖"]
+_GRADED = ["answer", "reply", "response", "output", "prediction", "result"]
+_RIGHT += [f"{verdict} {what}" for verdict in ("correct", "right") for what in _GRADED]
+_WRONG += [f"{verdict} {what}" for verdict in ("incorrect", "wrong") for what in _GRADED]
 _TRUE = ["true", "yes"]
 _FALSE = ["false", "no"]
 MISSING = [

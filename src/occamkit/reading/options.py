@@ -13,7 +13,7 @@ from occamkit.keywords import Flag, Heading, one_or_more, settle
 from occamkit.scale import Scale
 from occamkit.spelling import option
 
-# The options that say how a file is written, and those that only evaluation logs have.
+# The options that say how a file is written, and those that choose what to read from logs.
 FILE_OPTIONS = ("encoding", "delimiter", "decimal", "header_line", "sheet")
 LOG_OPTIONS = ("task", "metric", "filter")
 MEAN_OPTIONS = ("by", "scale", "cost")  # They say what is averaged, which a vote has no use for.
@@ -87,9 +87,9 @@ class ReadOptions:
     ] = None
     sheet: Annotated[_Text, Flag("The sheet of a workbook.", "NAME", under=Heading.FILES)] = None
     task: Annotated[_Text, Flag("The task to read from logs.", "NAME", under=Heading.FILES)] = None
-    metric: Annotated[_Text, Flag("The metric to read from logs.", "NAME", under=Heading.FILES)] = (
-        None
-    )
+    metric: Annotated[
+        _Text, Flag("The one column of results, or a log's metric.", "NAME", under=Heading.TABLE)
+    ] = None
     filter: Annotated[_Text, Flag("The filter to read from logs.", "NAME", under=Heading.FILES)] = (
         None
     )
@@ -102,7 +102,7 @@ class ReadOptions:
         settle(self, **{name: one_or_more(getattr(self, name)) for name in lists})
         if not isinstance(self.id, str):
             settle(self, id=one_or_more(self.id) or None)
-        for name in "label", "group", "by":  # A frame's columns may be named by numbers.
+        for name in "label", "group", "by", "metric":  # A frame's columns may be named by numbers.
             if getattr(self, name) is not None:
                 settle(self, **{name: str(getattr(self, name))})
         if self.units and (self.scores or self.cells == "predictions" or self.label is not None):
@@ -143,6 +143,11 @@ class ReadOptions:
                 f"{option('positive')} goes with {option('scores', True)}, or with a measure "
                 "about one class, such as recall."
             )
+
+    @property
+    def metric_is_marks(self) -> bool:
+        """Whether a metric was chosen whose values need no labels."""
+        return self.metric is not None and self.cells in ("marks", "losses")
 
     @property
     def cost_column(self) -> str | None:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from occamkit.errors import OccamError, TableError, counted, listed, quoted
+from occamkit.errors import OccamError, TableError, counted, quoted
 from occamkit.evidence.sample import Sample
 from occamkit.jobs.common.gaps import gaps_of
 from occamkit.jobs.common.options import StreamOptions, check_planned
@@ -17,12 +17,13 @@ from occamkit.jobs.compare.gaps import skipped_failures
 from occamkit.jobs.compare.options import CompareOptions
 from occamkit.jobs.compare.result import Comparison
 from occamkit.keywords import from_keywords
-from occamkit.notes import Mend, Note
+from occamkit.notes import Mend, Note, cleared
 from occamkit.reading.formats.searches import check_not_a_search
 from occamkit.reading.layout.read import paths_of
 from occamkit.reading.losses.cells import Cells
 from occamkit.reading.losses.kinds import read_cells
 from occamkit.reading.losses.outcomes import TableInfo, mended, outcomes_of, read_table
+from occamkit.reading.metrics import offered
 from occamkit.reading.names import find
 from occamkit.reading.options import ReadOptions
 from occamkit.reading.signs.labels import CHOSEN_LABELS
@@ -30,6 +31,7 @@ from occamkit.scale import Scale
 from occamkit.sharing import shareable
 from occamkit.spelling import option
 
+_MOST_OFFERED = 8
 _READING = {each.name for each in fields(ReadOptions)} - {"cost", "accept", "passing"}
 
 
@@ -66,7 +68,7 @@ def compare(
         each: With ``by``, it must pass in every slice.
         fail_on: ``"unproved"`` passes only what is certified. ``"worse"`` passes undecided too.
         reading: The keywords of :func:`occamkit.select` for reading a table, such as ``cells``,
-            ``scale``, ``gaps``, ``group`` and ``by``.
+            ``metric``, ``scale``, ``gaps``, ``group`` and ``by``.
 
     The other arguments are those of :func:`occamkit.select`.
 
@@ -95,6 +97,8 @@ def compare(
     if (found := on_stream(job, table, labels, read, how, obstacle, answers)) is not None:
         return found
     cells = read_table(table, labels, read, apart=apart)
+    if apart:
+        _check_one_each(cells, read)
     only_gain = not answers and read.by is None and CHOSEN_LABELS not in options.accept
     if only_gain and (tied := _with_ties(cells, read)) is not None:
         outcomes = replace(outcomes_of(mended(tied, read), read), only_gain=True)
@@ -106,6 +110,21 @@ def compare(
         outcomes = replace(outcomes, notes=(*outcomes.notes, *crashes))
         found = job(outcomes, outcomes.sample)
     return found
+
+
+def _check_one_each(cells: Cells, read: ReadOptions) -> None:
+    """Two columns of the old file are not the old candidate and the new one."""
+    owners = cells.sheet.owners
+    if owners is None:
+        return
+    kept = {owners[j] for j in cells.columns.tolist()}
+    files = list(dict.fromkeys(owners))
+    if len(files) == 2 and (lacking := [file for file in files if file not in kept]):
+        cleared(cells.stranger_notes, read.accept)
+        raise TableError(
+            f"{quoted(lacking[0])} has no column of results that is like the other file's. Give "
+            f"both the same kind, and name its column with {option('metric')}."
+        )
 
 
 def _with_ties(cells: Cells, read: ReadOptions) -> Cells | None:
@@ -161,10 +180,13 @@ def _places(table: TableInfo, options: CompareOptions) -> tuple[int, int]:
     """The columns of the old candidate and of the new one."""
     if options.old is None or options.new is None:
         if len(table.names) != 2:
+            more = " and more" if len(table.names) > _MOST_OFFERED else ""
+            advice = f"Name two with {option('old')} and {option('new')}."
+            if len(table.names) < 2:
+                advice = "Give the results of two runs."
             raise TableError(
                 f"{table.source} has {counted(len(table.names), 'candidate')}: "
-                f"{listed(table.names, most=8)}. Name two with {option('old')} and "
-                f"{option('new')}."
+                f"{offered(table.names[:_MOST_OFFERED])}{more}. {advice}"
             )
         return 0, 1
     old, new = (find(n, table.names, table.source, "candidate") for n in (options.old, options.new))

@@ -127,7 +127,9 @@ def select(
         missing: The only words that stand for no label or no prediction; ``""`` for none.
         gaps: What a missing result means: ``"wrong"``, or ``"skip"`` to leave out its row for all.
         encoding, delimiter, decimal, header_line, sheet: How a file is written, if ambiguous.
-        task, metric, filter: What to read from evaluation logs that hold several.
+        metric: The one column of results in a table, or the metric to read from logs. Nested
+            names have dots.
+        task, filter: What to read from evaluation logs that hold several.
         progress: Called with the share of a file that has been read.
 
     Raises:

@@ -37,6 +37,22 @@ def check_repeats_alike(grid: Grid, columns: Sequence[int], unit: Ints) -> None:
             )
 
 
+def check_no_design(grid: Grid, columns: Sequence[int], unit: Ints) -> None:
+    """Stop where each example has one row for each value of a column, as if it were run with each.
+
+    Details that merely differ between the attempts at an example are no such sign.
+    """
+    examples = int(unit.max()) + 1
+    crossed = []
+    for j in columns[:MOST_CONTEXT]:
+        cells = _cells(grid, j)
+        is_once = pl.DataFrame({"unit": unit, "cell": cells}).n_unique() == grid.rows
+        is_full = grid.rows >= 0.75 * examples * cells.n_unique()
+        if is_once and is_full and names.folded(grid.names[j]) not in names.SEEDS:
+            crossed.append(j)
+    check_repeats_alike(grid, crossed, unit)
+
+
 def may_show_repeats(plain_name: str) -> bool:
     return (
         plain_name in names.ATTEMPTS

@@ -1,10 +1,7 @@
 """Several files, or evaluation logs, joined by id into one wide sheet."""
 
-import os
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -14,32 +11,38 @@ from occamkit.notes import Note, cleared
 from occamkit.numerics.arrays import Floats, Ints
 from occamkit.reading import names
 from occamkit.reading.costs import amounts
+from occamkit.reading.file_names import short_names
 from occamkit.reading.grid import distinct, encodable
-from occamkit.reading.layout import hive
 from occamkit.reading.layout.independence import MOST_CONTEXT
 from occamkit.reading.layout.matching import check_in_step, check_same_examples
+from occamkit.reading.layout.metric import narrowed
 from occamkit.reading.layout.pairing import paired_by_name
 from occamkit.reading.layout.reshape import LongCells, pivot
-from occamkit.reading.layout.roles import Sheet
+from occamkit.reading.layout.roles import Sheet, full_names
 from occamkit.reading.lexicon import identities
 from occamkit.reading.logs.attempts import Log
 from occamkit.reading.options import ReadOptions
 from occamkit.spelling import option
 
 
-def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
-    """Several files side by side: by what names their rows, or else by position."""
+def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions, apart: bool) -> Sheet:
+    """Several files side by side: by what names their rows, or else by position.
+
+    ``apart`` says that they are known to be no parts of one table.
+    """
     sheets = paired_by_name(sheets, options)
     with_ids = [sheet.ids is not None for sheet in sheets]
     if not all(with_ids) and (any(with_ids) or len({sheet.grid.rows for sheet in sheets}) > 1):
+        as_parts = f" If they hold different examples, pass {option('files', 'parts')}."
         raise TableError(
             f"{sheets[with_ids.index(False)].grid.source} has no ids, so its rows cannot be "
             "matched with those of the other files. Add a column of ids, or name it with "
-            f"{option('id')}. If they hold different examples, pass {option('files', 'parts')}."
+            f"{option('id')}.{'' if apart or options.files else as_parts}"
         )
     cleared(doubts := check_in_step(sheets, options), options.accept)
     if options.files is None and not doubts:
-        doubts = check_same_examples(sheets, options)
+        doubts = check_same_examples(sheets, options, apart)
+    sheets = [narrowed(sheet, options) for sheet in sheets]
     beside = list(dict.fromkeys(name for sheet in sheets for name in sheet.context))
     grids, parts = [], []
     start = 1  # Word 0 is the empty one, for labels that a file lacks.
@@ -86,7 +89,7 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
         label_name,
         slices if slices.any() else None,
     )
-    owners = _short_names([sheet.grid.source for sheet in sheets])
+    owners = short_names([sheet.grid.source for sheet in sheets])
     wide = pivot(source, header, records, options)
     wide = replace(
         wide,
@@ -103,11 +106,20 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions) -> Sheet:
         else np.concatenate([_costs(sheet, options) for sheet in sheets]),
         notes=(*doubts, *(note for sheet in sheets for note in sheet.notes)),
     )
+    wide = replace(wide, called=_called(wide, options))
     if any(with_ids):
         return wide.remarked(f"The files are joined by {quoted(sheets[0].id_name or 'id')}.")
     message = "The files have no ids, so their rows were matched by position."
     wide = replace(wide, ids=None).noted(Note("by-position", message))
     return wide.assuming("the files have the same examples in the same order")
+
+
+def _called(sheet: Sheet, options: ReadOptions) -> dict[int, str]:
+    """The columns that the options name together with their files, as in ``before/score``."""
+    if not options.candidates:
+        return {}
+    full = full_names(sheet)
+    return {j: full[j] for j in names.places(options.candidates, full)}
 
 
 def _costs(sheet: Sheet, options: ReadOptions) -> Floats:
@@ -124,25 +136,6 @@ def _has_no_repeats(sheet: Sheet) -> bool:
     return sheet.ids is None or identities(sheet.grid.words.gather(sheet.ids)).n_unique() == len(
         sheet.ids
     )
-
-
-def _short_names(paths: Sequence[str]) -> list[str]:
-    """Each file's name without its endings, and with its folders where that is needed."""
-    if named := hive.candidates_named(paths):
-        return named
-    files = [Path(re.sub(r"\.gz$|(\.[a-z]+)\.zip$", r"\1", path)) for path in paths]
-    stems = [file if file.is_dir() else file.with_suffix("") for file in files]
-    ways = [[s.name for s in stems], [s.parent.name for s in stems]]
-    ways += [_below_common_folder(stems), _below_common_folder([*map(Path, paths)])]
-    return next((way for way in ways if len(set(way)) == len(way) and all(way)), list(paths))
-
-
-def _below_common_folder(paths: Sequence[Path]) -> list[str]:
-    """Names get shared, so none is an absolute path."""
-    if not any(path.is_absolute() for path in paths):
-        return [path.as_posix() for path in paths]
-    common = os.path.commonpath([path.absolute().parent for path in paths])
-    return [path.absolute().relative_to(common).as_posix() for path in paths]
 
 
 def from_log(log: Log, options: ReadOptions) -> Sheet:

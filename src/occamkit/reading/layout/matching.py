@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from occamkit.errors import TableError, listed, quoted
-from occamkit.notes import Note
+from occamkit.notes import Note, cleared
 from occamkit.reading import meanings, names
 from occamkit.reading.layout.pairing import moved_columns, only_counts
 from occamkit.reading.layout.parts import check_splits, is_irregular, surely_parts
@@ -19,12 +19,43 @@ _ADVICE = (
     f"Pass {option('files', 'parts')} if the files hold different examples, or "
     f"{option('files', 'candidates')} if the same ones."
 )
+_FILES = "files"
 
 
-def check_same_examples(sheets: Sequence[Sheet], options: ReadOptions) -> list[Note]:
-    """Refuse where anything in the files says that they are not, and warn where nothing tells."""
+class _Different(TableError):
+    """Evidence that two files hold different examples. The caller adds what to do about it."""
+
+
+def check_same_examples(sheets: Sequence[Sheet], options: ReadOptions, apart: bool) -> list[Note]:
+    """Refuse where anything in the files says that they are not, and warn where nothing tells.
+
+    Files that are known to be ``apart`` cannot be parts, so that is not asked of them.
+    """
+    try:
+        doubts = _doubts(sheets, options, apart)
+    except _Different as evidence:
+        if not apart:
+            raise TableError(f"{evidence.wording} {_ADVICE}") from None
+        advice = "Run both on the same examples."
+        doubts = [Note(_FILES, f"{evidence.wording} {advice}", serious=True)]
+        cleared(doubts, options.accept)
+    return doubts
+
+
+def _check_splits(files: Sequence[str], apart: bool) -> None:
+    try:
+        check_splits(files, stacking=False)
+    except TableError:
+        if not apart:
+            raise
+        raise _Different(
+            f"Of {listed(files)}, one is named as training rows, and one as test rows."
+        ) from None
+
+
+def _doubts(sheets: Sequence[Sheet], options: ReadOptions, apart: bool) -> list[Note]:
     first, *others = sheets
-    check_splits([sheet.grid.source for sheet in sheets], stacking=False)
+    _check_splits([sheet.grid.source for sheet in sheets], apart)
     keys = [_keys(sheet) for sheet in sheets]
     doubts = []
     like_parts = surely_parts([sheet.grid.source for sheet in sheets])
@@ -35,7 +66,8 @@ def check_same_examples(sheets: Sequence[Sheet], options: ReadOptions) -> list[N
         agreed = _check_descriptions(first, sheet, pairs, options)
         agreed |= first.labels is not None and sheet.labels is not None
         files = first.grid.source, sheet.grid.source
-        if only_counts(first) and not agreed and (_hold_several(first, sheet) or like_parts):
+        may_be_parts = like_parts or (options.metric is None and _hold_several(first, sheet))
+        if only_counts(first) and not agreed and may_be_parts and not apart:
             said = f"{' and '.join(files)} have the same columns, and nothing names their examples."
             if (
                 first.ids is None
@@ -43,7 +75,7 @@ def check_same_examples(sheets: Sequence[Sheet], options: ReadOptions) -> list[N
                 and len({re.sub(r"\d+", "", file) for file in files}) == 1
             ):
                 raise TableError(f"{said} They are numbered, as parts are. {_ADVICE}")
-            doubts.append(Note("files", f"{said} {_ADVICE}", serious=True))
+            doubts.append(Note(_FILES, f"{said} {_ADVICE}", serious=True))
     return doubts[:1]
 
 
@@ -81,10 +113,9 @@ def _few_shared(sheets: Sequence[Sheet], keys: Sequence[pl.DataFrame], odd: int)
     here, there = sheets[odd].grid.source, sheets[0].grid.source
     if shared.is_empty():
         own = f"To match rows by position, pass {option('ignore', sheets[0].id_name or 'id')}."
-        return TableError(f"{here} shares no id with {there}. {_ADVICE} {own}")
-    return TableError(
-        f"{here} lacks most ids of {there}, although {quoted(shared[0])} is in more than one "
-        f"file. {_ADVICE}"
+        return _Different(f"{here} shares no id with {there}. {own}")
+    return _Different(
+        f"{here} lacks most ids of {there}, although {quoted(shared[0])} is in more than one file."
     )
 
 
@@ -105,7 +136,7 @@ def _check_descriptions(
         for j, plain_name in Header(sheet.grid, sheet.columns, options.ignore).plain_names.items()
     }
     # With ids, a file of one candidate may well show that candidate's own prompt.
-    prompts = by_position or _hold_several(first, sheet)
+    prompts = by_position or (options.metric is None and _hold_several(first, sheet))
     for j, plain_name in Header(first.grid, first.columns, options.ignore).plain_names.items():
         telling = meanings.is_question(plain_name, prompts) or (
             by_position and meanings.is_category(plain_name)
@@ -121,10 +152,10 @@ def _check_descriptions(
         found = True
         if differ.any() if by_position else differ.mean() > 0.1:
             at = int(differ.argmax())
-            raise TableError(
+            raise _Different(
                 f"{sheet.grid.place(pairs['row_right'][at])}: {quoted(name)} is "
                 f"{quoted(other[at])}, but at {first.grid.place(pairs['row'][at])} it is "
-                f"{quoted(ours[at])}. {_ADVICE}"
+                f"{quoted(ours[at])}."
             )
         if name == first.label_name and is_irregular(ours):
             break

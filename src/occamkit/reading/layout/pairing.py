@@ -12,6 +12,7 @@ from itertools import islice, product
 import numpy as np
 import polars as pl
 
+from occamkit.keywords import one_or_more
 from occamkit.reading import meanings, names
 from occamkit.reading.layout.keys import together
 from occamkit.reading.layout.roles import Header, Sheet
@@ -145,7 +146,7 @@ def shared_columns(sheets: Sequence[Sheet], options: ReadOptions) -> list[Shared
 
 def _telling_columns(sheet: Sheet, options: ReadOptions) -> dict[str, int]:
     header = sheet.grid.names
-    chosen = set(names.places(options.candidates, header))
+    chosen = set(names.places([*options.candidates, *one_or_more(options.metric)], header))
     free = Header(sheet.grid, sheet.columns, options.ignore).plain_names
     return {
         plain_name: j

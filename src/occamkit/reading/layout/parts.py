@@ -17,9 +17,8 @@ import polars as pl
 
 from occamkit.errors import TableError
 from occamkit.keywords import one_or_more
-from occamkit.reading import meanings, names
+from occamkit.reading import hive, meanings, names
 from occamkit.reading.grid import Grid
-from occamkit.reading.layout import hive
 from occamkit.reading.layout.roles import PART
 from occamkit.reading.lexicon import identities
 from occamkit.reading.options import ReadOptions

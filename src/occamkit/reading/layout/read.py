@@ -1,24 +1,31 @@
 """Whatever the user gave, as one wide sheet."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from occamkit.errors import TableError, counted, listed
 from occamkit.notes import Note
 from occamkit.reading import names
+from occamkit.reading.exports import read_exports
+from occamkit.reading.file_names import short_names
 from occamkit.reading.formats.detect import is_table_name, read_grid
 from occamkit.reading.formats.frames import aligned, native
 from occamkit.reading.formats.in_memory import grid_of, plain, series_of
+from occamkit.reading.formats.parquet import flat
 from occamkit.reading.formats.repeated import without_repeated_columns
 from occamkit.reading.formats.searches import check_not_a_search
 from occamkit.reading.formats.source import Source, opened
 from occamkit.reading.grid import Grid, NoRows
 from occamkit.reading.layout import join, parts, reshape
+from occamkit.reading.layout.metric import check_one_metric, narrowed, with_cells
 from occamkit.reading.layout.roles import Sheet, assign_roles
+from occamkit.reading.layout.settings import settings_among
 from occamkit.reading.logs import read_logs
 from occamkit.reading.options import ReadOptions
 from occamkit.spelling import option
@@ -52,50 +59,86 @@ def read_sheet(
     if not paths:
         check_not_a_search(table)
         table, labels, notes = aligned(native(table), native(labels))
-        sheet = sheet_of(without_repeated_columns(grid_of(table), options), labels, options)
+        grid = grid_of(flat(table.lazy()).collect() if isinstance(table, pl.DataFrame) else table)
+        grid = without_repeated_columns(grid, options)
+        sheet, options = _one_sheet([grid], labels, options, apart)
         return replace(sheet, notes=(*notes, *sheet.notes)), options
     found = expand(paths)
     with ExitStack() as stack:
         sources = [stack.enter_context(opened(path, options)) for path in found]
+        named = {source for source, path in zip(sources, found, strict=True) if path in paths}
         if log := read_logs(sources, options.task, options.metric, options.filter, options.by):
             if options.cells not in (None, "marks") or options.label or labels is not None:
                 raise TableError(f"{log.what}: logs hold only marks, and take no labels.")
             return join.from_log(log, options), replace(options, cells="marks")
-        if options.task or options.metric or options.filter:
+        if exported := read_exports(sources, named, options, apart):
+            log, as_read = exported
+            if as_read.cells == "predictions" or options.label or labels is not None:
+                raise TableError(f"{log.what}: exports hold only marks, and take no labels.")
+            return join.from_log(log, as_read), as_read
+        if options.task or options.filter:
             raise TableError(
-                f"{option('task')}, {option('metric')} and {option('filter')} are for evaluation "
-                f"logs; {paths[0]} is none."
+                f"{option('task')} and {option('filter')} are for evaluation logs; {paths[0]} is "
+                "none."
             )
         tables = set(table_files(paths))
-        grids = _grids(
-            [s for s, path in zip(sources, found, strict=True) if path in tables], options, apart
-        )
+        sources = [s for s, path in zip(sources, found, strict=True) if path in tables]
+        grids, settings = _grids(sources, named, options)
+    apart = apart or _names_files(options.candidates, grids)
+    if len(grids) > 1:
+        files = [source.name for source in sources if source.name not in settings]
+        whole = None if apart else parts.as_one_table(grids, parts.called(files), options)
+        grids = parts.by_folder(grids, options, apart) if whole is None else [whole]
     if not grids:
         raise TableError(f"{paths[0]} holds no tables and no evaluation logs.")
-    sheet = (
-        sheet_of(grids[0], labels, options) if len(grids) == 1 else _joined(grids, labels, options)
-    )
-    return replace(
-        sheet, notes=(*sheet.notes, *skipped_files(paths, grids[0].names, options))
-    ), options
+    sheet, options = _one_sheet(grids, labels, options, apart)
+    if settings:
+        said = f"Not read, as a run's settings or summary: {listed(settings)}."
+        sheet = sheet.noted(Note("skipped-files", said))
+    return sheet.noted(*skipped_files(paths, grids[0].names, options)), options
 
 
-def _grids(sources: Sequence[Source], options: ReadOptions, apart: bool) -> list[Grid]:
-    """A grid for each file, or one for all if they are parts of a table. A part may be empty."""
-    grids = []
-    files = [source.name for source in sources]
+def _grids(
+    sources: Sequence[Source], named: Set[Source], options: ReadOptions
+) -> tuple[list[Grid], list[str]]:
+    """A grid for each file, and the names of the settings that lay in folders beside them."""
+    grids: dict[Source, Grid] = {}
+    faults: dict[Source, TableError] = {}
     for source in sources:
         try:
-            grids.append(read_grid(source, options))
-        except NoRows:
-            if not (options.files == "parts" or parts.surely_parts(files)) or (
-                source is sources[-1] and not grids
-            ):
-                raise
-    if len(grids) < 2:
-        return grids
-    whole = None if apart else parts.as_one_table(grids, parts.called(files), options)
-    return parts.by_folder(grids, options, apart) if whole is None else [whole]
+            grids[source] = read_grid(source, options)
+        except TableError as fault:
+            faults[source] = fault
+    rows = {source: grids[source].rows if source in grids else 0 for source in sources}
+    settings = [source for source in settings_among(rows) if source not in named]
+    tables = [source for source in sources if source not in settings]
+    are_parts = options.files == "parts" or parts.surely_parts([each.name for each in tables])
+    for source in tables:
+        may_be_empty = are_parts and grids and isinstance(faults.get(source), NoRows)
+        if source in faults and not may_be_empty:
+            raise faults[source]
+    return [grids[each] for each in tables if each in grids], [each.name for each in settings]
+
+
+def _names_files(candidates: Sequence[str], grids: Sequence[Grid]) -> bool:
+    """Whether the candidates are named by their files, which are then no parts of one table."""
+    if not candidates or len(grids) < 2 or names.places(candidates, grids[0].names):
+        return False
+    files = short_names([grid.source for grid in grids])
+    return any(name == file or name.startswith(f"{file}/") for name in candidates for file in files)
+
+
+def _one_sheet(
+    grids: Sequence[Grid], labels: Any, options: ReadOptions, apart: bool
+) -> tuple[Sheet, ReadOptions]:
+    if len(grids) > 1 and labels is not None:
+        raise TableError("With several files, put the labels in a column of one of them.")
+    options = with_cells(grids, labels is not None, options)
+    sheets = [sheet_of(grid, labels, _for_file(options, grid, grids)) for grid in grids]
+    check_one_metric(sheets, options, apart)
+    if len(sheets) == 1:
+        return narrowed(sheets[0], options), options
+    return join.joined(f"the table in {len(grids):,} files", sheets, options, apart), options
 
 
 def check_cells(options: ReadOptions, labelled: bool = False) -> None:
@@ -137,13 +180,6 @@ def _columns_of(path: Path, options: ReadOptions) -> set[str]:
     return set()
 
 
-def _joined(grids: Sequence[Grid], labels: Any, options: ReadOptions) -> Sheet:
-    if labels is not None:
-        raise TableError("With several files, put the labels in a column of one of them.")
-    sheets = [sheet_of(grid, None, _for_file(options, grid, grids)) for grid in grids]
-    return join.joined(f"the table in {len(grids):,} files", sheets, options)
-
-
 def expand(paths: Sequence[Path]) -> list[Path]:
     """Each file once, with a folder standing for the files in it that are not hidden."""
     files: dict[Path, Path] = {}
@@ -168,6 +204,8 @@ def _for_file(options: ReadOptions, grid: Grid, grids: Sequence[Grid]) -> ReadOp
         is_elsewhere = any(names.matches(name, other.names) for other in grids)
         return None if is_elsewhere else name
 
+    if len(grids) == 1:
+        return options
     label, group, cost = map(if_here, (options.label, options.group, options.cost_column))
     return replace(options, label=label, group=group, cost=cost)
 

@@ -13,7 +13,8 @@ from occamkit.numerics.arrays import Floats, Ints
 from occamkit.reading import meanings, names
 from occamkit.reading.costs import amounts, mean_by
 from occamkit.reading.grid import Grid, Piece, check_density, check_width, distinct, narrowed
-from occamkit.reading.layout.independence import MOST_CONTEXT, check_repeats_alike
+from occamkit.reading.layout.independence import MOST_CONTEXT, check_no_design, check_repeats_alike
+from occamkit.reading.layout.metric import is_other_metric
 from occamkit.reading.layout.repeats import number_ids, one_group_each, one_label_each
 from occamkit.reading.layout.roles import Header, Sheet
 from occamkit.reading.lexicon import ABSENT, identities
@@ -161,10 +162,15 @@ def widened(sheet: Sheet, options: ReadOptions) -> Sheet:
     ids = sheet.ids
     pair, _ = distinct(identities(grid.words.gather(ids)) + "\0" + spellings.gather(column))
     others = Header(grid, sheet.columns[sheet.columns != by], options.ignore).plain_names
-    check_repeats_alike(grid, [j for j in others if j != value], pair)
-    if not options.long and names.folded(grid.names[value]) in names.MARKS:
+    check_repeats = check_repeats_alike if options.metric is None else check_no_design
+    check_repeats(grid, [j for j in others if j != value], pair)
+    if options.metric_is_marks or (
+        not options.long and names.folded(grid.names[value]) in names.MARKS
+    ):
         sheet = replace(sheet, labels=None, label_name=None)  # Marks are no predictions of them.
     beside = [j for j in sheet.columns.tolist() if j not in (by, value)]
+    if options.metric is not None:
+        beside = [j for j in beside[:MOST_CONTEXT] if not is_other_metric(grid, j, options)]
     records = LongCells(
         grid.words,
         lambda row, of_cell: grid.place(row, value if of_cell else None),
@@ -195,6 +201,12 @@ def widened(sheet: Sheet, options: ReadOptions) -> Sheet:
     )
 
 
+def _names_no_candidates(cells: pl.Series, sheet: Sheet) -> bool:
+    """Beside a metric, such a column may hold each row's own prompt, or the one model's name."""
+    count = cells.n_unique()
+    return count * 2 > len(cells) or (count == 1 and sheet.ids is None)
+
+
 def _long_columns(sheet: Sheet, options: ReadOptions) -> tuple[int, int] | None:
     """The columns that hold the candidate and its value, in a long table."""
     grid = sheet.grid
@@ -208,8 +220,12 @@ def _long_columns(sheet: Sheet, options: ReadOptions) -> tuple[int, int] | None:
         return names.find(given[0], grid.names, grid.source), names.find(
             given[1], grid.names, grid.source
         )
+    metric = names.matches(options.metric, grid.names) if options.metric else []
+    values = metric or header.like(names.VALUES)
     for by in header.like(names.CANDIDATES):
         cells = grid.cells(by)
+        if metric and (by in metric or _names_no_candidates(cells, sheet)):
+            continue
         if (
             options.scores
             and sheet.ids is None
@@ -234,17 +250,15 @@ def _long_columns(sheet: Sheet, options: ReadOptions) -> tuple[int, int] | None:
             is_long = (
                 count == 1 or pl.DataFrame({"id": ids, "by": cells}).n_unique() > ids.n_unique()
             )
-            if (
-                not is_long
-                and count * 2 <= grid.rows == ids.n_unique()
-                and header.like(names.VALUES)
-            ):
+            if not is_long and count * 2 <= grid.rows == ids.n_unique() and values:
                 raise TableError(
                     f"{grid.source} seems to be a long table, by {quoted(grid.names[by])}, but no "
                     f"id occurs twice. Name the examples' column with {option('id')}, or give that "
                     f"one to {option('ignore')}."
                 )
-        if is_long and header.like(names.VALUES):
+        if is_long and metric:
+            return by, metric[0]
+        if is_long and values:
             tiers = names.VALUES[::-1] if sheet.labels is None else names.VALUES
             value = header.take(None, tiers, option("long", f"{grid.names[by]},COLUMN"))
             assert value is not None

@@ -22,7 +22,7 @@ from occamkit.reading.layout.attempts import OrderedAttempts, attempts_in
 from occamkit.reading.layout.keys import together
 from occamkit.reading.layout.repeats import number_ids
 from occamkit.reading.layout.totals import without_totals
-from occamkit.reading.lexicon import identities, spelled_once
+from occamkit.reading.lexicon import Lexicon, identities, spelled_once
 from occamkit.reading.options import ReadOptions
 from occamkit.spelling import option
 
@@ -60,7 +60,8 @@ class Sheet:
     an absent one is a missing result. ``assumes`` are clauses that the reading adds to a
     certificate. ``versions`` holds each candidate's own cells of a column in the ``context``, where
     those differ. ``trained`` describes the training rows, and ``class_rows`` counts each class's
-    rows, where some rows have since been left out.
+    rows, where some rows have since been left out. ``called`` has the names by which the user
+    asked for some columns of joined files.
     """
 
     grid: Grid
@@ -91,6 +92,7 @@ class Sheet:
     versions: Mapping[str, Sequence[Ints]] = field(default_factory=dict)
     trained: Mapping[str, pl.Series] = field(default_factory=dict)
     class_rows: Ints | None = None
+    called: Mapping[int, str] = field(default_factory=dict)
 
     def keep_rows(self, keep: Bools) -> "Sheet":
         columns = {name: getattr(self, name) for name in ("ids", "labels", "groups", "slices")}
@@ -118,6 +120,13 @@ class Sheet:
 
     def assuming(self, clause: str) -> "Sheet":
         return replace(self, assumes=(*self.assumes, clause))
+
+
+def full_names(sheet: Sheet) -> list[str]:
+    """Each column of joined files, named with its file."""
+    return [
+        f"{file}/{name}" for file, name in zip(sheet.owners or (), sheet.grid.names, strict=False)
+    ]
 
 
 class Header:
@@ -164,7 +173,7 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
     ``labelled`` says that the labels come from elsewhere.
     """
     grid, columns, index = name_columns(grid)
-    header = Header(grid, columns, options.ignore)
+    header = Header(grid, columns, [*options.ignore, *one_or_more(options.metric)])
     group, label, by = map(header.take, (options.group, options.label, options.by))
     cost = None
     if options.cost_column is not None:
@@ -180,7 +189,11 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
             names.LABELS[:1] if labelled or options.cells in ("marks", "losses") else names.LABELS
         )
         chosen = {names.folded(grid.names[j]) for j in names.places(options.candidates, grid.names)}
-        label = header.take(None, [tier - chosen for tier in tiers], option("label"))
+        unchosen = [tier - chosen for tier in tiers]
+        if options.metric_is_marks:  # Labels then only show whether files are in the same order.
+            label = _true_answers(header, header.like(unchosen))
+        else:
+            label = header.take(None, unchosen, option("label"))
     if id is None:
         id = header.take(None, names.IDS, option("id"))
     if index is not None:
@@ -196,7 +209,7 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
         grid = _respelled(grid, by, options.exact_labels)
     keys = [j for j in (id, *more_ids) if j is not None]
     whose = names.places(options.long, grid.names)[:1]  # The candidates' column in a long table.
-    if not whose and header.like(names.VALUES):
+    if not whose and (options.metric or header.like(names.VALUES)):
         whose = header.like(names.CANDIDATES)
     if keys and by is not None and by not in keys:  # Ids may restart in each slice.
         keys.append(by)
@@ -243,6 +256,14 @@ def assign_roles(grid: Grid, options: ReadOptions, labelled: bool = False) -> Sh
         runs=attempts.runs,
         planned=attempts.planned,
     )
+
+
+def _true_answers(header: Header, columns: Sequence[int]) -> int | None:
+    """The first of some columns that does not hold a grader's verdicts."""
+    for j in columns:
+        if not Lexicon.of(header.grid.cells(j).unique()).verdict.any():
+            return header.take(header.grid.names[j])
+    return None
 
 
 def empty_rows_note(count: int) -> Note:

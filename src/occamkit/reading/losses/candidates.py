@@ -14,7 +14,7 @@ import numpy as np
 from occamkit.errors import TableError, listed
 from occamkit.numerics.arrays import Bools, Ints
 from occamkit.reading import meanings, names
-from occamkit.reading.layout.roles import Sheet
+from occamkit.reading.layout.roles import Sheet, full_names
 from occamkit.reading.lexicon import Lexicon
 from occamkit.reading.options import ReadOptions
 
@@ -65,7 +65,7 @@ def choose(
     ignored = _named(sheet, options.ignore)
     rivals = kept & (resemblance.surely | resemblance.alike)
     if options.candidates:
-        kept = _named(sheet, options.candidates)
+        kept = _chosen(sheet, options.candidates, kept)
     elif not (kept & ~ignored).any():
         kept = resemblance.surely & ~beside
     kept = kept & ~ignored
@@ -110,14 +110,25 @@ def _by_name(sheet: Sheet, predictions: bool, scores: bool) -> tuple[Bools, Bool
     return measure, described, beside
 
 
+def _chosen(sheet: Sheet, given: Sequence[str], likely: Bools) -> Bools:
+    """The columns that are named as candidates. A file's name stands for its ``likely`` ones."""
+    chosen = np.zeros(len(sheet.columns), bool)
+    for name in names.split_names(given, sheet.grid.names):
+        found = _named(sheet, [name])
+        is_file = not names.matches(name, [*sheet.grid.names, *sheet.called.values()])
+        chosen |= found & likely if is_file and (found & likely).any() else found
+    return chosen
+
+
 def _named(sheet: Sheet, given: Sequence[str]) -> Bools:
-    """The columns that flags name, by their own names or by their files'."""
+    """The columns that flags name, by their own names, by their files', or by both."""
     grid = sheet.grid
     chosen = np.zeros(len(sheet.grid.names), bool)
     for name in names.split_names(given, grid.names):
         found = names.matches(name, grid.names) or [
             j for j in names.matches(name, sheet.owners or ()) if grid.names[j] not in grid.index
         ]
+        found = found or names.matches(name, full_names(sheet))
         if not (found or sheet.settled or names.matches(name, sheet.headings)):
             names.find(name, [*grid.names, *(sheet.owners or ())], grid.source)
         chosen[found] = True
@@ -139,6 +150,7 @@ def candidate_names(sheet: Sheet, columns: Ints) -> list[str]:
         else f"{owner}/{title}"
         for title, owner in zip(titles, owners, strict=True)
     ]
+    chosen = [sheet.called.get(j, name) for j, name in zip(columns.tolist(), chosen, strict=True)]
     if repeated := [name for name, count in Counter(chosen).items() if count > 1]:
         raise TableError(f"{sheet.grid.source}: two candidates are called {listed(repeated)}.")
     return chosen

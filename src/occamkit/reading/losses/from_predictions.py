@@ -6,7 +6,9 @@ from occamkit.errors import TableError, counted, quoted
 from occamkit.evidence.answers import Answers
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints, column_counts
+from occamkit.reading import names
 from occamkit.reading.grid import Grid, of_columns
+from occamkit.reading.layout.metric import has_open_answers, metrics_in
 from occamkit.reading.layout.roles import Sheet
 from occamkit.reading.lexicon import Lexicon
 from occamkit.reading.losses import label_signs
@@ -22,10 +24,12 @@ from occamkit.reading.losses.labels import (
     several_answers,
 )
 from occamkit.reading.losses.resemblance import hold_scores, misunderstood, resemblance_to_labels
+from occamkit.reading.metrics import how_to_choose
 from occamkit.reading.options import ReadOptions
 from occamkit.spelling import option
 
 _TELLING_ROWS = 5
+_MOST_OFFERED = 40
 
 
 def read_predictions(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Cells:
@@ -57,7 +61,10 @@ def read_predictions(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Ce
         and grid.count(~missing, sheet.columns[roles.kept]).any()
     )
     if useless:
-        raise _no_predictions(sheet, lexicon, sheet.columns[~roles.named & ~roles.dropped], doubts)
+        tried = roles.kept if options.candidates else ~roles.named & ~roles.dropped
+        raise _no_predictions(sheet, lexicon, sheet.columns[tried], doubts, options)
+    if not doubts:
+        doubts += _free_text(sheet, sheet.columns[roles.counted & ~roles.named], options)
     classes = len(np.unique(truth))
     kept = sheet.columns[roles.kept]
     class_notes += (*label_signs.markers(sheet, lexicon, kept, options),)
@@ -95,20 +102,51 @@ def read_predictions(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> Ce
     )
 
 
+def _free_text(sheet: Sheet, left_out: Ints, options: ReadOptions) -> list[Note]:
+    """One of several files would drop out, if its column of predictions is never a label."""
+    if sheet.owners is None or options.candidates:
+        return []
+    for j in left_out.tolist():
+        if names.folded(sheet.grid.names[j]) in names.PREDICTIONS:
+            message = (
+                f"{quoted(sheet.grid.names[j])} of {quoted(sheet.owners[j])} never matches a "
+                f"label, and may be free text, such as {quoted(sheet.grid.text(0, j))}. Extract "
+                "the answers, so that they are written like the labels. Or add a column of marks "
+                f"to each file, and name it with {option('metric')}."
+            )
+            return [Note("misunderstood", message, serious=True)]
+    return []
+
+
 def _no_predictions(
-    sheet: Sheet, lexicon: Lexicon, columns: Ints, doubts: list[Note]
+    sheet: Sheet, lexicon: Lexicon, columns: Ints, doubts: list[Note], options: ReadOptions
 ) -> TableError:
     grid = sheet.grid
+    assert sheet.labels is not None
+    titles = [grid.names[j] for j in columns[:_MOST_OFFERED].tolist()]
+    has_numbers = lexicon.number[sheet.labels].any()
+    rated = [] if has_numbers or sheet.certain else metrics_in([grid], titles, options)
+    if rated and has_open_answers(sheet) and options.label is None and not doubts:
+        return TableError(
+            f"{grid.source}: no column ever matches {quoted(sheet.label_name or 'the labels')}, "
+            f"but there are scores. {how_to_choose(rated, options)}"
+        )
     if len(scores := columns[hold_scores(sheet, lexicon, columns)]):
         return TableError(
             f"{grid.source}: {quoted(grid.names[scores[0]])} holds real numbers, which are not the "
             f"names of classes. Pass {option('scores', True)} if they are probabilities, margins "
             f"or logits, or {option('cells', 'marks')} if they are marks."
         )
-    advice = (
-        f"Name them with {option('candidates')}, the labels with {option('label')}, or pass "
-        f"{option('cells', 'marks')} if they are marks."
-    )
+    advice = "Write the answers like the labels."
+    if not (options.candidates or options.metric):
+        advice += (
+            f" If the wrong columns were taken, name the right ones with {option('candidates')}."
+        )
+    if options.label is None:
+        advice += (
+            f" If the labels are in another column, name it with {option('label')}. If the cells "
+            f"are marks, pass {option('cells', 'marks')}."
+        )
     return TableError(
         doubts[0].prefixed(f"{grid.source}: ").wording
         if doubts

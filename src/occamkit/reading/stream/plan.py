@@ -10,6 +10,7 @@ from occamkit.numerics.arrays import Ints
 from occamkit.reading import meanings, names
 from occamkit.reading.grid import Grid
 from occamkit.reading.layout.independence import may_show_repeats
+from occamkit.reading.layout.metric import check_one_metric
 from occamkit.reading.layout.read import check_cells, sheet_of
 from occamkit.reading.layout.roles import Settled, Sheet
 from occamkit.reading.layout.totals import without_totals
@@ -76,6 +77,7 @@ def make_plan(first: Grid, options: ReadOptions) -> tuple[StreamPlan, FirstRows]
     sheet = sheet_of(first, None, options)
     if sheet.certain:
         raise CannotStream("it is a long table")
+    check_one_metric([sheet], options)
     if len(sheet.id_columns) > 1:
         raise CannotStream("its ids span several columns")
     labelled = sheet.labels is not None
