@@ -449,6 +449,12 @@ def test_lm_eval_once_wrote_an_array(dump):
     assert mistakes(occamkit.select(paths)) == wrong
 
 
+def test_such_an_array_is_known_with_its_keys_sorted(dump):
+    samples = json.loads(early_lm_eval(dump, "out", "a", marks(0)).read_text())
+    found = occamkit.select(dump(samples, "sorted.json", sort_keys=True))
+    assert found.winner.mistakes == marks(0).count(0)
+
+
 def test_results_that_a_later_run_overwrote_are_not_the_earlier_runs(dump):
     early_lm_eval(dump, "out", "a", [0] * ROWS)
     early_lm_eval(dump, "out", "b", marks(1))

@@ -24,7 +24,10 @@ _QUALIFIERS = re.compile(
     "answer|context(?:ual)?|semantic|factual|exact|quasi|prefix|norm|extractive|string|noise|llm"
     r"|non|with(?:out)?|reference|entity|judge|topic|goal|tool|call|scores?|metrics?|is|at|l|\d+"
 )
-_REVERSING = re.compile("no|not|non|false|fail(?:ed|ure)?|errors?|loss|miss(?:ed|ing)?|wrong|drop")
+# Beside a metric's own word, these may turn it around. HELM's edit similarity measures copying.
+_REVERSING = re.compile(
+    "no|not|non|false|fail(?:ed|ure)?|errors?|loss|miss(?:ed|ing)?|wrong|drop|edit"
+)
 _NO_RESULTS = re.compile("(?:^|_)(?:reason|justification|rationale|threshold|id)$")
 
 

@@ -8,6 +8,7 @@ from occamkit.reading.exports.documents import document_like
 from occamkit.reading.exports.runs import Case, Run
 from occamkit.reading.formats.source import Source
 from occamkit.reading.logs.records import Record, field
+from occamkit.spelling import option
 
 _START = re.compile(
     r'\{(?s:.*?)"(?:resolved(?:_ids)?|generated|no_generation|completed_ids)"\s*:\s*\['
@@ -102,6 +103,7 @@ def _without_total(name: str, tasks: int) -> Note:
         "log-limited",
         f"{name} lists only the {tasks:,} tasks for which a prediction was handed in, and no set "
         "of SWE-bench has that many. Leaving out the others would raise its score. Add their ids "
-        "to 'no_generation'.",
+        "to 'no_generation'. To count just the tasks that some report lists, pass "
+        f"{option('accept', 'log-limited')} and {option('gaps', 'wrong')}.",
         serious=True,
     )

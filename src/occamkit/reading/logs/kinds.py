@@ -66,7 +66,7 @@ def kind_of(source: Source) -> FileKind:
         )
     if head.startswith("{") and (kind := _json_kind(source, head)):
         return kind
-    if _LM_EVAL_ARRAY.match(head):
+    if _is_lm_eval_array(head):
         return FileKind.LM_EVAL
     if name in _INDEXES and head.startswith("{"):
         return FileKind.HARMLESS
@@ -76,6 +76,12 @@ def kind_of(source: Source) -> FileKind:
     if suffix in _DATA or source.name != str(source.path) or head.startswith("{"):
         return FileKind.DATA
     return FileKind.UNKNOWN
+
+
+def _is_lm_eval_array(head: str) -> bool:
+    """Its keys may have been sorted. In their own order, the last may lie beyond the head."""
+    has_keys = all(f'"{key}":' in head for key in _LM_EVAL_KEYS)
+    return bool(_LM_EVAL_ARRAY.match(head)) or (has_keys and bool(re.match(r"\[\s*\{", head)))
 
 
 def _json_kind(source: Source, head: str) -> FileKind | None:
