@@ -225,3 +225,48 @@ def test_a_search_is_told_what_to_pass(cli, write):
                 job(given)
         if isinstance(given, pd.DataFrame) and given.columns.nlevels == 1:
             assert cli("select", write(given.to_csv()), "--cells", "marks").refused(advice)
+
+
+TIMED = [[n, "xy"[n % 2], "xy"[n % 3 % 2], "xy"[n % 5 % 2], n * 1.5] for n in range(ROWS)]
+TIMED_HEADER = ["id", "label", "a", "b", "latency"]
+
+
+@pytest.mark.parametrize(("form", "stream"), [("csv", False), ("csv", True), ("xlsx", False)])
+@pytest.mark.parametrize(
+    "units",
+    [
+        ["int", "str", "str", "str", "float"],
+        ["", "class", "class", "class", "ms"],
+        ["-", "-", "-", "-", "[ms/token]"],
+        ["#", "(class)", "(class)", "(class)", "jiffies"],
+    ],
+)
+def test_a_row_of_units_is_no_example(units, form, stream, write):
+    clean = select(write(text_of([TIMED_HEADER, *TIMED]), "clean.csv"), stream=stream)
+    found = select(saved([TIMED_HEADER, units, *TIMED], form, write), stream=stream)
+    assert figures(found) == figures(clean)
+    assert "2 holds units" in found.reading
+
+
+def test_each_part_may_have_a_row_of_units(write):
+    for n, rows in enumerate([TIMED[:70], TIMED[70:]]):
+        write(text_of([TIMED_HEADER, ["-", "-", "-", "-", "s"], *rows]), f"t/part-{n}.csv")
+    assert select("t").rows == ROWS
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        ["q", "z", "timeout", "timeout", "timeout"],
+        ["q", "x", "", "", "ms"],
+        [ROWS, "m", "s", "s", ""],
+        [ROWS, "text", "number", "number", ""],
+    ],
+)
+def test_an_odd_first_example_is_kept(first, write):
+    assert select(write(text_of([TIMED_HEADER, first, *TIMED]), "t.csv")).rows == ROWS + 1
+
+
+def test_classes_may_be_named_like_types(write):
+    rows = np.random.default_rng(0).choice(["int", "str"], (ROWS, 2)).tolist()
+    assert select(write(text_of([["label", "a"], *rows]), "t.csv")).rows == ROWS

@@ -21,7 +21,7 @@ from occamkit.reading.formats.csv_dialect import (
     with_literal_quotes,
 )
 from occamkit.reading.formats.csv_fast import SplitRows, split_rows
-from occamkit.reading.formats.header import TopRow, find_header, is_comment
+from occamkit.reading.formats.header import TopRow, end_of_header, find_header, is_comment
 from occamkit.reading.formats.repeated import RepeatedColumns
 from occamkit.reading.formats.source import MOST_CELL_BYTES, cell_too_long, check_line
 from occamkit.reading.grid import Grid, Piece, check_density, check_width, encode
@@ -57,17 +57,21 @@ def split_delimited(
     first = sample(source, head, delimiter, final, least)
     if first and re.match(r'"?sep=.\W*[\r\n]', head):
         del first[0]
-    at, header = find_header(source, [TopRow(row.line, row.cells) for row in first], least or None)
+    rows = [TopRow(row.line, row.cells) for row in first]
+    at, header = find_header(source, rows, least or None)
     check_width(source, len(header))
     if first[at].next_line > first[at].line + 1:  # Read leniently, a stray quote swallows rows.
         start = first[at - 1].end if at else 0
         next(records(source, head[start:], delimiter, first[at].line, final=True))
 
-    header = _as_wide_as(first[at + 1 :], header)
-    body = chain([head[first[at].end :]], chunks)
-    pieces = _pieces(source, body, delimiter, header, first[at].next_line)
+    end = end_of_header(rows, at)
+    header = _as_wide_as(first[end + 1 :], header)
+    body = chain([head[first[end].end :]], chunks)
+    pieces = _pieces(source, body, delimiter, header, first[end].next_line)
     titled = any(any(row.cells) for row in first[:at])
     remarks: tuple[str, ...] = (f"The header is on line {first[at].line}.",) if titled else ()
+    if end > at:
+        remarks += (f"Line {first[end].line} holds units, and is no example.",)
     if (repeated := RepeatedColumns.among(header, options)) is not None:
         header = repeated.names
         pieces = map(partial(repeated.dropped, source=source), pieces)

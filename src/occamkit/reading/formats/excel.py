@@ -11,7 +11,7 @@ from occamkit.errors import TableError, listed, quoted
 from occamkit.numerics.arrays import Ints
 from occamkit.reading import names
 from occamkit.reading.formats.excel_survey import Part, survey
-from occamkit.reading.formats.header import SAMPLE_ROWS, TopRow, find_header
+from occamkit.reading.formats.header import SAMPLE_ROWS, TopRow, end_of_header, find_header
 from occamkit.reading.formats.repeated import without_repeated_columns
 from occamkit.reading.formats.source import Source
 from occamkit.reading.grid import Grid, Piece, encode
@@ -53,10 +53,13 @@ def read_spreadsheet(source: Source, options: ReadOptions) -> Grid:
     for (top, start), (bottom, end) in part.merged:
         if at < top < len(table) and 0 <= start - left < table.shape[1]:  # A title stays one cell.
             table[top : bottom + 1, start - left : end - left + 1] = table[top, start - left]
-    piece = Piece(table[at + 1 :], words, np.arange(at + 1, len(table)) + 1)
+    last = end_of_header(rows, at)
+    piece = Piece(table[last + 1 :], words, np.arange(last + 1, len(table)) + 1)
     grid = Grid.of(source.name, header, [piece], "row")
     grid = replace(grid, written=names.as_written(rows[at].cells))
     grid = grid.remarked(f"The header is in row {at + 1}.") if at else grid
+    if last > at:
+        grid = grid.remarked(f"Row {last + 1} holds units, and is no example.")
     return without_repeated_columns(grid, options)
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from occamkit.errors import TableError
 from occamkit.reading import names
+from occamkit.reading.formats.units import holds_units
 from occamkit.reading.lexicon import MISSING
 from occamkit.spelling import option
 
@@ -68,6 +69,12 @@ def find_header(
     cells = list(rows[at].cells)
     cells[0] = re.sub(r"^\s*#\s*(?=[^\W\d])", "", cells[0])  # As numpy.savetxt writes a header.
     return at, [names.cleaned(cell) for cell in cells]
+
+
+def end_of_header(rows: Sequence[TopRow], at: int) -> int:
+    """The place of a row of units under the header, or else ``at``, which is the header's own."""
+    below = [row.cells for row in rows[at + 1 :]]
+    return at + 1 if below and holds_units(below[0], below[1:]) else at
 
 
 def _holds_codes(source: str, top: TopRow, second: TopRow, rest: Sequence[TopRow]) -> bool:
