@@ -98,13 +98,23 @@ def mark_losses(
             f"{grid.place(row, column)}: without labels to match, {quoted(grid.text(row, column))} "
             f"could mean three things. Pass {option('cells', 'marks')} if 1 is right, "
             f"{option('cells', 'losses')} if 1 is wrong, or {option('label')} if the cells are "
-            "predictions."
+            f"predictions.{_one_of(grid, columns, options)}"
         )
     right = lexicon.verdict | (options.cells != "losses")
     loss = np.where(missing | unusable, 1.0, np.where(right, 1 - value, value))
     if options.units or grid.count(partial, columns).any():
         return grid.lookup(loss, columns)
     return grid.lookup(loss == 1, columns)
+
+
+def _one_of(grid: Grid, columns: Ints, options: ReadOptions) -> str:
+    """Columns of true and false may be mere flags, so say which would compete."""
+    if len(columns) == 1 or options.candidates or options.metric:
+        return ""
+    return (
+        f" As marks or losses, {listed([grid.names[j] for j in columns.tolist()])} would be the "
+        f"candidates. If only one column holds results, also name it with {option('metric')}."
+    )
 
 
 def no_labels(grid: Grid) -> TableError:
@@ -118,6 +128,11 @@ def no_labels(grid: Grid) -> TableError:
 def _not_marks(sheet: Sheet, unusable: Bools, columns: Ints, options: ReadOptions) -> TableError:
     grid = sheet.grid
     if not grid.count(unusable, columns).any():
+        if options.candidates:
+            return TableError(
+                f"{grid.source}: nothing that {option('candidates')} names is a column of results "
+                "that the other options leave in. Leave it out."
+            )
         return TableError(
             f"{grid.source} has no candidates. Name them with {option('candidates')}."
         )
