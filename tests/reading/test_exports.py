@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import zipfile
 
 import numpy as np
 import polars as pl
@@ -109,6 +110,14 @@ def test_a_folder_with_a_report_for_each_class_is_one_run(write):
     assert (found.fixed, found.broken) == changes(marks(0), marks(1))
     with pytest.raises(TableError, match="shares no example"):
         occamkit.compare("old/TEST-A.xml", "old/TEST-B.xml")
+
+
+def test_the_copies_that_testng_writes_are_no_candidates(write):
+    for name in "TEST-TestSuite", "junitreports/TEST-evals", "Nightly/All tests":
+        write(suite_xml(cases_xml(marks(0))), f"reports/{name}.xml")
+    assert occamkit.select("reports").tried == 3
+    write("<testng-results/>", "reports/testng-results.xml")
+    assert mistakes(occamkit.select("reports")) == {"TEST-TestSuite": marks(0).count(0)}
 
 
 def test_a_property_of_the_tests_may_be_the_metric(write):
@@ -251,6 +260,14 @@ def test_a_crash_is_no_result(dump):
 @pytest.mark.parametrize(("name", "first"), [("m_range_0-30_user-u.json", 0), ("run.json", 5)])
 def test_a_range_of_tasks_is_no_sample(dump, name, first):
     assert refusal(occamkit.select, dump(trials([marks(0)])[first:], name)).code == "log-limited"
+
+
+def test_a_zip_does_not_hide_a_range_of_tasks(write):
+    path = write("", "run.zip")
+    with zipfile.ZipFile(path, "w") as archive:
+        items = [{"task_id": n, "reward": 1.0, "info": {}, "trial": 0} for n in range(ROWS)]
+        archive.writestr(f"agent_range_0-{ROWS}_user-llm.json", json.dumps(items))
+    assert refusal(occamkit.select, path).code == "log-limited"
 
 
 def test_runs_on_other_tasks_are_not_paired(dump):
@@ -420,6 +437,27 @@ def test_lighteval_has_a_struct_of_metrics(cli, write, early):
         assert mistakes(found) == {"a": marks(0).count(0), "b": marks(1).count(0)}
     found = occamkit.compare(*paths, metric="acc")
     assert (found.fixed, found.broken) == changes(marks(0), marks(1))
+
+
+def two_tasks(write, second):
+    for task, metrics in ("quiz", {"acc": marks(0)}), ("essay", second):
+        docs = [{"id": str(n), "query": f"{task} {n}?"} for n in range(ROWS)]
+        columns = {"doc": docs, "metric": pl.DataFrame(metrics).to_struct(), "model_response": docs}
+        time = "2025-01-02T03-04-05.000006"
+        pl.DataFrame(columns).write_parquet(write("", f"a/{time}/details_{task}_{time}.parquet"))
+    return "a"
+
+
+def test_each_task_may_have_a_metric_of_its_own(write):
+    found = occamkit.select(two_tasks(write, {"em": marks(1)}), by="task")
+    assert found.rows == 2 * ROWS
+    assert found.winner.error == pytest.approx(1 - np.mean(marks(0) + marks(1)))
+
+
+@pytest.mark.parametrize("second", [{"wer": marks(1)}, {"em": marks(1), "f1": marks(2)}])
+def test_tasks_with_unlike_metrics_are_read_one_at_a_time(cli, write, second):
+    ran = cli("select", two_tasks(write, second), "--by", "task")
+    assert ran.refused("at a time", "--task: 'essay', 'quiz'")
 
 
 # lm-eval

@@ -64,6 +64,8 @@ def read_exports(
     ]
     runs = [run for _, run in found.values()]
     if tool.in_pieces:
+        copies = junit.copies_by_testng([source for source in found if source not in named])
+        runs = [run for source, (_, run) in found.items() if source not in copies]
         runs = _by_folder(runs, alone={source.name for source in named if apart})
     if empty := [run.file for run in runs if not run.cases]:
         raise TableError(f"There are no results in {empty[0]}.")
@@ -72,9 +74,9 @@ def read_exports(
     by_task = _by_task(runs, tool, where, options)
     runs = [run for some in by_task.values() for run in some]
     options = _with_metric(runs, options)
-    metric = scoring.chosen_metric(runs, where, options)
-    cells = scoring.cells_in(runs, metric, where, options)
-    logs = {t: scoring.log_of(some, metric.name, tool.name) for t, some in by_task.items()}
+    metrics = scoring.metric_by_task(by_task, where, options)
+    cells = scoring.cells_of_tasks(by_task, metrics, where, options)
+    logs = {t: scoring.log_of(some, metrics[t].name, tool.name) for t, some in by_task.items()}
     log = together(logs, tool.name, list(found))
     return replace(log, notes=[*log.notes, *skipped(strays)]), replace(options, cells=cells)
 

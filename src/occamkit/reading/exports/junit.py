@@ -55,6 +55,17 @@ def read(source: Source) -> Run | None:
     return Run(name, cases, verdict="passed", lacks=lacks, notes=notes)
 
 
+def copies_by_testng(reports: Sequence[Source]) -> set[Source]:
+    """Under Maven, TestNG writes the same run again, in folders beside Maven's own report."""
+    folders = {report.path.parent for report in reports}
+    of_testng = {folder for folder in folders if (folder / "testng-results.xml").is_file()}
+    return {
+        report
+        for report in reports
+        if report.path.parent.parent in of_testng and report.path.parent not in of_testng
+    }
+
+
 def _rerun(suite: Element, tests: Sequence[Element], ids: Sequence[str]) -> set[str]:
     """Maven marks the tests that ran again. pytest repeats them, as if each run had passed."""
     pairs = zip(ids, tests, strict=True)

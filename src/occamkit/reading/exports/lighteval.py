@@ -38,7 +38,7 @@ def _run(source: Source, metrics: list[str]) -> Run:
         values = {name: as_number(row[name]) for name in metrics}
         id = str(row.get("doc.id") or content)
         cases.append(Case(id, values, f"{source.name}, row {number}", content=content))
-    if not (named := _NAME.fullmatch(source.path.name)):
+    if not (named := _NAME.fullmatch(source.saved_name)):
         return Run(source.name, cases)
     folder = source.path.absolute().parent
     model = folder.parent.name if folder.name == named["time"] else ""

@@ -1,13 +1,13 @@
 """The runs of one tool as a log, under the one metric that is meant."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.notes import Note
 from occamkit.reading import names
 from occamkit.reading.exports.runs import Case, Run
 from occamkit.reading.logs.attempts import Log, LoggedAttempt
-from occamkit.reading.logs.choices import name_apart
+from occamkit.reading.logs.choices import name_apart, some_of
 from occamkit.reading.logs.coverage import Extent, covered
 from occamkit.reading.logs.records import Examples
 from occamkit.reading.metrics import Metric, cells_of, how_to_choose, several_metrics
@@ -20,7 +20,22 @@ def shared_metrics(runs: Sequence[Run]) -> list[str]:
     return [name for name in first if all(name in other for other in others)]
 
 
-def chosen_metric(runs: Sequence[Run], where: str, options: ReadOptions) -> Metric:
+def metric_by_task(
+    by_task: Mapping[str, Sequence[Run]], where: str, options: ReadOptions
+) -> dict[str, Metric]:
+    """One metric for all tasks. If they have none in common, each may have a single one."""
+    runs = [run for some in by_task.values() for run in some]
+    if len(by_task) == 1 or shared_metrics(runs):
+        return dict.fromkeys(by_task, _chosen_metric(runs, where, options))
+    if options.metric or any(len(shared_metrics(some)) != 1 for some in by_task.values()):
+        raise TableError(
+            f"{where}: the tasks have no metric in common. Read one at a time, with "
+            f"{option('task')}: {some_of(list(by_task))}."
+        )
+    return {task: _chosen_metric(some, where, options) for task, some in by_task.items()}
+
+
+def _chosen_metric(runs: Sequence[Run], where: str, options: ReadOptions) -> Metric:
     """The metric that was asked for, or else the tool's verdict, or else the only one."""
     shared = shared_metrics(runs)
     wanted = options.metric or runs[0].verdict
@@ -64,7 +79,24 @@ def _described(name: str, runs: Sequence[Run]) -> Metric:
     return Metric(name, min(known), max(known), way, None in values)
 
 
-def cells_in(runs: Sequence[Run], metric: Metric, where: str, options: ReadOptions) -> str:
+def cells_of_tasks(
+    by_task: Mapping[str, Sequence[Run]],
+    metrics: Mapping[str, Metric],
+    where: str,
+    options: ReadOptions,
+) -> str:
+    """Whether the values are marks or losses, which must be the same in every task."""
+    runs = [run for some in by_task.values() for run in some]
+    distinct = dict.fromkeys(metrics.values())
+    if len(distinct) > 1 and any(each.cells != "marks" or each.needs_scale for each in distinct):
+        raise TableError(
+            f"{where}: the tasks' metrics may not be on one scale. Read one task at a time, with "
+            f"{option('task')}: {some_of(list(by_task))}."
+        )
+    return _cells_in(runs, next(iter(distinct)), where, options)
+
+
+def _cells_in(runs: Sequence[Run], metric: Metric, where: str, options: ReadOptions) -> str:
     """Whether the metric's values are marks or losses. No flag overrules what the files show."""
     ways = {run.higher_is_better.get(metric.name): run.file for run in runs}
     if True in ways and False in ways:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from occamkit.errors import TableError
 from occamkit.notes import Note
@@ -39,17 +38,17 @@ def read(source: Source) -> Run | None:
                 f"{place}: trial {trial} of task {task} appears again, so this file mixes runs. "
                 "Give each run's own file."
             )
-    notes = [*_limited(source.name, {task for _, task in cases})]
+    notes = [*_limited(source, {task for _, task in cases})]
     return Run(source.name, [cases[key] for key in sorted(cases)], verdict="reward", notes=notes)
 
 
-def _limited(name: str, tasks: set[int]) -> Iterator[Note]:
+def _limited(source: Source, tasks: set[int]) -> Iterator[Note]:
     """Tasks are numbered from 0, and the file's name has the range that was asked for."""
-    asked = _RANGE.search(Path(name).name)
+    asked = _RANGE.search(source.saved_name)
     if (asked and asked.groups() != ("0", "-1")) or max(tasks) >= len(tasks):
         yield Note(
             "log-limited",
-            f"{name} holds {len(tasks):,} tasks, which its name or its ids show to be only some of "
-            "them, and nothing shows that those are a random sample. Run them all.",
+            f"{source.name} holds {len(tasks):,} tasks, which its name or its ids show to be only "
+            "some of them, and nothing shows that those are a random sample. Run them all.",
             serious=True,
         )

@@ -72,6 +72,11 @@ class Source:
         """Whether it is a zip of one table, which is read in its place."""
         return self._member is not None
 
+    @property
+    def saved_name(self) -> str:
+        """The name under which its content was saved, before any zipping."""
+        return Path(self.path if self._member is None else self._member.filename).name
+
     @cached_property
     def _member(self) -> zipfile.ZipInfo | None:
         with suppress(TableError, OSError):  # A folder may hold an archive that is never read.
