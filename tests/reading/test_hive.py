@@ -141,3 +141,13 @@ def test_folders_of_settings_are_never_stacked(write):
     in_parts(write, results(NEW, False)[:70], "runs/lr=0.2", [])
     with pytest.raises(TableError, match="has no ids"):
         select("runs")
+
+
+def test_dates_inside_a_models_folder_get_no_advice_that_cannot_work(write):
+    for name, folder in (OLD, "model=a"), (NEW, "model=b"):
+        for day, rows in enumerate([slice(60), slice(60, None)], 1):
+            part = results(name, False)[rows].to_csv(index=False)
+            write(part, f"t/{folder}/date=2026-03-0{day}/part-0.csv")
+    for job, paths in (select, ["t"]), (compare, ["t/model=a", "t/model=b"]):
+        with pytest.raises(TableError, match="Add a column of ids, or put"):
+            job(*paths)

@@ -342,3 +342,52 @@ def test_a_file_that_may_hold_a_run_is_not_taken_for_settings(cli, write, conten
     saved(write, {"question": QUESTIONS, "f1": drawn(0)}, "runs/a.jsonl")
     write(content, "runs/c.json")
     assert cli("select", "runs", "--metric", "f1").refused("c.json")
+
+
+@pytest.mark.parametrize("cells", [[], ["--cells", "marks"]])
+@pytest.mark.parametrize("beside", ["used_tool", "result", "prediction"])
+def test_a_scripts_other_columns_do_not_compete_with_its_verdicts(cli, write, beside, cells):
+    right = [n % 4 > 0 for n in range(ROWS)]
+    others = {
+        "used_tool": [n > 0 for n in range(ROWS)],
+        "result": ["passed" if ok else "failed: assert" for ok in right],
+        "prediction": list(range(ROWS)),
+    }
+    path = saved(write, {"id": range(ROWS), "correct": right, beside: others[beside]}, "t.jsonl")
+    assert cli("select", path, *cells).refused("--metric correct")
+    assert occamkit.select(path, metric="correct").winner.mistakes == right.count(False)
+
+
+def test_asking_for_the_cells_says_which_columns_would_compete(cli, write):
+    flags = {name: drawn(seed, (True, False)) for seed, name in enumerate(["has_image", "crashed"])}
+    ran = cli("select", saved(write, flags, "t.jsonl"))
+    assert ran.refused("'has_image', 'crashed' would be the candidates", "--metric")
+
+
+@pytest.mark.parametrize("name", ["recall_gap", "match_distance", "adherence_violation"])
+def test_a_word_may_turn_a_metric_around(cli, write, name):
+    path = saved(write, {name: drawn(0)}, "t.csv")
+    assert cli("select", path, "--metric", name).refused("which way")
+
+
+@pytest.mark.parametrize("flags", [["--ignore", "f1"], ["--candidates", "recall"]])
+def test_flags_that_leave_out_the_metric_are_named(cli, write, flags):
+    path = saved(write, {"f1": drawn(0), "recall": drawn(1)}, "t.csv")
+    assert cli("select", path, "--metric", "f1", *flags).refused(flags[0], "Leave")
+
+
+def test_the_advice_to_read_marks_is_whole(cli, write):
+    scores = np.random.default_rng(0).random(ROWS)
+    path = saved(write, {"label": drawn(1, (0, 1)), "a": scores}, "t.csv")
+    assert cli("select", path).refused("--cells marks with --ignore label")
+    assert cli("select", path, "--label", "label").refused("in place of --label")
+    found = occamkit.select(path, cells="marks", ignore=["label"])
+    assert found.winner.error == pytest.approx(1 - scores.mean())
+
+
+def test_files_with_other_columns_are_not_offered_as_parts(cli, write):
+    verdicts = drawn(0, ("pass", "fail"))
+    first = saved(write, {"id": range(ROWS), "correct": verdicts}, "a.csv")
+    ran = cli("select", first, saved(write, {"correct": verdicts}, "b.csv"))
+    assert ran.refused("has no ids")
+    assert "--files" not in ran.err

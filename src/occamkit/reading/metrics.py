@@ -27,6 +27,7 @@ _QUALIFIERS = re.compile(
 # Beside a metric's own word, these may turn it around. HELM's edit similarity measures copying.
 _REVERSING = re.compile(
     "no|not|non|false|fail(?:ed|ure)?|errors?|loss|miss(?:ed|ing)?|wrong|drop|edit"
+    "|distance|gap|penalty|violations?"
 )
 _NO_RESULTS = re.compile("(?:^|_)(?:reason|justification|rationale|threshold|id)$")
 

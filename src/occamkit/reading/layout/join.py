@@ -33,11 +33,12 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions, apart: bo
     sheets = paired_by_name(sheets, options)
     with_ids = [sheet.ids is not None for sheet in sheets]
     if not all(with_ids) and (any(with_ids) or len({sheet.grid.rows for sheet in sheets}) > 1):
+        may_be_parts = len({frozenset(sheet.headings) for sheet in sheets}) == 1
         as_parts = f" If they hold different examples, pass {option('files', 'parts')}."
         raise TableError(
             f"{sheets[with_ids.index(False)].grid.source} has no ids, so its rows cannot be "
             "matched with those of the other files. Add a column of ids, or name it with "
-            f"{option('id')}.{'' if apart or options.files else as_parts}"
+            f"{option('id')}.{as_parts if may_be_parts and not (apart or options.files) else ''}"
         )
     cleared(doubts := check_in_step(sheets, options), options.accept)
     if options.files is None and not doubts:

@@ -8,6 +8,7 @@ import numpy as np
 
 from occamkit.errors import TableError, quoted
 from occamkit.reading import meanings, names
+from occamkit.reading.formats.searches import check_not_a_summary
 from occamkit.reading.grid import Grid
 from occamkit.reading.layout.independence import MOST_CONTEXT, check_no_design, hidden_repeats
 from occamkit.reading.layout.roles import Sheet
@@ -25,6 +26,7 @@ from occamkit.reading.options import ReadOptions
 from occamkit.spelling import option
 
 _MOST_COLUMNS = 200
+_VERDICTS = names.MARKS - {"score", "loss", "mark"}
 
 
 def metric_in(grid: Grid, column: int, options: ReadOptions) -> Metric | None:
@@ -74,6 +76,11 @@ def with_cells(grids: Sequence[Grid], labelled: bool, options: ReadOptions) -> R
     """The options, which then say whether the column that ``metric`` names has marks or losses."""
     if options.metric is None:
         return options
+    if names.places(options.ignore, [options.metric]):
+        raise TableError(
+            f"{option('ignore')} leaves out {quoted(options.metric)}, which {option('metric')} "
+            "names as the results. Leave out one of the two."
+        )
     if options.transpose or options.long:
         other = option("transpose", True) if options.transpose else option("long")
         raise TableError(
@@ -162,6 +169,8 @@ def check_one_metric(sheets: Sequence[Sheet], options: ReadOptions, apart: bool 
     if options.cells == "predictions" or any(sheet.certain for sheet in sheets):
         return
     grids = [sheet.grid for sheet in sheets]
+    if sheets[0].labels is None:  # No choice of metric would make a search's summary readable.
+        check_not_a_summary(grids[0].source, grids[0].names)
     first, *others = (_free_names(sheet, options) for sheet in sheets)
     shared = [name for name in first if all(name in other for other in others)]
     plain_names = {names.folded(name) for name in shared}
@@ -179,6 +188,8 @@ def check_one_metric(sheets: Sequence[Sheet], options: ReadOptions, apart: bool 
                 f"the answers exactly instead, pass {option('label', sheets[0].label_name)}."
             )
         return
+    if not others and not _differ_in_kind(named):
+        _check_beside_verdicts(grids[0], first, options)
     if _has_own_marks(named, several_files=bool(others)):
         return
     if _differ_in_kind(named):
@@ -188,6 +199,28 @@ def check_one_metric(sheets: Sequence[Sheet], options: ReadOptions, apart: bool 
         found = metrics_in(grids, [name for name in shared if may_be_results(name)], options)
         if sum(not each.needs_scale for each in found) > 1:
             raise TableError(several_metrics(where, found, options))
+
+
+def _check_beside_verdicts(grid: Grid, free: Sequence[str], options: ReadOptions) -> None:
+    """Beside a column like ``correct``, one like ``used_tool`` must not compete with it."""
+    own = metrics_in([grid], [name for name in free if names.folded(name) in _VERDICTS], options)
+    if len(own) != 1 or own[0].needs_scale or options.scale is not None:
+        return
+    beside = [name for name in free if name != own[0].name and may_be_results(name)]
+    rivals = [each for each in metrics_in([grid], beside, options) if _reaches_marks(each)]
+    if rivals and not all(each.higher_is_better for each in [*own, *rivals]):
+        labels = f", or {option('label', own[0].name)} if it holds the true answers"
+        as_marks = f" and {option('cells', 'marks')}"
+        raise TableError(
+            f"{grid.source} has other columns beside {quoted(own[0].name)}, such as "
+            f"{quoted(rivals[0].name)}. Pass {option('metric', own[0].name)} if it alone holds the "
+            f"results{'' if options.cells else labels}. If several columns are candidates, pass "
+            f"{option('candidates')} with their names{'' if options.cells else as_marks}."
+        )
+
+
+def _reaches_marks(metric: Metric) -> bool:
+    return metric.least <= 1 and metric.most >= 0
 
 
 def _free_names(sheet: Sheet, options: ReadOptions) -> list[str]:

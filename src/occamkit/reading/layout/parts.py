@@ -116,8 +116,13 @@ def partitions(files: Sequence[str]) -> list[dict[str, str]]:
     return [{key: each[key] for key in keys} for each in found]
 
 
-def as_one_table(grids: Sequence[Grid], source: str, options: ReadOptions) -> Grid | None:
-    """The files stacked, if they are parts."""
+def as_one_table(
+    grids: Sequence[Grid], source: str, options: ReadOptions, inner: bool = False
+) -> Grid | None:
+    """The files stacked, if they are parts.
+
+    ``inner`` says that they are those of one candidate among several, on which no flag has a say.
+    """
     files = [grid.source for grid in grids]
     header = list(grids[0].names)
     others = [grid.source for grid in grids if sorted(grid.names) != sorted(header)]
@@ -136,7 +141,7 @@ def as_one_table(grids: Sequence[Grid], source: str, options: ReadOptions) -> Gr
             or _are_folds(grids)
             or _keys_show_parts(keys, header, options)
             or (ids is not None and not shared)
-            or _parted_by_row_keys(grids, list(folders[0]))
+            or _parted_by_row_keys(grids, list(folders[0]), inner)
         ):
             return None
         check_splits(files)
@@ -153,7 +158,7 @@ def as_one_table(grids: Sequence[Grid], source: str, options: ReadOptions) -> Gr
     return stacked(source, grids)
 
 
-def _parted_by_row_keys(grids: Sequence[Grid], keys: Sequence[str]) -> bool:
+def _parted_by_row_keys(grids: Sequence[Grid], keys: Sequence[str], inner: bool) -> bool:
     """Whether folders such as ``date=2026-03-01`` hold other examples each.
 
     They could as well hold one test, run each night. Stacking those would count each example many
@@ -180,10 +185,15 @@ def _parted_by_row_keys(grids: Sequence[Grid], keys: Sequence[str]) -> bool:
     alike = [pair for pair in pairwise(wholes) if _could_be_reruns(*pair)]
     if len(alike) * 2 >= len(wholes) - 1:
         first, second = alike[0]
+        advice = (
+            f"Pass {option('files', 'parts')} if they differ, or {option('files', 'candidates')} "
+            "if they are the same."
+        )
+        if inner:
+            advice = "Add a column of ids, or put each candidate's rows in one file."
         raise TableError(
             f"{first.source} and {second.source} could hold different examples, or two runs on the "
-            f"same ones, and no column of ids tells which. Pass {option('files', 'parts')} if "
-            f"they differ, or {option('files', 'candidates')} if they are the same."
+            f"same ones, and no column of ids tells which. {advice}"
         )
     return True
 
@@ -274,7 +284,7 @@ def by_folder(grids: Sequence[Grid], options: ReadOptions, apart: bool = False) 
         numbered = len(folders) > 1 < len(some) and (
             nested or surely_parts(files) or _are_folds(some)
         )
-        whole = as_one_table(some, str(folder), how) if numbered else None
+        whole = as_one_table(some, str(folder), how, inner=True) if numbered else None
         found += some if whole is None else [whole]
         keys = partitions([grid.source for grid in some])
         layouts.add(

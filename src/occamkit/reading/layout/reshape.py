@@ -152,7 +152,8 @@ def widened(sheet: Sheet, options: ReadOptions) -> Sheet:
     (by, value) = found
     if sheet.ids is None:
         raise TableError(
-            f"{grid.source} is a long table without ids. Name their column with {option('id')}."
+            f"{grid.source} is a long table without ids. Name their column with {option('id')}, "
+            "or add one."
         )
     column, spellings = distinct(identities(grid.cells(by)))
     if "" in spellings:

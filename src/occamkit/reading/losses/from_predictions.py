@@ -118,6 +118,16 @@ def _free_text(sheet: Sheet, left_out: Ints, options: ReadOptions) -> list[Note]
     return []
 
 
+def _as_marks(sheet: Sheet, lexicon: Lexicon, options: ReadOptions) -> str:
+    """All that it takes to have the cells of a table with labels read as marks."""
+    assert sheet.labels is not None
+    flags = option("cells", "marks")
+    labels = sheet.labels[~lexicon.missing[sheet.labels]]
+    if sheet.label_name and np.isin(lexicon.value[labels], (0, 1)).all():
+        flags += f" with {option('ignore', sheet.label_name)}"
+    return flags if options.label is None else f"{flags} in place of {option('label')}"
+
+
 def _no_predictions(
     sheet: Sheet, lexicon: Lexicon, columns: Ints, doubts: list[Note], options: ReadOptions
 ) -> TableError:
@@ -135,7 +145,7 @@ def _no_predictions(
         return TableError(
             f"{grid.source}: {quoted(grid.names[scores[0]])} holds real numbers, which are not the "
             f"names of classes. Pass {option('scores', True)} if they are probabilities, margins "
-            f"or logits, or {option('cells', 'marks')} if they are marks."
+            f"or logits, or {_as_marks(sheet, lexicon, options)} if they are marks."
         )
     advice = "Write the answers like the labels."
     if not (options.candidates or options.metric):
@@ -145,7 +155,7 @@ def _no_predictions(
     if options.label is None:
         advice += (
             f" If the labels are in another column, name it with {option('label')}. If the cells "
-            f"are marks, pass {option('cells', 'marks')}."
+            f"are marks, pass {_as_marks(sheet, lexicon, options)}."
         )
     return TableError(
         doubts[0].prefixed(f"{grid.source}: ").wording
