@@ -391,3 +391,13 @@ def test_files_with_other_columns_are_not_offered_as_parts(cli, write):
     ran = cli("select", first, saved(write, {"correct": verdicts}, "b.csv"))
     assert ran.refused("has no ids")
     assert "--files" not in ran.err
+
+
+def test_the_advice_to_make_rivals_of_metrics_can_be_followed(cli, write):
+    path = saved(write, {"id": range(ROWS), "f1": drawn(0), "recall": drawn(1)}, "t.csv")
+    assert cli("select", path).refused("--candidates, and pass --cells marks")
+    assert occamkit.select(path, candidates=["f1", "recall"], cells="marks").tried == 2
+    keyed = {name: {f"t{n}": {"f1": 0.5, "recall": 1} for n in range(ROWS)} for name in "ab"}
+    ran = cli("select", write(json.dumps(keyed), "keyed.json"))
+    assert ran.refused("--metric")
+    assert "--candidates" not in ran.err

@@ -193,12 +193,20 @@ def check_one_metric(sheets: Sequence[Sheet], options: ReadOptions, apart: bool 
     if _has_own_marks(named, several_files=bool(others)):
         return
     if _differ_in_kind(named):
-        rivals = f" If these are candidates after all, name them with {option('candidates')}."
-        raise TableError(several_metrics(where, named, options) + ("" if apart else rivals))
+        is_long = any(names.is_role(name, names.CANDIDATES[:1]) for name in first)
+        rivals = "" if apart or is_long else _as_rivals(named, options)
+        raise TableError(several_metrics(where, named, options) + rivals)
     if apart and others:
         found = metrics_in(grids, [name for name in shared if may_be_results(name)], options)
         if sum(not each.needs_scale for each in found) > 1:
             raise TableError(several_metrics(where, found, options))
+
+
+def _as_rivals(metrics: Sequence[Metric], options: ReadOptions) -> str:
+    advice = f" If these are candidates after all, name them with {option('candidates')}"
+    if options.cells or options.scale or all(each.higher_is_better for each in metrics):
+        return f"{advice}."
+    return f"{advice}, and pass {option('cells', 'marks')} if 1 is best."
 
 
 def _check_beside_verdicts(grid: Grid, free: Sequence[str], options: ReadOptions) -> None:
