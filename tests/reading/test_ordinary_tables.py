@@ -237,6 +237,7 @@ TIMED_HEADER = ["id", "label", "a", "b", "latency"]
     [
         ["int", "str", "str", "str", "float"],
         ["", "class", "class", "class", "ms"],
+        ["", "", "", "", "-"],
         ["-", "-", "-", "-", "[ms/token]"],
         ["#", "(class)", "(class)", "(class)", "jiffies"],
     ],

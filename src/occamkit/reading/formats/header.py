@@ -74,7 +74,15 @@ def find_header(
 def end_of_header(rows: Sequence[TopRow], at: int) -> int:
     """The place of a row of units under the header, or else ``at``, which is the header's own."""
     below = [row.cells for row in rows[at + 1 :]]
-    return at + 1 if below and holds_units(below[0], below[1:]) else at
+    if below and (holds_units(below[0], below[1:]) or _only_dashes(below[0], rows[at].cells)):
+        return at + 1
+    return at
+
+
+def _only_dashes(cells: Sequence[str], header: Sequence[str]) -> bool:
+    """Dashes stand for no unit. They could be missing results, but those would have an id."""
+    has_ids = any(names.is_role(name, names.IDS[:3]) for name in header[:50])
+    return has_ids and {cell.strip() for cell in cells} - {""} == {"-"}
 
 
 def _holds_codes(source: str, top: TopRow, second: TopRow, rest: Sequence[TopRow]) -> bool:
