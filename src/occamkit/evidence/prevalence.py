@@ -102,14 +102,13 @@ def are_equal(class_rows: Ints) -> bool:
     )
 
 
-def equal_classes(class_rows: Ints, measures: Iterable[Measure]) -> Iterator[Note]:
+def equal_classes(class_rows: Ints, measures: Iterable[Measure], is_named: bool) -> Iterator[Note]:
     """Precision and its like, on classes that were made equal, say nothing of real use."""
     moved = [each for each in measures if not each.is_mean]
     if moved and are_equal(class_rows):
-        advice = (
-            f"Give the positive class's true share with {option('prevalence')}, and name that "
-            f"class with {option('positive')}."
-        )
+        advice = f"Give the positive class's true share with {option('prevalence')}."
+        if not is_named:
+            advice += f" Name that class with {option('positive')}."
         if len(class_rows) > 2 or moved[0].each_class:
             advice = "Use recall or balanced accuracy, which do not."
         yield Note(

@@ -93,7 +93,7 @@ def _check_rows(data: Data, options: TreeOptions) -> None:
 def _about_classes(data: Data, options: TreeOptions) -> Iterator[Note]:
     if options.prevalence is None:
         measures = [each.measure for each in options.requirements]
-        yield from equal_classes(np.bincount(data.labels), measures)
+        yield from equal_classes(np.bincount(data.labels), measures, options.positive is not None)
 
 
 def _deciding_column(model: Model) -> str | None:

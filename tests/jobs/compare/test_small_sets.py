@@ -146,3 +146,21 @@ def test_the_changes_show_every_attempt():
 def test_the_rows_needed_allow_for_the_default_margin_shrinking():
     times = gate(results(100, 1, 1)).rows_needed // 100
     assert gate(results(100 * times, times, times)).passed
+
+
+def test_a_refusal_names_both_where_both_lack_a_result():
+    table = results(100).with_columns(
+        pl.when(pl.int_range(100) > 0).then(pl.all()), id=pl.int_range(100)
+    )
+    with pytest.raises(
+        OccamError, match="'new' has no result on 1 of 100 rows. 'old' has none on 1."
+    ):
+        gate(table)
+    assert gate(table, gaps="skip").passed
+
+
+def test_equal_classes_do_not_ask_for_a_class_that_was_named():
+    table = pl.DataFrame({name: ["ham", "spam"] * 20 for name in ("label", "old", "new")})
+    with pytest.raises(OccamError, match="prevalence") as caught:
+        gate(table, measure="f1", positive="spam")
+    assert "positive=" not in str(caught.value)

@@ -144,7 +144,7 @@ def about_classes(
         return
     if prevalence is None:
         rows = table.answer_source.class_sizes() if table.class_rows is None else table.class_rows
-        yield from equal_classes(rows, measures)
+        yield from equal_classes(rows, measures, table.options.positive is not None)
     if (means := [each for each in measures if each.each_class]) and (
         strays := table.answer_source.strays()
     ):

@@ -13,6 +13,7 @@ from occamkit.jobs.common.tables import JobTable
 from occamkit.jobs.compare.changes import rows_that_count
 from occamkit.jobs.compare.options import CompareOptions
 from occamkit.notes import Note
+from occamkit.numerics.arrays import Floats
 from occamkit.spelling import option
 
 _MANY_GAPS = 0.05
@@ -44,8 +45,15 @@ def decided_by_gaps(
         effect = "What they mean decides the verdict."
     else:
         return
-    name = job.info.names[old if gaps[0] > gaps[1] else new]
-    yield gaps_decide(job.info, name, gaps.max(), effect)
+    yield _gaps_decide(job, old, new, gaps, effect)
+
+
+def _gaps_decide(job: JobTable, old: int, new: int, gaps: Floats, effect: str) -> Note:
+    """``gaps`` counts the old one's and the new one's."""
+    most, fewer = (old, new) if gaps[0] > gaps[1] else (new, old)
+    if gaps.min():
+        effect = f"{quoted(job.info.names[fewer])} has none on {gaps.min():,.0f}. {effect}"
+    return gaps_decide(job.info, job.info.names[most], gaps.max(), effect)
 
 
 def may_exceed_the_cap(
@@ -57,9 +65,8 @@ def may_exceed_the_cap(
         at_worst += int(np.count_nonzero(block.losses[:, 1] > block.at_best()[:, 0] + 1e-12))
         gaps += 0 if block.unknown is None else np.count_nonzero(block.unknown, axis=0)
     if options.most_broken is not None and at_worst > options.most_broken:
-        name = job.info.names[old if gaps[0] > gaps[1] else new]
         effect = f"They decide whether more rows are broken than {option('most_broken')} allows."
-        yield gaps_decide(job.info, name, gaps.max(), effect)
+        yield _gaps_decide(job, old, new, gaps, effect)
 
 
 def _is_worse(pairs: Terms, budget: Budget) -> bool:
