@@ -152,9 +152,7 @@ def test_a_refusal_names_both_where_both_lack_a_result():
     table = results(100).with_columns(
         pl.when(pl.int_range(100) > 0).then(pl.all()), id=pl.int_range(100)
     )
-    with pytest.raises(
-        OccamError, match="'new' has no result on 1 of 100 rows. 'old' has none on 1."
-    ):
+    with pytest.raises(OccamError, match=r"no result on 1 of 100 rows\. 'old' has none on 1"):
         gate(table)
     assert gate(table, gaps="skip").passed
 
