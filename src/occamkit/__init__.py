@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from occamkit.estimators.tree import OccamTreeClassifier, load
     from occamkit.jobs.compare.compare import compare
     from occamkit.jobs.compare.result import Comparison
+    from occamkit.jobs.label.label import label
     from occamkit.jobs.learn.learn import learn
     from occamkit.jobs.learn.result import Learned
     from occamkit.jobs.race.race import race, race_async
@@ -35,6 +36,7 @@ __all__ = [
     "Selection",
     "Vote",
     "compare",
+    "label",
     "learn",
     "load",
     "plan",
@@ -52,6 +54,7 @@ _HOMES = {
     "OccamError": "errors",
     "OccamSearch": "estimators.search",
     "OccamTreeClassifier": "estimators.tree",
+    "label": "jobs.label.label",
     "learn": "jobs.learn.learn",
     "Learned": "jobs.learn.result",
     "load": "estimators.tree",

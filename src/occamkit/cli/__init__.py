@@ -11,6 +11,7 @@ from occamkit.cli.compare import compare
 from occamkit.cli.demo import demo
 from occamkit.cli.fit import fit
 from occamkit.cli.flags import add_commands
+from occamkit.cli.label import label
 from occamkit.cli.model import predict, sql, verify
 from occamkit.cli.output import say
 from occamkit.cli.plan import plan
@@ -30,7 +31,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-add_commands(app, select, compare, race, plan, vote, fit, predict, verify, sql, demo)
+add_commands(app, select, compare, label, race, plan, vote, fit, predict, verify, sql, demo)
 app.add_typer(lab.app, name="lab")
 
 

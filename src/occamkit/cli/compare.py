@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import occamkit
-from occamkit.cli.flags import Json, Page, flags_of, takes
+from occamkit.cli.flags import Json, Labels, Page, People, flags_of, takes
 from occamkit.cli.output import (
     check_outputs,
     command_line,
@@ -32,6 +32,8 @@ _TABLES = "One table with --old and --new; or the old one's file or log, then th
 )
 def compare(
     tables: Annotated[list[Path], typer.Argument(metavar="TABLE | OLD NEW", help=_TABLES)],
+    labels: Labels = None,
+    people: People = None,
     changes: Annotated[
         Path | None, Flag("Write the rows that changed, as CSV.", "FILE", under=Heading.OUTPUT)
     ] = None,
@@ -45,13 +47,15 @@ def compare(
     """Is the new candidate worse than the old one? Exit with status 1 unless it passes."""
     from occamkit.reading.layout.read import expand
 
-    check_outputs([changes, markdown, html], expand(tables))
+    check_outputs([changes, markdown, html], expand([*tables, *filter(None, [labels, people])]))
     if changes:
         if given["stream"] or given["scheduler"]:
             raise OccamError("A stream keeps no rows, so it does not go with --changes.")
         given["stream"] = False
     with reading_aloud() as progress:
-        found = with_flags(occamkit.compare(tables, progress=progress, **given))
+        found = with_flags(
+            occamkit.compare(tables, labels, people=people, progress=progress, **given)
+        )
     if as_json:
         show_json(found.to_dict())
     else:

@@ -16,6 +16,10 @@ _Command = TypeVar("_Command", bound=Callable[..., None])
 _JSON = "Print one JSON object instead of text."
 Json = Annotated[bool, typer.Option("--json", help=_JSON, rich_help_panel=Heading.OUTPUT)]
 Page = Annotated[Path | None, Flag("Also write a page to share.", "FILE", under=Heading.OUTPUT)]
+_LABELS = "Labels in a file of their own, such as a sheet from occamkit label."
+Labels = Annotated[Path | None, Flag(_LABELS, "SHEET", under=Heading.TABLE)]
+_PEOPLE = "People's marks on a random few rows. The table's own are then a judge's."
+People = Annotated[Path | None, Flag(_PEOPLE, "SHEET", under=Heading.TABLE)]
 Table = Annotated[Path, typer.Argument(metavar="TABLE", help="A row per example; - is stdin.")]
 Tables = Annotated[
     list[Path],

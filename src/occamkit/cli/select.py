@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import occamkit
-from occamkit.cli.flags import Json, Page, Tables, flags_of, takes
+from occamkit.cli.flags import Json, Labels, Page, People, Tables, flags_of, takes
 from occamkit.cli.gates import RequireBelow, check_limit, is_below
 from occamkit.cli.output import (
     check_outputs,
@@ -35,6 +35,8 @@ _LIKE_A_REQUIREMENT = re.compile(r"[<>≤≥]|^\w[\w -]*=+ *[\d.]+%?$")
 @takes([*flags_of(SelectOptions), *flags_of(StreamOptions)], flags_of(ReadOptions))
 def select(
     tables: Tables,
+    labels: Labels = None,
+    people: People = None,
     html: Page = None,
     markdown: Annotated[
         Path | None, Flag("Write the table of --all as Markdown.", "FILE", under=Heading.OUTPUT)
@@ -55,13 +57,19 @@ def select(
             "--require-below is about a rate of errors, so it does not go with --scale. To gate on "
             "ratings, use occamkit compare."
         )
-    inputs = [*tables, *(given.get("certify_on") or ()), *filter(None, [given.get("bits")])]
+    inputs = [
+        *tables,
+        *(given.get("certify_on") or ()),
+        *filter(None, [given.get("bits"), labels, people]),
+    ]
     inputs += [path for path in [Path(given.get("cost") or "")] if path.is_file()]
     files = expand(inputs) if html or markdown else []
     check_outputs([html, markdown], files)
     given["all"] = given.get("all") or markdown is not None
     with reading_aloud() as progress:
-        found = with_flags(occamkit.select(tables, progress=progress, **given))
+        found = with_flags(
+            occamkit.select(tables, labels, people=people, progress=progress, **given)
+        )
     written = {markdown: _markdown(found)} if markdown else {}
     if html:
         written[html] = _page(found, [path for path in files if path.is_file()], inputs, explain)

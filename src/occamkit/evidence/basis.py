@@ -167,5 +167,7 @@ def _fixed(listed: Listed) -> str:
         return f"the candidates and their bits {unseen}"
     if listed.prior == "uniform" and listed.among:
         return f"every candidate is one of {large(listed.among)} that {unseen}"
+    if listed.prior == "steered":
+        return "the candidates were fixed without looking at these rows' labels"
     order = " and their order" if listed.prior == "order" else ""
     return f"the candidates{order} {unseen}, and none was dropped"

@@ -19,7 +19,8 @@ class Scope:
     """What a claim is about: a measure, perhaps of a ``positive`` class, as a mean over units.
 
     It may be a mean over so many ``slices``, which may be ``folds``, or over so many ``runs``. It
-    may hold only at a ``prevalence``, or on rows like those of a ``period``.
+    may hold only at a ``prevalence``, or on rows like those of a ``period``. Where a judge
+    marked the rows, it may be about the marks that would be given ``by_people``.
     """
 
     measure: Measure = ACCURACY
@@ -31,6 +32,7 @@ class Scope:
     runs: int | None = None
     prevalence: float | None = None
     period: tuple[str, str] | None = None
+    by_people: bool = False
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from occamkit.numerics.arrays import Ints
+from occamkit.evidence.few_labels import Differing, Judged
+from occamkit.numerics.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Design:
     Each of the ``slices`` counts equally, and holds whole groups. Slices that are ``folds`` depend
     on each other. With a ``prevalence``, the classes' sizes were chosen, and that is the positive
     one's true share. With ``planned``, the table is looked at again and again as units are added,
-    and is expected to reach that many.
+    and is expected to reach that many. With few ``labels``, the units are the rows that have one.
     """
 
     rows: int
@@ -50,6 +51,7 @@ class Design:
     folds: bool = False
     prevalence: float | None = None
     planned: int | None = None
+    labels: Differing | Judged | None = None
 
     @property
     def unit(self) -> str:
@@ -57,7 +59,25 @@ class Design:
 
     @property
     def units(self) -> int:
+        match self.labels:
+            case Differing():
+                return len(self.labels.labelled)
+            case Judged():
+                return len(self.labels.marked)
         return self.rows if self.groups is None else len(self.groups)
+
+    def as_loss(self, mean: Floats) -> Floats:
+        """From the mean of the units' values. A judge's blocks were squeezed to lie from 0 to 1."""
+        if isinstance(self.labels, Judged):
+            return np.clip(mean * (1 + 2 * self.labels.reach) - self.labels.reach, 0, 1)
+        if isinstance(self.labels, Differing):  # The rows that tie count as no loss for either.
+            return mean * (self.labels.count / self.rows)
+        return mean
+
+    def as_excess(self, mean: Floats) -> Floats:
+        """By how much one's loss exceeds the other's, from the mean of a pair's terms."""
+        width = 1 + 2 * self.labels.reach if isinstance(self.labels, Judged) else 1
+        return np.clip((2 * mean - 1) * width, -1, 1)
 
     @cached_property
     def units_by_slice(self) -> Partition | None:

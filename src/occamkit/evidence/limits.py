@@ -6,6 +6,7 @@ import numpy as np
 
 from occamkit.evidence import theorems
 from occamkit.evidence.budget import Budget
+from occamkit.evidence.few_labels import Differing
 from occamkit.evidence.ratios import paired_shares
 from occamkit.evidence.terms import Terms
 from occamkit.evidence.theorems import Theorem, in_parts
@@ -71,6 +72,8 @@ def leads(terms: Terms, budget: Budget) -> Bools | None:
 def theorem_for(terms: Terms, only_worst: bool = False) -> Theorem:
     """The tightest that has a proof for these terms, given how their units were drawn."""
     losses, design = terms.losses, terms.losses.design
+    if isinstance(design.labels, Differing):
+        return theorems.AMONG_DIFFERING
     if terms.is_paired and not (losses.measure.is_mean and terms.units.all()):
         if terms.depth == 1 and not losses.measure.is_mean:
             return paired_shares(_at_one_size(terms.sides()[1]))
@@ -129,7 +132,8 @@ def _as_losses(terms: Terms, theorem: Theorem, budget: Budget) -> Floats:
     for some, part in terms.in_batches():
         means = theorem.upper(part, budget.of(some))
         if terms.is_paired:
-            excess = 2 * (means[0] if theorem is APART else part.combined(means)) - 1
+            mean = means[0] if theorem is APART else part.combined(means)
+            excess = terms.losses.design.as_excess(mean)
             found[some] = -excess if terms.turned else excess
         else:
             found[some] = part.combined(1 - means if terms.turned else means)

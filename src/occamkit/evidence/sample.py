@@ -102,6 +102,9 @@ class InMemory(Sample):
             return np.asarray(losses & ~self.unknown.astype(bool, copy=False))
         return floats(np.maximum(losses - self.unknown, 0.0))
 
+    def at(self, rows: Ints) -> "InMemory":
+        return InMemory(self.losses[rows], None if self.unknown is None else self.unknown[rows])
+
     def grouped(self, groups: Partition) -> "InMemory":
         """These rows as their groups' means."""
 

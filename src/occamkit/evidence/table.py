@@ -6,6 +6,7 @@ from functools import cached_property
 from occamkit.evidence.answers import AnswerSource
 from occamkit.evidence.class_losses import ClassLosses
 from occamkit.evidence.design import Design
+from occamkit.evidence.few_labels import Differing, Judged
 from occamkit.evidence.losses import PlainLosses, UnitLosses
 from occamkit.evidence.measures import Measure
 from occamkit.evidence.prevalence import moves_with_prevalence
@@ -34,7 +35,12 @@ class Table:
 
     @cached_property
     def units(self) -> Sample:
-        """The losses of the rows, or of their groups."""
+        """The losses of the rows, or of their groups, or of those that stand for the others."""
+        match labels := self.design.labels:
+            case Differing():
+                return self.rows.whole().at(labels.labelled)
+            case Judged():
+                return InMemory(*labels.of_blocks(self.rows.whole().losses))
         groups = self.design.groups
         return self.rows if groups is None else self.rows.whole().grouped(groups)
 

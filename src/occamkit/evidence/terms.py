@@ -178,7 +178,7 @@ class Terms:
         if losses.prevalence is not None:
             means = losses.prevalence.loss(means[0::2], means[1::2])
         if not self.is_paired:  # A theorem for pairs bounds the gain in the measure itself.
-            means = losses.measure.loss(means)
+            means = losses.design.as_loss(losses.measure.loss(means))
         return floats(means.mean(axis=0))
 
     def observed(self) -> Floats:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from occamkit.evidence.budget import Budget
+from occamkit.evidence.few_labels import Differing
 from occamkit.evidence.histogram import Histogram, dirichlet_limits, for_bettors
 from occamkit.evidence.leads import by_bettors, by_dirichlet, by_signs
 from occamkit.evidence.terms import Terms
@@ -19,6 +20,7 @@ from occamkit.theory.strata import strata_bound
 
 _FINE_GRID = 2048  # For a mean on its own. Many at once share the time, and get coarser cells.
 _MOST_DETAILED_PARTS = 2000
+_FOR_THE_SHARE = 0.1  # Of the budget, for the share of the rows that differ.
 
 
 class Theorem(NamedTuple):
@@ -138,10 +140,24 @@ def _exact_gain(terms: Terms, budget: Budget, *, only_worst: bool = False) -> Fl
     return (1 - floats([gains])) / 2
 
 
+def _among_differing(terms: Terms, budget: Budget) -> Floats:
+    """The mean gain on the rows that differ, times the unfavourable limit on their share."""
+    design = terms.losses.design
+    assert isinstance(design.labels, Differing)
+    assert terms.is_paired
+    excess = 2 * _dirichlet(terms, budget.part(1 - _FOR_THE_SHARE)) - 1
+    for_share, count = budget.part(_FOR_THE_SHARE), design.labels.count
+    high, others = binomial_bound(
+        [count, design.rows - count], design.rows, for_share.bits, budget.delta
+    )
+    return floats((1 + excess * np.where(excess > 0, high, 1 - others)) / 2)
+
+
 BINOMIAL = Theorem("binomial", _binomial)
 DIRICHLET = Theorem("dirichlet", _dirichlet, by_dirichlet)
 EXACT_GAIN = Theorem("exact", _exact_gain, by_signs)
 EXACT_WORST_GAIN = Theorem("exact", partial(_exact_gain, only_worst=True))
+AMONG_DIFFERING = Theorem("differing", _among_differing)
 CHERNOFF = Theorem("chernoff", _chernoff)
 BETTING = Theorem("betting", _betting, by_bettors)
 CHERNOFF_OR_BETTING = Theorem("betting", _chernoff_or_betting)

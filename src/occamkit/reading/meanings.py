@@ -107,6 +107,10 @@ _SETTINGS = re.compile(
     r"(?:(?:run|eval|model|generation|training)[-_])?(?:config(?:uration)?|settings|args|arguments"
     r"|(?:h|hyper)?param(?:eter)?s|meta(?:data)?|info|summary|metrics|stats|manifest)\..*"
 )
+_JUDGEMENTS = re.compile(
+    r"(?:^|_)(?:judge[ds]?|judge?ment|grader?|critique|reason|reasoning|explanation|rationale"
+    r"|feedback|verdict|scores?|rating|marks?|correct|passed|conf|confidence|probs?|logprobs?)(?:_|$)"
+)
 _TRAINING = re.compile("train(?:ing)?(?:set|data)?")
 _TESTING = re.compile(
     "(?:test|testing|val|valid|validation|dev|eval|holdout|heldout|unseen|oot|oos)(?:set|data)?"
@@ -247,6 +251,11 @@ def is_of_a_result(plain_name: str) -> bool:
     ):
         return False
     return _OF_A_RESULT.search(plain_name) is not None or is_role(plain_name, VALUES, LABELS)
+
+
+def is_judgement(plain_name: str) -> bool:
+    """Whether a column may say what a judge, or a model itself, thought of an answer."""
+    return _JUDGEMENTS.search(plain_name) is not None
 
 
 def is_reference(plain_name: str) -> bool:

@@ -36,6 +36,8 @@ def scope_words(scope: Scope, in_every_slice: bool = False) -> str:
     if scope.period is not None:
         first, last = map(printable, scope.period)
         said += f" on rows like those from {first} to {last}"
+    if scope.by_people:
+        said += " by people's marks"
     if scope.runs is not None:
         said += f" as the mean of these {scope.runs} runs"
     if scope.prevalence is not None:
@@ -161,6 +163,8 @@ def name_of(claim: Qualification) -> str:
 def _leading_words(scope: Scope) -> str:
     """The scope of a comparison, in short, as words that begin a sentence."""
     by = "" if scope.measure == ACCURACY else f"by {scope.measure.noun}, "
+    if scope.by_people:
+        return "by people's marks, "
     if scope.slices:
         return f"{by}on average over the {slice_noun(scope)}s, "
     return f"{by}on an average group, " if scope.unit == "group" else by

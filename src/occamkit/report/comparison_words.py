@@ -11,6 +11,7 @@ from occamkit.evidence.measures import ACCURACY, measure_named
 from occamkit.jobs.compare.margins import USUAL
 from occamkit.jobs.compare.result import Comparison, SliceGain
 from occamkit.report import claims
+from occamkit.report.judge import from_both, judge_findings
 from occamkit.report.units import DOWN, UP, Units
 from occamkit.report.words import looking
 from occamkit.scale import Scale
@@ -61,6 +62,8 @@ def _is_out_of_reach(found: Comparison) -> bool:
 
 
 def _size(found: Comparison) -> str:
+    if found.judge is not None:
+        return counted(found.judge.marked, "marked row")
     return counted(found.groups or found.rows, found._claim.scope.unit)
 
 
@@ -90,9 +93,15 @@ def findings(found: Comparison, show: Callable[[str], str]) -> Iterator[tuple[st
         scores = "the labels show only how the two differ"
     yield "Observed", f"{scores}, {_observed_over(found)}. {gain}"
     yield claims.gain_between(found._claim)
+    if found.judge is not None:
+        yield from judge_findings(found.judge, found.scale, "the gain")
     better, worse = ("improved", "worsened") if found._is_graded else ("fixed", "broken")
     lacking = f", and {found.missing:,} with a result missing" if found.missing else ""
     among = "of the rows that count for it, " if measure_named(found.measure).of_one_class else ""
+    if found.judge is not None:
+        among = "by the judge's marks, "
+    elif found.labelled is not None:
+        among = f"of the {found.labelled:,} that were labelled, "
     yield (
         "Observed",
         f"{among}{counted(found.fixed, 'row')} {better}, {found.broken:,} {worse}{lacking}.",
@@ -111,6 +120,8 @@ def findings(found: Comparison, show: Callable[[str], str]) -> Iterator[tuple[st
 
 def _observed_over(found: Comparison) -> str:
     scope = found._claim.scope
+    if found.judge is not None:
+        return from_both(found.judge, found.rows)
     if scope.measure.by_class and found.groups is not None:  # Not every group need count.
         return claims.scope_words(scope).strip()
     if found.slices:
@@ -129,7 +140,11 @@ def _ways_out(found: Comparison, units: Units) -> Iterator[tuple[str, str]]:
     if found.rows_needed is None:
         yield "Estimated", "more rows like these would not settle it."
     else:
-        yield "Estimated", f"about {found.rows_needed:,} rows like these, in all, would settle it."
+        also = "" if found.labelled is None else ", with as large a share labelled"
+        yield (
+            "Estimated",
+            f"about {found.rows_needed:,} rows like these, in all, would settle it{also}.",
+        )
     has_no_room = 0 < found.margin <= found.least_margin and found.planned_rows is None
     if has_no_room and found.fail_on != "worse":
         yield (

@@ -9,6 +9,7 @@ from occamkit.jobs.select.estimate import FEWEST_UNITS
 from occamkit.jobs.select.result import Requirements, Selection
 from occamkit.report import claims
 from occamkit.report.claims import Findings, Show
+from occamkit.report.judge import from_both, judge_findings
 from occamkit.report.units import Units
 from occamkit.report.words import amount, count, looking, own_risk, percent
 
@@ -52,6 +53,8 @@ def findings(found: Selection, show: Show) -> Findings:
     if found.requirements is not None:
         yield from _requirements(found, found.requirements, show)
     yield from _measured(found, show)
+    if found.judge is not None:
+        yield from judge_findings(found.judge, found.scale, "the winner")
     yield from _estimated(found)
     if found.guess is not None:
         yield "Guessing", _guess(found, show)
@@ -103,8 +106,12 @@ def _measured(found: Selection, show: Show) -> Findings:
 
 def _observed(found: Selection, units: Units) -> str:
     winner, certificate = found.winner, found.certificate
+    if found.judge is not None:
+        return f"{units.of_loss(winner.error)}, {from_both(found.judge, found.rows)}."
     mistakes = f"{count(winner.mistakes)} {'mistake' if winner.mistakes == 1 else 'mistakes'}"
     said = f"{units.of_loss(winner.error)}, with {mistakes} in {counted(found.rows, 'row')}"
+    if found.labelled is not None:
+        said += f" that were drawn at random. It was picked on all {found.labelled:,} labels"
     if found._is_graded:
         size = counted(found.groups or found.rows, certificate.unit)
         said = f"{units.of_loss(winner.error)} on average over {size}"

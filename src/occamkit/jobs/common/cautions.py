@@ -84,6 +84,8 @@ def sorted_by_score(prior: CandidatePrior, profile: Profile, tried: bool) -> Ite
 
     ``tried`` says that the user counted the candidates that were tried.
     """
+    if prior.kind == "steered":  # Its bits are meant to follow the mistakes, on other rows.
+        return
     if prior.kind in ("uniform", "learned"):
         steps = np.diff(profile.mistakes)
         if not tried and (steps <= 0).all() and (steps < 0).sum() >= _CLIMB + (steps == 0).any():

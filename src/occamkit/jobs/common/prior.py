@@ -17,6 +17,7 @@ from occamkit.reading.bits import read_bits
 from occamkit.reading.losses.outcomes import TableInfo
 from occamkit.reading.options import ReadOptions
 from occamkit.spelling import option
+from occamkit.theory.learned import learned_bits
 from occamkit.theory.priors import Uniform, checked_bits, first_bits, parse_count, parse_prior
 
 _Table = TypeVar("_Table", bound=TableInfo)
@@ -27,8 +28,9 @@ _Options = TypeVar("_Options", bound=CertifyOptions)
 class CandidatePrior:
     """The bits of each candidate in a table, out of all that were ``tried``.
 
-    ``kind`` is uniform, learned, order or bits. A learned prior picks with the uniform bits.
-    ``cuts`` are the bits of each one's threshold, where those were tuned. ``bits`` include them.
+    ``kind`` is uniform, learned, steered, order or bits. A learned prior picks with the uniform
+    bits. ``cuts`` are the bits of each one's threshold, where those were tuned. ``bits`` include
+    them.
     """
 
     name: str
@@ -106,6 +108,8 @@ def with_bits_beside(
 
 
 def prior_of_table(table: TableInfo, options: CertifyOptions) -> CandidatePrior:
+    if table.steered is not None:
+        return CandidatePrior("steered", "steered", learned_bits(table.steered), len(table.names))
     columns = len(table.names) + table.left_out
     prior = prior_of_names(table.names, options, columns, table.places, table.options)
     if prior.kind == "learned" and table.left_out:

@@ -11,6 +11,7 @@ from occamkit.errors import OccamError, Refusal, TableError, quoted
 from occamkit.evidence.basis import Basis, Compared, Subject
 from occamkit.evidence.claims import Scope
 from occamkit.evidence.design import Design, Partition
+from occamkit.evidence.few_labels import Judged
 from occamkit.evidence.measures import MEASURES, Measure
 from occamkit.evidence.prevalence import check_two_classes
 from occamkit.evidence.sample import Sample
@@ -87,6 +88,7 @@ class JobTable:
             design.folds,
             info.runs,
             design.prevalence,
+            by_people=isinstance(design.labels, Judged),
         )
 
     def basis(self, subject: Subject, fresh: bool = False) -> Basis:
@@ -155,7 +157,9 @@ def _design(info: TableInfo, prevalence: float | None, planned: int | None) -> D
         names = info.slices.unique().sort()
         place = info.slices.cast(pl.Enum(names)).to_physical().to_numpy()
         slices = Partition(place.astype(np.intp), names)
-    design = Design(info.rows, groups, slices, info.folds is not None, prevalence, planned)
+    design = Design(
+        info.rows, groups, slices, info.folds is not None, prevalence, planned, info.few_labels
+    )
     if info.groups is not None and groups and slices and design.units_by_slice:
         crossing = design.units_by_slice.place[groups.place] != slices.place
         if crossing.any():

@@ -9,6 +9,12 @@ from typing import Any
 
 from occamkit.errors import OccamError, TableError, counted, quoted
 from occamkit.evidence.sample import Sample
+from occamkit.jobs.common.few_labels import (
+    check_independent,
+    check_not_streamed,
+    path_of_people,
+    planned_sheet,
+)
 from occamkit.jobs.common.gaps import gaps_of
 from occamkit.jobs.common.options import StreamOptions, check_planned
 from occamkit.jobs.common.streaming import call_of, on_stream
@@ -19,13 +25,20 @@ from occamkit.jobs.compare.result import Comparison
 from occamkit.keywords import from_keywords
 from occamkit.notes import Mend, Note, cleared
 from occamkit.reading.formats.searches import check_not_a_search
+from occamkit.reading.layout.label_file import path_of_labels
 from occamkit.reading.layout.read import paths_of
 from occamkit.reading.losses.cells import Cells
 from occamkit.reading.losses.kinds import read_cells
-from occamkit.reading.losses.outcomes import TableInfo, mended, outcomes_of, read_table
+from occamkit.reading.losses.outcomes import Outcomes, TableInfo, mended, outcomes_of, read_table
 from occamkit.reading.metrics import offered
 from occamkit.reading.names import find
 from occamkit.reading.options import ReadOptions
+from occamkit.reading.sheets.entries import Contents
+from occamkit.reading.sheets.files import is_sheet
+from occamkit.reading.sheets.labelled import for_a_gate
+from occamkit.reading.sheets.matching import Matched
+from occamkit.reading.sheets.people import read_with_people
+from occamkit.reading.sheets.pool import read_pool
 from occamkit.reading.signs.labels import CHOSEN_LABELS
 from occamkit.scale import Scale
 from occamkit.sharing import shareable
@@ -39,6 +52,7 @@ def compare(
     table: Any,
     labels: Any = None,
     *,
+    people: Any = None,
     old: str | None = None,
     new: str | None = None,
     measure: str = "accuracy",
@@ -60,6 +74,8 @@ def compare(
     Args:
         table: Anything that :func:`occamkit.select` reads, or the old one's file and the new one's.
         labels: The true answers, where the table does not hold them; or the new one's file.
+            Or the path of a sheet from :func:`occamkit.label`; or, if ``table`` is data or a list
+            of paths, of any file that has labels by id.
         old, new: The candidates' names. Two files with one candidate each need none.
         measure: What to compare, such as ``recall``, ``precision``, ``f1`` or ``macro-f1``.
         margin: How much worse the new one may be. The default is 0.01, or 1% of the ``scale``,
@@ -78,18 +94,36 @@ def compare(
     ('better', True, 0.25, 10, 0)
     """
     given = locals()
+    is_path = isinstance(table, str | os.PathLike)
+    if is_path and isinstance(labels, str | os.PathLike) and not is_sheet(Path(labels)):
+        table, labels = [table, labels], None
+    sheet = planned_sheet(labels, people)
+    if sheet is not None and old is None and new is None and len(paths_of(table)) != 2:
+        given |= {"old": sheet.plan.old, "new": sheet.plan.new}
     options, how = from_keywords(CompareOptions, given), from_keywords(StreamOptions, given)
     if unknown := reading.keys() - _READING:
         raise TypeError(f"compare() got an unexpected keyword argument {min(unknown)!r}")
-    if isinstance(table, str | os.PathLike) and isinstance(labels, str | os.PathLike):
-        table, labels = [table, labels], None
     read = ReadOptions(**reading, accept=options.accept, passing=options.goal.passing)
+    if sheet is not None and sheet.plan.kind != "gate":
+        raise TableError(
+            f"{sheet.source} was drawn to pick a winner. Give it to occamkit select, with "
+            f"{option('baseline')}."
+        )
     _check(table, options, read)
     call = call_of("compare", table, options, how, read)
-    job = partial(_decide, options=options, call=call, paths=paths_of(table))
+    job = partial(
+        _decide,
+        options=options,
+        call=call,
+        paths=[*paths_of(table), path_of_labels(labels), people],
+    )
     apart = options.old is None
     if options.old is not None and options.new is not None:
         read = replace(read, candidates=(options.old, options.new))
+    if sheet is not None or people is not None:
+        check_not_streamed(how)
+        few = _with_few_labels(table, sheet, people, read, options, apart)
+        return job(few, few.sample)
     obstacle = "each of its files is a candidate" if apart else None
     if apart and not (how.stream or how.scheduler):
         how = replace(how, stream=False)
@@ -109,6 +143,24 @@ def compare(
     if may_hide_crashes and (crashes := [*_crashes(cells, read, options)]):
         outcomes = replace(outcomes, notes=(*outcomes.notes, *crashes))
         found = job(outcomes, outcomes.sample)
+    return found
+
+
+def _with_few_labels(
+    table: Any,
+    sheet: Contents | None,
+    people: Any,
+    read: ReadOptions,
+    options: CompareOptions,
+    apart: bool,
+) -> Outcomes:
+    options.check_for_few_labels("judge" if sheet is None else "gate")
+    if sheet is None:
+        found = read_with_people(table, path_of_people(people), read, apart=apart)
+    else:
+        found = for_a_gate(Matched.of(read_pool(table, read, apart=apart), sheet))
+    if found.few_labels is not None:
+        check_independent(found)
     return found
 
 
@@ -171,9 +223,9 @@ def _check(table: Any, options: CompareOptions, read: ReadOptions) -> None:
 
 
 def _decide(
-    table: TableInfo, sample: Sample, options: CompareOptions, call: str, paths: list[Path]
+    table: TableInfo, sample: Sample, options: CompareOptions, call: str, paths: list[Any]
 ) -> Comparison:
-    return shareable(decide(table, sample, *_places(table, options), options, call), paths)
+    return shareable(decide(table, sample, *_places(table, options), options, call), *paths)
 
 
 def _places(table: TableInfo, options: CompareOptions) -> tuple[int, int]:

@@ -18,6 +18,7 @@ from occamkit.evidence.sample import Sample
 from occamkit.evidence.terms import Terms, terms
 from occamkit.jobs.common import cautions, patterns
 from occamkit.jobs.common.classes import matrix_of
+from occamkit.jobs.common.few_labels import judge_in
 from occamkit.jobs.common.options import check_without_folds
 from occamkit.jobs.common.tables import JobTable
 from occamkit.jobs.compare.changes import count_changes, list_changes, rows_that_count
@@ -67,16 +68,18 @@ def decide(
         info, sample, [goal], prevalence=options.prevalence, planned=options.planned_rows
     )
     pair = terms(job.table, goal, new, old)
-    _check_some_count(job, goal, old, new)
+    if info.labelled is None:
+        _check_some_count(job, goal, old, new)
     fixed, broken, missing = count_changes(job.table, goal, old, new)
-    if missing:
+    if missing and info.labelled is None:
         _check_shared(job, goal, old, new)
     least = least_margin(pair, options.each, budget, scale)
     margin = options.margin_on(scale)
     if margin is None:
         margin = default_margin(pair, least, budget, scale)
     found = limits(pair, budget)
-    old_loss, new_loss = terms(job.table, goal, [old, new]).observed()
+    # No loss is observed if the two never differ, so that no row needed a label.
+    old_loss, new_loss = np.nan_to_num(terms(job.table, goal, [old, new]).observed())
     gain = Gain.of(found, job.scope(goal), info.names[old])
     observed = float(old_loss - new_loss)
     gain = replace(gain, observed=observed)
@@ -122,6 +125,8 @@ def decide(
         prevalence=options.prevalence,
         folds=None if info.folds is None else len(slices),
         runs=info.runs,
+        labelled=info.labelled,
+        judge=judge_in(job.table, info.options.units, budget, new, old),
         delta=float(options.delta),
         verdict=gate.verdict,
         passed=passed,

@@ -66,7 +66,11 @@ def may_exceed_the_cap(
         gaps += 0 if block.unknown is None else np.count_nonzero(block.unknown, axis=0)
     if options.most_broken is not None and at_worst > options.most_broken:
         effect = f"They decide whether more rows are broken than {option('most_broken')} allows."
-        yield _gaps_decide(job, old, new, gaps, effect)
+        if job.info.has_gaps:
+            yield _gaps_decide(job, old, new, gaps, effect)
+        else:
+            said = f"The outcome of some rows is not known. {effect} Give those their labels."
+            yield Note(MISSING_DECIDES, said, serious=True)
 
 
 def _is_worse(pairs: Terms, budget: Budget) -> bool:

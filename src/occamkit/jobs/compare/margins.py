@@ -7,6 +7,7 @@ import numpy as np
 
 from occamkit.evidence.budget import Budget
 from occamkit.evidence.design import Design
+from occamkit.evidence.few_labels import Judged
 from occamkit.evidence.limits import worst_limit
 from occamkit.evidence.measures import ACCURACY
 from occamkit.evidence.sample import InMemory
@@ -41,12 +42,12 @@ def default_margin(pair: Terms, least: float, budget: Budget, scale: Scale) -> f
 def _unchanged(pair: Terms) -> Terms:
     """For a plain mean this depends on the design alone, and not on any result."""
     losses, design = pair.losses, pair.losses.design
-    if losses.measure.by_class or losses.prevalence is not None:
+    if losses.measure.by_class or losses.prevalence or isinstance(design.labels, Judged):
         assert pair.against is not None
         return Terms.of_losses(losses, pair.against, pair.against).with_gaps("wrong")
     if design.rows > _MOST_ROWS and design.groups is None and design.slices is None:
         design = replace(design, rows=_MOST_ROWS, planned=None)
-    return _ties(design)
+    return _ties(replace(design, labels=None))
 
 
 def _ties(design: Design) -> Terms:

@@ -7,6 +7,7 @@ from typing import Annotated
 from occamkit.errors import OccamError, check_count, quoted
 from occamkit.evidence.measures import MEASURE_NAMES, Measure, measure_named
 from occamkit.evidence.prevalence import check_prevalence
+from occamkit.jobs.common.few_labels import check_options
 from occamkit.keywords import (
     Accept,
     Delta,
@@ -61,6 +62,9 @@ class CompareOptions:
     @property
     def goal(self) -> Measure:
         return measure_named(self.measure)
+
+    def check_for_few_labels(self, kind: str) -> None:
+        check_options(kind, [self.goal], planned_rows=self.planned_rows, prevalence=self.prevalence)
 
     def margin_on(self, scale: Scale) -> float | None:
         """The margin that the user gave, in the scale's units."""

@@ -7,6 +7,7 @@ import polars as pl
 
 from occamkit.errors import OccamError
 from occamkit.evidence.claims import Gain
+from occamkit.jobs.common.few_labels import Judge
 from occamkit.notes import Note
 from occamkit.records import to_json
 from occamkit.scale import Scale
@@ -58,6 +59,8 @@ class Comparison:
     prevalence: float | None
     folds: int | None
     runs: int | None
+    labelled: int | None
+    judge: Judge | None
     delta: float
     verdict: str
     passed: bool

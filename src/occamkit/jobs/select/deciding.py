@@ -111,7 +111,10 @@ def _pick(
         required = rows.required(wanted)
         merit = _merit(job, each, options)
     profile = Profile(_mistakes(job), prior.bits, job.table.design.units, job.info.classes)
-    if options.by_mistakes:
+    if job.info.steered is not None:
+        losses = profile.mistakes + job.info.steered
+        picks = by_measure({"bound": losses, "erm": losses}, profile, required, costs, options.rule)
+    elif options.by_mistakes:
         are_counts = job.table.units.binary and not job.slice_names
         picks = by_rules(job.info, are_counts, profile, merit, options)
         losses = merit
@@ -125,9 +128,9 @@ def _pick(
 
 
 def _mistakes(job: JobTable) -> Floats:
-    """Each candidate's total loss. With slices, it is their mean's, as if on so many units."""
+    """Each candidate's total loss. With slices or a judge, it is as if on so many plain units."""
     table = job.table
-    if table.design.slices is None:
+    if table.design.slices is None and table.design.labels is None:
         return floats(table.units.totals)
     as_they_are = replace(table, design=replace(table.design, prevalence=None))
     return terms(as_they_are, ACCURACY).observed() * table.design.units

@@ -9,6 +9,7 @@ from occamkit.errors import OccamError, quoted
 from occamkit.evidence.measures import MEASURE_NAMES, Measure, measure_named
 from occamkit.evidence.prevalence import check_prevalence
 from occamkit.evidence.requirements import Requirement
+from occamkit.jobs.common.few_labels import check_options
 from occamkit.jobs.common.options import CertifyOptions, check_planned
 from occamkit.keywords import Flag, Heading, PlannedRows, Prevalence, one_or_more, settle
 from occamkit.reading.options import ReadOptions
@@ -79,6 +80,19 @@ class SelectOptions(CertifyOptions):
         """The measures that need to know what each candidate answered."""
         measures = [self.goal, *(each.measure for each in self.requirements(scale))]
         return [each for each in measures if each.by_class]
+
+    def check_for_few_labels(self, kind: str, scale: Scale | None) -> None:
+        check_options(
+            kind,
+            [self.goal, *(each.measure for each in self.requirements(scale))],
+            certify_on=self.certify_on is not None,
+            planned_rows=self.planned_rows,
+            prevalence=self.prevalence,
+            tune_threshold=self.tune_threshold,
+            rule=self.rule not in ("bound", "erm"),
+            prior=self.prior == "learned" or (kind == "pick" and self.prior != "uniform"),
+            bits=kind == "pick" and self.bits is not None,
+        )
 
     def _check_passing(self, reading: ReadOptions) -> None:
         """A row's loss is worked out from its attempts in one way, for all that is asked of it."""

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from occamkit.certificate import Certificate
 from occamkit.evidence.claims import Best, Gain, Level, Qualification
+from occamkit.jobs.common.few_labels import Judge
 from occamkit.notes import Note
 from occamkit.records import to_json
 from occamkit.scale import Scale
@@ -185,6 +186,8 @@ class Selection:
     prevalence: float | None = None
     folds: int | None = None
     runs: int | None = None
+    labelled: int | None = None
+    judge: Judge | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The object that ``--json`` prints."""

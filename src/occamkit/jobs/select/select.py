@@ -5,7 +5,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from occamkit.errors import TableError
 from occamkit.evidence.sample import Sample
+from occamkit.jobs.common.few_labels import (
+    check_independent,
+    check_not_streamed,
+    path_of_people,
+    planned_sheet,
+)
 from occamkit.jobs.common.fresh import FreshRows, read_fresh
 from occamkit.jobs.common.options import StreamOptions
 from occamkit.jobs.common.prior import with_bits_beside
@@ -14,9 +21,14 @@ from occamkit.jobs.select.deciding import decide
 from occamkit.jobs.select.options import SelectOptions
 from occamkit.jobs.select.result import Selection
 from occamkit.keywords import from_keywords
+from occamkit.reading.layout.label_file import path_of_labels
 from occamkit.reading.layout.read import paths_of
-from occamkit.reading.losses.outcomes import TableInfo, read_outcomes
+from occamkit.reading.losses.outcomes import Outcomes, TableInfo, read_outcomes
 from occamkit.reading.options import ReadOptions
+from occamkit.reading.sheets.labelled import for_a_pick
+from occamkit.reading.sheets.matching import Matched
+from occamkit.reading.sheets.people import read_with_people
+from occamkit.reading.sheets.pool import read_pool
 from occamkit.sharing import shareable
 from occamkit.spelling import option
 
@@ -25,6 +37,7 @@ def select(
     table: Any,
     labels: Any = None,
     *,
+    people: Any = None,
     label: str | None = None,
     id: str | Sequence[str] | None = None,
     cells: str | None = None,
@@ -83,7 +96,10 @@ def select(
     Args:
         table: A path or a list of paths, a 2-D array, a dict of columns, or a data
             frame, with a row per example and a column per candidate.
-        labels: The true answers, one per row, where the table does not hold them.
+        labels: The true answers, one per row, where the table does not hold them. Or the path of
+            a file that has them by id, such as a sheet from :func:`occamkit.label`.
+        people: The path of a file of people's marks on a random few rows. The table's own marks
+            are then a judge's.
         label: The column of true answers. One named like ``label`` is found without this.
         id: The column, or columns, that name the rows. One like ``id`` is found without this.
         cells: ``"marks"`` (1 is right) or ``"losses"`` (1 is wrong), for a table without labels.
@@ -146,17 +162,41 @@ def select(
     how = from_keywords(StreamOptions, given)
     paths = paths_of(table)
     call = call_of("select", table, options, how, reading)
+    job = partial(_job, paths=paths, options=options, call=call)
+    if (few := _with_few_labels(table, labels, people, reading, options)) is not None:
+        check_not_streamed(how)
+        check_independent(few)
+        return shareable(job(few, few.sample), path_of_labels(labels), people)
     obstacle = None
     if certify_on is not None:
         obstacle = f"{option('certify_on')} compares two whole tables"
     elif options.prior == "learned":
         obstacle = f"{option('prior', 'learned')} shuffles the whole table"
-    job = partial(_job, paths=paths, options=options, call=call)
     answers = bool(options.by_class(reading.units) or prevalence)
     if (found := on_stream(job, table, labels, reading, how, obstacle, answers)) is not None:
         return found
     outcomes = read_outcomes(table, labels, reading)
-    return job(outcomes, outcomes.sample, read_fresh(outcomes, options))
+    return shareable(
+        job(outcomes, outcomes.sample, read_fresh(outcomes, options)), path_of_labels(labels)
+    )
+
+
+def _with_few_labels(
+    table: Any, labels: Any, people: Any, reading: ReadOptions, options: SelectOptions
+) -> Outcomes | None:
+    sheet = planned_sheet(labels, people)
+    if people is not None:
+        options.check_for_few_labels("judge", reading.units)
+        return read_with_people(table, path_of_people(people), reading)
+    if sheet is None:
+        return None
+    if sheet.plan.kind == "gate":
+        raise TableError(
+            f"{sheet.source} has labels only where two candidates differ. That shows their gain, "
+            "but neither's accuracy. Give it to occamkit compare."
+        )
+    options.check_for_few_labels("pick", reading.units)
+    return for_a_pick(Matched.of(read_pool(table, reading), sheet))
 
 
 def _job(
@@ -168,6 +208,7 @@ def _job(
     options: SelectOptions,
     call: str,
 ) -> Selection:
-    table, options = with_bits_beside(paths, table, options)
+    if table.steered is None:  # A steered pick has a prior of its own.
+        table, options = with_bits_beside(paths, table, options)
     found = decide(table, sample, options, fresh, call)
     return shareable(found, paths, options.certify_on, options.bits, table.options.cost)

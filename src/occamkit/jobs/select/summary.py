@@ -8,6 +8,7 @@ import numpy as np
 
 from occamkit.evidence.claims import Qualification
 from occamkit.evidence.prevalence import prevalence_clause
+from occamkit.jobs.common.few_labels import judge_in
 from occamkit.jobs.common.tables import JobTable
 from occamkit.jobs.select.certifying import SameRows, Statements
 from occamkit.jobs.select.classes import by_class
@@ -78,12 +79,16 @@ def summary(
         prevalence=options.prevalence,
         folds=None if certifying.folds is None else len(said.slices),
         runs=certifying.runs,
+        labelled=info.labelled,
+        judge=judge_in(job.table, info.options.units, rows.each.of(picked.winner), picked.winner),
     )
 
 
 def _estimate(rows: SameRows, picked: Pick) -> float | None:
     job, info, options = rows.job, rows.job.info, rows.options
     if not (options.estimate and options.by_mistakes) or info.streamed or job.slice_names:
+        return None
+    if info.labelled is not None:
         return None
     if rows.prior.tried != len(info.names) + info.left_out:
         return None  # Luck among candidates that are not in the table cannot be resampled.
@@ -103,7 +108,7 @@ def _listed(job: JobTable, picked: Pick, said: Statements) -> list[Candidate]:
     )
     columns: list[Any] = [
         table.rows.totals.tolist(),
-        (table.units.totals / table.design.units).tolist(),
+        table.design.as_loss(table.units.totals / table.design.units).tolist(),
         said.bits.tolist(),
         known(said.upper),
         weights,

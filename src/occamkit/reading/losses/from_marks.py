@@ -76,12 +76,19 @@ def _values(lexicon: Lexicon, options: ReadOptions) -> tuple[Floats, Bools, Bool
     return value, ~((value >= 0) & (value <= 1)) & ~lexicon.missing, (value > 0) & (value < 1)
 
 
+def word_losses(lexicon: Lexicon, options: ReadOptions) -> tuple[Floats, Bools]:
+    """Each word's loss as a mark, which is 1 if it is missing; and whether it is no mark at all."""
+    value, unusable, _ = _values(lexicon, options)
+    right = lexicon.verdict | (options.cells != "losses")
+    return np.where(lexicon.missing | unusable, 1.0, np.where(right, 1 - value, value)), unusable
+
+
 def mark_losses(
     sheet: Sheet, lexicon: Lexicon, columns: Ints, options: ReadOptions
 ) -> Bools | Floats:
     grid = sheet.grid
     missing = lexicon.missing
-    (value, unusable, partial) = _values(lexicon, options)
+    _, unusable, partial = _values(lexicon, options)
     if grid.count(unusable, columns).any():
         raise _not_marks(sheet, unusable, columns, options)
     bare = ~lexicon.verdict & ~missing
@@ -100,8 +107,7 @@ def mark_losses(
             f"{option('cells', 'losses')} if 1 is wrong, or {option('label')} if the cells are "
             f"predictions.{_one_of(grid, columns, options)}"
         )
-    right = lexicon.verdict | (options.cells != "losses")
-    loss = np.where(missing | unusable, 1.0, np.where(right, 1 - value, value))
+    loss, _ = word_losses(lexicon, options)
     if options.units or grid.count(partial, columns).any():
         return grid.lookup(loss, columns)
     return grid.lookup(loss == 1, columns)

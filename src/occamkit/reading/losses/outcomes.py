@@ -10,11 +10,13 @@ import polars as pl
 
 from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.evidence.answers import Answers, AnswerSource
+from occamkit.evidence.few_labels import Differing, Judged
 from occamkit.evidence.sample import InMemory
 from occamkit.notes import Mend, Note
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.reading.costs import amounts
 from occamkit.reading.dependence import Dependence
+from occamkit.reading.layout.label_file import path_of_labels, with_label_file
 from occamkit.reading.layout.read import read_sheet
 from occamkit.reading.layout.repeats import Collapsed
 from occamkit.reading.layout.roles import Settled, Sheet
@@ -54,12 +56,13 @@ class TableInfo:
     ``notes`` that only say which columns were left out. ``costs`` are from a column of the table.
 
     ``context`` holds the columns that describe the rows. ``named`` says that the user or the layout
-    names each candidate as one. ``nearly`` is an answer that nearly matches a label.
-    ``is_grid`` says that the candidates were listed before any was scored.
-    ``class_rows`` counts each class's rows, if some have been left out or set aside.
-    ``right_or_wrong`` says that no example could have had partial credit, whatever these have.
-    Without an ``answer_source``, ``why_no_answers`` completes "This needs classes, but ...".
-    The rest is as in a ``Sheet``.
+    names each candidate as one. ``nearly`` is an answer that nearly matches a label. ``is_grid``
+    says that the candidates were listed before any was scored. ``class_rows`` counts each class's
+    rows, if some have been left out or set aside. ``right_or_wrong`` says that no example could
+    have had partial credit, whatever these have. Without an ``answer_source``, ``why_no_answers``
+    completes "This needs classes, but ...". If only so many rows were ``labelled`` by a plan, they
+    may stand for the others as ``few_labels``, or the candidates may have made ``steered`` mistakes
+    on rows that are not among these. The rest is as in a ``Sheet``.
     """
 
     source: str
@@ -92,6 +95,9 @@ class TableInfo:
     folds: str | None = None
     runs: int | None = None
     assumes: tuple[str, ...] = ()
+    labelled: int | None = None
+    few_labels: Differing | Judged | None = None
+    steered: Floats | None = None
 
     @property
     def unit(self) -> str:
@@ -144,7 +150,10 @@ def read_table(
     apart: bool = False,
 ) -> Cells:
     """The first step of that. ``apart`` says that the paths are a candidate each."""
-    sheet, as_read = read_sheet(table, labels, options, apart)
+    label_file = path_of_labels(labels)
+    sheet, as_read = read_sheet(table, None if label_file else labels, options, apart)
+    if label_file:
+        sheet = with_label_file(sheet, label_file, as_read)
     return read_cells(with_structure(replace(sheet, settled=settled), as_read), as_read, answers)
 
 

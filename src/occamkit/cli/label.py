@@ -1,0 +1,101 @@
+"""``occamkit label``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from occamkit.cli import output
+from occamkit.cli.flags import Json, Tables, flags_of, takes
+from occamkit.cli.output import (
+    check_outputs,
+    reading_aloud,
+    say,
+    screen_width,
+    show_json,
+    with_flags,
+)
+from occamkit.jobs.compare.options import CompareOptions
+from occamkit.jobs.label.options import PlanOptions
+from occamkit.keywords import Flag, from_keywords
+from occamkit.reading.options import ReadOptions
+
+if TYPE_CHECKING:
+    from occamkit.jobs.label.labelling import Labelling
+
+_OUT = "The sheet to write, or to go on with: a .csv or .xlsx file."
+_SHOW = "Show only these columns to whoever labels."
+_NO_USE = ["cost", "label", "positive", "scores"]
+
+
+@takes(
+    flags_of(PlanOptions),
+    [
+        *flags_of(CompareOptions, "margin", "delta", "accept"),
+        *flags_of(ReadOptions, without=_NO_USE),
+    ],
+)
+def label(
+    tables: Tables,
+    out: Annotated[Path, Flag(_OUT, "SHEET")],
+    show: Annotated[list[str] | None, Flag(_SHOW, "COL")] = None,
+    serve: Annotated[bool, Flag("Label in a page on this machine, one row at a time.")] = False,
+    as_json: Json = False,
+    **given: Any,
+) -> None:
+    """Choose the few rows that are worth labelling. Run it again for more, or for the result."""
+    from occamkit.jobs.label.labelling import Labelling
+    from occamkit.reading.layout.read import expand
+    from occamkit.reading.sheets.files import FileStore
+    from occamkit.report.labelling import forecast
+
+    check_outputs([out], expand(tables))
+    plan = from_keywords(PlanOptions, given)
+    keywords = {k: v for k, v in given.items() if v is not None and k not in vars(plan)}
+    is_new = not out.exists()
+    with reading_aloud() as progress:
+        keywords["progress"] = progress
+        job = Labelling.begin(
+            tables, FileStore(out), plan, keywords, out=out, show=show or (), by_hand=not serve
+        )
+    if is_new:
+        for sentence in forecast(job):
+            say(sentence)
+    if serve and job.session.waiting():
+        raise NotImplementedError
+    if waiting := job.session.waiting():
+        _ask_for(job, out, len(waiting), as_json)
+    else:
+        _give_result(job, as_json)
+
+
+def _ask_for(job: "Labelling", out: Path, waiting: int, as_json: bool) -> None:
+    from occamkit.report.labelling import request
+    from occamkit.report.words import inert, printable
+
+    done, most = job.session.count()
+    if as_json:
+        show_json(
+            {"format": "occamkit.labelling/1", "waiting": waiting, "done": done, "most": most}
+        )
+    else:
+        print(inert(printable(request(job, str(out), waiting))))
+
+
+def _give_result(job: "Labelling", as_json: bool) -> None:
+    from occamkit.jobs.compare.result import Comparison
+    from occamkit.report.comparison import comparison_screen
+    from occamkit.report.selection import selection_screen
+
+    found = job.result()
+    if isinstance(found, Comparison):
+        found = with_flags(found)
+        screen = comparison_screen(found, screen_width())
+    else:
+        found = with_flags(found)
+        screen = selection_screen(found, screen_width())
+    if as_json:
+        show_json(found.to_dict())
+    else:
+        output.show(screen)
+    raise typer.Exit(0 if found else 1)

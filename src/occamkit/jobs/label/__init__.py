@@ -1,0 +1,1 @@
+"""Choose the few rows that are worth labelling, and certify from those."""

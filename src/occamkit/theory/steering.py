@@ -1,0 +1,43 @@
+"""Which rows to label next, so as to tell the leading candidates apart.
+
+Each candidate weighs ``exp(-mistakes)``. A row is drawn in proportion to the chance that two
+candidates, drawn by weight, differ on it. The last weights are a prior for other rows.
+"""
+
+import numpy as np
+
+from occamkit.numerics.arrays import Floats, Ints, floats
+
+
+def first_alike(answers: Ints) -> Ints:
+    """For each cell, the first column that gives the same answer in its row.
+
+    >>> first_alike(np.array([[7, 3, 7, 3], [1, 1, 1, 2]])).tolist()
+    [[0, 1, 0, 1], [0, 0, 0, 3]]
+    """
+    order = np.argsort(answers, axis=1, kind="stable")
+    in_order = np.take_along_axis(answers, order, axis=1)
+    is_new = np.ones(answers.shape, bool)
+    is_new[:, 1:] = in_order[:, 1:] != in_order[:, :-1]
+    start = np.maximum.accumulate(np.where(is_new, np.arange(answers.shape[1]), 0), axis=1)
+    first = np.empty(answers.shape, np.intp)
+    np.put_along_axis(first, order, np.take_along_axis(order, start, axis=1), axis=1)
+    return first
+
+
+def chances_to_differ(first: Ints, mistakes: Floats) -> Floats:
+    """On each row. ``first`` is from ``first_alike``."""
+    weights = np.exp(np.maximum(mistakes.min() - mistakes, -30))
+    weights /= weights.sum()
+    place = np.arange(len(first))[:, None] * first.shape[1] + first
+    by_answer = np.bincount(place.ravel(), np.tile(weights, len(first)), first.size)
+    agreeing = (by_answer.reshape(first.shape) ** 2).sum(axis=1)
+    return floats(np.where(first.any(axis=1), np.maximum(1 - agreeing, 1e-15), 0))
+
+
+def next_rows(first: Ints, mistakes: Floats, count: int, rng: np.random.Generator) -> Ints:
+    """So many of these rows, or all those on which any two candidates differ."""
+    chances = chances_to_differ(first, mistakes)
+    useful = np.flatnonzero(chances)
+    waits = rng.exponential(size=len(useful)) / chances[useful]
+    return np.asarray(useful[np.argsort(waits)[:count]])
