@@ -8,6 +8,7 @@ NAMES = [
     "comparing",
     "margins",
     "gate",
+    "labels",
     "measures",
     "racing",
     "reading",

@@ -43,18 +43,21 @@ def routed(rates, shared=SHARED_LUCK):
 
 
 def judged():
-    return {
-        name: int(rng.random() < JUDGE_PASSES[good]) for name, good in successes(WRITERS).items()
-    }
+    """The judge's marks on one ticket, and those that people would give."""
+    truth = successes(WRITERS)
+    marks = {name: int(rng.random() < JUDGE_PASSES[good]) for name, good in truth.items()}
+    id = {"id": next(ids)}
+    return id | marks, id | {name: int(good) for name, good in truth.items()}
 
 
-def marked(name):
-    return {name: int(rng.random() < WRITERS[name])}
+def drawn(rows, size):
+    left = list(rows)
+    return [left.pop(int(rng.random() * len(left))) for _ in range(size)]
 
 
 def write(path, rows):
     with path.open("w", newline="") as file:
-        writer = csv.DictWriter(file, ["id", *rows[0]])
+        writer = csv.DictWriter(file, list({"id": None, **rows[0]}))
         writer.writeheader()
         writer.writerows({"id": next(ids), **row} for row in rows)
     print(f"Wrote {path.as_posix()}: {len(rows):,} simulated rows.")
@@ -68,8 +71,9 @@ def main(folder):
     change = {winner: ROUTERS[winner], "shorter": ROUTERS[winner]}
     write(folder / "tune.csv", tune)
     write(folder / "locked.csv", [routed(finalists) for _ in range(1000)])
-    write(folder / "judge.csv", [judged() for _ in range(1000)])
-    write(folder / "people.csv", [marked("stepwise") for _ in range(200)])
+    by_judge, by_people = zip(*(judged() for _ in range(1000)), strict=True)
+    write(folder / "judge.csv", by_judge)
+    write(folder / "people.csv", drawn(by_people, 200))
     write(folder / "change.csv", [routed(change, shared=0.9) for _ in range(2000)])
     print(f"True accuracy: {', '.join(f'{name} {rate:.0%}' for name, rate in finalists.items())}.")
     print(f"True share of good replies: stepwise {WRITERS['stepwise']:.0%}.")

@@ -114,6 +114,7 @@ def files(write, tmp_path):
     patients = pl.DataFrame({"age": 40 + 20 * truth + rng.integers(25, size=200), "outcome": truth})
     write(table.write_csv(), "predictions.csv")
     write(table.select(pl.exclude("label") == pl.col("label")).write_csv(), "marks.csv")
+    write(table.drop("label").write_csv(), "answers.csv")
     write(patients.write_csv(), "patients.csv")
     write("name,cost\nold,1\nnew,3\n", "costs.csv")
     scores = pl.DataFrame({"label": truth, "model": 0.4 * truth + 0.6 * rng.random(200)})

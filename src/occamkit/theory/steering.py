@@ -2,6 +2,9 @@
 
 Each candidate weighs ``exp(-mistakes)``. A row is drawn in proportion to the chance that two
 candidates, drawn by weight, differ on it. The last weights are a prior for other rows.
+
+Rows on which all the answers are the same tend to have the same label too. So the draw is
+stratified: each such *pattern* gets its share of the labels, and a second only when that is due.
 """
 
 import numpy as np
@@ -35,9 +38,17 @@ def chances_to_differ(first: Ints, mistakes: Floats) -> Floats:
     return floats(np.where(first.any(axis=1), np.maximum(1 - agreeing, 1e-15), 0))
 
 
-def next_rows(first: Ints, mistakes: Floats, count: int, rng: np.random.Generator) -> Ints:
-    """So many of these rows, or all those on which any two candidates differ."""
-    chances = chances_to_differ(first, mistakes)
+def next_rows(
+    chances: Floats, pattern: Ints, earlier: Ints, count: int, rng: np.random.Generator
+) -> Ints:
+    """So many rows, or all that have a chance. ``earlier`` are the patterns drawn so far."""
     useful = np.flatnonzero(chances)
-    waits = rng.exponential(size=len(useful)) / chances[useful]
+    if len(useful) <= count:
+        return useful
+    chances, pattern = chances[useful], pattern[useful]
+    patterns = max(pattern.max(), earlier.max(initial=0)) + 1
+    mass = np.bincount(pattern, chances, patterns)
+    share = (len(earlier) + count) * mass / mass.sum()
+    due = np.maximum(share - np.bincount(earlier, minlength=patterns), 1e-6 * share)
+    waits = rng.exponential(size=len(useful)) / (due[pattern] * chances / mass[pattern])
     return np.asarray(useful[np.argsort(waits)[:count]])

@@ -70,15 +70,19 @@ def label(
 def _ask_all(session: Session, ask: Callable[[dict[str, Any]], Any]) -> None:
     pool = session.pool
     id_name = pool.cells.sheet.id_name or "id"
-    columns = {name: _typed(cells) for name, cells in ({id_name: pool.ids} | session.shown).items()}
+    own_ids, slices = pool.outcomes.own_ids, pool.outcomes.slices
+    given = {id_name: pool.ids if own_ids is None else own_ids}
+    if slices is not None and pool.outcomes.options.by is not None:  # Ids may restart in each.
+        given[pool.outcomes.options.by] = slices
+    columns = {name: _typed(cells) for name, cells in (given | session.shown).items()}
     while waiting := session.waiting():
         before = session.labels()
         for question in waiting:
             row = pool.row_of_key[question.key]
             answer = ask({name: cells[row] for name, cells in columns.items()})
-            given = _as_labels(answer, session.form.columns)
+            labels = _as_labels(answer, session.form.columns)
             was = before[question.key]
-            session.answer(question.key, [a or b for a, b in zip(was, given, strict=True)], was)
+            session.answer(question.key, [a or b for a, b in zip(was, labels, strict=True)], was)
 
 
 def _typed(cells: pl.Series) -> pl.Series:

@@ -7,7 +7,7 @@ import numpy as np
 
 from occamkit.errors import quoted
 from occamkit.notes import Note
-from occamkit.numerics.arrays import Bools, Floats, Ints, floats
+from occamkit.numerics.arrays import Bools, Floats, Ints, column_counts, floats
 from occamkit.reading import meanings
 from occamkit.reading.classes import one_word_each
 from occamkit.reading.grid import distinct
@@ -63,7 +63,8 @@ def chosen(
     """``whole`` still has its rows without a label."""
     assert whole.labels is not None
     grid = whole.grid
-    lacking = missing[whole.labels]
+    truth = whole.labels
+    lacking = missing[truth]
 
     def other_columns() -> Iterator[tuple[str, Ints]]:
         some = columns[:_WITNESSES]
@@ -74,6 +75,11 @@ def chosen(
             said = (scores > (0.5 if scores.min() >= 0 and scores.max() <= 1 else 0)).astype(int)
         agree = (said == said[:, :1]).all(axis=1)
         yield "whether the candidates agree", np.where(answered, agree, -1)
+        if len(columns) > 2 and not options.scores:  # Labels are often spent where those differ.
+            labelled = grid.keep_rows(~lacking).lookup(lexicon.key, columns)
+            wrong = column_counts(labelled != lexicon.key[truth[~lacking], None])
+            best, second = grid.lookup(lexicon.key, columns[np.argsort(wrong)[:2]]).T
+            yield "whether the two best candidates agree", np.asarray(best == second, int)
         others = {grid.names[j]: grid.column(j) for j in some[:_FEW_WITNESSES].tolist()}
         others |= columns_like(whole, options, _may_choose)
         for name, words in others.items():

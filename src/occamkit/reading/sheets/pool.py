@@ -95,6 +95,12 @@ class Pool:
     def alike(self) -> Ints:
         return first_alike(self.answers)
 
+    @cached_property
+    def patterns(self) -> Ints:
+        """A number for each row, which is the same where all the answers are."""
+        rows = pl.Series(self.answers).to_frame("answers").with_row_index("row")
+        return rows.select(pl.first("row").over("answers")).to_series().to_numpy().astype(np.intp)
+
     @property
     def has_few_classes(self) -> bool:
         """Otherwise the answers are free text, and a list of them would give them away."""

@@ -7,7 +7,7 @@ from occamkit.reading.classes import class_numbers
 from occamkit.reading.sheets.matching import Matched, drawn_rows
 from occamkit.reading.sheets.plan import LabelPlan
 from occamkit.reading.sheets.pool import Pool
-from occamkit.theory.steering import next_rows
+from occamkit.theory.steering import chances_to_differ, next_rows
 
 
 def mistakes_on(matched: Matched) -> Floats:
@@ -30,4 +30,7 @@ def next_round(pool: Pool, plan: LabelPlan, steered: Ints, mistakes: Floats) -> 
     is_taken[drawn_rows(pool, plan)] = is_taken[steered] = True
     left = pool.by_id[~is_taken[pool.by_id]]
     rng = np.random.default_rng([plan.seed, int(plan.table, 16), len(steered)])
-    return np.asarray(left[next_rows(pool.alike[left], mistakes, count, rng)])
+    chances = chances_to_differ(pool.alike[left], mistakes)
+    return np.asarray(
+        left[next_rows(chances, pool.patterns[left], pool.patterns[steered], count, rng)]
+    )
