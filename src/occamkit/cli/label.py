@@ -15,16 +15,20 @@ from occamkit.cli.output import (
     show_json,
     with_flags,
 )
+from occamkit.errors import OccamError, counted
 from occamkit.jobs.compare.options import CompareOptions
 from occamkit.jobs.label.options import PlanOptions
 from occamkit.keywords import Flag, from_keywords
 from occamkit.reading.options import ReadOptions
+from occamkit.spelling import option
 
 if TYPE_CHECKING:
+    from occamkit import Comparison, Selection
     from occamkit.jobs.label.labelling import Labelling
 
 _OUT = "The sheet to write, or to go on with: a .csv or .xlsx file."
 _SHOW = "Show only these columns to whoever labels."
+_PORT = "The page's port, as for an SSH tunnel.  [default: a free one]"
 _NO_USE = ["cost", "label", "positive", "scores"]
 
 
@@ -40,6 +44,7 @@ def label(
     out: Annotated[Path, Flag(_OUT, "SHEET")],
     show: Annotated[list[str] | None, Flag(_SHOW, "COL")] = None,
     serve: Annotated[bool, Flag("Label in a page on this machine, one row at a time.")] = False,
+    port: Annotated[int | None, Flag(_PORT, "N")] = None,
     as_json: Json = False,
     **given: Any,
 ) -> None:
@@ -49,6 +54,10 @@ def label(
     from occamkit.reading.sheets.files import FileStore
     from occamkit.report.labelling import forecast
 
+    if port is not None and not serve:
+        raise OccamError(f"{option('port')} goes only with {option('serve')}.")
+    if port is not None and not 1 <= port <= 65535:
+        raise OccamError(f"{option('port')} must be from 1 to 65535, but is {port}.")
     check_outputs([out], expand(tables))
     plan = from_keywords(PlanOptions, given)
     keywords = {k: v for k, v in given.items() if v is not None and k not in vars(plan)}
@@ -61,12 +70,36 @@ def label(
     if is_new:
         for sentence in forecast(job):
             say(sentence)
-    if serve and job.session.waiting():
-        raise NotImplementedError
-    if waiting := job.session.waiting():
-        _ask_for(job, out, len(waiting), as_json)
+    if not (waiting := job.session.waiting()):
+        _give_result(job.result(), as_json)
+    elif serve:
+        _give_result(_serve(job, out, port, as_json), as_json)
     else:
-        _give_result(job, as_json)
+        _ask_for(job, out, len(waiting), as_json)
+
+
+def _serve(
+    job: "Labelling", out: Path, port: int | None, as_json: bool
+) -> "Comparison | Selection":
+    """Until the page has shown the verdict. If it is stopped sooner, no gate has been passed."""
+    from occamkit.cli.label_desk import Desk
+    from occamkit.cli.label_server import LabelServer
+    from occamkit.interrupts import on_stop_signals
+
+    desk = Desk(job)
+    signals: list[int] = []
+    with on_stop_signals(signals.append), LabelServer(desk, port) as server:
+        say(f"Each label is saved in {out} at once. Ctrl-C stops. Open this link to label:")
+        say(server.link)
+        while desk.found is None and not signals:
+            server.handle_request()
+    if desk.found is not None:
+        return desk.found
+    saved = counted(job.session.count().done, "row")
+    say(f"Stopped, with the labels of {saved} saved in {out}. Run the same command to go on.")
+    if as_json:
+        _ask_for(job, out, len(job.session.waiting()), as_json)
+    raise typer.Exit(128 + signals[0])
 
 
 def _ask_for(job: "Labelling", out: Path, waiting: int, as_json: bool) -> None:
@@ -82,12 +115,11 @@ def _ask_for(job: "Labelling", out: Path, waiting: int, as_json: bool) -> None:
         print(inert(printable(request(job, str(out), waiting))))
 
 
-def _give_result(job: "Labelling", as_json: bool) -> None:
+def _give_result(found: "Comparison | Selection", as_json: bool) -> None:
     from occamkit.jobs.compare.result import Comparison
     from occamkit.report.comparison import comparison_screen
     from occamkit.report.selection import selection_screen
 
-    found = job.result()
     if isinstance(found, Comparison):
         found = with_flags(found)
         screen = comparison_screen(found, screen_width())

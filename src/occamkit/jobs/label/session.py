@@ -42,6 +42,19 @@ class Session:
             return []
         return [self._question(row) for row in matched.by_row if matched.is_open(row)]
 
+    def next_question(self) -> Question | None:
+        """One that is waiting. Random and steered rows are mixed, so its turn tells nothing."""
+        if not (waiting := self.waiting()):
+            return None
+        drawn = {self.pool.keys[row] for row in self._drawn.tolist()}
+        random = [each for each in waiting if each.key in drawn]
+        steered = [each for each in waiting if each.key not in drawn]
+        if not random or not steered:
+            return waiting[0]
+        done, most = self.count()
+        lot = np.random.default_rng([self.form.plan.seed, int(self.pool.digest, 16), done])
+        return random[0] if lot.integers(most - done) < len(random) else steered[0]
+
     def labels(self) -> dict[str, tuple[str, ...]]:
         """By key, one for each of the form's columns. Those that are open are empty."""
         if (matched := self._matched()) is None:
