@@ -26,6 +26,10 @@ from occamkit.report.label_page import keys_for
 GATE = {"old": "alpha", "new": "beta"}
 COMMAND = ["label", "table.csv", "--out", "sheet.csv", "--old", "alpha", "--new", "beta"]
 TEXT = "<img src=x onerror=alert(1)> &amp;\nשלם " + "w" * 300
+PRESS_AS_THE_NEXT_ROW_APPEARS = """new MutationObserver((_, observer) => {
+    observer.disconnect();
+    document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "c", bubbles: true}));
+}).observe(document.querySelector("dl"), {childList: true})"""
 
 
 def truth(id):
@@ -335,6 +339,7 @@ def test_a_person_labels_by_keys_through_a_kill_to_the_verdict(write, tab):
         tab.settle()
         first = tab.text("#id")
         assert (tab.text("dd"), tab.overflow()) == (f"{TEXT} {first}", 0)
+        tab.value(PRESS_AS_THE_NEXT_ROW_APPEARS)
         enter(tab, "?")
         tab.press("c", held=True)
         tab.click("[data-label=cat]", count=2)

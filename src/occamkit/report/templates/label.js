@@ -2,6 +2,7 @@
 const SETTLING_MS = 300; // Nobody has read a row sooner, so such a key was meant for the last one.
 const PATIENCE_MS = 120000;
 const MOST_MATCHES = 8;
+const CANNOT_TELL = "?";
 
 const byId = id => document.getElementById(id);
 const desk = byId("desk");
@@ -152,7 +153,7 @@ function search(text) {
   const wanted = text.trim().toLowerCase();
   const place = label => label.toLowerCase().indexOf(wanted);
   const found = searched.filter(label => place(label) >= 0);
-  if (!wanted) return { found };
+  if (!wanted || wanted === CANNOT_TELL) return { found };
   found.sort((a, b) => place(a) - place(b) || a.length - b.length);
   const same = found.find(label => label === text.trim());
   const isMeant = found.length === 1 || found[0]?.toLowerCase() === wanted;
