@@ -18,7 +18,7 @@ from occamkit.cli.output import (
 from occamkit.errors import OccamError, counted
 from occamkit.jobs.compare.options import CompareOptions
 from occamkit.jobs.label.options import PlanOptions
-from occamkit.keywords import Flag, from_keywords
+from occamkit.keywords import Flag, Heading, from_keywords
 from occamkit.reading.options import ReadOptions
 from occamkit.spelling import option
 
@@ -44,7 +44,7 @@ def label(
     out: Annotated[Path, Flag(_OUT, "SHEET")],
     show: Annotated[list[str] | None, Flag(_SHOW, "COL")] = None,
     serve: Annotated[bool, Flag("Label in a page on this machine, one row at a time.")] = False,
-    port: Annotated[int | None, Flag(_PORT, "N")] = None,
+    port: Annotated[int | None, Flag(_PORT, "N", under=Heading.RUNNING)] = None,
     as_json: Json = False,
     **given: Any,
 ) -> None:
