@@ -1,7 +1,6 @@
 """What a job with few labels cannot do, and what a judge was worth to it."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from occamkit.evidence.budget import Budget
 from occamkit.evidence.design import Design
 from occamkit.evidence.few_labels import Judged
 from occamkit.evidence.limits import upper_limits
-from occamkit.evidence.measures import ACCURACY, Measure
+from occamkit.evidence.measures import ACCURACY
 from occamkit.evidence.sample import InMemory
 from occamkit.evidence.table import Table
 from occamkit.evidence.terms import terms
@@ -26,12 +25,6 @@ from occamkit.reading.sheets.entries import Contents
 from occamkit.reading.sheets.files import sheet_in
 from occamkit.scale import Scale
 from occamkit.spelling import option
-
-_WHY_ONLY_ACCURACY = {
-    "gate": "Where the two agree, the label is not known, and neither is the row's class.",
-    "pick": "Its rows were chosen to find the most accurate candidate.",
-    "judge": "A mark does not say which class a row has.",
-}
 
 
 @dataclass(frozen=True)
@@ -66,22 +59,6 @@ def path_of_people(people: Any) -> Path:
         return Path(people)
     except TypeError:
         raise OccamError(f"{option('people')} is the path of a file of people's marks.") from None
-
-
-def check_options(kind: str, measures: Iterable[Measure], **others: object) -> None:
-    """``others`` are the options, by name, that were given but need every row's label."""
-    for measure in measures:
-        if measure != ACCURACY:
-            why = _WHY_ONLY_ACCURACY[kind] if measure.by_class else "It needs each attempt marked."
-            raise OccamError(
-                f"There is no certificate for {measure.name} from these few labels. {why}"
-            )
-    for name, given in others.items():
-        if given:
-            raise OccamError(
-                f"{option(name)} does not go with a few labels that a plan chose, since the plan "
-                "alone must choose the bound."
-            )
 
 
 def check_not_streamed(how: StreamOptions) -> None:

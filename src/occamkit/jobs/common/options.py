@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from occamkit.errors import OccamError, check_count, check_jobs, check_seed
-from occamkit.evidence.measures import Measure
+from occamkit.evidence.measures import ACCURACY, Measure
 from occamkit.keywords import (
     Accept,
     Cores,
@@ -30,6 +30,11 @@ if TYPE_CHECKING:
 _PRIORS = "uniform, learned, rissanen, dyadic or power:D."
 _NOISES = "half, uniform, beta:A,B, fixed:THETA or rational."
 _TRIED = "How many candidates you tried, if more than the table holds."
+_WHY_ONLY_ACCURACY = {
+    "gate": "Where the two agree, the label is not known, and neither is the row's class.",
+    "pick": "Its rows were chosen to find the most accurate candidate.",
+    "judge": "A mark does not say which class a row has.",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,3 +116,19 @@ def check_planned(planned: object, reading: ReadOptions, measures: Iterable[Meas
             f"{option('planned_rows')} does not go with a mean over classes, since further rows "
             f"may bring more classes. Divide {option('delta')} by the number of your looks instead."
         )
+
+
+def check_few_labels(kind: str, measures: Iterable[Measure], **others: object) -> None:
+    """``others`` are the options, by name, that were given but need every row's label."""
+    for measure in measures:
+        if measure != ACCURACY:
+            why = _WHY_ONLY_ACCURACY[kind] if measure.by_class else "It needs each attempt marked."
+            raise OccamError(
+                f"There is no certificate for {measure.name} from these few labels. {why}"
+            )
+    for name, given in others.items():
+        if given:
+            raise OccamError(
+                f"{option(name)} does not go with a few labels that a plan chose, since the plan "
+                "alone must choose the bound."
+            )

@@ -7,7 +7,7 @@ from typing import Annotated
 from occamkit.errors import OccamError, check_count, quoted
 from occamkit.evidence.measures import MEASURE_NAMES, Measure, measure_named
 from occamkit.evidence.prevalence import check_prevalence
-from occamkit.jobs.common.few_labels import check_options
+from occamkit.jobs.common.options import check_few_labels
 from occamkit.keywords import (
     Accept,
     Delta,
@@ -64,7 +64,9 @@ class CompareOptions:
         return measure_named(self.measure)
 
     def check_for_few_labels(self, kind: str) -> None:
-        check_options(kind, [self.goal], planned_rows=self.planned_rows, prevalence=self.prevalence)
+        check_few_labels(
+            kind, [self.goal], planned_rows=self.planned_rows, prevalence=self.prevalence
+        )
 
     def margin_on(self, scale: Scale) -> float | None:
         """The margin that the user gave, in the scale's units."""

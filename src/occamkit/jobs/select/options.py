@@ -9,8 +9,7 @@ from occamkit.errors import OccamError, quoted
 from occamkit.evidence.measures import MEASURE_NAMES, Measure, measure_named
 from occamkit.evidence.prevalence import check_prevalence
 from occamkit.evidence.requirements import Requirement
-from occamkit.jobs.common.few_labels import check_options
-from occamkit.jobs.common.options import CertifyOptions, check_planned
+from occamkit.jobs.common.options import CertifyOptions, check_few_labels, check_planned
 from occamkit.keywords import Flag, Heading, PlannedRows, Prevalence, one_or_more, settle
 from occamkit.reading.options import ReadOptions
 from occamkit.scale import Scale
@@ -82,7 +81,7 @@ class SelectOptions(CertifyOptions):
         return [each for each in measures if each.by_class]
 
     def check_for_few_labels(self, kind: str, scale: Scale | None) -> None:
-        check_options(
+        check_few_labels(
             kind,
             [self.goal, *(each.measure for each in self.requirements(scale))],
             certify_on=self.certify_on is not None,
