@@ -1,7 +1,8 @@
 """What a sheet holds, wherever it is kept."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
 from occamkit.reading.sheets.plan import LabelPlan
@@ -16,12 +17,14 @@ class Entry(NamedTuple):
 
     The ``key`` names the table's row in a way that no spreadsheet respells, as it may the ``id``.
     It is empty in a row that somebody added. ``place`` says where the row stands, for a message.
+    ``shown`` has the row's other cells by their heading, if they can have been moved.
     """
 
     key: str
     id: str
     labels: tuple[str, ...]
     place: str = ""
+    shown: Mapping[str, str] = MappingProxyType({})
 
 
 class Question(NamedTuple):
@@ -32,12 +35,21 @@ class Question(NamedTuple):
     shown: Mapping[str, str]
 
 
-class Form(NamedTuple):
+def in_order(columns: Iterable[str]) -> tuple[str, ...]:
+    """The one order of a row's labels, however the columns of the table or the sheet stand."""
+    return tuple(sorted(columns, key=lambda name: (name.casefold(), name)))
+
+
+@dataclass(frozen=True)
+class Form:
     """What is asked: the ``columns`` to fill in, and the ``choices`` for them, if those are few."""
 
     plan: LabelPlan
     columns: tuple[str, ...]
     choices: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "columns", in_order(self.columns))
 
 
 class Contents(NamedTuple):
