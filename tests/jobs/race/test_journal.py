@@ -278,7 +278,7 @@ def test_a_full_disk_is_found_before_any_call_or_gives_the_standing(room, tmp_pa
 
     resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
     try:
-        with pytest.raises(OccamError, match="Cannot write the journal") as caught:
+        with pytest.raises(OccamError, match="Cannot write ") as caught:
             race(ERRORS, ROWS, evaluate, journal=tmp_path / "j")
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)

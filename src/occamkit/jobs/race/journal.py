@@ -3,12 +3,9 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
 from time import monotonic
-
-import filelock
 
 from occamkit.errors import OccamError
 from occamkit.jobs.race.course import Course
@@ -20,6 +17,7 @@ from occamkit.jobs.race.journal_format import (
     mark_checksum,
 )
 from occamkit.jobs.race.journal_reading import Stored
+from occamkit.locking import locked
 from occamkit.records import to_json
 from occamkit.storage import check_writable
 
@@ -135,25 +133,10 @@ class Journal:
         return OccamError(f"Cannot write the journal {self._path}: {error}.")
 
 
-@contextmanager
-def sole_writer(path: Path) -> Iterator[None]:
-    """The lock is on a file beside the journal, since copying the journal would undo SQLite's."""
+def sole_writer(path: Path) -> AbstractContextManager[None]:
+    """SQLite's own lock will not do, since copying the journal would undo it."""
     check_writable(path)
     if path.exists() and not path.is_file():
         raise OccamError(f"{path} cannot be a journal, since it is no ordinary file.")
-    real = Path(os.path.realpath(path))
-    lock = filelock.FileLock(real.with_name(f".{real.name}.lock"), timeout=0)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise OccamError(f"Another race is writing to {path}. Wait for it, or stop it.") from None
-    except NotImplementedError:
-        raise OccamError(f"The drive of {path} has no locks. Keep the journal elsewhere.") from None
-    except OSError as error:
-        raise OccamError(f"Cannot write the journal {path}: {error.strerror}.") from None
-    try:
-        yield
-    finally:
-        with suppress(OSError):  # Or each race would leave one behind.
-            Path(lock.lock_file).unlink()
-        lock.release()
+    busy = f"Another race is writing to {path}. Wait for it, or stop it."
+    return locked(path, seconds=0, if_busy=busy)

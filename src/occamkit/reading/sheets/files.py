@@ -5,13 +5,11 @@ import re
 import threading
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-import filelock
-
 from occamkit.errors import OccamError, TableError, quoted
+from occamkit.locking import locked
 from occamkit.reading.formats.source import Source
 from occamkit.reading.formats.zipped import SIGNATURE
 from occamkit.reading.sheets.cells import (
@@ -94,7 +92,8 @@ class FileStore(LabelStore):
         return self._known
 
     def _change(self, edit: Callable[[Document, Parsed | None], bool]) -> bool:
-        with self._turn, _locked(self.path):
+        busy = f"Cannot write {self.path}: another occamkit does not let go of it."
+        with self._turn, locked(self.path, seconds=_PATIENCE_SECONDS, if_busy=busy):
             while True:
                 before, document, found = (
                     self._opened() if self.path.exists() else (b"", _document(self.path, b""), None)
@@ -208,24 +207,6 @@ def _document(path: Path, data: bytes) -> Document:
 
         return Workbook(Source(str(path), path), data)
     return CsvDocument(str(path), data)
-
-
-@contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    real = Path(os.path.realpath(path))
-    lock = filelock.FileLock(real.with_name(f".{real.name}.lock"), timeout=_PATIENCE_SECONDS)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise OccamError(f"Cannot write {path}: another occamkit does not let go of it.") from None
-    except OSError as error:
-        raise OccamError(f"Cannot write {path}: {error.strerror or error}.") from None
-    try:
-        yield
-    finally:
-        with suppress(OSError):  # While it is held, so that whoever waits locks a new file.
-            Path(lock.lock_file).unlink()
-        lock.release()
 
 
 def _check_closed(path: Path) -> None:
