@@ -34,8 +34,9 @@ PAGES = {
 }
 # The pages that describe each JSON format. A format that is not here promises only its name.
 DESCRIBED_IN = {
-    "occamkit.selection/1": ["select", "comparing", "measures", "rules", "warnings"],
-    "occamkit.comparison/1": ["gating", "warnings"],
+    "occamkit.selection/1": ["select", "comparing", "measures", "rules", "warnings", "labelling"],
+    "occamkit.comparison/1": ["gating", "warnings", "labelling"],
+    "occamkit.labelling/1": ["labelling"],
     "occamkit.race/1": ["racing", "select", "warnings"],
     "occamkit.plan/1": ["comparing"],
     "occamkit.comparison-plan/1": ["comparing"],
@@ -81,6 +82,9 @@ RUNS = [
     "select t.csv --scale 0:1 --ignore label",
     "compare t.csv --old b --new a --by label --cells marks --fail-on worse",
     "compare t.csv --old b --new a --scale 0:1 --ignore label --fail-on worse",
+    "label t.csv --ignore label --old b --new a --out gate.csv",
+    "select t.csv --ignore label --cells marks --people people.csv",
+    "compare t.csv --old b --new a --ignore label --cells marks --people people.csv",
     "race --replay t.csv --baseline b",
     "race --replay t.csv --scale 0:1 --ignore label",
     "plan --margin 0.1",
@@ -229,6 +233,7 @@ def json_lines(found):
 
 def printed_objects(cli, write, monkeypatch):
     write(PREDICTIONS, "t.csv")
+    write("id,a,b\n" + "".join(f"{n},{n % 2},{n % 3 % 2}\n" for n in range(20)), "people.csv")
     monkeypatch.setattr(paper, "CLAIMS", paper.CLAIMS[:1])
     monkeypatch.setattr("occamkit.report.paper.paper_page", lambda *_: "")
     yield occamkit.learn(lambda j: abs, np.arange(4), [1, 1, 2, 3], most=1).to_dict()

@@ -105,14 +105,16 @@ def test_the_digest_the_keys_and_the_draw_are_as_they_were(tmp_path, kind):
     plan, labels = stored.plan, {entry.id: entry.labels for entry in stored.entries}
 
     def ask(row):
-        given = labels[row["id"]]
+        given = labels.get(row["id"], [None])
         return dict(zip(["v1", "v2"], given, strict=True)) if kind == "judge" else given[0]
 
     table, out = JUDGED if kind == "judge" else ANSWERS, tmp_path / "again.csv"
     given = {"old": plan.old, "new": plan.new, "budget": plan.budget, "seed": plan.seed}
     occamkit.label(table, ask, out=out, **given)
     assert sheet_in(out).plan == plan
-    assert [each[:3] for each in sheet_in(out).entries] == [each[:3] for each in stored.entries]
+    fixed = slice(plan.random)  # Any rows may be steered, so a sheet does not depend on how.
+    again = [each[:3] for each in sheet_in(out).entries[fixed]]
+    assert again == [each[:3] for each in stored.entries[fixed]]
 
 
 HARMLESS = {

@@ -304,3 +304,13 @@ def test_a_pattern_of_answers_gets_a_second_label_only_when_that_is_due():
     drawn = next_rows(np.ones(400), pattern, np.arange(10), 10, rng)
     assert (pattern[drawn] >= 10).all()
     assert next_rows(np.array([0, 1.0, 0]), np.arange(3), np.arange(0), 10, rng).tolist() == [1]
+
+
+def test_an_answer_that_cannot_be_saved_is_named(tmp_path):
+    def ask_and_open_the_sheet(row):
+        (tmp_path / "~$gate.csv").touch()
+        return "dear"
+
+    with pytest.raises(OccamError, match="open in Excel") as caught:
+        label(TABLE, ask_and_open_the_sheet, out=tmp_path / "gate.csv", **PAIR)
+    assert "'dear'" in caught.value.__notes__[0]

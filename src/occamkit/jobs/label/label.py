@@ -82,7 +82,12 @@ def _ask_all(session: Session, ask: Callable[[dict[str, Any]], Any]) -> None:
             answer = ask({name: cells[row] for name, cells in columns.items()})
             labels = _as_labels(answer, session.form.columns)
             was = before[question.key]
-            session.answer(question.key, [a or b for a, b in zip(was, labels, strict=True)], was)
+            merged = [earlier or new for earlier, new in zip(was, labels, strict=True)]
+            try:  # A label that somebody has typed into the sheet meanwhile stands.
+                session.answer(question.key, merged, was)
+            except OccamError as error:
+                error.add_note(f"The last answer is not in it: {answer!r}, for {question.id!r}.")
+                raise
 
 
 def _typed(cells: pl.Series) -> pl.Series:
