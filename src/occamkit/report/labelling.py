@@ -27,7 +27,7 @@ def forecast(job: Labelling) -> Iterator[str]:
         yield from _of_a_gate(job)
     if most:
         shown = listed(list(job.session.shown), most=8) if job.session.shown else "only the ids"
-        yield f"Whoever labels will see {shown}. To choose the columns, pass {option('show')}."
+        yield f"Whoever labels will see {shown}. A new sheet with {option('show')} can show others."
 
 
 def _of_a_gate(job: Labelling) -> Iterator[str]:

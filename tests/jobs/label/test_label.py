@@ -314,3 +314,9 @@ def test_an_answer_that_cannot_be_saved_is_named(tmp_path):
     with pytest.raises(OccamError, match="open in Excel") as caught:
         label(TABLE, ask_and_open_the_sheet, out=tmp_path / "gate.csv", **PAIR)
     assert "'dear'" in caught.value.__notes__[0]
+
+
+def test_the_forecast_of_a_pick_counts_the_rounds_to_come(cli, write):
+    write(MANY.write_csv(), "answers.csv")
+    ran = cli("label", "answers.csv", "--budget", "200", "--out", "pick.csv")
+    assert "at most 200 labels, to pick among 5" in " ".join(ran.err.split())

@@ -22,7 +22,7 @@ from occamkit.reading.layout.read import paths_of
 from occamkit.reading.losses.outcomes import Outcomes
 from occamkit.reading.names import find
 from occamkit.reading.options import ReadOptions
-from occamkit.reading.sheets.entries import Contents, LabelStore
+from occamkit.reading.sheets.entries import LabelStore
 from occamkit.reading.sheets.labelled import for_a_gate, for_a_pick
 from occamkit.reading.sheets.matching import Matched
 from occamkit.reading.sheets.people import with_sheet_of_marks
@@ -91,7 +91,7 @@ class Labelling:
 
     def _outcomes(self) -> Outcomes:
         pool, form = self.session.pool, self.session.form
-        contents = self.session.store.read() or Contents("", form.plan, form.columns, [])
+        contents = self.session.contents()
         if form.plan.kind == "judge":
             return with_sheet_of_marks(pool, contents)
         matched = Matched.of(pool, contents)

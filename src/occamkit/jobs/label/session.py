@@ -38,8 +38,7 @@ class Session:
         """The rows that lack a label, after any that are now due have been added to the sheet."""
         if len(due := self._due()):
             self.store.add(self.form, [*map(self._question, due.tolist())])
-        if (matched := self._matched()) is None:
-            return []
+        matched = self._matched()
         return [self._question(row) for row in matched.by_row if matched.is_open(row)]
 
     def next_question(self) -> Question | None:
@@ -57,9 +56,7 @@ class Session:
 
     def labels(self) -> dict[str, tuple[str, ...]]:
         """By key, one for each of the form's columns. Those that are open are empty."""
-        if (matched := self._matched()) is None:
-            return {}
-        return {self.pool.keys[row]: entry.labels for row, entry in matched.by_row.items()}
+        return {self.pool.keys[row]: each.labels for row, each in self._matched().by_row.items()}
 
     def question(self, key: str) -> Question:
         return self._question(self.pool.row_of_key[key])
@@ -88,8 +85,7 @@ class Session:
         return None
 
     def count(self) -> Count:
-        if (matched := self._matched()) is None:
-            return Count(0, len(self._drawn))
+        matched = self._matched()
         done = sum(not matched.is_open(row) for row in matched.by_row)
         return Count(done, len(self._drawn) + matched.most_steered)
 
@@ -97,16 +93,16 @@ class Session:
     def _drawn(self) -> Ints:
         return drawn_rows(self.pool, self.form.plan)
 
-    def _matched(self) -> Matched | None:
-        contents = self.store.read()
-        return None if contents is None else Matched.of(self.pool, contents)
+    def contents(self) -> Contents:
+        """A sheet that has not been written yet has its plan, and no rows."""
+        return self.store.read() or Contents("", self.form.plan, self.form.columns, [])
+
+    def _matched(self) -> Matched:
+        return Matched.of(self.pool, self.contents())
 
     def _due(self) -> Ints:
         """Drawn rows that the sheet lacks; and the next round, once the last one has its labels."""
-        plan = self.form.plan
-        matched = self._matched() or Matched.of(
-            self.pool, Contents("", plan, self.form.columns, [])
-        )
+        plan, matched = self.form.plan, self._matched()
         lacking = self._drawn[~np.isin(self._drawn, list(matched.by_row))]
         if plan.kind != "pick" or any(map(matched.is_open, matched.steered.tolist())):
             return lacking
