@@ -111,6 +111,10 @@ _JUDGEMENTS = re.compile(
     r"(?:^|_)(?:judge[ds]?|judge?ment|grader?|critique|reason|reasoning|explanation|rationale"
     r"|feedback|verdict|scores?|rating|marks?|correct|passed|conf|confidence|probs?|logprobs?)(?:_|$)"
 )
+_REPLIES = re.compile(
+    r"(?:^|_)(?:pred|predictions?|outputs?|responses?|completions?|answers?|reply|replies|text"
+    r"|generated|generation|summary|translation|solution)(?:_|$)"
+)
 _TRAINING = re.compile("train(?:ing)?(?:set|data)?")
 _TESTING = re.compile(
     "(?:test|testing|val|valid|validation|dev|eval|holdout|heldout|unseen|oot|oos)(?:set|data)?"
@@ -256,6 +260,11 @@ def is_of_a_result(plain_name: str) -> bool:
 def is_judgement(plain_name: str) -> bool:
     """Whether a column may say what a judge, or a model itself, thought of an answer."""
     return _JUDGEMENTS.search(plain_name) is not None
+
+
+def is_reply(plain_name: str) -> bool:
+    """Whether a column may hold what a model wrote."""
+    return _REPLIES.search(plain_name) is not None
 
 
 def is_reference(plain_name: str) -> bool:

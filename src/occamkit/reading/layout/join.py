@@ -62,7 +62,7 @@ def joined(source: str, sheets: Sequence[Sheet], options: ReadOptions, apart: bo
                 sheet.labels,
                 sheet.groups,
             )
-            words += (sheet.slices, *map(sheet.context.get, beside))
+            words += (sheet.slices, *(_beside(sheet, name, j) for name in beside))
             parts.append([column, *(column * 0 if w is None else w + start for w in words)])
             header += [] if j is None else [grid.names[j]]
         grids += [(grid, j) for j in columns]
@@ -131,6 +131,15 @@ def _costs(sheet: Sheet, options: ReadOptions) -> Floats:
         return np.full(len(sheet.columns), np.nan)
     each = amounts(sheet.grid, np.array([sheet.cost]), options.decimal)
     return np.full(len(sheet.columns), each.mean())
+
+
+def _beside(sheet: Sheet, name: str, column: int | None) -> Ints | None:
+    """Where a column has no cell, the row's context stands."""
+    if name not in sheet.context:
+        return None
+    own = sheet.beside(name, column)
+    is_absent = sheet.origins is not None and own == sheet.origins.absent
+    return np.where(is_absent, sheet.context[name], own)
 
 
 def _has_no_repeats(sheet: Sheet) -> bool:

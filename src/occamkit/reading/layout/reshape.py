@@ -16,7 +16,7 @@ from occamkit.reading.grid import Grid, Piece, check_density, check_width, disti
 from occamkit.reading.layout.independence import MOST_CONTEXT, check_no_design, check_repeats_alike
 from occamkit.reading.layout.metric import is_other_metric
 from occamkit.reading.layout.repeats import number_ids, one_group_each, one_label_each
-from occamkit.reading.layout.roles import Header, Sheet
+from occamkit.reading.layout.roles import Header, Origins, Sheet
 from occamkit.reading.lexicon import ABSENT, identities
 from occamkit.reading.options import ReadOptions
 from occamkit.spelling import option
@@ -85,7 +85,8 @@ def pivot(source: str, header: Sequence[str], records: LongCells, options: ReadO
         if _must_agree(name) and (cells != cells[first][unit]).any()
     }
     sheet = Sheet(grid, grid.all_columns, ids, labels, groups, records.label_name, slices)
-    return replace(sheet, context=context, versions=versions)
+    origins = Origins(origin, records.context, len(words) - 1) if records.context else None
+    return replace(sheet, context=context, versions=versions, origins=origins)
 
 
 def _must_agree(name: str) -> bool:

@@ -43,6 +43,14 @@ class Settled(NamedTuple):
     named: Sequence[str] = ()
 
 
+class Origins(NamedTuple):
+    """Each cell's ``record`` before a pivot, or -1, and the ``context`` that each record had."""
+
+    record: Ints
+    context: Mapping[str, Ints]
+    absent: int
+
+
 @dataclass(frozen=True)
 class Sheet:
     """A wide table: a row per attempt at an example, and ``columns`` that may be candidates.
@@ -93,6 +101,7 @@ class Sheet:
     trained: Mapping[str, pl.Series] = field(default_factory=dict)
     class_rows: Ints | None = None
     called: Mapping[int, str] = field(default_factory=dict)
+    origins: Origins | None = None
 
     def keep_rows(self, keep: Bools) -> "Sheet":
         columns = {name: getattr(self, name) for name in ("ids", "labels", "groups", "slices")}
@@ -100,7 +109,15 @@ class Sheet:
         grid = self.grid.keep_rows(keep)
         context = {k: v[keep] for k, v in self.context.items()}
         versions = {name: [words[keep] for words in each] for name, each in self.versions.items()}
-        return replace(self, grid=grid, context=context, versions=versions, **kept)
+        origins = self.origins and self.origins._replace(record=self.origins.record[keep])
+        return replace(self, grid=grid, context=context, versions=versions, origins=origins, **kept)
+
+    def beside(self, name: str, column: int | None) -> Ints:
+        """The cells of the ``context`` that stood beside those of one column."""
+        if column is None or self.origins is None or name not in self.origins.context:
+            return self.context[name]
+        record = self.origins.record[:, column]
+        return np.where(record < 0, self.origins.absent, self.origins.context[name][record])
 
     def examples(self) -> tuple[Ints, Ints]:
         """Each row's example, numbered in order of appearance, and each example's first row."""
