@@ -100,6 +100,9 @@ def _in_worst_slice(
         failing = some[upper[some] > wanted.limit]
         nearest = failing[np.argsort(upper[failing], kind="stable")[:1]]
         upper[nearest] = upper_limits(terms.at(nearest), budget.of(nearest))
+    elif not terms.losses.binary and (upper > wanted.limit).all():
+        best = np.array([upper.argmin()])  # None can pass, but this one's bound will be shown.
+        upper[best] = upper_limits(terms.at(best), budget.of(best))
     worst = upper.reshape(-1, width).argmax(axis=0)
     at = worst * width + np.arange(width)
     return floats(observed[at]), floats(upper[at]), worst

@@ -146,7 +146,7 @@ def _ways_out(found: Comparison, units: Units) -> Iterator[tuple[str, str]]:
             f"about {found.rows_needed:,} rows like these, in all, would settle it{also}.",
         )
     has_no_room = 0 < found.margin <= found.least_margin and found.planned_rows is None
-    if has_no_room and found.fail_on != "worse":
+    if has_no_room and found.fail_on != "worse" and found.labelled is None:
         yield (
             "Advice",
             "with so few, a change passes only if it breaks nothing, or fixes more than it breaks. "
@@ -163,8 +163,8 @@ def slice_cells(each: SliceGain, found: Comparison) -> list[str]:
     """Under ``SLICE_HEADINGS``, after the name."""
     units = Units(found.scale)
     limits = units.gain(each.gain_at_least, DOWN), units.gain(each.gain_at_most, UP)
-    scores = units.score(each.old_score), units.score(each.new_score), units.gain(each.gain)
-    return [f"{each.rows:,}", *scores, *limits]
+    scores = ("unknown" if s is None else units.score(s) for s in (each.old_score, each.new_score))
+    return [f"{each.rows:,}", *scores, units.gain(each.gain), *limits]
 
 
 def slices_caption(found: Comparison, shown: int) -> str:

@@ -25,6 +25,12 @@ def forecast(job: Labelling) -> Iterator[str]:
         yield f"This takes at most {most:,} labels, to pick among {candidates} on {rows:,} rows."
     else:
         yield from _of_a_gate(job)
+    if pool.outcomes.has_gaps and not pool.is_judged:
+        gaps = counted(int((pool.answers < 0).any(axis=1).sum()), "row")
+        yield (
+            f"An answer is missing on {gaps}. To leave such rows out, begin a new sheet with "
+            f"{option('gaps', 'skip')} before you label any."
+        )
     if most:
         shown = listed(list(job.session.shown), most=8) if job.session.shown else "only the ids"
         yield f"Whoever labels will see {shown}. A new sheet with {option('show')} can show others."

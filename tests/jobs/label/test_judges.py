@@ -170,3 +170,36 @@ def test_bad_input(marks, options, cause, write):
 def test_ask_must_mark_every_candidate():
     with pytest.raises(OccamError, match="a dict with a mark for each"):
         label(JUDGE, lambda row: 1, budget=20, **MARKS)
+
+
+@pytest.mark.parametrize(("filler", "skipped"), [("", "?"), ("NA", "?"), ("", "n/a")])
+def test_a_skipped_row_counts_in_a_file_that_lists_every_id(people, filler, skipped):
+    marks = pl.when(pl.col("m0") == 0).then(pl.lit(skipped)).otherwise(pl.lit("1"))
+    drawn = SOME.select("id", m0=marks)
+    every = JUDGE.select("id").join(drawn, on="id", how="left").fill_null(filler)
+    listed, only_drawn = (select(JUDGE, people=people(t), **MARKS) for t in (every, drawn))
+    assert (listed.labelled, listed.certificate.upper) == (125, only_drawn.certificate.upper)
+    assert "skipped-rows" in codes(listed)
+
+
+def test_the_judges_count_of_broken_rows_gates_nothing(people):
+    with pytest.raises(OccamError, match="counts broken rows"):
+        compare(JUDGE, people=people(), old="m0", new="m1", most_broken=0, **MARKS)
+
+
+def test_all_of_a_results_figures_are_by_peoples_marks(people):
+    found = select(JUDGE, people=people(), require="accuracy>=0.9", **MARKS)
+    assert found.winner.mistakes == pytest.approx(found.winner.error * found.rows)
+    assert found.requirements.checks[0].bound == pytest.approx(found.measure.at_least)
+
+
+def test_a_sheet_of_marks_names_its_pair_and_serves_any_pair_of_its_own(tmp_path):
+    judge, marks = judged(rates=(0.7, 0.6, 0.5))
+    pair, three = tmp_path / "pair.csv", tmp_path / "three.csv"
+    ask = marker(marks.drop("m2"))
+    found = label(judge, ask, old="m1", new="m0", budget=50, out=pair, **MARKS)
+    assert compare(judge, people=pair, **MARKS).gain_at_least == found.gain_at_least
+    label(judge, marker(marks), budget=200, out=three, **MARKS)
+    found = compare(judge, people=three, old="m2", new="m0", **MARKS)
+    assert (found.labelled, found.verdict) == (200, "better")
+    assert found.gain_at_least < 0.2 < found.gain_at_most

@@ -320,3 +320,47 @@ def test_the_forecast_of_a_pick_counts_the_rounds_to_come(cli, write):
     write(MANY.write_csv(), "answers.csv")
     ran = cli("label", "answers.csv", "--budget", "200", "--out", "pick.csv")
     assert "at most 200 labels, to pick among 5" in " ".join(ran.err.split())
+
+
+@pytest.mark.parametrize("missing", [None, "NULL"])
+def test_cannot_tell_is_never_a_label(missing):
+    table = {"id": range(200), "m1": [f"a{n}" for n in range(200)]}
+    table["m0"] = [f"{'a' if n % 2 else 'b'}{n}" for n in range(200)]
+    found = label(table, lambda row: None, **PAIR, missing=missing)
+    assert (found.labelled, found.verdict, codes(found)) == (0, "undecided", ["skipped-rows"])
+    assert found.gain_at_least < -0.5
+
+
+def test_a_gate_knows_no_score_in_a_slice_either():
+    table = TABLE.with_columns(task=pl.col("id") % 2)
+    found = label(table, ASK, by="task", **PAIR)
+    assert [(each.old_score, each.new_score) for each in found.slices] == [(None, None)] * 2
+    assert "100.00%" not in str(found)
+
+
+def test_broken_rows_are_not_counted_on_a_sample(tmp_path):
+    with pytest.raises(OccamError, match="counts broken rows"):
+        label(TABLE, ASK, budget=20, most_broken=30, **PAIR)
+    label(TABLE, ASK, budget=20, out=tmp_path / "gate.csv", **PAIR)
+    with pytest.raises(OccamError, match="counts broken rows"):
+        compare(TABLE, tmp_path / "gate.csv", most_broken=30)
+
+
+@pytest.mark.parametrize("budget", [None, 40])
+def test_what_gaps_mean_can_be_said_after_labelling(tmp_path, budget):
+    is_gap = pl.col("id") % 10 == 0
+    table = TABLE.with_columns(
+        pl.when(~is_gap).then(pl.col(name)).alias(name) for name in ("m0", "m1")
+    )
+    sheet, waived = tmp_path / "gate.csv", {"accept": "missing-decides"}
+    unsure = label(table, ASK, budget=budget, out=sheet, **PAIR, **waived)
+    found = compare(table, sheet, gaps="wrong")
+    assert found.gain_at_least > unsure.gain_at_least
+    if budget is None:
+        full = compare(table, LABELS, gaps="wrong", **PAIR)
+        assert found.gain_at_least == pytest.approx(full.gain_at_least)
+
+
+def test_a_sheet_that_does_not_exist_is_named(tmp_path):
+    with pytest.raises(OccamError, match=r"There is no file .*gate\.csv"):
+        compare(TABLE, tmp_path / "gate.csv")

@@ -47,7 +47,12 @@ def planned_sheet(labels: Any, people: Any) -> Contents | None:
     """The sheet that ``labels`` names, if it is one that has a plan."""
     if people is not None and labels is not None:
         raise OccamError(f"Give {option('labels')} or {option('people')}, and not both.")
-    if (path := path_of_labels(labels)) is None or (contents := sheet_in(path)) is None:
+    if (path := path_of_labels(labels)) is not None and not path.exists():
+        raise TableError(
+            f"There is no file {path}. If two candidates never differ, occamkit label writes no "
+            "sheet, and gives the verdict itself."
+        )
+    if path is None or (contents := sheet_in(path)) is None:
         return None
     if contents.plan.kind == "judge":
         raise TableError(f"{path} holds people's marks. Give it to {option('people')}.")

@@ -32,12 +32,15 @@ def gaps_decide(table: TableInfo, name: str, gaps: float, effect: str, advice: s
         what += (
             f", or an answer that only nearly matches a label as {quoted(table.nearly, 30)} does,"
         )
+    other = f"{option('gaps', 'skip')} to leave such rows out for all"
+    if table.labelled is not None:  # A sheet was drawn for just these rows and answers.
+        other = f"{option('accept', MISSING_DECIDES)} to count them against every claim"
+    elif table.nearly is not None:
         advice = f"To count such answers as right, write them like the labels. {advice}".rstrip()
     return Note(
         MISSING_DECIDES,
         f"{quoted(name)} has {what} on {gaps:,.0f} of {table.rows:,} rows. {effect} Pass "
-        f"{option('gaps', 'wrong')} if those are its own failures, or {option('gaps', 'skip')} to "
-        f"leave such rows out for all. {advice}".rstrip(),
+        f"{option('gaps', 'wrong')} if those are its own failures, or {other}. {advice}".rstrip(),
         serious=True,
     )
 

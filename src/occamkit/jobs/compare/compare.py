@@ -34,7 +34,7 @@ from occamkit.reading.metrics import offered
 from occamkit.reading.names import find
 from occamkit.reading.options import ReadOptions
 from occamkit.reading.sheets.entries import Contents
-from occamkit.reading.sheets.files import is_sheet
+from occamkit.reading.sheets.files import is_sheet, sheet_in
 from occamkit.reading.sheets.labelled import for_a_gate
 from occamkit.reading.sheets.matching import Matched
 from occamkit.reading.sheets.people import read_with_people
@@ -98,8 +98,9 @@ def compare(
     if is_path and isinstance(labels, str | os.PathLike) and not is_sheet(Path(labels)):
         table, labels = [table, labels], None
     sheet = planned_sheet(labels, people)
-    if sheet is not None and old is None and new is None and len(paths_of(table)) != 2:
-        given |= {"old": sheet.plan.old, "new": sheet.plan.new}
+    begun = sheet if people is None else sheet_in(path_of_people(people))
+    if begun is not None and old is None and new is None and len(paths_of(table)) != 2:
+        given |= {"old": begun.plan.old, "new": begun.plan.new}
     options, how = from_keywords(CompareOptions, given), from_keywords(StreamOptions, given)
     if unknown := reading.keys() - _READING:
         raise TypeError(f"compare() got an unexpected keyword argument {min(unknown)!r}")
@@ -122,6 +123,8 @@ def compare(
         read = replace(read, candidates=(options.old, options.new))
     if sheet is not None or people is not None:
         check_not_streamed(how)
+        if sheet is None and begun is not None and len(begun.columns) > 2 and not apart:
+            read = replace(read, candidates=())  # Its rows were drawn for all that it names.
         few = _with_few_labels(table, sheet, people, read, options, apart)
         return job(few, few.sample)
     obstacle = "each of its files is a candidate" if apart else None
@@ -161,6 +164,7 @@ def _with_few_labels(
         found = for_a_gate(Matched.of(read_pool(table, read, apart=apart), sheet))
     if found.few_labels is not None:
         check_independent(found)
+        options.check_for_a_sample()
     return found
 
 

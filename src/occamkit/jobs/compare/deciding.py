@@ -103,6 +103,8 @@ def decide(
         notes += may_exceed_the_cap(job, old, new, options)
     warnings, accepted = cleared(notes, options.accept)
     slices = _by_slice(job, goal, old, new, gate.slices, margin)
+    if not is_scored:
+        slices = tuple(replace(each, old_score=None, new_score=None) for each in slices)
     changes = None
     if isinstance(info, Outcomes):
         changes = list_changes(info, old, new, *next(rows_that_count(job.table, goal, old, new)))

@@ -68,6 +68,14 @@ class CompareOptions:
             kind, [self.goal], planned_rows=self.planned_rows, prevalence=self.prevalence
         )
 
+    def check_for_a_sample(self) -> None:
+        """Where only a random few of the rows that may be broken have a label."""
+        if self.most_broken is not None:
+            raise OccamError(
+                f"{option('most_broken')} counts broken rows, but only a random few have been "
+                f"labelled. Gate on {option('margin')}, or label all the rows that differ."
+            )
+
     def margin_on(self, scale: Scale) -> float | None:
         """The margin that the user gave, in the scale's units."""
         if self.margin is None:

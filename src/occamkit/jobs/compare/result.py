@@ -20,8 +20,8 @@ class SliceGain:
 
     name: str
     rows: int
-    old_score: float
-    new_score: float
+    old_score: float | None
+    new_score: float | None
     gain: float
     gain_at_least: float
     gain_at_most: float

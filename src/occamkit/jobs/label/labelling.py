@@ -27,6 +27,7 @@ from occamkit.reading.sheets.labelled import for_a_gate, for_a_pick
 from occamkit.reading.sheets.matching import Matched
 from occamkit.reading.sheets.people import with_sheet_of_marks
 from occamkit.reading.sheets.pool import Pool, read_pool
+from occamkit.reading.sheets.shown import shown_of
 from occamkit.scale import Scale
 from occamkit.sharing import shareable
 from occamkit.spelling import option
@@ -70,7 +71,9 @@ class Labelling:
         _check(pool, plan.kind, options)
         if plan.budget is not None:
             check_independent(pool.outcomes)
-        session = Session(pool, form_for(pool, plan), store, pool.shown(show))
+            if isinstance(options, CompareOptions):
+                options.check_for_a_sample()
+        session = Session(pool, form_for(pool, plan), store, shown_of(pool, show))
         return cls(session, options, [*paths_of(table), out])
 
     def result(self) -> Comparison | Selection:

@@ -38,9 +38,12 @@ def plan_for(pool: Pool, given: PlanOptions, *, by_hand: bool) -> LabelPlan:
     budget, seed = None if given.budget is None else int(given.budget), int(given.seed or 0)
     is_pick = old is None and not pool.is_judged
     if budget is None and (is_pick or pool.is_judged):
+        is_guessed = pool.is_judged and pool.outcomes.options.cells is None
+        other = f" If these cells are such answers, pass {option('cells', 'predictions')}."
         raise OccamError(
             f"Say how many rows you will {'mark' if pool.is_judged else 'label'}, as in "
             f"{option('budget', 200)}. Only a gate on predictions can do without."
+            f"{other if is_guessed else ''}"
         )
     fewest = 2 * _FEWEST if is_pick else _FEWEST
     if budget is not None and budget < min(fewest, rows):

@@ -91,6 +91,7 @@ class SelectOptions(CertifyOptions):
             rule=self.rule not in ("bound", "erm"),
             prior=self.prior == "learned" or (kind == "pick" and self.prior != "uniform"),
             bits=kind == "pick" and self.bits is not None,
+            tried=kind == "pick" and self.tried is not None,
         )
 
     def _check_passing(self, reading: ReadOptions) -> None:

@@ -106,9 +106,12 @@ def _listed(job: JobTable, picked: Pick, said: Statements) -> list[Candidate]:
         blank if values is None else values.tolist()
         for values in (picked.picks.weights, picked.costs, picked.thresholds)
     )
+    errors = table.design.as_loss(table.units.totals / table.design.units)
+    # A table's own marks may be a judge's, and what is reported is what people would say.
+    mistakes = table.rows.totals if table.design.labels is None else errors * table.design.rows
     columns: list[Any] = [
-        table.rows.totals.tolist(),
-        table.design.as_loss(table.units.totals / table.design.units).tolist(),
+        mistakes.tolist(),
+        errors.tolist(),
         said.bits.tolist(),
         known(said.upper),
         weights,

@@ -31,7 +31,7 @@ def for_a_gate(matched: Matched) -> Outcomes:
     which = "all of those" if len(rows) == differing else f"a random {len(rows):,} of those"
     said = f"The two differ on {counted(differing, 'row')}"
     if differing:
-        said += f", and {matched.contents.source} has labels for {which}"
+        said += f", and {matched.contents.source} asks about {which}"
     labels = pl.repeat("", outcomes.rows, eager=True).scatter(rows, matched.labels(rows))
     assert outcomes.written is not None
     grid, words = outcomes.written.sheet.grid.with_words(labels)

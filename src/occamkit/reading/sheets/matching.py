@@ -13,9 +13,10 @@ from occamkit.reading.classes import class_numbers, lexicon_of
 from occamkit.reading.lexicon import identities
 from occamkit.reading.sheets import respelling
 from occamkit.reading.sheets.cells import as_typed, displayed, heading, shown_heading
-from occamkit.reading.sheets.entries import MARK_FOR, Contents, Entry
+from occamkit.reading.sheets.entries import CANNOT_TELL, MARK_FOR, Contents, Entry
 from occamkit.reading.sheets.plan import LabelPlan
 from occamkit.reading.sheets.pool import Pool
+from occamkit.reading.sheets.shown import shown_of
 
 
 @dataclass
@@ -89,9 +90,10 @@ class Matched:
         return (plan.budget or 0) - (plan.random or 0) if plan.kind == "pick" else 0
 
     def labels(self, rows: Ints, column: int = 0) -> pl.Series:
-        """Empty where one is open, or where the sheet has lost its row."""
+        """Empty where one is open or could not be told, or where the sheet has lost its row."""
         entries = (self.by_row.get(row) for row in rows.tolist())
-        return pl.Series([each.labels[column] if each else "" for each in entries], dtype=pl.String)
+        labels = [each.labels[column] if each else "" for each in entries]
+        return pl.Series(labels, dtype=pl.String).replace(CANNOT_TELL, "")
 
     def is_open(self, row: int) -> bool:
         return row in self.by_row and not all(self.by_row[row].labels)
@@ -144,7 +146,7 @@ def _may_be_respelled(own: str, entry: Entry, pool: Pool) -> bool:
 def _check_shown(pool: Pool, rows: list[int], entries: Sequence[Entry]) -> None:
     """People label the text that they see. They may correct it, but it must not change rows."""
     if (memory := _memory_of(pool)).shown is None:
-        memory.shown = pool.shown(())
+        memory.shown = shown_of(pool, ())
     names = [heading(shown_heading(name)) for name in memory.shown]
     for name, cells in zip(names, memory.shown.values(), strict=True):
         if names.count(name) > 1:

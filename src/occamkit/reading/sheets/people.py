@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.evidence.few_labels import Judged
@@ -16,7 +17,7 @@ from occamkit.reading.grid import Grid
 from occamkit.reading.layout.label_file import by_id, grid_in
 from occamkit.reading.losses.outcomes import Outcomes
 from occamkit.reading.options import ReadOptions
-from occamkit.reading.sheets.entries import MARK_FOR, Contents
+from occamkit.reading.sheets.entries import CANNOT_TELL, MARK_FOR, Contents
 from occamkit.reading.sheets.files import sheet_in
 from occamkit.reading.sheets.labelled import skipped_note
 from occamkit.reading.sheets.marks import losses_of
@@ -114,11 +115,23 @@ def _in_file(pool: Pool, grid: Grid) -> _Marks:
             f"{grid.place(row)}: the id {quoted(pool.ids[int(rows[row])])} stands twice. Give each "
             "example one row, with the mean of its marks if several people marked it."
         )
-    kept = ~unknown.all(axis=1) if len(rows) == outcomes.rows else np.ones(len(rows), bool)
-    if not kept.any():
+    kept = np.ones(len(rows), bool)
+    if len(rows) == outcomes.rows:
+        kept = ~_not_drawn(grid, columns, unknown)
+    if unknown[kept].all():
         raise TableError(f"{grid.source} has no marks.")
     order = np.flatnonzero(kept)[np.argsort(pool.by_id.argsort()[rows[kept]])]
     return _Marks(rows[order], losses[order], unknown[order])
+
+
+def _not_drawn(grid: Grid, columns: Sequence[int], unknown: Bools) -> Bools:
+    """The rows with the commonest filler, such as NA. Anything else shows that somebody looked."""
+    cells = pl.DataFrame({str(j): grid.cells(j).str.strip_chars() for j in columns})
+    rows = cells.select(pl.concat_str(pl.all(), separator="\n")).to_series()
+    is_filler = unknown.all(axis=1) & ~rows.str.contains(CANNOT_TELL, literal=True).to_numpy()
+    if not is_filler.any():
+        return np.asarray(is_filler)
+    return (rows == rows.filter(is_filler).mode().min()).to_numpy()
 
 
 def _with_people(pool: Pool, marks: _Marks, source: str, seed: int) -> Outcomes:

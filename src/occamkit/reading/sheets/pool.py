@@ -1,7 +1,6 @@
 """A table from which some rows are to be labelled."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,11 +10,11 @@ import polars as pl
 
 from occamkit.errors import TableError, quoted
 from occamkit.numerics.arrays import Bools, Ints
-from occamkit.reading import meanings, names
+from occamkit.reading import meanings
 from occamkit.reading.classes import lexicon_of, missing_words, one_word_each
 from occamkit.reading.layout.read import read_sheet
-from occamkit.reading.layout.roles import PART, Sheet
-from occamkit.reading.lexicon import ABSENT, Lexicon, as_shown, spelling_keys, spellings
+from occamkit.reading.layout.roles import Sheet
+from occamkit.reading.lexicon import Lexicon, as_shown, spelling_keys, spellings
 from occamkit.reading.losses.candidates import Resemblance, choose
 from occamkit.reading.losses.cells import Cells
 from occamkit.reading.losses.kinds import read_cells
@@ -127,47 +126,9 @@ class Pool:
         return np.asarray(self.by_id[np.argsort(lots, kind="stable")])
 
     def differing(self) -> Bools:
-        """The rows on which the two candidates may not tie, whatever the label is."""
+        """The rows on which the two may not tie, however a missing answer is counted later."""
         old, new = self.answers.T
-        if self.outcomes.options.gaps == "wrong":
-            return np.asarray(old != new)
         return np.asarray((old != new) | (old < 0))
-
-    def shown(self, wanted: Sequence[str]) -> dict[str, pl.Series]:
-        """The columns that whoever labels may see: those that are ``wanted``, or all such."""
-        sheet, roles = self.cells.sheet, self.cells.roles
-        is_hidden = roles.kept | roles.rivals | roles.lookalikes
-        words = {sheet.grid.names[j]: sheet.grid.column(j) for j in sheet.columns[~is_hidden][::-1]}
-        words = dict(reversed(words.items())) | dict(sheet.context)
-        hidden = [sheet.grid.names[j] for j in sheet.columns[is_hidden].tolist()]
-        chosen = []
-        for name in names.split_names(wanted, [*words]):
-            if names.matches(name, hidden):
-                raise TableError(
-                    f"{quoted(name)} holds a candidate's results, which would sway whoever labels. "
-                    f"Leave it out of {option('show')}."
-                )
-            chosen.append([*words][names.find(name, [*words], sheet.grid.source)])
-        chosen = chosen or [name for name in words if not self._may_sway(name, hidden)]
-        _, first_row = sheet.examples()
-        return {
-            name: sheet.grid.words.gather(words[name][first_row]).replace(ABSENT, "")
-            for name in chosen
-        }
-
-    def _may_sway(self, name: str, candidates: Sequence[str]) -> bool:
-        """Whether a column is named like a label, or like something that a model gave."""
-        plain_name = names.in_words(name)
-        is_label = names.is_role(name, names.LABELS, names.IDS) or meanings.is_reference(plain_name)
-        if name in ("", PART) or is_label or meanings.is_measure(plain_name):
-            return True
-        if meanings.is_asked(name):
-            return False
-        if self.is_judged:  # People must see the answers that they mark, but not the judge's view.
-            return meanings.is_judgement(plain_name)
-        owners = (names.in_words(each) for each in (*candidates, *self.outcomes.names))
-        is_owned = any(f"_{each}_" in f"_{plain_name}_" for each in owners)
-        return is_owned or meanings.is_of_a_result(plain_name) or meanings.is_judgement(plain_name)
 
 
 def read_pool(table: Any, options: ReadOptions, *, apart: bool = False) -> Pool:
