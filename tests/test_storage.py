@@ -157,6 +157,18 @@ def test_a_full_disk_neither_stops_a_kernel_nor_brings_back_its_old_code(kernel,
     assert kernel(22)() == 22
 
 
+def test_a_kernel_is_compiled_again_when_what_it_calls_has_changed(tmp_path):
+    (package := tmp_path / "kernels").mkdir()
+    start = "from occamkit.trees.search.compiling import inner, kernel\n"
+    outer = "from kernels.called import g\n@kernel\ndef f(): return g()\n"
+    (package / "outer.py").write_text(start + outer)
+    command = [sys.executable, "-B", "-c", "from kernels.outer import f; print(f())"]
+    for answer in 1, 22:
+        (package / "called.py").write_text(f"{start}@inner\ndef g(): return {answer}\n")
+        ran = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
+        assert int(ran.stdout) == answer
+
+
 def test_a_damaged_cache_is_replaced(kernel, tmp_path):
     kernel(1)()
     next(tmp_path.rglob("*.nbi")).write_bytes(b"")

@@ -1,5 +1,8 @@
 """Numba's compiler and its cache."""
 
+import hashlib
+import inspect
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial, wraps
@@ -21,10 +24,14 @@ def inner(function: _F) -> _F:
 
 def kernel(function: _F) -> _F:
     """Compiles a function that Python calls. The cache is only a saving, and never stops a fit."""
+    name = function.__qualname__
     try:
+        function.__qualname__ = f"{_digest_of_code(function)}.{name}"  # This names its cache.
         compiled: Any = _compiled(function, cache=True)
-    except RuntimeError:  # No folder is writable, so every run compiles.
+    except (RuntimeError, OSError):  # No writable folder, or no source. So every run compiles.
         return cast(_F, _compiled(function))
+    finally:
+        function.__qualname__ = name
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
@@ -39,6 +46,17 @@ def kernel(function: _F) -> _F:
 
     uncached = _compiled(function)
     return cast(_F, call)
+
+
+def _digest_of_code(function: Callable[..., Any]) -> str:
+    """Numba notices a change only in a kernel's own file, and not in those of what it calls."""
+    called = (getattr(each, "__module__", None) for each in function.__globals__.values())
+    package = function.__module__.partition(".")[0]
+    modules = {name for name in called if name and name.partition(".")[0] == package}
+    digest = hashlib.sha256()
+    for name in sorted(modules):
+        digest.update(inspect.getsource(sys.modules[name]).encode())
+    return digest.hexdigest()[:8]
 
 
 @contextmanager
