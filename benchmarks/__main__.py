@@ -9,6 +9,8 @@ NAMES = [
     "margins",
     "gate",
     "labels",
+    "routes",
+    "alarms",
     "measures",
     "racing",
     "reading",

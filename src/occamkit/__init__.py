@@ -19,12 +19,16 @@ if TYPE_CHECKING:
     from occamkit.jobs.learn.result import Learned
     from occamkit.jobs.race.race import race, race_async
     from occamkit.jobs.race.result import Race
+    from occamkit.jobs.route.result import Route
+    from occamkit.jobs.route.route import route
     from occamkit.jobs.select.planning import plan
     from occamkit.jobs.select.result import Selection
     from occamkit.jobs.select.select import select
     from occamkit.jobs.vote.result import Vote
     from occamkit.jobs.vote.vote import vote
+    from occamkit.jobs.watch.result import Watch
     from occamkit.theory.certificates import upper_bound
+    from occamkit.watching import watch
 
 __all__ = [
     "Comparison",
@@ -33,8 +37,10 @@ __all__ = [
     "OccamSearch",
     "OccamTreeClassifier",
     "Race",
+    "Route",
     "Selection",
     "Vote",
+    "Watch",
     "compare",
     "label",
     "learn",
@@ -42,9 +48,11 @@ __all__ = [
     "plan",
     "race",
     "race_async",
+    "route",
     "select",
     "upper_bound",
     "vote",
+    "watch",
 ]
 
 # Loaded on first use, so that each job pays only for its own dependencies.
@@ -63,6 +71,10 @@ _HOMES = {
     "race": "jobs.race.race",
     "race_async": "jobs.race.race",
     "Race": "jobs.race.result",
+    "route": "jobs.route.route",
+    "Route": "jobs.route.result",
+    "watch": "watching",
+    "Watch": "jobs.watch.result",
     "plan": "jobs.select.planning",
     "Selection": "jobs.select.result",
     "select": "jobs.select.select",

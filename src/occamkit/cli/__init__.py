@@ -16,9 +16,11 @@ from occamkit.cli.model import predict, sql, verify
 from occamkit.cli.output import say
 from occamkit.cli.plan import plan
 from occamkit.cli.race import race
+from occamkit.cli.route import route
 from occamkit.cli.select import select, with_bare_flags
 from occamkit.cli.streams import guarded
 from occamkit.cli.vote import vote
+from occamkit.cli.watch import watch
 from occamkit.errors import OccamError
 from occamkit.version import __version__
 
@@ -31,7 +33,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-add_commands(app, select, compare, label, race, plan, vote, fit, predict, verify, sql, demo)
+add_commands(app, select, compare, label, race, route, watch, plan, vote)
+add_commands(app, fit, predict, verify, sql, demo)
 app.add_typer(lab.app, name="lab")
 
 

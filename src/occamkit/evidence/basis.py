@@ -39,6 +39,11 @@ class Compared:
 
 
 @dataclass(frozen=True)
+class Routed:
+    """Models and confidences that were fixed before the rows, which choose a threshold."""
+
+
+@dataclass(frozen=True)
 class Raced:
     """Candidates that were fixed before the rows, and raced on them. ``gaps`` are in a replay."""
 
@@ -58,7 +63,7 @@ class Fitted:
     settings: int
 
 
-Subject: TypeAlias = Listed | Picked | Compared | Raced | Indexed | Fitted
+Subject: TypeAlias = Listed | Picked | Compared | Routed | Raced | Indexed | Fitted
 
 
 @dataclass(frozen=True)
@@ -141,6 +146,9 @@ def _about(subject: Subject, between_looks: str | None) -> Iterator[str]:
         case Compared():
             yield "both candidates and the margin were fixed without looking at these rows"
             yield between_looks or "you did not try other changes, or add rows, until one passed"
+        case Routed():
+            yield "the models, confidences and target were fixed without looking at these rows"
+            yield _NO_RETRIES
         case Raced(baseline, gaps):
             yield "the candidates were fixed without looking at these rows"
             if baseline:
@@ -171,3 +179,15 @@ def _fixed(listed: Listed) -> str:
         return "the candidates were fixed without looking at these rows' labels"
     order = " and their order" if listed.prior == "order" else ""
     return f"the candidates{order} {unseen}, and none was dropped"
+
+
+def watching_assumptions(unit: str, skips: bool) -> tuple[str, ...]:
+    """Clauses that each complete "The alarm assumes that". With ``skips``, gaps are left out."""
+    said = [
+        f"while all is well, each {unit} is expected to meet the requirement, whatever came before",
+        "rows are only added at the end, in an order that does not follow their results",
+        "the options were fixed beforehand, and the log is not cut or started again",
+    ]
+    if skips:
+        said.append("the rows that were left out are like the others, and are never filled in")
+    return tuple(said)

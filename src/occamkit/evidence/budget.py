@@ -11,6 +11,7 @@ from occamkit.theory.certificates import budget_nats
 from occamkit.theory.sequential import AT_THE_PLAN
 
 _HEDGE = 0.09
+_FIRST_FEW = 4
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ class Budget:
     def part(self, share: float) -> "Budget":
         """For one of several bounds behind one statement, whose shares add up to 1 at most."""
         return self.plus(-math.log2(share))
+
+    def in_turn(self, place: int) -> "Budget":
+        """For one of an endless row of statements, counted from 0, such as slices that appear."""
+        return self.part(_FIRST_FEW / (_FIRST_FEW + place) / (_FIRST_FEW + place + 1))
 
     def hedged(self) -> tuple["Budget", "Budget"]:
         """For the lesser of two bounds. The first has 9% more nats, and the second all the rest.

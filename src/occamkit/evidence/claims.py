@@ -113,6 +113,20 @@ class Best:
     within: float | None = None
 
 
+@dataclass(frozen=True)
+class Breach:
+    """A requirement is shown to have failed at some time up to a ``row``, perhaps in one ``slice``.
+
+    While it holds, the chance that this is ever claimed is ``delta``.
+    """
+
+    scope: Scope
+    wanted: Requirement
+    row: int
+    delta: float
+    slice: str | None = None
+
+
 def issue(limits: Limits, units: int, basis: Basis) -> Certificate:
     """The one place where a certificate is made: from one candidate's limits on so many units."""
     return Certificate(

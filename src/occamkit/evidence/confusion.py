@@ -13,7 +13,7 @@ from occamkit.evidence.measures import (
     FOUND,
     Measure,
 )
-from occamkit.numerics.arrays import Ints
+from occamkit.numerics.arrays import Floats, Ints, floats
 
 NEITHER, HIT, MISS = range(3)
 _CELLS_AT_ONCE = 2**21
@@ -88,6 +88,11 @@ def states(measure: Measure, at_best: bool) -> Ints:
     if at_best:
         state[[BLANK_ON_POSITIVE, BLANK_ON_NEGATIVE]] = state[[FOUND, CLEARED]]
     return state
+
+
+def row_losses(measure: Measure, cells: Ints, at_best: bool) -> Floats:
+    """For rows in these cells: 1 for a miss, 0 for a hit, and NaN where the row does not count."""
+    return floats(floats([np.nan, 0, 1])[states(measure, at_best)][cells])
 
 
 def cells_of(answers: Answers, positive: int) -> Ints:

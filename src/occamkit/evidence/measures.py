@@ -49,7 +49,7 @@ class Measure:
     @property
     def by_class(self) -> bool:
         """Whether it needs the answers, and not only whether they were right."""
-        return self.name != "accuracy" and self.passing is None
+        return self.name not in ("accuracy", "agreement") and self.passing is None
 
     @property
     def of_one_class(self) -> bool:
@@ -90,6 +90,7 @@ MEASURES = {
     )
 }
 ACCURACY = MEASURES["accuracy"]
+AGREEMENT = replace(ACCURACY, name="agreement", noun="agreement")  # With another model's answers.
 MEASURE_NAMES = f"{', '.join(MEASURES)}, pass@K or pass^K"
 _OTHER_NAMES = {
     "score": "accuracy",

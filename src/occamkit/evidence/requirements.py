@@ -28,14 +28,17 @@ class Requirement:
     each: bool
 
     @classmethod
-    def parse(cls, text: str, scale: Scale | None, each: bool = False) -> "Requirement":
+    def parse(
+        cls, text: str, scale: Scale | None, each: bool = False, only: Measure | None = None
+    ) -> "Requirement":
+        """``only`` is the measure, if the job has one of its own that the text is known to name."""
         if not (found := _FORM.fullmatch(text)):
             raise OccamError(
                 f"Cannot read the requirement {quoted(text)}. Write it as in "
                 f"{option('require', 'recall>=0.9')}{either('', ', with the quotes')}."
             )
         name, sign, number, percent = spelled(found[1]), *found.groups()[1:]
-        measure = MEASURES[RATES[name]] if name in RATES else measure_named(name)
+        measure = only or (MEASURES[RATES[name]] if name in RATES else measure_named(name))
         if name != "score" and scale and not measure.by_class:
             raise OccamError(
                 f"With {option('scale')}, require a score, as in score>={scale.score(0.25):.10g}."
@@ -63,3 +66,8 @@ class Requirement:
     def limit(self) -> float:
         """The largest loss that meets it."""
         return (self.units.best - self.target) / (self.units.best - self.units.worst)
+
+    @property
+    def missed_limit(self) -> float:
+        """The same as a share of misses among the rows that count, which differs for F1."""
+        return 2 * self.limit / (1 + self.limit) if self.measure.f1 else self.limit

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 from occamkit.errors import counted
-from occamkit.evidence.claims import Best, Gain, Level, Qualification, Scope
+from occamkit.evidence.claims import Best, Breach, Gain, Level, Qualification, Scope
 from occamkit.evidence.measures import ACCURACY
 from occamkit.report.units import DOWN, UP, Units
 from occamkit.report.words import confidence, percent_up, printable
@@ -133,12 +133,8 @@ def best(claim: Best, show: Show) -> Finding:
 def qualification(claim: Qualification, show: Show) -> Finding:
     wanted, scope = claim.wanted, claim.scope
     units = Units(scope.scale)
-    rising = wanted.units.best > wanted.units.worst
-    name = name_of(claim)
-    if wanted.measure.of_one_class:
-        name += f" for the class '{show(scope.positive or '')}'"
-    side, outward = ("at least", DOWN) if rising else ("at most", UP)
-    target = f"{wanted.target:.10g}" if scope.scale else f"{wanted.target * 100:.10g}%"
+    name, side, target = _required(claim, show)
+    outward = DOWN if side == "at least" else UP
     said = f"its true {name} is {side} {target}{scope_words(scope, claim.slice is not None)}"
     where = "" if claim.slice is None else f" in the slice {show(claim.slice)}"
     if claim.observed is None:
@@ -149,11 +145,62 @@ def qualification(claim: Qualification, show: Show) -> Finding:
     return _standing(claim, f"{said}; {seen}.")
 
 
+def route_words(scope: Scope) -> str:
+    """A route weighs its rows, and then takes the measure on those that count."""
+    equal = ["group"] if scope.unit == "group" else []
+    if scope.slices:
+        equal.append(slice_noun(scope))
+    said = f", where each {' and each '.join(equal)} has the same weight" if equal else ""
+    return said + ("" if scope.runs is None else f", as the mean of these {scope.runs} runs")
+
+
+def route_loss(claim: Gain, show: Show) -> Finding:
+    """Against the dear model alone."""
+    units = Units(claim.scope.scale)
+    most = units.stated(-claim.at_least * _span(claim.scope))
+    lost = f"it loses at most {most} of {units.noun} against {show(claim.against)} alone"
+    return "Certified", f"{lost}{route_words(claim.scope)}."
+
+
+def route_requirement(claim: Qualification, show: Show, about: str = "") -> Finding:
+    """``about`` follows the measure's name."""
+    name, side, target = _required(claim, show)
+    return _standing(claim, f"its true {name}{about} is {side} {target}{route_words(claim.scope)}.")
+
+
+def breach(claim: Breach, show: Show) -> Finding:
+    name, side, target = _required(claim, show)
+    where = "" if claim.slice is None else f" in the slice {show(claim.slice)}"
+    what = f"the true {name}{scope_words(claim.scope)}{where}"
+    past = "below" if side == "at least" else "above"
+    when = f"at some time up to row {claim.row:,}"
+    return "Shown", f"{what} was {past} {target} {when}, with {confidence(claim.delta)} confidence."
+
+
+def so_far(claim: Qualification, show: Show) -> Finding:
+    """What was seen of a requirement, which certifies nothing."""
+    name, side, target = _required(claim, show)
+    seen = "not known yet"
+    if claim.observed is not None:
+        seen = Units(claim.scope.scale).score(claim.wanted.units.score(claim.observed))
+    return "Observed", f"the {name} over the whole log is {seen}, and must be {side} {target}."
+
+
+def _required(claim: Qualification | Breach, show: Show) -> tuple[str, str, str]:
+    """The name of what is required, the side of the target that it must be on, and the target."""
+    wanted, scope = claim.wanted, claim.scope
+    name = name_of(claim)
+    if wanted.measure.of_one_class:
+        name += f" for the class '{show(scope.positive or '')}'"
+    side = "at least" if wanted.units.best > wanted.units.worst else "at most"
+    return name, side, f"{wanted.target:.10g}" if scope.scale else f"{wanted.target * 100:.10g}%"
+
+
 def _standing(claim: Qualification, sentence: str) -> Finding:
     return ("Certified", sentence) if claim.met else ("Not shown", f"that {sentence}")
 
 
-def name_of(claim: Qualification) -> str:
+def name_of(claim: Qualification | Breach) -> str:
     """What the user required: a measure, or a rate such as fpr."""
     measure = claim.wanted.measure
     name = claim.wanted.text.replace("<", ">").split(">")[0]

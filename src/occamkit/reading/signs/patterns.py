@@ -14,12 +14,16 @@ from occamkit.reading.features.moments import DAY
 from occamkit.reading.signs.people import CLUSTERS
 from occamkit.reading.signs.statistics import is_clustered, jumps_between, turning_point
 from occamkit.reading.signs.values import Values
-from occamkit.spelling import option
+from occamkit.spelling import either, option
 
 FEWEST_CLUSTERS = 10
 SMALL_GROUP = 20
 _FEWEST_ROWS = 20
 _LEAST_DATE = 19_000_101  # As YYYYMMDD. A Unix time is larger still.
+_WATCHING = (
+    "To be told when a model in use stops meeting a level, run "
+    f"{either('occamkit.watch', 'occamkit watch')}."
+)
 
 
 class Advice(NamedTuple):
@@ -119,7 +123,7 @@ def drift(column: Values, results: Mapping[str, Floats], advice: str = "") -> It
                 "drift",
                 f"The results drift with {quoted(column.name)}: {what} is {before:.1%} before "
                 f"{since}, and {after:.1%} from then on. So these rows are not like those to "
-                f"come. {advice or 'Keep only the rows from then on.'}",
+                f"come. {advice or 'Keep only the rows from then on.'} {_WATCHING}",
                 serious=True,
             )
             return

@@ -58,7 +58,7 @@ def is_large(paths: Sequence[Path]) -> bool:
     if len(sources) > 1 and not parts.named_like_parts([source.name for source in sources]):
         return False
     try:
-        return _files(sources, ReadOptions()).cells >= LARGE_CELLS
+        return files_of(sources, ReadOptions()).cells >= LARGE_CELLS
     except TableError:
         return False
 
@@ -77,7 +77,7 @@ def streamed(
         raise CannotStream(f"{option('gaps', 'skip')} needs the whole table at once")
     with ExitStack() as stack:
         sources = [stack.enter_context(opened(p, options)) for p in table_files(paths)]
-        files = _files(sources, options)
+        files = files_of(sources, options)
         names = [source.name for source in sources]
         grid = files.first()
         told = parts.surely_parts(names) or parts.telling_ids(grid.names, options) is not None
@@ -112,7 +112,7 @@ def streamed(
         yield _info(parts.called(names), first, plan, total, notes), spool
 
 
-def _files(sources: Sequence[Source], options: ReadOptions) -> ParquetFiles | TextFiles:
+def files_of(sources: Sequence[Source], options: ReadOptions) -> ParquetFiles | TextFiles:
     formats = {format_of(source) for source in sources}
     if formats == {"parquet"}:
         return ParquetFiles.of(sources)

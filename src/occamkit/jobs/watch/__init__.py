@@ -1,0 +1,1 @@
+"""``watch``: an alarm on a growing log, for when a requirement stops holding."""
