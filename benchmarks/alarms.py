@@ -37,7 +37,7 @@ def log(seed, healthy):
 
 
 def ours(wrong):
-    alarm = occamkit.watch({"correct": ~wrong}, require=REQUIRE).alarm
+    alarm = occamkit.watch({"correct": ~wrong}, require=REQUIRE, cells="marks").alarm
     return np.inf if alarm is None else alarm.row
 
 

@@ -78,7 +78,7 @@ def abstention(name, marks, accuracy):
             require=f"precision>={accuracy}",
             accept=AS_DRAWN,
         )
-        return found.winner.threshold if found.requirements.met else np.inf
+        return found.threshold if found.requirements.met else np.inf
 
     truth = marks["confidence"].to_numpy(), accuracy - marks["cheap"].to_numpy(), 0
     require = f"accuracy>={accuracy}"

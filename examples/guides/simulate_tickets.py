@@ -35,7 +35,7 @@ if __name__ == "__main__":
     pl.DataFrame({"name": ["small", "large"], "cost": [0.1, 2.0]}).write_csv("costs.csv")
     # In use, the small model gets worse after 3,000 tickets, but stays as sure of itself.
     used = pl.concat([tickets(3000), tickets(1000, harder=0.2)])
-    routed = pl.when(pl.col("confidence") >= 0.9).then("small").otherwise("large")
+    routed = pl.when(pl.col("confidence") >= 0.8875).then("small").otherwise("large")
     day = pl.date(2025, 3, 1) + pl.duration(days=pl.int_range(pl.len()) // 100)
     log = used.select(day.alias("day"), "label", routed.alias("answer"))
     log.head(3000).write_csv("march.csv")

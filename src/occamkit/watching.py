@@ -54,7 +54,8 @@ def watch(
         reading: The keywords of :func:`occamkit.select` for reading a table, such as ``group``,
             ``by``, ``scale`` and ``gaps``.
 
-    >>> found = watch({"correct": [1] * 200 + [0, 1] * 50}, require="accuracy>=0.9")
+    >>> log = {"correct": [1] * 200 + [0, 1] * 50}
+    >>> found = watch(log, require="accuracy>=0.9", cells="marks")
     >>> found.alarm.since, bool(found)
     (201, False)
     """

@@ -37,10 +37,13 @@ def lowest_passing(
     threshold that keeps from ``first`` to ``last`` of them passes, at this share of the budget.
     Each start has an equal share, and a run gathers the shares of the starts that it meets.
     """
-    reached = np.searchsorted(-confidences, -np.asarray(starts), "right").tolist()
+    reached, above = (
+        np.searchsorted(-confidences, -np.asarray(starts), side).tolist()
+        for side in ("right", "left")
+    )
     found = None
     gathered = 0
-    for start, first, end in zip(starts, reached, [*reached[1:], len(confidences)], strict=True):
+    for start, first, end in zip(starts, reached, [*above[1:], len(confidences)], strict=True):
         gathered += 1
         last = _last_passing(first, end, gathered / len(starts), passes)
         if last >= max(first, 1):
@@ -49,7 +52,7 @@ def lowest_passing(
             found = round_between(float(below), min(lowest_kept, start))
             if last == len(confidences):
                 break
-        if last < end:
+        if last < max(first, end):
             gathered = 0
     return found
 
@@ -76,14 +79,24 @@ def round_between(low: float, high: float) -> float:
 
     Then it splits the rows alike, whether they are stored in 32 bits or in 64.
 
-    >>> round_between(0.71, 0.93), round_between(0.9999997, 0.9999998)
-    (0.8, 0.99999975)
+    >>> round_between(0.71, 0.93), round_between(0.9999996, 0.9999999)
+    (0.8, 0.9999997)
     """
     if low == -math.inf:
         return float(math.floor(high))
+    low, high = _in_32_bits_too(low, high)
     middle, room = low / 2 + high / 2, (high - low) / 4
     for digits in range(1, 18):
         rounded = float(f"{middle:.{digits}g}")
         if abs(rounded - middle) <= room and low < rounded <= high:
             return rounded
     return high
+
+
+def _in_32_bits_too(low: float, high: float) -> tuple[float, float]:
+    """The part of a gap that lies in it also when all is rounded to 32 bits, if any does."""
+    with np.errstate(over="ignore"):
+        below, above = np.float32(low), np.float32(high)
+    rounds_up = (float(below) + float(np.nextafter(below, np.float32(np.inf)))) / 2
+    inner = max(low, rounds_up), min(high, float(above))
+    return inner if inner[0] < inner[1] else (low, high)

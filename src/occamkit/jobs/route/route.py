@@ -44,7 +44,7 @@ def route(
         reading: The keywords of :func:`occamkit.select` for reading a table, such as ``group``.
 
     >>> table = {"small": [1, 1, 0, 1] * 100, "sure": [0.9, 0.8, 0.6, 0.5] * 100, "big": [1] * 400}
-    >>> found = route(table, cheap="small", confidence="sure", dear="big", accept="copied-rows")
+    >>> found = route(table, cheap="small", confidence="sure", dear="big", cells="marks")
     >>> found.met, found.threshold, found.kept
     (True, 0.7, 0.5)
     """

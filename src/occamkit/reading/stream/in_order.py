@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from occamkit.keywords import one_or_more
 from occamkit.numerics.arrays import Bools, Floats, floats
 from occamkit.reading import names
 from occamkit.reading.formats.source import opened
@@ -66,7 +67,8 @@ def long_log(
             raise CannotStream("it is short")
         grid = files.first()
         clock = None if time is None else names.find(time, grid.names, grid.source)
-        plan, first = make_plan(grid, replace(options, gaps=None))
+        ignore = [*options.ignore, *one_or_more(time)]
+        plan, first = make_plan(grid, replace(options, gaps=None, ignore=ignore))
         _check_plain(first)
         plan = replace(plan, id=None, answers=answers)
         yield Log(first.outcomes, _stretches(files, plan, clock), streamed=True)

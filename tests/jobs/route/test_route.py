@@ -1,0 +1,166 @@
+"""``route``: its threshold, what it reads, and what it refuses."""
+
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+from browser import inspect_page
+from support import codes, mended, refusal
+
+from occamkit import OccamError, route
+
+NAMES = {"cheap": "small", "confidence": "sure", "dear": "big"}
+FLAGS = "--cheap", "small", "--confidence", "sure", "--dear", "big"
+
+
+def made(rows=1000, seed=0):
+    rng = np.random.default_rng(seed)
+    label, sure = rng.integers(3, size=rows), 1 - 0.7 * rng.random(rows) ** 3
+    luck = rng.random(rows)
+    small, big = (np.where(luck < p, label, (label + 1) % 3) for p in (sure, 0.7 + 0.3 * sure))
+    columns = {"label": label, "small": small, "sure": sure, "big": big}
+    return pl.DataFrame({"id": np.arange(rows), **columns})
+
+
+TABLE = made()
+FOUND = route(TABLE, **NAMES)
+MARKS = TABLE.with_columns(pl.col("small", "big") == pl.col("label")).drop("label")
+
+
+@pytest.mark.parametrize(
+    "sure",
+    [
+        1 - (1 - pl.col("sure")) * 1e-6,
+        pl.col("sure").log(),
+        pl.col("sure") * 100,
+        (1 - (1 - pl.col("sure")) * 1e-5).cast(pl.Float32),
+    ],
+)
+def test_the_printed_threshold_gives_exactly_the_certified_rows(sure):
+    table = TABLE.with_columns(sure=sure)
+    found = route(table, **NAMES)
+    printed = float(re.search(r">= (\S+),", str(found))[1])
+    assert printed == found.threshold
+    assert (table["sure"] >= printed).mean() == pytest.approx(found.kept)
+    assert (table["sure"].cast(pl.Float64) >= printed).mean() == pytest.approx(found.kept)
+    assert found.kept == pytest.approx(FOUND.kept, abs=0.03 * (table["sure"].dtype == pl.Float32))
+
+
+def test_every_layout_gives_the_same_route(write):
+    long = pl.concat(
+        MARKS.select("id", model=pl.lit(name), correct=name, sure=sure)
+        for name, sure in (("big", 1 - pl.col("sure")), ("small", pl.col("sure")))
+    )
+    files = [
+        write(MARKS.select("id", correct=name, sure=sure).write_csv(), f"{name}.csv")
+        for name, sure in (("big", 1 - pl.col("sure")), ("small", pl.col("sure")))
+    ]
+    european = write(TABLE.write_csv(separator=";", decimal_comma=True))
+    for table in MARKS, long, files:
+        assert route(table, **NAMES, cells="marks").threshold == FOUND.threshold
+    for table in european, TABLE.reverse():
+        assert route(table, **NAMES).threshold == FOUND.threshold
+
+
+def test_a_row_without_a_confidence_goes_to_the_dear_model():
+    blank = pl.col("id") % 4 == 0
+    found = route(TABLE.with_columns(sure=pl.when(~blank).then("sure")), **NAMES)
+    lowest = route(TABLE.with_columns(sure=pl.when(~blank).then("sure").otherwise(0)), **NAMES)
+    assert (found.threshold, found.kept) == (lowest.threshold, lowest.kept)
+    assert "missing-confidence" in codes(found)
+
+
+def test_a_constant_confidence_keeps_all_or_none():
+    table = TABLE.with_columns(sure=0.5)
+    none, every = route(table, **NAMES), route(table, **NAMES, margin=0.3)
+    assert (none.threshold, none.kept, bool(none), every.kept) == (None, 0, False, 1)
+    assert "constant-confidence" in codes(none)
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        ({"sure": -pl.col("sure")}, "inverted"),
+        ({"sure": pl.col("sure") + (pl.col("small") == pl.col("label"))}, "leakage"),
+        ({"label": pl.when(pl.col("sure") < 0.95).then("label")}, "chosen-labels"),
+        ({"site": (pl.col("sure").rank() // 50).cast(pl.String) + "x"}, "clusters"),
+        ({"small": pl.when(pl.col("id") % 5 > 0).then("small")}, "missing-decides"),
+    ],
+)
+def test_refusals(change, code):
+    table = TABLE.with_columns(**change)
+    if code == "missing-decides":
+        table = table.with_columns(pl.col("sure").round(1))
+    assert refusal(route, table, **NAMES).code == code
+
+
+def test_people_are_grouped_and_training_rows_left_out():
+    trained = made(300, 1).with_columns(pl.col("id") + 1000, split=pl.lit("train"))
+    table = pl.concat([trained, TABLE.with_columns(split=pl.lit("test"))])
+    assert route(table, **NAMES).threshold == FOUND.threshold
+    found = route(TABLE.with_columns(user_id=pl.col("id") // 2), **NAMES)
+    assert (mended(found), found.groups) == (["clusters"], 500)
+    assert found.kept < FOUND.kept
+
+
+def test_too_few_rows_are_named_as_the_cause():
+    ties = TABLE.with_columns(small="big")
+    found = route(ties.head(298), **NAMES)
+    assert (found.met, found.rows_needed) == (False, 299)
+    assert "needs about 299" in " ".join(str(found).split())
+    assert route(ties.head(299), **NAMES).kept == 1
+
+
+def test_the_cheapest_route_wins_and_pays_for_the_cheap_model_on_every_row():
+    table = TABLE.with_columns(middle="big")
+    names = NAMES | {"cheap": ["small", "middle"]}
+    found = route(table, **names, cost={"small": 1, "middle": 9, "big": 10})
+    assert (found.cheap, found.cost) == ("small", pytest.approx(1 + 10 * (1 - found.kept)))
+    assert found.saved_at_least == pytest.approx(10 * found.kept_at_least - 1)
+    assert route(table, **names, cost={"small": 1, "middle": 2, "big": 10}).cheap == "middle"
+    assert "saves nothing" in repr(route(TABLE, **NAMES, cost={"small": 9, "big": 10}))
+
+
+def test_agreement_needs_no_labels():
+    found = route(TABLE.drop("label"), **NAMES, require="agreement>=0.97")
+    differs = (TABLE["sure"] >= found.threshold) & (TABLE["small"] != TABLE["big"])
+    assert found.score == pytest.approx(1 - differs.mean())
+    assert 0.97 < found.score < 0.985
+
+
+def test_abstention_is_about_the_rows_that_are_answered():
+    found = route(TABLE, cheap="small", confidence="sure", require="recall>=0.85", positive="1")
+    answered = TABLE.filter(pl.col("sure") >= found.threshold, label=1)
+    assert found.score == pytest.approx((answered["small"] == 1).mean())
+
+
+@pytest.mark.parametrize(
+    ("keywords", "cause"),
+    [
+        ({"cheap": "smal"}, "'smal'"),
+        ({"confidence": "shure"}, "no column 'shure'"),
+        ({"dear": "small"}, "both the cheap and the dear"),
+        ({"dear": None}, "Name the dear model"),
+        ({"margin": 2}, "below 1"),
+        ({"margin": 0.1, "require": "accuracy>=0.9"}, "not both"),
+        ({"require": "macro-f1>=0.9"}, "each row on its own"),
+        ({"confidence": "word"}, "'high', but must be a finite number"),
+    ],
+)
+def test_bad_input_names_its_cause(keywords, cause):
+    with pytest.raises(OccamError, match=cause):
+        route(TABLE.with_columns(word=pl.lit("high")), **NAMES | keywords)
+
+
+def test_the_command_and_its_page(cli, write):
+    path = write(TABLE.rename({"big": "<b>"}).write_csv())
+    costs = write("name,cost\nsmall,1\n<b>,10\n", "costs.csv")
+    flags = *FLAGS[:-1], "<b>", "--cost", costs
+    assert cli("route", path, *flags, "--json").json["threshold"] == FOUND.threshold
+    assert cli("route", path, *flags, "--margin", 0.001).status == 1
+    assert cli("route", path, *flags, "--html", costs).refused("overwrite")
+    assert cli("route", path, *flags, "--html", "page.html").text.startswith("Use small where")
+    seen = inspect_page(path.with_name("page.html").absolute(), width=360)
+    assert "ask <b>." in seen["text"]
+    assert len(seen["figures"]) == 1
