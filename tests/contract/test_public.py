@@ -39,6 +39,8 @@ DESCRIBED_IN = {
     "occamkit.labelling/1": ["labelling"],
     "occamkit.race/1": ["racing", "select", "warnings"],
     "occamkit.plan/1": ["comparing"],
+    "occamkit.route/1": ["routing", "warnings"],
+    "occamkit.watch/1": ["watching", "warnings"],
     "occamkit.comparison-plan/1": ["comparing"],
     "occamkit.vote/1": ["votes", "warnings"],
     "occamkit.fit/1": ["models", "trees", "select", "warnings"],
@@ -90,6 +92,7 @@ RUNS = [
     "plan --margin 0.1",
     "plan --margin 0.1 --differ 0.1",
     "vote t.csv --on t.csv",
+    "route t.csv --cheap a --confidence b --require accuracy>=0.5",
     "fit t.csv --label label --depth 1 --out tree.json",
     "fit t.csv --label label --depth 1 --leaf-noise --out leaves.json",
     "fit t.csv --label label --depth 1 --vote bayes",
@@ -237,6 +240,7 @@ def printed_objects(cli, write, monkeypatch):
     monkeypatch.setattr(paper, "CLAIMS", paper.CLAIMS[:1])
     monkeypatch.setattr("occamkit.report.paper.paper_page", lambda *_: "")
     yield occamkit.learn(lambda j: abs, np.arange(4), [1, 1, 2, 3], most=1).to_dict()
+    yield occamkit.watch({"a": [0] * 9}, require="accuracy>=0.9", cells="marks").to_dict()
     for command in RUNS:
         yield cli(*command.split(), "--json").json
 
