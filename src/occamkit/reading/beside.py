@@ -12,6 +12,7 @@ from occamkit.reading.layout.label_file import path_of_labels, with_label_file
 from occamkit.reading.layout.read import read_sheet
 from occamkit.reading.layout.roles import Sheet, full_names
 from occamkit.reading.lexicon import Lexicon
+from occamkit.reading.losses.candidates import candidate_names
 from occamkit.reading.options import ReadOptions
 from occamkit.spelling import option
 
@@ -43,27 +44,11 @@ def taken_out(sheet: Sheet, name: str, whose: str | None = None) -> tuple[Sheet,
     )
 
 
-def own_cells(
-    table: Any, sheet: Sheet, name: str, whose: str, options: ReadOptions
-) -> tuple[Sheet, Ints]:
-    """One candidate's cells in a further column of a long table, as words of the ``sheet``.
-
-    The sheet's context has only each example's first row, which may be another candidate's. So the
-    table is read again, with that column as its results.
-    """
-    long = names.split_names(options.long, sheet.headings)
-    chosen: dict[str, Any] = {"long": (long[0], name)} if long else {"metric": name}
-    again, _ = read_sheet(table, None, replace(options, cost=None, **chosen))
-    titles = [again.grid.names[j] for j in again.columns.tolist()]
-    ids = [each.grid.words.gather(each.ids) for each in (sheet, again) if each.ids is not None]
-    if len(ids) < 2 or not ids[0].equals(ids[1]):
-        raise TableError(
-            f"{sheet.grid.source}: cannot pair {quoted(name)} with the results. Give a table with "
-            "a row for each example, and a column for each model."
-        )
-    column = again.columns[names.find(whose, titles, sheet.grid.source, "candidate")]
-    grid, words = sheet.grid.with_words(again.grid.cells(int(column)))
-    return replace(sheet, grid=grid), words
+def own_cells(sheet: Sheet, name: str, whose: str) -> Ints:
+    """One candidate's cells in a further column of a long table."""
+    source, behind = sheet.grid.source, list(sheet.context)
+    place = names.find(whose, candidate_names(sheet, sheet.columns), source, "candidate")
+    return sheet.beside(behind[names.find(name, behind, source)], int(sheet.columns[place]))
 
 
 def numbers_in(sheet: Sheet, words: Ints, name: str, options: ReadOptions) -> Floats:

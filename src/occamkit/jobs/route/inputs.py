@@ -48,7 +48,7 @@ def read_inputs(table: Any, labels: Any, options: RouteOptions, read: ReadOption
     elif options.dear is not None:
         models.append(options.dear)
     whole, read = labelled_sheet(table, labels, replace(read, candidates=models))
-    whole = with_structure(_holding(table, whole, options, read), read)
+    whole = with_structure(_holding(whole, options), read)
     cells = _cells(whole, options, read)
     cells = mended(cells.noted(*_chosen_rows(whole, cells, options, read)), read)
     context = dict(cells.sheet.context)
@@ -77,11 +77,11 @@ def _check_answers(labels: Any, read: ReadOptions) -> None:
         )
 
 
-def _holding(table: Any, sheet: Sheet, options: RouteOptions, read: ReadOptions) -> Sheet:
+def _holding(sheet: Sheet, options: RouteOptions) -> Sheet:
     held = {}
     for n, (name, model) in enumerate(zip(options.confidence, options.cheap, strict=True)):
         if sheet.certain and matches(name, list(sheet.context)):
-            sheet, held[_HELD.format(n)] = own_cells(table, sheet, name, model, read)
+            held[_HELD.format(n)] = own_cells(sheet, name, model)
         else:
             sheet, held[_HELD.format(n)] = taken_out(sheet, name, model)
     others = {
