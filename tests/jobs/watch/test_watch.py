@@ -158,3 +158,10 @@ def test_the_command_and_its_page(cli, write):
     seen = inspect_page(path.with_name("page.html").absolute(), width=360)
     assert f"rang at row {ALARM.row:,}" in seen["text"]
     assert len(seen["figures"]) == 2
+
+
+def test_empty_lines_among_marks_mean_what_the_user_says(write):
+    path = write("correct\n" + "1\n1\n\n" * 100 + "1\n")
+    assert refusal(watch, path, **REQUIRE, cells="marks").code == "empty-rows"
+    assert watch(path, **REQUIRE, cells="marks", gaps="skip").rows == 301
+    assert not watch(path, **REQUIRE, cells="marks", gaps="wrong")

@@ -30,7 +30,8 @@ _TIMES = "(held 00)"  # In a sheet's context, a column keeps in step as training
 
 
 def whole_log(table: Any, labels: Any, read: ReadOptions, time: str | None, answers: bool) -> Log:
-    sheet, read = labelled_sheet(table, labels, replace(read, gaps=None))
+    # Even a row that is to be skipped keeps its place, so the reader must not leave it out.
+    sheet, read = labelled_sheet(table, labels, replace(read, gaps=read.gaps and "wrong"))
     if time is not None:
         sheet, words = taken_out(sheet, time)
         sheet = replace(sheet, context={**sheet.context, _TIMES: words})
