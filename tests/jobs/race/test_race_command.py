@@ -151,7 +151,7 @@ def test_the_example_of_prompts_is_a_race_without_its_model():
     ("flag", "name", "content", "cause"),
     [
         ("--rows", "r.json", '{"version": 1, "data": [1, 2]}', "must hold a list"),
-        ("--rows", "r.csv", "a,a\n1,2\n", "repeats a column"),
+        ("--rows", "r.csv", "a,a\n1,2\n", "repeats the column name 'a'"),
         ("--candidates", "c.json", '{"name": {"0": "a"}, "prompt": {"0": "b"}}', "rows or columns"),
         ("--candidates", "c.json", '{"prompts": ["a", "b"]}', "must hold a list"),
         ("--candidates", "c.json", '{"a": 1, "a": 2}', "repeats the key 'a'"),
