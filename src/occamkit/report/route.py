@@ -1,7 +1,10 @@
 """A route in plain words: the rule to deploy, the share that is kept, and the money saved."""
 
+from dataclasses import replace
+
 from occamkit.errors import counted
 from occamkit.evidence.claims import Gain
+from occamkit.evidence.measures import ACCURACY
 from occamkit.jobs.route.result import Route
 from occamkit.report import claims
 from occamkit.report.claims import Findings, Show
@@ -62,7 +65,8 @@ def _findings(found: Route, show: Show) -> Findings:
         yield from _why_not(found, show)
         return
     limits = f"at least {found.kept_at_least:.0%} and at most {found.kept_at_most:.0%}"
-    yield "Certified", f"the true share that it keeps is {limits}."
+    over = claims.scope_words(replace(found._scope, measure=ACCURACY))
+    yield "Certified", f"the true share that it keeps{over} is {limits}."
     yield from _money(found, show)
     units = Units(found.scale)
     seen = f"its {score_noun(found)} is {units.score(found.score)}"

@@ -29,11 +29,10 @@ def _charts(found: Route) -> list[Drawn]:
         return []
     scale, noun = found.scale or Scale(), score_noun(found)
     noun = noun[0].upper() + noun[1:]
-    kept, losses = np.array(found._curve).T
+    kept, losses, costs = np.array(found._curve, float).T
     across, chosen, what = kept, found.kept, "the share kept"
     if found.met and found.cost is not None and found.dear_cost is not None:
-        across = found.cost + (found.kept - kept) * found.dear_cost
-        chosen, what = found.cost, "the cost of a row"
+        across, chosen, what = costs, found.cost, "the cost of a row"
     title = f"{noun} against {what}"
     with drawing(4.7, 3.7) as (figure, axes):
         axes.plot(across, [*map(scale.score, losses)], color=COLOURS[0], label="each threshold")

@@ -164,3 +164,52 @@ def test_the_command_and_its_page(cli, write):
     seen = inspect_page(path.with_name("page.html").absolute(), width=360)
     assert "ask <b>." in seen["text"]
     assert len(seen["figures"]) == 1
+
+
+def long_form(table, **more):
+    own = (
+        table.select("id", "label", model=pl.lit(name), prediction=name, sure="sure")
+        for name in ("small", "big")
+    )
+    return pl.concat(own).with_columns(**more)
+
+
+@pytest.mark.parametrize("filler", ["skipped", None, "0"])
+def test_a_dear_model_that_was_not_called_is_not_taken_for_wrong(filler):
+    big = pl.when(pl.col("sure") < 0.9).then(pl.col("big").cast(str)).otherwise(pl.lit(filler))
+    assert refusal(route, TABLE.with_columns(big=big), **NAMES).code == "chosen-labels"
+
+
+def test_each_row_pays_its_own_cost():
+    is_dear, is_hard = pl.col("model") == "big", pl.col("sure") < 0.8
+    cost = pl.when(is_dear & is_hard).then(40).when(is_dear).then(4).otherwise(1)
+    found = route(long_form(TABLE, cost=cost), **NAMES, cost="cost")
+    sure = TABLE["sure"].to_numpy()
+    dear = np.where(sure < 0.8, 40, 4)
+    assert (found.threshold, found.saved_at_least) == (FOUND.threshold, None)
+    assert found.saved == pytest.approx(np.mean(dear * (sure >= found.threshold)) - 1)
+
+
+def test_the_bill_is_by_the_row_where_groups_count_equally():
+    team = pl.when(pl.col("sure") < 0.6).then(pl.col("id") % 5).otherwise(pl.col("id") + 5)
+    costs = {"small": 1, "big": 10}
+    found = route(TABLE.with_columns(team=team), **NAMES, group="team", margin=0.03, cost=costs)
+    kept = (TABLE["sure"] >= found.threshold).mean()
+    assert (found.kept, found.saved) == pytest.approx((kept, 10 * kept - 1))
+    assert found.saved_at_least is None
+    assert "keeps on an average group" in " ".join(str(found).split())
+
+
+def test_agreement_is_read_from_a_long_table_but_never_from_marks():
+    agree = {**NAMES, "require": "agreement>=0.95"}
+    wide = route(TABLE.drop("label"), **agree)
+    assert route(long_form(TABLE).drop("label"), **agree).threshold == wide.threshold
+    words = MARKS.with_columns(pl.col("small", "big").replace_strict({True: "pass", False: "fail"}))
+    with pytest.raises(OccamError, match="look like marks"):
+        route(words, **agree)
+    assert route(words, **agree, cells="predictions").measure == "agreement"
+
+
+def test_percents_are_said_to_be_shares():
+    table = TABLE.with_columns(sure=pl.format("{}%", (100 * pl.col("sure")).round(2)))
+    assert codes(route(table, **NAMES)) == ["percent-confidence"]

@@ -17,7 +17,7 @@ from occamkit.jobs.route.goal import Goal
 from occamkit.jobs.route.inputs import Inputs
 from occamkit.jobs.route.options import RouteOptions
 from occamkit.jobs.route.result import Check, Point, Route, Tried
-from occamkit.jobs.route.signs import about_confidence
+from occamkit.jobs.route.signs import about_confidence, not_called
 from occamkit.notes import Note, cleared
 from occamkit.numerics.arrays import Bools, Floats, floats
 from occamkit.scale import Scale
@@ -44,11 +44,15 @@ def decide(inputs: Inputs, options: RouteOptions, call: str) -> Route:
     level = goal.level(n, goal.measure)
     loss, dear_loss = (_loss(level, goal.measure, rows) for rows in (kept, np.zeros_like(kept)))
     claims = [*_claims(goal, n, kept, met)]
-    dear_cost = (inputs.costs or {}).get(inputs.dear_name or "")
-    saved = saved_at_least = None
-    if dear_cost is not None and best.cost is not None:
+    dear_cost = saved = saved_at_least = None
+    if inputs.costs is not None and inputs.dear_name is not None and best.cost is not None:
+        by_row = inputs.costs[inputs.dear_name]
+        dear_cost = float(by_row.mean())
         saved = dear_cost - best.cost
-        saved_at_least = saved - (share.observed - share.at_least) * dear_cost
+        # The bill is paid by the row, but the share's limit is about an average group or slice.
+        is_by_row = info.groups is None and info.slices is None
+        if is_by_row and not any(np.ptp(each) for each in inputs.costs.values()):
+            saved_at_least = saved - (share.observed - share.at_least) * dear_cost
     return Route(
         reading=info.reading,
         cheap=best.cheap,
@@ -64,7 +68,7 @@ def decide(inputs: Inputs, options: RouteOptions, call: str) -> Route:
         delta=float(options.delta),
         met=met,
         threshold=best.threshold,
-        kept=share.observed,
+        kept=best.kept,
         kept_at_least=share.at_least,
         kept_at_most=share.at_most,
         score=None if loss is None else scale.score(loss),
@@ -75,12 +79,12 @@ def decide(inputs: Inputs, options: RouteOptions, call: str) -> Route:
         saved_at_least=saved_at_least,
         rows_needed=None if met else goal.units_needed(),
         tried=tuple(tried),
-        assumes=(*_assumes(goal, options, has_costs=saved is not None), *accepted),
+        assumes=(*_assumes(goal, options, has_costs=saved_at_least is not None), *accepted),
         warnings=warnings,
         _call=call,
         _scope=job.scope(goal.measure),
         _claims=tuple(claims),
-        _curve=tuple(_curve(level, goal.measure, inputs.confidences[n])),
+        _curve=tuple(_curve(level, goal.measure, inputs, n)),
     )
 
 
@@ -89,15 +93,20 @@ def _kept(confidence: Floats, threshold: float | None) -> Bools:
 
 
 def _tried(goal: Goal, n: int, confidence: str) -> Tried:
-    """The cheap model runs on every row, since that is how its confidence is known."""
     inputs = goal.inputs
     name, threshold = inputs.info.names[inputs.cheap[n]], goal.threshold(n)
-    kept = mean_of(goal.job.table.design, _kept(inputs.confidences[n], threshold))
-    cost = None
-    if inputs.costs is not None:
-        cost = 0.0 if threshold is None else inputs.costs[name]
-        cost += (1 - kept) * inputs.costs.get(inputs.dear_name or "", 0.0)
-    return Tried(name, confidence, threshold, kept, cost)
+    share = float(_kept(inputs.confidences[n], threshold).mean())
+    return Tried(name, confidence, threshold, share, _cost(inputs, n, threshold))
+
+
+def _cost(inputs: Inputs, n: int, threshold: float | None) -> float | None:
+    """The cheap model runs on every row, since that is how its confidence is known."""
+    if inputs.costs is None:
+        return None
+    cheap = inputs.costs[inputs.info.names[inputs.cheap[n]]]
+    dear = inputs.costs.get(inputs.dear_name or "", 0.0)
+    is_passed_on = ~_kept(inputs.confidences[n], threshold)
+    return float(np.mean(cheap * (threshold is not None) + dear * is_passed_on))
 
 
 def _rank(route: Tried, goal: Goal) -> tuple[bool, float, float]:
@@ -128,13 +137,14 @@ def _check(claim: Qualification) -> Check:
     return Check(claim.wanted.text, observed, claim.met)
 
 
-def _curve(level: Condition, measure: Measure, confidence: Floats) -> Iterator[Point]:
+def _curve(level: Condition, measure: Measure, inputs: Inputs, n: int) -> Iterator[Point]:
+    confidence = inputs.confidences[n]
     known = np.sort(confidence[~np.isnan(confidence)])
     some = np.linspace(0, len(known) - 1, min(_POINTS, len(known))).astype(np.intp)
     for threshold in [None, *np.unique(known[some])[::-1].tolist()]:
         kept = _kept(confidence, threshold)
         if (loss := _loss(level, measure, kept)) is not None:
-            yield Point(mean_of(level.design, kept), loss)
+            yield Point(float(kept.mean()), loss, _cost(inputs, n, threshold))
 
 
 def _assumes(goal: Goal, options: RouteOptions, has_costs: bool) -> Iterator[str]:
@@ -154,6 +164,9 @@ def _signs(goal: Goal, tried: list[Tried], chosen: int) -> Iterator[Note]:
     yield from cautions.lacking_slices(job)
     for route, column, confidence in zip(tried, inputs.cheap, inputs.confidences, strict=True):
         yield from about_confidence(route.confidence, confidence, floats(info.losses[:, column]))
+    if inputs.dear is not None and inputs.no_answer is not None:
+        losses = floats(info.losses[:, inputs.dear])
+        yield from not_called(info.names[inputs.dear], inputs.confidences, inputs.no_answer, losses)
     yield from patterns.in_losses(info, info.sample, cheap, inputs.dear)
     yield from patterns.in_classes(job, cheap)
     if info.has_gaps and tried[chosen].threshold is None:

@@ -1,6 +1,6 @@
 """A table as ``select`` reads it, with each cheap model's confidence beside its losses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,11 +10,14 @@ from occamkit.errors import TableError, quoted
 from occamkit.jobs.route.options import RouteOptions
 from occamkit.jobs.route.signs import labelled_by_confidence
 from occamkit.notes import Note
-from occamkit.numerics.arrays import Floats
+from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.reading.beside import labelled_sheet, numbers_in, own_cells, taken_out
-from occamkit.reading.costs import read_costs
+from occamkit.reading.costs import amounts, mean_by, read_costs
 from occamkit.reading.dependence import cannot_combine
+from occamkit.reading.grid import Grid, Piece
 from occamkit.reading.layout.roles import Sheet
+from occamkit.reading.lexicon import Lexicon
+from occamkit.reading.losses.candidates import candidate_names
 from occamkit.reading.losses.cells import Cells
 from occamkit.reading.losses.kinds import read_cells
 from occamkit.reading.losses.outcomes import Outcomes, mended, outcomes_of
@@ -30,6 +33,7 @@ class Inputs(NamedTuple):
     """The column of each ``cheap`` model, with its ``confidences``, and that of the ``dear`` one.
 
     Under agreement the dear model's answers are the labels, so it has a name but no column.
+    ``no_answer`` says on which rows it gave none, and ``costs`` has each model's on each row.
     """
 
     info: Outcomes
@@ -37,27 +41,37 @@ class Inputs(NamedTuple):
     confidences: list[Floats]
     dear: int | None
     dear_name: str | None
-    costs: dict[str, float] | None
+    no_answer: Bools | None
+    costs: dict[str, Floats] | None
 
 
 def read_inputs(table: Any, labels: Any, options: RouteOptions, read: ReadOptions) -> Inputs:
-    models = [*options.cheap]
+    models = [*options.cheap, *filter(None, [options.dear])]
+    beside = [*zip(options.confidence, options.cheap, strict=True)]
+    if (cost_column := None if read.transpose else read.cost_column) is not None:
+        beside += [(cost_column, model) for model in models]
+        read = replace(read, cost=None)
+    is_said = read.cells == "predictions"
     if options.by_agreement:
         _check_answers(labels, read)
-        read = replace(read, label=options.dear, cells="predictions")
-    elif options.dear is not None:
-        models.append(options.dear)
-    whole, read = labelled_sheet(table, labels, replace(read, candidates=models))
-    whole = with_structure(_holding(whole, options), read)
+        read = replace(read, cells="predictions")
+    # Or a long table would not know which of its columns has the results.
+    ignoring = replace(read, candidates=models, ignore=[*read.ignore, *dict(beside)])
+    whole, as_read = labelled_sheet(table, labels, ignoring)
+    whole, read = _holding(whole, beside), replace(as_read, ignore=read.ignore)
+    if options.by_agreement:
+        whole = _labelled_by(whole, models.pop(), is_said)
+        read = replace(read, candidates=models)
+    whole = with_structure(whole, read)
     cells = _cells(whole, options, read)
     cells = mended(cells.noted(*_chosen_rows(whole, cells, options, read)), read)
     context = dict(cells.sheet.context)
-    held = [context.pop(_HELD.format(n)) for n in range(len(options.cheap))]
+    held = [context.pop(_HELD.format(n)) for n in range(len(beside))]
     sheet = replace(cells.sheet, context=context)
     info = outcomes_of(replace(cells, sheet=sheet), read)
     confidences = [
         _by_example(numbers_in(sheet, words, name, read), name, sheet, info)
-        for words, name in zip(held, options.confidence, strict=True)
+        for words, name in zip(held, options.confidence, strict=False)
     ]
     places = [find(name, info.names, info.source, "candidate") for name in models]
     dear = places.pop() if len(places) > len(options.cheap) else None
@@ -66,7 +80,36 @@ def read_inputs(table: Any, labels: Any, options: RouteOptions, read: ReadOption
     dear_name = sheet.label_name if options.by_agreement else None
     if dear is not None:
         dear_name = info.names[dear]
-    return Inputs(info, places, confidences, dear, dear_name, _costs(info, dear_name))
+    no_answer = None if dear is None else _no_answer(cells, dear)[sheet.examples()[1]]
+    costs = _costs(info, dear_name)
+    if cost_column is not None:
+        owners = [*(info.names[j] for j in places), *filter(None, [dear_name])]
+        by_row = (_cell_costs(sheet, words, cost_column, read) for words in held[len(places) :])
+        costs = dict(zip(owners, by_row, strict=True))
+    return Inputs(info, places, confidences, dear, dear_name, no_answer, costs)
+
+
+def _labelled_by(sheet: Sheet, dear: str, is_said: bool) -> Sheet:
+    """The dear model's answers stand for the labels. ``is_said``: the user vouches for that."""
+    names = candidate_names(sheet, sheet.columns)
+    place = find(dear, names, sheet.grid.source, "candidate")
+    answers = sheet.grid.column(int(sheet.columns[place]))
+    if not is_said and Lexicon.of(sheet.grid.words).verdict[answers].mean() > 0.5:
+        raise TableError(
+            f"{sheet.grid.source}: the cells of {quoted(dear)} look like marks, and two wrong "
+            f"answers need not agree. Give {option('margin')} in place of the requirement, or "
+            f"{option('cells', 'predictions')} if they are its answers."
+        )
+    others = np.delete(sheet.columns, place)
+    return replace(sheet, columns=others, labels=answers, label_name=names[place])
+
+
+def _no_answer(cells: Cells, place: int) -> Bools:
+    """The rows on which a candidate has no result, or gives a word that no row has as its label."""
+    words, labels = cells.sheet.grid.column(int(cells.columns[place])), cells.sheet.labels
+    if cells.kind != "predictions" or labels is None:
+        return np.asarray(cells.missing[words])
+    return cells.missing[words] | ~np.isin(cells.lexicon.key[words], cells.lexicon.key[labels])
 
 
 def _check_answers(labels: Any, read: ReadOptions) -> None:
@@ -77,9 +120,10 @@ def _check_answers(labels: Any, read: ReadOptions) -> None:
         )
 
 
-def _holding(sheet: Sheet, options: RouteOptions) -> Sheet:
+def _holding(sheet: Sheet, beside: Sequence[tuple[str, str]]) -> Sheet:
+    """``beside`` names some columns, each with the model whose cells in it are wanted."""
     held = {}
-    for n, (name, model) in enumerate(zip(options.confidence, options.cheap, strict=True)):
+    for n, (name, model) in enumerate(beside):
         if sheet.certain and matches(name, list(sheet.context)):
             held[_HELD.format(n)] = own_cells(sheet, name, model)
         else:
@@ -87,7 +131,7 @@ def _holding(sheet: Sheet, options: RouteOptions) -> Sheet:
     others = {
         name: words
         for name, words in sheet.context.items()
-        if not any(matches(given, [name]) for given in options.confidence)
+        if not any(matches(given, [name]) for given, _ in beside)
     }
     return replace(sheet, context=others | held)
 
@@ -112,9 +156,13 @@ def _chosen_rows(
         left_out |= cells.lexicon.missing[whole.labels]
     if read.gaps == "skip":
         left_out |= whole.grid.lookup(cells.missing, cells.columns).any(axis=1)
-    for n, name in enumerate(options.confidence if left_out.any() else ()):
-        confidence = numbers_in(whole, whole.context[_HELD.format(n)], name, read)
-        yield from labelled_by_confidence(name, confidence, left_out)
+    for n, name in enumerate(options.confidence):
+        words = whole.context[_HELD.format(n)]
+        if left_out.any():
+            yield from labelled_by_confidence(name, numbers_in(whole, words, name, read), left_out)
+        if whole.grid.words.gather(np.unique(words)).str.contains("%").any():
+            said = f"The percents in {quoted(name)} are shares here: a threshold of 0.8 means 80%."
+            yield Note("percent-confidence", said)
 
 
 def _by_example(confidence: Floats, name: str, sheet: Sheet, info: Outcomes) -> Floats:
@@ -129,7 +177,17 @@ def _by_example(confidence: Floats, name: str, sheet: Sheet, info: Outcomes) -> 
     return confidence[first_row]
 
 
-def _costs(info: Outcomes, dear_name: str | None) -> dict[str, float] | None:
+def _cell_costs(sheet: Sheet, words: Ints, name: str, read: ReadOptions) -> Floats:
+    """Each example's. A route passes on the hard rows, which may be the dear ones."""
+    grid = Grid.of(
+        sheet.grid.source, [name], [Piece(words[:, None], sheet.grid.words, np.arange(len(words)))]
+    )
+    grid = replace(grid, locate=lambda row, _: f"{sheet.grid.place(row)}, under {quoted(name)}")
+    return mean_by(sheet.examples()[0], amounts(grid, np.zeros(1, np.intp), read.decimal)[:, 0])
+
+
+def _costs(info: Outcomes, dear_name: str | None) -> dict[str, Floats] | None:
+    """Those that are the same on every row."""
     if info.options.cost is None:
         return None
     names = [*dict.fromkeys([*info.names, *filter(None, [dear_name])])]
@@ -138,4 +196,4 @@ def _costs(info: Outcomes, dear_name: str | None) -> dict[str, float] | None:
         costs, _ = read_costs(names, info.rows, info.options)
     if len(costs) < len(names):
         raise TableError(f"Give {option('cost')} a file with the costs of both models.")
-    return dict(zip(names, costs.tolist(), strict=True))
+    return {name: np.full(info.rows, cost) for name, cost in zip(names, costs, strict=True)}

@@ -34,6 +34,7 @@ class Point(NamedTuple):
 
     kept: float
     loss: float
+    cost: float | None
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,6 +1,6 @@
 """Signs that a confidence is not what a route needs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -51,6 +51,21 @@ def labelled_by_confidence(name: str, confidence: Floats, left_out: Bools) -> It
             f"The {left_out.sum():,} rows that lack a label or an answer differ from the others "
             f"in {quoted(name)}, so the rest are no random sample. Complete them, or complete "
             "rows that are drawn at random and give only those.",
+            serious=True,
+        )
+
+
+def not_called(
+    dear: str, confidences: Sequence[Floats], no_answer: Bools, losses: Floats
+) -> Iterator[Note]:
+    """Such a log may have a filler for the other rows, which would count as the dear one's miss."""
+    ranked = [np.nan_to_num(each, nan=-np.inf) for each in confidences]
+    if any(_trend(each, bad) > _CLEARLY for each in ranked for bad in (floats(no_answer), losses)):
+        yield Note(
+            CHOSEN_LABELS,
+            f"{quoted(dear)} has no answer, or a wrong one, most often where the cheap model is "
+            "sure, as if it was not called there. Run it on every row, or on rows that are drawn "
+            "at random and give only those.",
             serious=True,
         )
 
