@@ -85,6 +85,11 @@ def _with_model(
     read = replace(read, exact_labels=read.exact_labels or model.exact_labels, cells="predictions")
     read = replace(read, missing=read.missing or model.missing)
     is_level = not options.require
+    if is_level and read.by is not None:
+        raise OccamError(
+            "A model's certified level is about all rows, and need not hold in each slice. With "
+            f"{option('by')}, say what each must meet, as in {option('require', 'accuracy>=0.8')}."
+        )
     if is_level:
         options = replace(options, require=[_level(model)])
     is_by_class = any(one.measure.of_one_class for one in options.requirements(None))

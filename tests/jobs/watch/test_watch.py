@@ -66,9 +66,15 @@ def test_labels_that_have_not_arrived_only_delay_the_alarm():
     found = watch(late, **REQUIRE)
     assert found.alarm.row >= ALARM.row
     assert (found.rows, found.waiting, codes(found)) == (2500, 250, ["unlabelled"])
-    for table, column, cells in (LOG, "label", None), (MARKS, "correct", "marks"):
-        found = watch(table.with_columns(pl.when(ROW < 1400).then(column)), **REQUIRE, cells=cells)
-        assert "1,100 cannot be judged yet" in repr(found)
+    found = watch(LOG.with_columns(pl.when(ROW < 1400).then("label")), **REQUIRE)
+    assert "1,100 cannot be judged yet" in repr(found)
+
+
+def test_marks_that_stop_may_be_a_crash():
+    stopped = MARKS.with_columns(pl.when(ROW < 1400).then("correct"))
+    assert refusal(watch, stopped, **REQUIRE, cells="marks").code == "missing-decides"
+    found = watch(stopped, **REQUIRE, cells="marks", accept="missing-decides")
+    assert "1,100 cannot be judged yet" in repr(found)
 
 
 def test_gaps_neither_ring_an_alarm_nor_hide_one():
@@ -165,3 +171,59 @@ def test_empty_lines_among_marks_mean_what_the_user_says(write):
     assert refusal(watch, path, **REQUIRE, cells="marks").code == "empty-rows"
     assert watch(path, **REQUIRE, cells="marks", gaps="skip").rows == 301
     assert not watch(path, **REQUIRE, cells="marks", gaps="wrong")
+
+
+def ending_in(rows, **cells):
+    """The healthy log, with other cells in its last rows."""
+    log = LOG.head(1500).cast({"label": str, "prediction": str})
+    is_late = 1500 - rows <= ROW
+    late = {name: pl.when(is_late).then(each).otherwise(name) for name, each in cells.items()}
+    return log.with_columns(**late)
+
+
+def test_a_filler_for_a_late_label_rings_no_alarm():
+    log = ending_in(25, label=pl.lit("pending"))
+    assert refusal(watch, log, **REQUIRE).code == "missing-as-class"
+    assert watch(log, **REQUIRE, missing="pending").waiting == 25
+    assert not watch(log, **REQUIRE, accept="missing-as-class")
+
+
+@pytest.mark.parametrize("measure", ["recall", "specificity"])
+def test_an_answer_that_is_no_class_is_a_mistake(measure):
+    log = ending_in(100, prediction=pl.lit("ERROR"))
+    assert watch(log, require=f"{measure}>=0.88", positive="1").alarm.row > 1400
+
+
+def test_classes_that_are_respelled_do_not_silence_recall():
+    log = ending_in(200, label=pl.format("c{}", "label"), prediction=pl.lit("c0"))
+    assert refusal(watch, log, require="recall>=0.88", positive="1").code == "unknown-class"
+
+
+@pytest.mark.parametrize(
+    ("names", "are_in_order"),
+    [
+        (["day1", "day2"], True),
+        (["2025-01-31", "2025-02-01"], True),
+        (["day9", "day10"], False),
+        (["31-01-2025", "01-02-2025"], False),
+        (["jan", "feb"], False),
+    ],
+)
+def test_files_count_only_in_an_order_that_their_names_show(tmp_path, names, are_in_order):
+    (folder := tmp_path / "log").mkdir()
+    for name, rows in zip(names, (LOG.head(1500), LOG.tail(1000)), strict=True):
+        rows.write_csv(folder / f"{name}.csv")
+    if are_in_order:
+        assert watch(folder, **REQUIRE, files="parts").alarm == ALARM
+    else:
+        assert refusal(watch, folder, **REQUIRE, files="parts").code == "out-of-order"
+
+
+def test_falling_ids_show_that_the_newest_rows_come_first():
+    assert refusal(watch, LOG.reverse(), **REQUIRE).code == "out-of-order"
+
+
+def test_a_models_level_is_not_watched_in_slices():
+    stored = ROOT / "tests" / "stored"
+    with pytest.raises(OccamError, match="need not hold in each slice"):
+        watch(stored / "model-1.csv", model=stored / "model-1.json", by="outcome")

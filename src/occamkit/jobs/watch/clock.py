@@ -1,11 +1,13 @@
 """The times of a log's rows. They never order the rows: a late one would then rewrite the past."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from occamkit.errors import TableError, quoted
+from occamkit.errors import TableError, listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Floats, floats
 from occamkit.reading.losses.outcomes import TableInfo
@@ -65,3 +67,31 @@ def newest_first(info: TableInfo) -> Iterator[Note]:
             if (steps < 0).sum() >= _TELLING_STEPS * (1 + (steps > 0).sum()):
                 said = f"By {quoted(name)}, the newest rows come first. {_ADVICE}"
                 yield Note(OUT_OF_ORDER, said, serious=True)
+
+
+def falling_ids(ids: pl.Series) -> Iterator[Note]:
+    steps = ids.cast(pl.Int64, strict=False).diff().drop_nulls()
+    if len(steps) >= _TELLING_STEPS and (steps < 0).all():
+        said = f"By their ids, the newest rows come first. {_ADVICE}"
+        yield Note(OUT_OF_ORDER, said, serious=True)
+
+
+def files_in_order(paths: Sequence[Path]) -> Iterator[Note]:
+    """Without times, only their names can show it. By its name, day10 is read before day2."""
+    if len(paths) < 2:
+        return
+    if len({re.sub(r"\d+", "0", str(path)) for path in paths}) == 1:
+        numbers = zip(*(re.findall(r"\d+", str(path)) for path in paths), strict=True)
+        parts = [[*map(int, each)] for each in numbers]
+        varying = [n for n, each in enumerate(parts) if len(set(each)) > 1]
+        has_year_first = bool(varying) and any(each[0] > 1900 for each in parts[: varying[0] + 1])
+        keys = [*zip(*parts, strict=True)]
+        if (len(varying) == 1 or has_year_first) and keys == sorted(keys):
+            return
+    yield Note(
+        OUT_OF_ORDER,
+        f"The files are read in the order {listed([path.name for path in paths])}, which may not "
+        "be that of time. Name them by dates such as 2025-01-31, or name a column of times with "
+        f"{option('time')}. If that is their order, pass {option('accept', OUT_OF_ORDER)}.",
+        serious=True,
+    )

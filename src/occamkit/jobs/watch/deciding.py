@@ -50,9 +50,10 @@ def decide(log: Log, options: WatchOptions, read: ReadOptions, call: str) -> Wat
         times = seen.times.get(row), seen.times.get(since)
         alarm = Alarm(row, since, *times, wanted[n].text, where)
         breach = Breach(scopes[n], wanted[n], row, float(options.delta), where)
-        notes += _clusters(info, row)
+        notes += [*seen.classes.fillers(), *_clusters(info, row)]
     else:
-        notes += [*_hidden(seen), *cautions.leakage(info, info.sample, 0)]
+        notes += [*_hidden(seen), *seen.classes.respelled(positive)]
+        notes += cautions.leakage(info, info.sample, 0)
     warnings, accepted = cleared([*notes, *_not_known(seen, read)], options.accept)
     assumes = watching_assumptions(info.unit, skips=read.gaps == "skip")
     return Watch(
@@ -115,13 +116,14 @@ def _clusters(info: Outcomes, rang_at: int) -> Iterator[Note]:
 
 def _hidden(seen: Follower) -> Iterator[Note]:
     feared = first_ringing(seen.fearful)
-    if feared is None or feared.rang.at > seen.last_result:
+    if feared is None:
         return
+    failures = f"{option('gaps', 'wrong')} if missing results are failures, " if seen.gaps else ""
     yield Note(
         MISSING_DECIDES,
         f"{seen.waiting:,} of {seen.rows:,} rows have no label or no result, and may hide an alarm "
         f"at row {feared.rang.at:,}. Pass {option('gaps', 'skip')} if they are a random part that "
-        f"will stay empty, {option('gaps', 'wrong')} if missing results are failures, or "
+        f"will stay empty, {failures}or "
         f"{option('accept', MISSING_DECIDES)} to wait until they are filled in.",
         serious=True,
     )

@@ -9,6 +9,7 @@ import numpy as np
 from occamkit.evidence.budget import Budget
 from occamkit.evidence.requirements import Requirement
 from occamkit.evidence.watching import Trace, Watcher
+from occamkit.jobs.watch.classes import Classes
 from occamkit.jobs.watch.clock import Clock
 from occamkit.jobs.watch.units import Layout, losses_in
 from occamkit.notes import Note
@@ -43,14 +44,13 @@ class Follower:
     ) -> None:
         self._wanted, self._positive, self._read = wanted, positive, read
         self._source = log.first.source
-        self._has_labels = log.first.cells in ("predictions", "scores")
         self._clock = None if time is None else Clock(time, self._source)
         each = budget.among(len(wanted))
         self.watchers = [Watcher(one.missed_limit, each) for one in wanted]
         self.fearful: list[Watcher] = []
         self.traces = [Trace() for _ in wanted]
         self.rows = self.units = self.unlabelled = self.gaps = self.waiting = 0
-        self.last_result = 0  # The rows after it may only be waiting for their marks.
+        self.classes = Classes(read)
         self.slice_names: list[str] = []
         self.times: dict[int, str] = {}
         self.notes: list[Note] = []
@@ -60,12 +60,13 @@ class Follower:
 
     def _follow(self, stretch: Stretch) -> None:
         layout = Layout(stretch, self.rows, self._read, self._source)
+        self.classes.add(stretch, self.rows)
         is_open = ~stretch.labelled
         is_open[stretch.labelled] = stretch.gaps & (self._read.gaps != "wrong")
         if is_open.any() and self._read.gaps != "skip" and not self.fearful:
             self.fearful = deepcopy(self.watchers)
         for n, one in enumerate(self._wanted):
-            losses = losses_in(stretch, one.measure, self._positive, self._read)
+            losses = losses_in(stretch, one.measure, self._positive, self.classes, self._read)
             units = layout.units(losses.at_best)
             evidence = self.watchers[n].add(units)
             if self.fearful:
@@ -75,9 +76,8 @@ class Follower:
         if self._clock and stretch.times is not None:
             self._clock.check(stretch.times, self.rows)
             self._keep_times(stretch)
-        has_result = stretch.labelled if self._has_labels else ~is_open
-        if has_result.any():
-            self.last_result = self.rows + int(np.flatnonzero(has_result)[-1]) + 1
+        if ringing := first_ringing(self.watchers):
+            self.classes.blame(stretch, self.rows, ringing.rang)
         self.unlabelled += int((~stretch.labelled).sum())
         self.gaps += int(stretch.gaps.sum())
         is_open[layout.closed_rows :] = True

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from occamkit.errors import TableError, counted, listed
+from occamkit.jobs.watch.clock import falling_ids
 from occamkit.notes import Note, mends
 from occamkit.numerics.arrays import Bools, Ints, floats
 from occamkit.reading.beside import labelled_sheet, taken_out
@@ -29,7 +30,7 @@ from occamkit.spelling import option
 _TIMES = "(held 00)"  # In a sheet's context, a column keeps in step as training rows are left out.
 
 
-def whole_log(table: Any, labels: Any, read: ReadOptions, time: str | None, answers: bool) -> Log:
+def whole_log(table: Any, labels: Any, read: ReadOptions, time: str | None) -> Log:
     # Even a row that is to be skipped keeps its place, so the reader must not leave it out.
     sheet, read = labelled_sheet(table, labels, replace(read, gaps=read.gaps and "wrong"))
     if time is not None:
@@ -41,6 +42,8 @@ def whole_log(table: Any, labels: Any, read: ReadOptions, time: str | None, answ
     sheet = replace(sheet, context=context)
     cells = read_cells(sheet, read)
     faults = [*_dependence(cells, read)]
+    if time is None and (ids := _texts(sheet, sheet.ids)) is not None:
+        faults += falling_ids(ids)
     # Each row stays an example of its own, in its place.
     first = outcomes_of(replace(cells, sheet=replace(cells.sheet, ids=None)), read)
     first = replace(first, notes=(*faults, *first.notes))
@@ -50,7 +53,7 @@ def whole_log(table: Any, labels: Any, read: ReadOptions, time: str | None, answ
         assert sheet.labels is not None
         labelled = ~_no_label(sheet, cells)[sheet.labels]
     gaps = cells.sheet.grid.lookup(cells.missing, cells.columns)[:, 0]
-    said = _said(cells) if answers and first.answer_source else None
+    said = _said(cells) if first.answer_source else None
     groups, slices = _texts(sheet, sheet.groups), _texts(sheet, sheet.slices)
     stretch = Stretch(labelled, floats(cells.losses[:, 0]), gaps, said, times, groups, slices)
     return Log(first, iter([stretch]))

@@ -11,6 +11,7 @@ from occamkit.evidence.answers import Answers
 from occamkit.evidence.confusion import cells_of, row_losses
 from occamkit.evidence.measures import Measure
 from occamkit.evidence.watching import Units
+from occamkit.jobs.watch.classes import Classes
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Floats, Ints, floats
 from occamkit.reading.classes import class_numbers
@@ -32,13 +33,14 @@ class RowLosses(NamedTuple):
 
 
 def losses_in(
-    stretch: Stretch, measure: Measure, positive: str | None, read: ReadOptions
+    stretch: Stretch, measure: Measure, positive: str | None, classes: Classes, read: ReadOptions
 ) -> RowLosses:
     worst, best = stretch.losses, np.where(stretch.gaps, 0.0, stretch.losses)
     if measure.by_class:
         assert positive is not None
-        cells = _cells(stretch, positive, read)
+        cells = _cells(stretch, positive, classes, read)
         worst, best = (row_losses(measure, cells, at_best) for at_best in (False, True))
+        best = np.where(stretch.gaps, best, worst)  # An answer that is no class is surely wrong.
     if read.gaps == "skip":
         worst = best = np.where(stretch.gaps, np.nan, worst)
     at_best = np.full(len(stretch.labelled), np.nan if read.gaps == "skip" else 0.0)
@@ -48,14 +50,14 @@ def losses_in(
     return RowLosses(at_best, feared)
 
 
-def _cells(stretch: Stretch, positive: str, read: ReadOptions) -> Ints:
-    """Any other word is the negative class, since a later row may show that it is a class."""
+def _cells(stretch: Stretch, positive: str, classes: Classes, read: ReadOptions) -> Ints:
+    """All the other classes are the negative one."""
     assert stretch.said is not None
     labels, answers = (
         (class_numbers(words, [positive], read) == 0)[place].astype(np.int8)
         for place, words in map(distinct, stretch.said)
     )
-    answers[stretch.gaps] = -1
+    answers[stretch.gaps | (classes.are_no_class(stretch.said[1]) & (answers == 0))] = -1
     return cells_of(Answers(("", ""), labels, answers[:, None]), 1)[:, 0]
 
 

@@ -31,8 +31,8 @@ _ROWS_AT_ONCE = 2**18
 class Stretch(NamedTuple):
     """Consecutive rows. The ``losses`` and ``gaps`` are those of the ones that are ``labelled``.
 
-    So are the texts of the true answers and of the candidate's, which ``said`` holds if they are
-    wanted. ``groups``, ``slices`` and ``times`` have a text for every row.
+    So are the texts of the true answers and of the candidate's, which ``said`` holds if there
+    are classes. ``groups``, ``slices`` and ``times`` have a text for every row.
     """
 
     labelled: Bools
@@ -53,9 +53,7 @@ class Log(NamedTuple):
 
 
 @contextmanager
-def long_log(
-    paths: Sequence[Path], options: ReadOptions, time: str | None, answers: bool
-) -> Iterator[Log]:
+def long_log(paths: Sequence[Path], options: ReadOptions, time: str | None) -> Iterator[Log]:
     """Raises ``CannotStream`` for a log that is short, or that must be read whole."""
     whole = ("group", "by", "scores", "transpose", "long", *LOG_OPTIONS)
     found = table_files(paths)
@@ -70,7 +68,7 @@ def long_log(
         ignore = [*options.ignore, *one_or_more(time)]
         plan, first = make_plan(grid, replace(options, gaps=None, ignore=ignore))
         _check_plain(first)
-        plan = replace(plan, id=None, answers=answers)
+        plan = replace(plan, id=None, answers=first.outcomes.answer_source is not None)
         yield Log(first.outcomes, _stretches(files, plan, clock), streamed=True)
 
 
