@@ -141,7 +141,7 @@ def _curve(level: Condition, measure: Measure, inputs: Inputs, n: int) -> Iterat
     confidence = inputs.confidences[n]
     known = np.sort(confidence[~np.isnan(confidence)])
     some = np.linspace(0, len(known) - 1, min(_POINTS, len(known))).astype(np.intp)
-    for threshold in [None, *np.unique(known[some])[::-1].tolist()]:
+    for threshold in [np.inf, *np.unique(known[some])[::-1].tolist()]:
         kept = _kept(confidence, threshold)
         if (loss := _loss(level, measure, kept)) is not None:
             yield Point(float(kept.mean()), loss, _cost(inputs, n, threshold))
