@@ -16,7 +16,7 @@ from occamkit.spelling import option
 from occamkit.theory.certificates import check_delta
 
 _CHEAP = "The model that answers where it is sure. Repeat it to try several."
-_CONFIDENCE = "The cheap model's confidence; one for each --cheap."
+_CONFIDENCE = "The column of its confidence; one for each cheap model."
 _DEAR = "The model for the other rows. Without one, they get no answer."
 _MARGIN = "How much may be lost against the dear model.  [default: 0.01]"
 _REQUIRE = 'In place of a margin: "accuracy>=0.95", or without labels "agreement>=0.95".'
