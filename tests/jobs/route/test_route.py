@@ -213,3 +213,14 @@ def test_agreement_is_read_from_a_long_table_but_never_from_marks():
 def test_percents_are_said_to_be_shares():
     table = TABLE.with_columns(sure=pl.format("{}%", (100 * pl.col("sure")).round(2)))
     assert codes(route(table, **NAMES)) == ["percent-confidence"]
+
+
+def test_one_models_costs_are_never_taken_for_the_others(write):
+    small = TABLE.select("id", "label", "sure", prediction="small", cost=1)
+    big = TABLE.select("id", prediction="big")
+    files = [write(small.write_csv(), "small.csv"), write(big.write_csv(), "big.csv")]
+    for table in files, TABLE.with_columns(cost=1):
+        with pytest.raises(OccamError, match="has no column 'cost' of its own"):
+            route(table, **NAMES, cost="cost")
+    write(big.with_columns(cost=10).write_csv(), "big.csv")
+    assert route(files, **NAMES, cost="cost").dear_cost == 10

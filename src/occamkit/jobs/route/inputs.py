@@ -58,6 +58,8 @@ def read_inputs(table: Any, labels: Any, options: RouteOptions, read: ReadOption
     # Or a long table would not know which of its columns has the results.
     ignoring = replace(read, candidates=models, ignore=[*read.ignore, *dict(beside)])
     whole, as_read = labelled_sheet(table, labels, ignoring)
+    if cost_column is not None:
+        _check_own_costs(whole, cost_column, models)
     whole, read = _holding(whole, beside), replace(as_read, ignore=read.ignore)
     if options.by_agreement:
         whole = _labelled_by(whole, models.pop(), is_said)
@@ -87,6 +89,19 @@ def read_inputs(table: Any, labels: Any, options: RouteOptions, read: ReadOption
         by_row = (_cell_costs(sheet, words, cost_column, read) for words in held[len(places) :])
         costs = dict(zip(owners, by_row, strict=True))
     return Inputs(info, places, confidences, dear, dear_name, no_answer, costs)
+
+
+def _check_own_costs(sheet: Sheet, name: str, models: Sequence[str]) -> None:
+    """A confidence may stand in any column, but one column cannot be the cost of two models."""
+    if sheet.certain and matches(name, list(sheet.context)):
+        return
+    files = [sheet.owners[j] for j in matches(name, sheet.grid.names)] if sheet.owners else []
+    for model in models:
+        if not matches(model, files):
+            raise TableError(
+                f"{sheet.grid.source}: {quoted(model)} has no column {quoted(name)} of its own. "
+                f"Give {option('cost')} a file with each model's cost."
+            )
 
 
 def _labelled_by(sheet: Sheet, dear: str, is_said: bool) -> Sheet:
