@@ -22,10 +22,10 @@ from occamkit.storage import check_folder, check_no_journal, check_writable
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from occamkit import Comparison, Race, Selection, Vote
+    from occamkit import Comparison, Race, Route, Selection, Vote, Watch
     from occamkit.trees.model import Model
 
-_Result = TypeVar("_Result", "Comparison", "Race", "Selection", "Vote", "Model")
+_Result = TypeVar("_Result", "Comparison", "Race", "Selection", "Vote", "Model", "Route", "Watch")
 _PRIVATE = ("--run", "--scheduler")  # They may hold keys, and addresses.
 
 

@@ -1,13 +1,12 @@
 """How a command ends whose result is a verdict: its text or JSON, its page, and its status."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import typer
 
-from occamkit.cli.output import check_outputs, say, show, show_json
+from occamkit.cli.output import check_outputs, say, show, show_json, with_flags
 from occamkit.storage import write_files
 
 if TYPE_CHECKING:
@@ -32,7 +31,7 @@ def conclude(
 ) -> None:
     from occamkit.report.verdict_screen import verdict_screen
 
-    found = replace(found, warnings=tuple(note.in_shell() for note in found.warnings))
+    found = with_flags(found)
     if as_json:
         show_json(found.to_dict())
     else:
