@@ -9,10 +9,10 @@ from sklearn.model_selection import train_test_split
 from benchmarks.harness import real_table, report
 from benchmarks.trees import SPLITS, TABLES
 from occamkit import OccamTreeClassifier
+from occamkit.models.options import TreeOptions
+from occamkit.models.trees.methods import method_of
 from occamkit.theory.likelihood import chance_error, label_probability
 from occamkit.theory.noise import Half
-from occamkit.trees.methods import method_of
-from occamkit.trees.options import TreeOptions
 
 CODES = ("wallace-patrick", "quinlan-rivest")
 MODELS = {"one rate": {}, **{code: {"leaf_noise": True, "leaf_code": code} for code in CODES}}

@@ -12,10 +12,10 @@ from pystreed import STreeDClassifier
 from benchmarks.harness import OCCAMKIT, real_table, report, seconds, time_and_memory
 from benchmarks.q8 import q8
 from benchmarks.trees import TABLES, geometric_mean
-from occamkit.trees.search.bitrows import BitRows
-from occamkit.trees.search.costs import Prices
-from occamkit.trees.search.exact import solve
-from occamkit.trees.search.parallel import Effort, Stop
+from occamkit.models.trees.search.bitrows import BitRows
+from occamkit.models.trees.search.costs import Prices
+from occamkit.models.trees.search.exact import solve
+from occamkit.models.trees.search.parallel import Effort, Stop
 
 PEER_SECONDS = 30  # A peer that is cut off makes our ratio an underestimate.
 

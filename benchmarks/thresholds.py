@@ -16,10 +16,10 @@ from benchmarks.harness import OCCAMKIT, real_table, report, seconds, time_and_m
 from benchmarks.search import timed
 from benchmarks.trees import TABLES, geometric_mean
 from occamkit import OccamTreeClassifier
+from occamkit.models.gathering import read_data
+from occamkit.models.options import TreeOptions
+from occamkit.models.trees.prior import make_prior
 from occamkit.reading.options import DataOptions
-from occamkit.trees.gathering import read_data
-from occamkit.trees.options import TreeOptions
-from occamkit.trees.prior import make_prior
 
 NUMERIC = ("banknote", "pima", "breast_cancer", "segment", "spambase", "magic")
 FEWEST = {"rule": "erm", "certify": "code", "n_jobs": 1}

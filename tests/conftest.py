@@ -89,4 +89,4 @@ def cluster(_shared_cluster):
 @pytest.fixture
 def one_shuffle(monkeypatch):
     """Every table of one length reserves the same rows, so that a test can change the others."""
-    monkeypatch.setattr("occamkit.trees.data.Data.salt", lambda _: [])
+    monkeypatch.setattr("occamkit.models.data.Data.salt", lambda _: [])

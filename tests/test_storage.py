@@ -14,8 +14,8 @@ from support import ROOT
 
 from occamkit import lab, race, select
 from occamkit.errors import OccamError
+from occamkit.models.trees.search.compiling import announcing
 from occamkit.storage import write_files
-from occamkit.trees.search.compiling import announcing
 
 resource = pytest.importorskip("resource", reason="needs POSIX limits and signals")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
@@ -136,7 +136,8 @@ def kernel(tmp_path, monkeypatch):
 
     def load(answer):
         text = (
-            f"from occamkit.trees.search.compiling import kernel\n@kernel\ndef f(): return {answer}"
+            "from occamkit.models.trees.search.compiling import kernel\n@kernel\ndef f(): return "
+            f"{answer}"
         )
         if not path.exists() or path.read_text() != text:
             path.write_text(text)
@@ -159,7 +160,7 @@ def test_a_full_disk_neither_stops_a_kernel_nor_brings_back_its_old_code(kernel,
 
 def test_a_kernel_is_compiled_again_when_what_it_calls_has_changed(tmp_path):
     (package := tmp_path / "kernels").mkdir()
-    start = "from occamkit.trees.search.compiling import inner, kernel\n"
+    start = "from occamkit.models.trees.search.compiling import inner, kernel\n"
     outer = "from kernels.called import g\n@kernel\ndef f(): return g()\n"
     (package / "outer.py").write_text(start + outer)
     command = [sys.executable, "-B", "-c", "from kernels.outer import f; print(f())"]

@@ -14,6 +14,9 @@ from occamkit.jobs.watch.options import WatchOptions
 from occamkit.jobs.watch.result import Watch
 from occamkit.jobs.watch.watch import watch_log
 from occamkit.keywords import from_keywords
+from occamkit.models.applying import columns_for, known_categories, notes_of
+from occamkit.models.model import Model
+from occamkit.models.storing import load_model
 from occamkit.notes import cleared
 from occamkit.reading.features.frame import Frame, frame_of, read_frame
 from occamkit.reading.layout.label_file import path_of_labels
@@ -22,9 +25,6 @@ from occamkit.reading.names import find
 from occamkit.reading.options import DataOptions, ReadOptions
 from occamkit.sharing import shareable
 from occamkit.spelling import option
-from occamkit.trees.applying import columns_for, known_categories, notes_of
-from occamkit.trees.model import Model
-from occamkit.trees.storing import load_model
 
 _ANSWERS = "the model"
 

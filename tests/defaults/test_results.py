@@ -20,8 +20,8 @@ from sklearn.tree import DecisionTreeClassifier
 from support import ROOT, refusal
 
 from occamkit import OccamError, OccamSearch, OccamTreeClassifier, compare, load, select, vote
+from occamkit.models.storing import load_model, save_model
 from occamkit.notes import Note
-from occamkit.trees.storing import load_model, save_model
 
 # Every fourth label is NA, which may be North America.
 UNCLEAR = "label,a,b\n" + "EU,EU,AS\nAS,AS,AS\nNA,EU,AS\nEU,AS,EU\n" * 4

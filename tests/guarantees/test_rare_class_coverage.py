@@ -7,10 +7,10 @@ from support import most_failures, shared
 from trials import select_losses
 
 from occamkit import OccamTreeClassifier, upper_bound
+from occamkit.models.data import Data
+from occamkit.models.fit import SearchLimits, fit
+from occamkit.models.options import TreeOptions
 from occamkit.reading.features.column import Column
-from occamkit.trees.data import Data
-from occamkit.trees.fit import SearchLimits, fit
-from occamkit.trees.options import TreeOptions
 
 pytestmark = pytest.mark.slow
 DELTA = 0.1

@@ -9,14 +9,14 @@ from support import most_failures, shared
 from tree_data import WAYS, noise, subset, true_error, weak_signal
 
 from occamkit import upper_bound
+from occamkit.models.data import Data
+from occamkit.models.fit import SearchLimits, fit
+from occamkit.models.gathering import read_data
+from occamkit.models.options import VOTES, TreeOptions
+from occamkit.models.trees.prior import make_prior
+from occamkit.models.trees.search.parallel import Stop
 from occamkit.reading.features.column import Column
 from occamkit.reading.options import DataOptions
-from occamkit.trees.data import Data
-from occamkit.trees.fit import SearchLimits, fit
-from occamkit.trees.gathering import read_data
-from occamkit.trees.options import VOTES, TreeOptions
-from occamkit.trees.prior import make_prior
-from occamkit.trees.search.parallel import Stop
 
 pytestmark = pytest.mark.slow
 

@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 import polars as pl
 
+from occamkit.models.data import Data
+from occamkit.models.tree import classify
+from occamkit.models.trees.search.parallel import Effort, Stop
 from occamkit.reading.features.column import Column
-from occamkit.trees.data import Data
-from occamkit.trees.search.parallel import Effort, Stop
-from occamkit.trees.tree import classify
 
 WAYS = ["learned", "code", "holdout:0.3"]
 SERIAL = Effort(Stop())

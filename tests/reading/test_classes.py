@@ -9,10 +9,10 @@ import pytest
 from support import serious
 
 from occamkit import OccamTreeClassifier, compare, select, vote
+from occamkit.models.storing import load_model, save_model
 from occamkit.reading.classes import class_numbers
 from occamkit.reading.losses.outcomes import read_outcomes
 from occamkit.reading.options import ReadOptions
-from occamkit.trees.storing import load_model, save_model
 
 EACH = 60  # Rows for each spelling.
 EXACT = {"exact_labels": True}

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from occamkit import select
+from occamkit.models.storing import _checksum
 from occamkit.reading.formats.source import Source
-from occamkit.trees.storing import _checksum
 
 OTHER_SCRIPTS = [
     ("cp932", "陽性 陰性 不明"),

@@ -17,10 +17,10 @@ import occamkit
 from benchmarks.loopback import Loopback, until
 from occamkit import OccamTreeClassifier, lab
 from occamkit.errors import OccamError, TableError
-from occamkit.trees.search import exact, parallel
-from occamkit.trees.search.bitrows import BitRows
-from occamkit.trees.search.costs import Prices
-from occamkit.trees.search.parallel import Effort, Stop, effort
+from occamkit.models.trees.search import exact, parallel
+from occamkit.models.trees.search.bitrows import BitRows
+from occamkit.models.trees.search.costs import Prices
+from occamkit.models.trees.search.parallel import Effort, Stop, effort
 from occamkit.workers import connected, link, parallel_map
 
 

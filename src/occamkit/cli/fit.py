@@ -21,10 +21,10 @@ from occamkit.cli.output import (
 )
 from occamkit.interrupts import on_interrupt
 from occamkit.keywords import Accept, Cores, Flag, Heading, Scheduler, from_keywords
+from occamkit.models.options import TreeOptions
 from occamkit.reading.options import FILE_OPTIONS, DataOptions
 from occamkit.sharing import shareable
 from occamkit.storage import write_files
-from occamkit.trees.options import TreeOptions
 
 _READING = ("group", "ignore", "categorical", "exact_labels", "missing", "time", "date_order")
 
@@ -46,11 +46,11 @@ def fit(
     **given: Any,
 ) -> None:
     """Learn a small optimal tree that carries its own certificate."""
+    from occamkit.models import fit as fitting
+    from occamkit.models.gathering import read_data
+    from occamkit.models.storing import model_text
+    from occamkit.models.trees.methods import method_of
     from occamkit.report.tree import tree_screen
-    from occamkit.trees import fit as fitting
-    from occamkit.trees.gathering import read_data
-    from occamkit.trees.methods import method_of
-    from occamkit.trees.storing import model_text
     from occamkit.workers import connected
 
     options = from_keywords(TreeOptions, given)

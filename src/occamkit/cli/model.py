@@ -33,10 +33,10 @@ def predict(
 
     A vote, or a tree with a noise rate per leaf, adds the probability of each prediction.
     """
+    from occamkit.models.applying import known_categories, predictions
+    from occamkit.models.storing import load_model
     from occamkit.reading.features.frame import read_frame
     from occamkit.reading.formats.writing import csv_text
-    from occamkit.trees.applying import known_categories, predictions
-    from occamkit.trees.storing import load_model
 
     model = load_model(model_file)
     reading = DataOptions(**dialect)
@@ -76,13 +76,13 @@ def verify(
     **dialect: Any,
 ) -> None:
     """Recompute a saved tree's certificate. Exit with status 1 unless it holds."""
+    from occamkit.models.fit import usable
+    from occamkit.models.storing import read_model
+    from occamkit.models.trees.methods import method_of
+    from occamkit.models.verify import faults
     from occamkit.reading.features.frame import read_frame
     from occamkit.report.claims import scope_words
     from occamkit.report.tree import scope_of
-    from occamkit.trees.fit import usable
-    from occamkit.trees.methods import method_of
-    from occamkit.trees.storing import read_model
-    from occamkit.trees.verify import faults
     from occamkit.workers import connected
 
     check_jobs(jobs)
@@ -120,8 +120,8 @@ def sql(
     as_json: Json = False,
 ) -> None:
     """Write a saved tree as an SQL CASE expression."""
-    from occamkit.trees.sql import to_sql
-    from occamkit.trees.storing import load_model
+    from occamkit.models.sql import to_sql
+    from occamkit.models.storing import load_model
 
     model = load_model(model_file)
     text = to_sql(model, dialect, proba)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
     from occamkit import Comparison, Race, Route, Selection, Vote, Watch
-    from occamkit.trees.model import Model
+    from occamkit.models.model import Model
 
 _Result = TypeVar("_Result", "Comparison", "Race", "Selection", "Vote", "Model", "Route", "Watch")
 _PRIVATE = ("--run", "--scheduler")  # They may hold keys, and addresses.

@@ -15,6 +15,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from occamkit.errors import OccamError
 from occamkit.estimators.labels import labels_of, order_doubts
 from occamkit.keywords import from_keywords
+from occamkit.models.applying import columns_for, importances, notes_of
+from occamkit.models.data import Data
+from occamkit.models.fit import SearchLimits, fit, usable
+from occamkit.models.gathering import grouped, with_columns
+from occamkit.models.model import Model
+from occamkit.models.options import TreeOptions
+from occamkit.models.storing import load_model, save_model
+from occamkit.models.trees.methods import method_of
 from occamkit.notes import mends
 from occamkit.reading.features.column import Column
 from occamkit.reading.features.frame import Frame, frame_of
@@ -25,14 +33,6 @@ from occamkit.reading.signs.inputs import index_columns
 from occamkit.reading.signs.labels import markers_among
 from occamkit.report.tree import verdict
 from occamkit.report.tree_words import tree_text
-from occamkit.trees.applying import columns_for, importances, notes_of
-from occamkit.trees.data import Data
-from occamkit.trees.fit import SearchLimits, fit, usable
-from occamkit.trees.gathering import grouped, with_columns
-from occamkit.trees.methods import method_of
-from occamkit.trees.model import Model
-from occamkit.trees.options import TreeOptions
-from occamkit.trees.storing import load_model, save_model
 from occamkit.workers import connected
 
 
@@ -301,7 +301,7 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         ``dialect`` is ``sqlite``, ``duckdb``, ``postgres`` or ``mysql``.
         """
-        from occamkit.trees.sql import to_sql
+        from occamkit.models.sql import to_sql
 
         check_is_fitted(self)
         text = to_sql(self._model, dialect, proba)

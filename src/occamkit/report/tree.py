@@ -7,6 +7,7 @@ from rich.text import Text
 
 from occamkit.errors import counted
 from occamkit.evidence.claims import Level, Scope
+from occamkit.models.model import Model, Question
 from occamkit.report import claims, warnings
 from occamkit.report.columns import Board, board_lines
 from occamkit.report.tree_words import aside, boxes, outline
@@ -18,7 +19,6 @@ from occamkit.report.words import (
     printable,
     shortened,
 )
-from occamkit.trees.model import Model, Question
 
 OTHERWISE = "A missing value or an unknown category answers no to every comparison."
 

@@ -6,9 +6,9 @@ from itertools import count
 
 from matplotlib.axes import Axes
 
+from occamkit.models.model import Model
 from occamkit.report.figures import GREY
 from occamkit.report.tree_words import Box, boxes
-from occamkit.trees.model import Model
 
 
 def draw_tree(model: Model, axes: Axes) -> None:

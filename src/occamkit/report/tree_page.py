@@ -1,10 +1,10 @@
 """A fitted tree as one offline page."""
 
+from occamkit.models.model import Model
 from occamkit.report import tree, words
 from occamkit.report.figures import COLOURS, GREY, drawing, figure_bytes, inline_svg
 from occamkit.report.pages import render
 from occamkit.report.tree_words import boxes
-from occamkit.trees.model import Model
 from occamkit.version import __version__
 
 

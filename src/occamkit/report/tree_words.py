@@ -5,8 +5,8 @@ from itertools import count
 from typing import NamedTuple
 
 from occamkit.errors import counted
+from occamkit.models.model import Leaf, Model, Question
 from occamkit.report.words import shortened
-from occamkit.trees.model import Leaf, Model, Question
 
 
 class Box(NamedTuple):

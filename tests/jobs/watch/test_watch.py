@@ -7,7 +7,7 @@ from browser import inspect_page
 from support import ROOT, codes, refusal
 
 from occamkit import OccamError, watch
-from occamkit.trees.storing import load_model
+from occamkit.models.storing import load_model
 
 REQUIRE = {"require": "accuracy>=0.88"}
 

@@ -18,22 +18,22 @@ from occamkit.lab.chart import Chart
 from occamkit.lab.curves import checked_sizes
 from occamkit.lab.evidence import STANDARD_ERRORS, Bench, Claim, Evidence, mean_check
 from occamkit.lab.study import Mean, Measured, Progress, Runs, Study, repeat
+from occamkit.models.data import Data
+from occamkit.models.options import TreeOptions
+from occamkit.models.splits import Split
+from occamkit.models.tree import Tree, classify, leaves
+from occamkit.models.trees.methods import method_of
+from occamkit.models.trees.methods.leaf_noise import shortest_trees
+from occamkit.models.trees.methods.searched import rule_score
+from occamkit.models.trees.methods.single import candidates
+from occamkit.models.trees.prior import TreePrior
+from occamkit.models.trees.search.hull import best_of
+from occamkit.models.trees.search.parallel import Effort, Stop
 from occamkit.numerics.arrays import Bools, Floats, floats
 from occamkit.reading.features.column import Column
 from occamkit.theory import entropy
 from occamkit.theory.noise import Half
 from occamkit.theory.priors import Rissanen
-from occamkit.trees.data import Data
-from occamkit.trees.methods import method_of
-from occamkit.trees.methods.leaf_noise import shortest_trees
-from occamkit.trees.methods.searched import rule_score
-from occamkit.trees.methods.single import candidates
-from occamkit.trees.options import TreeOptions
-from occamkit.trees.prior import TreePrior
-from occamkit.trees.search.hull import best_of
-from occamkit.trees.search.parallel import Effort, Stop
-from occamkit.trees.splits import Split
-from occamkit.trees.tree import Tree, classify, leaves
 from occamkit.workers import Jobs
 
 P_HARD = 0.6

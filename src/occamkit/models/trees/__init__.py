@@ -1,0 +1,1 @@
+"""Decision trees: their code, their search, and the ways to certify one."""

@@ -1,1 +1,0 @@
-"""Small optimal trees that carry a certificate."""

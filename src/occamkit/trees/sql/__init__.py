@@ -1,5 +1,0 @@
-"""A tree as SQL that answers as ``predict`` does, or else fails."""
-
-from occamkit.trees.sql.expression import to_sql
-
-__all__ = ["to_sql"]
