@@ -22,7 +22,7 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.has-bench
+bench: $(VENV)/.has-bench $(VENV)/.has-fasterrisk
 	$(BIN)/python -m benchmarks $(ONLY)
 
 check-install:
@@ -36,6 +36,11 @@ $(BIN)/python:
 
 $(VENV)/.has-core: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+# It pins a NumPy that is too old for us, and runs with ours.
+$(VENV)/.has-fasterrisk: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --no-deps fasterrisk
 	@touch $@
 
 $(VENV)/.has-%: pyproject.toml | $(BIN)/python

@@ -18,6 +18,7 @@ NAMES = [
     "streaming",
     "trees",
     "rare",
+    "scorecards",
     "search",
     "search_memory",
     "thresholds",

@@ -4,6 +4,7 @@ import signal
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -89,4 +90,10 @@ def cluster(_shared_cluster):
 @pytest.fixture
 def one_shuffle(monkeypatch):
     """Every table of one length reserves the same rows, so that a test can change the others."""
+
+    def as_given(data):
+        return data, np.arange(len(data.labels))
+
     monkeypatch.setattr("occamkit.models.data.Data.salt", lambda _: [])
+    monkeypatch.setattr("occamkit.models.fit.in_one_order", as_given)
+    monkeypatch.setattr("occamkit.models.verify.in_one_order", as_given)

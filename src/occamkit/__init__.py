@@ -10,8 +10,10 @@ from occamkit.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from occamkit.errors import OccamError
+    from occamkit.estimators.loading import load
+    from occamkit.estimators.scorecard import OccamScorecardClassifier
     from occamkit.estimators.search import OccamSearch
-    from occamkit.estimators.tree import OccamTreeClassifier, load
+    from occamkit.estimators.tree import OccamTreeClassifier
     from occamkit.jobs.compare.compare import compare
     from occamkit.jobs.compare.result import Comparison
     from occamkit.jobs.label.label import label
@@ -34,6 +36,7 @@ __all__ = [
     "Comparison",
     "Learned",
     "OccamError",
+    "OccamScorecardClassifier",
     "OccamSearch",
     "OccamTreeClassifier",
     "Race",
@@ -60,12 +63,13 @@ _HOMES = {
     "compare": "jobs.compare.compare",
     "Comparison": "jobs.compare.result",
     "OccamError": "errors",
+    "OccamScorecardClassifier": "estimators.scorecard",
     "OccamSearch": "estimators.search",
     "OccamTreeClassifier": "estimators.tree",
     "label": "jobs.label.label",
     "learn": "jobs.learn.learn",
     "Learned": "jobs.learn.result",
-    "load": "estimators.tree",
+    "load": "estimators.loading",
     "Vote": "jobs.vote.result",
     "vote": "jobs.vote.vote",
     "race": "jobs.race.race",

@@ -22,10 +22,10 @@ from occamkit import OccamTreeClassifier
 from occamkit.errors import OccamError
 from occamkit.models.data import Data
 from occamkit.models.fit import SearchLimits, fit
-from occamkit.models.model import Leaf, walk
 from occamkit.models.options import TreeOptions
 from occamkit.models.storing import load_model, save_model
 from occamkit.models.tree import Fork, renumbered
+from occamkit.models.tree_model import Leaf, walk
 from occamkit.models.trees.methods import leaf_noise
 from occamkit.models.trees.methods.searched import priced
 from occamkit.models.trees.prior import make_prior

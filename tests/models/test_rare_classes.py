@@ -64,7 +64,7 @@ def test_weights_find_the_rare_class(weight, cli):
 
 def test_the_limits_are_exact_and_pay_the_trees_bits(monkeypatch):
     kept = np.arange(1500)
-    monkeypatch.setattr("occamkit.models.trees.prior._parted", lambda *_: (kept + 1500, kept))
+    monkeypatch.setattr("occamkit.models.trees.prior.parted", lambda *_: (kept + 1500, kept))
     model = OccamTreeClassifier(2, class_weight={"bad": 10}, positive="bad").fit(X, Y)
     (tp, fn), (fp, tn) = confusion_matrix(Y[kept], model.predict(X[kept]))
     level = 0.05 * 2**-model._model.bits

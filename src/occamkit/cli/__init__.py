@@ -12,13 +12,14 @@ from occamkit.cli.demo import demo
 from occamkit.cli.fit import fit
 from occamkit.cli.flags import add_commands
 from occamkit.cli.label import label
-from occamkit.cli.model import predict, sql, verify
+from occamkit.cli.model import predict, sql
 from occamkit.cli.output import say
 from occamkit.cli.plan import plan
 from occamkit.cli.race import race
 from occamkit.cli.route import route
 from occamkit.cli.select import select, with_bare_flags
 from occamkit.cli.streams import guarded
+from occamkit.cli.verify import verify
 from occamkit.cli.vote import vote
 from occamkit.cli.watch import watch
 from occamkit.errors import OccamError

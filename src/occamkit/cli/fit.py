@@ -27,12 +27,14 @@ from occamkit.sharing import shareable
 from occamkit.storage import write_files
 
 _READING = ("group", "ignore", "categorical", "exact_labels", "missing", "time", "date_order")
+_BY = "Also certify each value of this column, and the gaps between them."
 
 
 @takes(flags_of(TreeOptions), flags_of(DataOptions, *_READING, *FILE_OPTIONS))
 def fit(
     table: Table,
     label: Annotated[str | None, Flag("The column to predict.", "COL")] = None,
+    by: Annotated[str | None, Flag(_BY, "COL")] = None,
     require_below: RequireBelow = None,
     time_limit: Annotated[
         float | None, Flag("Then take the best tree so far.", "SECONDS", under=Heading.RUNNING)
@@ -45,12 +47,13 @@ def fit(
     as_json: Json = False,
     **given: Any,
 ) -> None:
-    """Learn a small optimal tree that carries its own certificate."""
+    """Learn a small tree or scorecard that carries its own certificate."""
     from occamkit.models import fit as fitting
     from occamkit.models.gathering import read_data
+    from occamkit.models.kinds import kind_of
+    from occamkit.models.refits import disagreements
     from occamkit.models.storing import model_text
-    from occamkit.models.trees.methods import method_of
-    from occamkit.report.tree import tree_screen
+    from occamkit.report.model import fit_screen
     from occamkit.workers import connected
 
     options = from_keywords(TreeOptions, given)
@@ -62,27 +65,30 @@ def fit(
             keywords = {
                 **given,
                 "label": label,
+                "by": by,
                 "progress": progress,
                 "positive": None,
                 "accept": accept,
             }
             data = read_data(table, from_keywords(DataOptions, keywords))
-        method = method_of(options)
-        method.load(options, len(data.classes), say_compiling)
-        with on_interrupt(limits.stop.set) if method.can_stop else nullcontext():
+        kind = kind_of(options)
+        kind.load(len(data.classes), say_compiling)
+        with on_interrupt(limits.stop.set) if kind.can_stop else nullcontext():
             model = shareable(with_flags(fitting.fit(data, options, limits, accept or ())), table)
+        if as_json:
+            show_json(model.to_dict())
+        else:
+            show(fit_screen(model, screen_width(), False))
+        files = {out: model_text(model)} if out else {}
+        if html:
+            from occamkit.report.model_page import model_page
 
-    if as_json:
-        show_json(model.to_dict())
-    else:
-        show(tree_screen(model, screen_width()))
-    files = {out: model_text(model)} if out else {}
-    if html:
-        from occamkit.report.tree_page import tree_page
-
-        files[html] = tree_page(model, command_line())
+            with on_interrupt(limits.stop.set):
+                refits = disagreements(model, data, limits)
+            files[html] = model_page(model, refits, command_line())
     write_files(files)
     for path in files:
         say(f"Wrote {path}.")
-    met = model.requirements is None or model.requirements.met
-    raise typer.Exit(0 if is_below(require_below, model.certificate) and met else 1)
+    raise typer.Exit(
+        0 if is_below(require_below, model.certificate) and not model.has_failed else 1
+    )

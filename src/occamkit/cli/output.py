@@ -23,9 +23,12 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
     from occamkit import Comparison, Race, Route, Selection, Vote, Watch
+    from occamkit.models.afresh import Afresh
     from occamkit.models.model import Model
 
-_Result = TypeVar("_Result", "Comparison", "Race", "Selection", "Vote", "Model", "Route", "Watch")
+_Result = TypeVar(
+    "_Result", "Comparison", "Race", "Selection", "Vote", "Model", "Afresh", "Route", "Watch"
+)
 _PRIVATE = ("--run", "--scheduler")  # They may hold keys, and addresses.
 
 

@@ -1,42 +1,19 @@
 """A small optimal tree with a certificate, for scikit-learn."""
 
-import os
 import warnings
 from collections.abc import Sequence
-from dataclasses import asdict, replace
-from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from occamkit.errors import OccamError
-from occamkit.estimators.labels import labels_of, order_doubts
-from occamkit.keywords import from_keywords
-from occamkit.models.applying import columns_for, importances, notes_of
-from occamkit.models.data import Data
-from occamkit.models.fit import SearchLimits, fit, usable
-from occamkit.models.gathering import grouped, with_columns
-from occamkit.models.model import Model
+from occamkit.estimators.certified import CertifiedClassifier
+from occamkit.models.fit import usable
 from occamkit.models.options import TreeOptions
-from occamkit.models.storing import load_model, save_model
-from occamkit.models.trees.methods import method_of
-from occamkit.notes import mends
-from occamkit.reading.features.column import Column
-from occamkit.reading.features.frame import Frame, frame_of
-from occamkit.reading.formats.frames import native
-from occamkit.reading.formats.in_memory import plain, series_of
-from occamkit.reading.options import DataOptions
-from occamkit.reading.signs.inputs import index_columns
-from occamkit.reading.signs.labels import markers_among
-from occamkit.report.tree import verdict
+from occamkit.models.tree_model import TreeModel
 from occamkit.report.tree_words import tree_text
-from occamkit.workers import connected
 
 
-class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class OccamTreeClassifier(CertifiedClassifier):
     """The best small decision tree, with a bound on its true error.
 
     Numbers, categories, dates and missing values work as they are, in arrays and in anyone's
@@ -76,6 +53,9 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         certificate_: ``certificate_.upper`` bounds the true error.
         measures_: For recall, specificity and precision, the ``observed`` value and ``at_least``.
         requirements_: Whether they are ``met``, and the ``checks``; or None.
+        risks_: For each leaf, the ``observed`` share of the positive class, with its limits
+            ``at_least`` and ``at_most``.
+        by_: After ``fit(X, y, by=...)``, the measures of its ``groups``, and their ``gaps``.
         warnings_: What was left out, and what was mended.
         feature_importances_: Each column's share of the impurity that the questions remove.
         n_leaves_: The size of the tree.
@@ -88,7 +68,7 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     (True, True)
     """
 
-    _by_name: bool
+    _model: TreeModel
 
     def __init__(
         self,
@@ -139,139 +119,23 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.exact_labels = exact_labels
         self.accept = accept
 
-    def fit(self, X: Any, y: Any, groups: Any = None, **unsupported: Any) -> Self:
-        """With ``groups``, whole groups certify, and the bounds are about an average group.
+    def _keywords(self) -> dict[str, Any]:
+        return {"depth": self.max_depth, "min_leaf": self.min_samples_leaf}
 
-        They are a value for each row, or the name of a column of ``X``.
-        """
-        if given := [name for name, value in unsupported.items() if value is not None]:
-            raise OccamError(
-                f"fit does not take {given[0]}. Sample weights would void the certificate."
-            )
-        seed = self.random_state
-        if not isinstance(seed, int | np.integer):
-            seed = check_random_state(seed).randint(2**31)
-        keywords = {"depth": self.max_depth, "seed": int(seed), "min_leaf": self.min_samples_leaf}
-        options = from_keywords(TreeOptions, {**self.get_params(), **keywords})
-        label = str(getattr(y, "name", None) or "label")
-        frame = self._frame(X, reset=True)
-        inputs = tuple(frame.names)
-        frame = frame.with_index(index_columns(X))
-        if isinstance(groups, str):
-            groups = frame.column(groups)
-        notes = order_doubts(X=X, y=y, groups=groups)
-        y = labels_of(y)
-        if len(y) != frame.rows:
-            raise OccamError(f"X has {frame.rows:,} rows, but y has {len(y):,}.")
-        classes, labels = np.unique(y, return_inverse=True)
-        if not 2 <= len(classes) <= 100:
-            raise OccamError(
-                f"y must have from 2 to 100 classes, but has {len(classes)} class(es)."
-            )
-        if not all(isinstance(each, str | int | float | np.generic) for each in classes.tolist()):
-            raise OccamError("y must hold text, numbers or booleans. Convert its classes to text.")
-        reading = from_keywords(DataOptions, {**self.get_params(), "positive": None})
-        notes += markers_among(classes.tolist())
-        data = Data(
-            [],
-            labels,
-            classes.tolist(),
-            label,
-            0,
-            notes=notes,
-            exact_labels=bool(self.exact_labels),
-        )
-        every = np.ones(len(y), bool)
-        if groups is not None:
-            if len(cells := plain(series_of(groups, "groups"))) != len(y):
-                raise OccamError(f"X has {frame.rows:,} rows, but groups has {len(cells):,}.")
-            data = grouped(data, str(getattr(groups, "name", None) or "group"), cells, every, frame)
-        offered = [j for j, name in enumerate(frame.names) if name != getattr(groups, "name", None)]
-        data = with_columns(data, replace(frame, can_ask=False), offered, every, reading)
-        data = replace(data, in_pipeline=True, inputs=inputs)
-        with connected(self.n_jobs or 1, usable(self.scheduler, options, warnings.warn)) as jobs:
-            limits = SearchLimits(jobs, self.time_limit)
-            method_of(options).load(options, len(classes), lambda: None)
-            self._adopt(fit(data, options, limits, reading.accept))
-        self.classes_ = classes
-        for note in dict.fromkeys([*mends(self.warnings_), *data.left_out_as_ids]):
-            warnings.warn(note.message, UserWarning, stacklevel=2)
-        if self.requirements_ and not self.requirements_.met:
-            warnings.warn(str(verdict(self._model)), UserWarning, stacklevel=2)
-        return self
-
-    def __bool__(self) -> bool:
-        """False once it is fitted, if it failed its requirements."""
-        required = self.requirements_ if hasattr(self, "_model") else None
-        return required is None or bool(required.met)
-
-    def _adopt(self, model: Model) -> None:
-        self._model = model
-        self.certificate_, self.tree_ = model.certificate, model.tree
-        self.n_leaves_, self.optimal_ = model.leaves, model.optimal
+    def _workers(self, options: TreeOptions) -> tuple[int, str | None]:
+        return self.n_jobs or 1, usable(self.scheduler, options, warnings.warn)
 
     @property
-    def measures_(self) -> Any:
-        return self._model.measures
+    def tree_(self) -> Any:
+        return self._model.tree
 
     @property
-    def requirements_(self) -> Any:
-        return self._model.requirements
+    def n_leaves_(self) -> int:
+        return self._model.leaves
 
     @property
-    def warnings_(self) -> Any:
-        return self._model.warnings
-
-    def _frame(self, X: Any, *, reset: bool) -> Frame:
-        given = X
-        X = native(X) if hasattr(X, "schema") or hasattr(X, "collect") else X
-        if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
-            # A loaded model, like the command line, needs only the columns that it asks about.
-            if reset or not (self._by_name and hasattr(self, "feature_names_in_")):
-                validate_data(self, X, reset=reset, skip_check_array=True)
-            frame = frame_of(X if hasattr(given, "collect") else given)
-        else:
-            cells = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
-            columns = X.T if np.ma.is_masked(X) else np.ascontiguousarray(cells.T)
-            if hasattr(X, "iloc"):  # Its columns keep their types, although they have no names.
-                columns = [column for _, column in X.items()]
-            frame = frame_of({f"x{j}": column for j, column in enumerate(columns)})
-        if reset:
-            self._by_name = False
-        elif not (self._by_name and hasattr(X, "columns") and hasattr(self, "feature_names_in_")):
-            frame = replace(frame, names=_inputs(self._model))
-        return frame
-
-    def _columns(self, X: Any) -> tuple[dict[str, Column], int]:
-        check_is_fitted(self)
-        frame = self._frame(X, reset=False)
-        columns = columns_for(self._model, frame, DataOptions())
-        for note in *self._model.void, *notes_of(columns):
-            warnings.warn(note.message, UserWarning, stacklevel=3)
-        return columns, frame.rows
-
-    def predict(self, X: Any) -> Any:
-        """An unseen category or a missing value answers "no" to every question but "is missing"."""
-        columns, rows = self._columns(X)
-        return self.classes_[self._model.classify(columns, rows)]
-
-    def predict_proba(self, X: Any) -> Any:
-        """Each class's share of the rows in a row's leaf, without weights. It is not certified.
-
-        A vote, and a tree with ``leaf_noise``, give their own probabilities.
-        """
-        columns, rows = self._columns(X)
-        return self._model.probabilities(columns, rows)
-
-    def apply(self, X: Any) -> Any:
-        """The number of each row's leaf, as ``export_text`` shows it."""
-        columns, rows = self._columns(X)
-        return self._model.leaf_numbers(columns, rows)
-
-    @property
-    def feature_importances_(self) -> Any:
-        check_is_fitted(self)
-        return importances(self._model, _inputs(self._model))
+    def optimal_(self) -> bool:
+        return self._model.optimal
 
     def export_text(self) -> str:
         """The tree as the command line prints it."""
@@ -290,54 +154,3 @@ class OccamTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             ax = pyplot.figure(figsize=size, layout="constrained").add_subplot()
         draw_tree(self._model, ax)
         return ax
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as JSON, for :func:`occamkit.load` and the command line."""
-        check_is_fitted(self)
-        save_model(self._model, Path(path))
-
-    def to_sql(self, dialect: str | None = None, *, proba: bool = False) -> str:
-        """The tree as an SQL ``CASE`` expression, or with ``proba`` one for each class.
-
-        ``dialect`` is ``sqlite``, ``duckdb``, ``postgres`` or ``mysql``.
-        """
-        from occamkit.models.sql import to_sql
-
-        check_is_fitted(self)
-        text = to_sql(self._model, dialect, proba)
-        for note in self._model.void:
-            warnings.warn(note.message, UserWarning, stacklevel=2)
-        return text
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags = replace(tags.input_tags, allow_nan=True, string=True)
-        return tags
-
-
-def load(path: str | os.PathLike[str]) -> OccamTreeClassifier:
-    """The model that ``save`` or ``occamkit fit --out`` wrote."""
-    model = load_model(Path(path))
-    for note in model.void:
-        warnings.warn(note.message, UserWarning, stacklevel=2)
-    given = asdict(model.options)
-    weights: Any = model.options.weights
-    if not isinstance(weights, str):
-        classes = {str(name): name for name in model.classes}
-        weights = {classes.get(name, name): weight for name, weight in weights.items()}
-    given |= {"min_samples_leaf": given.pop("min_leaf"), "class_weight": weights or None}
-    given |= {"time": model.time, "exact_labels": model.exact_labels}
-    given["require"] = list(given["require"]) or None
-    estimator = OccamTreeClassifier(given.pop("depth"), random_state=given.pop("seed"), **given)
-    estimator._adopt(model)
-    estimator._by_name = True
-    estimator.classes_ = np.array(model.classes)
-    estimator.n_features_in_ = len(inputs := _inputs(model))
-    if inputs != [f"x{j}" for j in range(len(inputs))]:
-        estimator.feature_names_in_ = np.array(inputs, dtype=object)
-    return estimator
-
-
-def _inputs(model: Model) -> list[str]:
-    """The columns of an array, in order."""
-    return list(model.inputs or model.columns)

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from occamkit.models.model import Leaf, Model, Question, TreeVoter, columns_asked
+from occamkit.models.card_model import CardModel
+from occamkit.models.model import Model
 from occamkit.notes import Note
-from occamkit.numerics.arrays import Floats, floats
 from occamkit.reading.features.column import Column
 from occamkit.reading.features.frame import Frame
 from occamkit.reading.features.reading import as_stored
@@ -19,7 +19,7 @@ def columns_for(
     model: Model, frame: Frame, options: DataOptions, wanted: Sequence[str] | None = None
 ) -> dict[str, Column]:
     """By default, only those that the model asks about must be there."""
-    wanted = columns_asked(model.tree, model.vote) if wanted is None else wanted
+    wanted = model.asked if wanted is None else wanted
     options = replace(options, exact_labels=model.exact_categories)
     found = {}
     for name, j in zip(wanted, frame.places_of(wanted), strict=True):
@@ -44,6 +44,8 @@ def predictions(
     notes = notes_of(columns)
     found = [frame.series(j).rename(frame.names[j]) for j in [frame.find_id()] if j is not None]
     found.append(pl.Series("prediction", model.classes).gather(said))
+    if isinstance(model, CardModel):
+        found.append(pl.Series("points", model.totals(columns, frame.rows)))
     if proba or model.has_probabilities:
         shares = model.probabilities(columns, frame.rows)
         if model.has_probabilities:
@@ -51,7 +53,7 @@ def predictions(
         names = [f"probability_{name}" for name in model.classes if proba]
         found += map(pl.Series, names, shares.T)
     if leaf:
-        found.append(pl.Series("leaf", model.leaf_numbers(columns, frame.rows)))
+        found.append(pl.Series(model.part, model.part_numbers(columns, frame.rows)))
     if not frame.totals:
         return pl.DataFrame(found), notes
     is_total = np.isin(np.arange(frame.rows + len(frame.totals)), frame.totals)
@@ -62,20 +64,3 @@ def predictions(
 
 def notes_of(columns: Mapping[str, Column]) -> list[Note]:
     return [note for column in columns.values() for note in column.notes]
-
-
-def importances(model: Model, names: Sequence[str]) -> Floats:
-    """Each column's share of the Gini impurity that the questions remove."""
-    gains = dict.fromkeys(names, 0.0)
-
-    def counts_below(node: Question | Leaf, times: int) -> Floats:
-        if isinstance(node, Leaf):
-            return floats(node.counts)
-        yes, no = counts_below(node.yes, times), counts_below(node.no, times)
-        purity = [each @ each / max(each.sum(), 1) for each in (yes, no, yes + no)]
-        gains[node.column] += times * max(purity[0] + purity[1] - purity[2], 0)
-        return yes + no
-
-    for voter in model.vote.voters if model.vote else [TreeVoter(model.tree, 1, 0.0)]:
-        counts_below(voter.tree, voter.draws)
-    return floats(list(gains.values())) / (sum(gains.values()) or 1)

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from occamkit.models.data import Data
-from occamkit.models.model import Leaf, Model, Question
+from occamkit.models.tree_model import Leaf, Question, TreeModel
 from occamkit.numerics.arrays import Bools
 from occamkit.reading.features.categories import shown
 from occamkit.reading.features.column import Column, ColumnReading, level_key
@@ -20,7 +20,7 @@ from occamkit.reading.grid import distinct
 from occamkit.reading.lexicon import MISSING, spellings
 
 
-def migrated(model: Model) -> Model:
+def migrated(model: TreeModel) -> TreeModel:
     """The same model, for today's reader."""
     vote = model.vote
     if vote is not None:
@@ -30,7 +30,7 @@ def migrated(model: Model) -> Model:
     return replace(model, tree=_respelled(model.tree), vote=vote, readings=readings)
 
 
-def _reading(model: Model, name: str) -> ColumnReading:
+def _reading(model: TreeModel, name: str) -> ColumnReading:
     """It did not keep its categories, nor which words for a gap it had met."""
     if model.columns[name] == "text":
         return ColumnReading()

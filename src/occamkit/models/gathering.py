@@ -1,6 +1,5 @@
-"""From a table to the rows that a tree learns from: which rows and columns count."""
+"""From a table to the rows that a model learns from: which rows and columns count."""
 
-import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,25 +9,21 @@ import polars as pl
 
 from occamkit.errors import TableError, counted, listed, quoted
 from occamkit.models.data import Data
+from occamkit.models.roles import broken_down, grouped, grouped_by_people, pattern_digest, timed
 from occamkit.models.signs import merged_categories, misleading, with_signs
+from occamkit.models.survey import with_survey_signs
 from occamkit.notes import Note
-from occamkit.numerics.arrays import Bools, Ints
+from occamkit.numerics.arrays import Bools
 from occamkit.reading import meanings, names
 from occamkit.reading.classes import lexicon_of
-from occamkit.reading.features.categories import shown
+from occamkit.reading.features.categories import in_commonest_spelling
 from occamkit.reading.features.column import Column
 from occamkit.reading.features.frame import Frame, read_frame
 from occamkit.reading.features.labels import LabelColumn, read_labels
-from occamkit.reading.features.moments import written
 from occamkit.reading.features.reading import first_reading
-from occamkit.reading.grid import distinct
-from occamkit.reading.lexicon import spelled_once
 from occamkit.reading.losses.labels import merged_labels, skipped_notes
 from occamkit.reading.options import DataOptions
-from occamkit.reading.signs.inputs import may_name_people, people_among
 from occamkit.reading.signs.labels import marker_notes
-from occamkit.reading.signs.people import grouping, repeats
-from occamkit.reading.signs.values import Values
 from occamkit.reading.unlabelled import Skipped
 from occamkit.spelling import option
 
@@ -39,11 +34,15 @@ def read_data(path: Path, options: DataOptions) -> Data:
     frame = read_frame(path, options)
     label = _label_column(frame, options.label)
     data, kept = labelled(frame, label, read_labels(frame, label, options), options)
-    others = {label, *_found(frame, options.ignore)}
+    others = dict.fromkeys(sorted(_found(frame, options.ignore) - {label}), "ignored")
     if options.group is not None:
-        others.add(group := names.find(options.group, frame.names, frame.source))
+        others[group := names.find(options.group, frame.names, frame.source)] = "group"
         data = grouped(data, frame.names[group], frame.series(group), kept, frame)
-    offered = [j for j in range(len(frame.names)) if j not in others]
+    if options.by is not None:
+        cells = frame.column(options.by)
+        data = broken_down(data, cells.name, cells.filter(kept))
+    data = replace(data, set_aside={frame.names[j]: why for j, why in others.items()})
+    offered = [j for j in range(len(frame.names)) if j != label and j not in others]
     data = with_columns(data, frame, offered, kept, options)
     size = f"{counted(len(data.labels), 'row')}, {counted(data.offered, 'column')}"
     goal = f"{quoted(data.label)} ({len(data.classes)} classes)"
@@ -87,60 +86,30 @@ def labelled(
     return data, kept
 
 
-def grouped(data: Data, name: str, cells: pl.Series, kept: Bools, frame: Frame) -> Data:
-    """By a column that the user named."""
-    groups, words = _numbered(cells.filter(kept))
-    if (nameless := (words == "").to_numpy()[groups]).any():
-        raise TableError(f"{frame.place(int(np.flatnonzero(kept)[nameless][0]))}: it has no group.")
-    if not (groups := groups_in(cells.filter(kept), data)).any():
-        raise TableError(
-            f"{frame.source}: all the rows are in one group, {quoted(words[0])}. Some groups must "
-            "fit the tree, and others certify it."
-        )
-    return replace(data, groups=groups, group=name)
-
-
-def groups_in(cells: pl.Series, data: Data) -> Ints:
-    """Each row's group. Two spellings are one group, and a row without a name is its own."""
-    groups, words = _numbered(cells)
-    if data.reader < 3:
-        return groups
-    spelling, _ = distinct(spelled_once(words, data.exact_labels))
-    place = np.where((words == "").to_numpy(), -1, spelling.astype(np.intp))[groups]
-    return Values("", place, words).as_groups()
-
-
-def timed(data: Data, frame: Frame, name: str, kept: Bools, options: DataOptions) -> Data:
-    """With the times by which the latest rows are known, read as any column of the table is."""
-    index = names.find(name, frame.names, frame.source)
-    column = first_reading(frame, index, options)
-    said = f"{quoted(column.name)} must be a date or a number in every row."
-    if column.type not in ("date", "number"):
-        why = [note.wording for note in column.notes if note.code == "as-categories"]
-        raise TableError(" ".join([f"{frame.source}: {said}", *why]))
-    if (unknown := np.isnan(column.values) & kept).any():
-        raise TableError(f"{frame.place(int(unknown.argmax()))}: {said}")
-    moments, place = np.unique(column.values[kept], return_inverse=True)
-    words = pl.Series(moments).cast(pl.String).str.strip_suffix(".0")
-    if column.type == "date":
-        words = pl.Series([written(each, "date") for each in moments.tolist()])
-    return replace(data, times=Values(column.name, place, words, is_time=True))
-
-
 def with_columns(
     data: Data, frame: Frame, offered: Sequence[int], kept: Bools, options: DataOptions
 ) -> Data:
     """The offered columns, without those that are constant, or only name or date the rows."""
     as_text = _found(frame, options.categorical)
     whole = []
-    data, people = _grouped_by_people(data, frame, kept, options)
+    data, people = grouped_by_people(data, frame, kept, options)
+    aside = {
+        name: "index"
+        for j, name in enumerate(frame.names)
+        if name in frame.index and j not in as_text
+    }
+    aside |= dict.fromkeys(people, "group")
     if options.time is not None:
         data = timed(data, frame, options.time, kept, options)
-    aside = set(people)
-    if data.times is not None:
-        aside.add(data.times.name)
-    offered = [j for j in offered if frame.names[j] not in frame.index or j in as_text]
+        assert data.times is not None
+        if len(data.times.words) == 1:
+            raise TableError(
+                f"{frame.source}: {quoted(data.times.name)} is {data.times.words[0]} in every row, "
+                f"so no rows are later than others. Leave out {option('time')}."
+            )
+        aside[data.times.name] = "time"
     offered = [j for j in offered if frame.names[j] not in aside]
+    data = with_survey_signs(data, frame, kept, {frame.names[j] for j in offered}, options)
     if not offered and not {*frame.index} & {*frame.names}:
         raise TableError(f"{frame.source} has no column to learn from, apart from the labels.")
     useless = {}
@@ -160,7 +129,11 @@ def with_columns(
         if why != "ids":
             notes += merged_categories(column, frame.series(j), data, kept)
         if why is None:
-            whole.append(column)
+            whole.append(
+                in_commonest_spelling(column, frame.series(j))
+                if column.reading.spellings
+                else column
+            )
         else:
             useless[j] = why
         if why in (None, "constant"):  # It may be so only on the rows that were given labels.
@@ -171,8 +144,13 @@ def with_columns(
         columns=[on_rows(column, kept) for column in whole],
         offered=max(len(offered), 1),
         left_out={
-            frame.names[j]: why if why == "constant" else pattern_digest(frame, j)
+            frame.names[j]: why if why == "constant" else pattern_digest(frame, j, data.reader)
             for j, why in useless.items()
+        },
+        set_aside={
+            **data.set_aside,
+            **aside,
+            **{frame.names[j]: why for j, why in useless.items()},
         },
         left_out_as_ids=(*_left_out(frame, {j: why for j, why in plain.items() if why == "ids"}),),
     )
@@ -183,38 +161,8 @@ def with_columns(
     return with_signs(data, frame, other_columns, kept, options.accept)
 
 
-def _grouped_by_people(
-    data: Data, frame: Frame, kept: Bools, options: DataOptions
-) -> tuple[Data, list[str]]:
-    """With it come the columns that name people, which are no features unless that is accepted."""
-    cells = {
-        name: frame.series(j).filter(kept).rename(name)
-        for j, name in enumerate(frame.names)
-        if may_name_people(name) and name not in (data.label, data.group)
-    }
-    people = [each for each in people_among(cells.values()) if repeats(each)]
-    column, dependence, notes = grouping(people, data.groups, options.accept, keyword="groups")
-    data = replace(data, notes=(*data.notes, *notes))
-    if column is None:
-        return data, []
-    groups = groups_in(cells[column.name], data)
-    data = replace(data, groups=groups, group=column.name, dependence=dependence)
-    return data, [each.name for each in people]
-
-
 def on_rows(column: Column, kept: Bools) -> Column:
     return column if kept.all() else replace(column, values=column.values[kept])
-
-
-def pattern_digest(frame: Frame, index: int) -> str:
-    """Of which cells of a column are equal, which is the same in any format."""
-    return hashlib.sha256(_numbered(frame.series(index))[0].astype("<i8").data).hexdigest()
-
-
-def _numbered(cells: pl.Series) -> tuple[Ints, pl.Series]:
-    word_of, words = distinct(cells.cast(pl.String).fill_null(""))
-    places, words = distinct(pl.Series(shown(words), dtype=pl.String))
-    return places[word_of].astype(np.intp), words
 
 
 def _found(frame: Frame, given: Sequence[str]) -> set[int]:
@@ -241,11 +189,11 @@ def _useless(column: Column, may_be_id: bool) -> str | None:
         return None
     if column.type == "text":
         return "ids" if len(column.levels) >= max(0.9 * len(values), _MANY_VALUES) else None
-    named = _is_key(column.name) or names.is_role(column.name, names.IDS)
+    named = is_key(column.name) or names.is_role(column.name, names.IDS)
     return "ids" if named and len(np.unique(values)) == len(values) else None
 
 
-def _is_key(name: str) -> bool:
+def is_key(name: str) -> bool:
     return name.endswith(("Id", "ID")) or meanings.is_key(names.in_words(name))
 
 

@@ -1,4 +1,4 @@
-"""How the user wants a tree fitted and certified."""
+"""How the user wants a model fitted and certified."""
 
 import math
 from collections.abc import Mapping
@@ -21,6 +21,8 @@ MOST_DEPTH = 4  # Of an exact search.
 MOST_LEVELS = 12
 MOST_THRESHOLDS = 1000
 MOST_VOTE_DEPTH = 3
+MOST_TERMS = 30
+KINDS = ("tree", "scorecard")
 VOTES = ("bayes", "gibbs", "safe")
 
 
@@ -29,15 +31,24 @@ _RULE = f"How to pick: {', '.join(RULES)}.  [default: bound]"
 _CERTIFY = "learned, code, or holdout:0.3 to test on that share of rows."
 _THRESHOLDS = "The most per column, or all.  [default: 4 to 32, by size]"
 _WEIGHT = "How many ordinary mistakes one on this class is worth."
-_REQUIRE = "Such as 'recall>=0.9'. Exit with status 1 unless a tree is certified to meet it."
+_REQUIRE = "Such as 'recall>=0.9'. Exit with status 1 unless a model is certified to meet it."
+_MODEL = "A tree, or a scorecard that adds up points."
+_MONOTONE = "A scorecard's points only rise, or only fall, with this column."
+_ONLY_FOR = {
+    "tree": ("depth", "rule", "look_ahead", "vote", "leaf_noise", "leaf_code", "min_leaf"),
+    "scorecard": ("terms", "monotone"),
+}
 _LEAF_CODE = "For leaf noise: wallace-patrick[:ALPHA] or quinlan-rivest."
 
 
 @dataclass(frozen=True, kw_only=True)
 class TreeOptions:
-    """How the user wants a tree fitted and certified. A stored model holds these."""
+    """How the user wants a model fitted and certified. A stored model holds these."""
 
+    model: Annotated[str, Flag(_MODEL, "tree|scorecard")] = "tree"
     depth: Annotated[int, Flag(_DEPTH, "N")] = 3
+    terms: Annotated[int, Flag("The most questions on a scorecard.", "N")] = 10
+    monotone: Annotated[tuple[str, ...], Flag(_MONOTONE, "COL=up|down", list[str])] = ()
     rule: Annotated[str | None, Flag(_RULE, "NAME", under=Heading.THEORY)] = None
     certify: Annotated[str, Flag(_CERTIFY, "WAY", under=Heading.CERTIFICATE)] = "learned"
     delta: Delta = 0.05
@@ -67,16 +78,16 @@ class TreeOptions:
     prevalence: Prevalence = None
 
     def __post_init__(self) -> None:
-        weights: Any = self.class_weight
-        if isinstance(weights, Mapping):
-            weights = [f"{name}={weight}" for name, weight in weights.items()]
-        settle(self, class_weight=one_or_more(weights), require=one_or_more(self.require))
+        settle(self, class_weight=_as_pairs(self.class_weight), monotone=_as_pairs(self.monotone))
+        settle(self, require=one_or_more(self.require))
+        self._check_kind()
         settle(self, positive=None if self.positive is None else str(self.positive))
         check_count(self.min_leaf, option("min_leaf", keyword="min_samples_leaf"))
         settle(self, min_leaf=int(self.min_leaf))
         self._check_goal()
         settle(self, look_ahead=bool(self.look_ahead), leaf_noise=bool(self.leaf_noise))
-        settle(self, rule=self.picks_by)
+        if not self.is_scorecard:
+            settle(self, rule=self.picks_by)
         if isinstance(self.tried, str):
             settle(self, tried=parse_count(self.tried, option("tried"), 990))
         if isinstance(self.thresholds, str) and self.thresholds.strip().isdecimal():
@@ -94,6 +105,7 @@ class TreeOptions:
         check_seed(self.seed)
         for name, value, low, high in (
             ("The depth", self.depth, 0, MOST_LEVELS),
+            ("The number of terms", self.terms, 1, MOST_TERMS),
             ("tried", self.tried, 1, 10**300),
             (
                 "thresholds",
@@ -115,6 +127,27 @@ class TreeOptions:
             if self.certify == "learned":  # No prior covers a vote of drawn trees.
                 settle(self, certify="holdout:0.2")
 
+    def _check_kind(self) -> None:
+        if self.model not in KINDS:
+            raise OccamError(
+                f"{option('model')} is tree or scorecard, but is {quoted(self.model)}."
+            )
+        (other,) = {*KINDS} - {self.model}
+        for name in _ONLY_FOR[other]:
+            if getattr(self, name) != getattr(type(self), name):
+                raise OccamError(
+                    f"{option(name)} is for a {other}, and not for a {self.model}. Leave it out, "
+                    f"or pass {option('model', other)}."
+                )
+        if self.is_scorecard and self.way == "code":
+            raise OccamError(
+                "The code certifies only trees. For a scorecard, choose learned or holdout:F."
+            )
+        if self.is_scorecard and self.every_threshold:
+            raise OccamError(f"For a scorecard, give {option('thresholds')} as a number.")
+        for text in self.monotone:
+            _direction(text)
+
     def _check_goal(self) -> None:
         check_prevalence(self.prevalence)
         if self.prevalence is not None and self.positive is None:
@@ -130,21 +163,25 @@ class TreeOptions:
                 raise OccamError(f"{option(name)} does not go with {other}. Leave out one.")
         if self.weights and self.require:
             raise OccamError(f"A requirement finds its own weights. Leave out {option(given[0])}.")
-        if self.require and self.way == "holdout":
+        if self.require and self.way == "holdout" and not self.is_scorecard:
             raise OccamError(
                 "A requirement picks among several trees, and a hold-out covers only one. Leave "
                 f"out {option('certify')}."
             )
         for each in self.requirements:
             if each.measure.each_class:
-                raise OccamError(f"A tree has no certificate for {each.measure.name}. Use recall.")
+                raise OccamError(
+                    f"A {self.model} has no certificate for {each.measure.name}. Use recall."
+                )
 
     @property
     def requirements(self) -> list[Requirement]:
         wanted = [Requirement.parse(text, None) for text in self.require]
         for each in wanted:
             if each.measure.passing is not None:
-                raise OccamError(f"A tree makes one attempt, so it has no {each.measure.name}.")
+                raise OccamError(
+                    f"A {self.model} makes one attempt, so it has no {each.measure.name}."
+                )
         return wanted
 
     @property
@@ -153,6 +190,15 @@ class TreeOptions:
         if self.class_weight == ("balanced",):
             return "balanced"
         return dict(map(_weight, self.class_weight))
+
+    @property
+    def directions(self) -> list[tuple[str, str]]:
+        """Each monotone column, with ``up`` or ``down``."""
+        return [_direction(text) for text in self.monotone]
+
+    @property
+    def is_scorecard(self) -> bool:
+        return self.model == "scorecard"
 
     def _check_leaf_noise(self) -> None:
         if self.leaf_code is not None:
@@ -221,6 +267,23 @@ class TreeOptions:
                 "with F strictly between 0 and 1, as in holdout:0.3."
             )
         return min(max(rows - math.ceil(share * rows - 1e-9), 1), rows - 1)
+
+
+def _as_pairs(given: Any) -> tuple[str, ...]:
+    """Python may give a mapping, where the command line repeats ``NAME=VALUE``."""
+    if isinstance(given, Mapping):
+        given = [f"{name}={value}" for name, value in given.items()]
+    return one_or_more(given)
+
+
+def _direction(text: str) -> tuple[str, str]:
+    name, _, direction = text.rpartition("=")
+    if not name or direction.strip().lower() not in ("up", "down"):
+        raise OccamError(
+            f"{option('monotone')} gives a column the direction up or down, as in "
+            f"{either(repr({'age': 'up'}), 'age=up')}, but has {quoted(text)}."
+        )
+    return name, direction.strip().lower()
 
 
 def _weight(text: str) -> tuple[str, float]:

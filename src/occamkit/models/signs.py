@@ -1,4 +1,4 @@
-"""Evidence against a tree's certificate, in its rows and in its results."""
+"""Evidence against a model's certificate, in its rows and in its results."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -88,6 +88,8 @@ def with_signs(
             ~kept, ((quoted(each.name), ranges_of(each)) for each in other_columns)
         )
     for column in suspects:
+        if data.by is not None and column.name == data.by.name:
+            continue  # The user says that these are all its values.
         advice = group_or_accept(column.name, keyword="groups")
         notes += inputs.clustered_labels(column, series, data.labels, data.groups, advice)
     return replace(data, notes=(*data.notes, *notes), context=[each.at(kept) for each in times])
@@ -134,25 +136,29 @@ def merged_categories(column: Column, cells: pl.Series, data: Data, kept: Bools)
 
 def in_mistakes(data: Data, wrong: Bools, certifying: Ints) -> Iterator[Note]:
     """Whether a model's mistakes drift with the rows' time, or cluster by the day."""
+    is_fresh = len(certifying) == len(wrong)
+    later = "Keep only the rows from then on."
     if data.times is not None:
-        yield from _in_period(data.times.at(certifying), wrong[certifying])
+        if not is_fresh:
+            later = (
+                f"{later[:-1]}, or let fewer of the latest certify, as with "
+                f"{option('certify', 'holdout:0.1')}."
+            )
+        yield from _in_period(data.times.at(certifying), wrong[certifying], later, is_fresh)
         return
     for column in data.context:
-        later = f"To certify on the latest rows, pass {option('time', column.name)}."
+        if not is_fresh:
+            later = f"To certify on the latest rows, pass {option('time', column.name)}."
         advice = group_or_accept(column.name, keyword="groups")
         results = {"the error": floats(wrong)}
         yield from patterns_in(column, results, data.groups, None, advice, later)
 
 
-def _in_period(times: Values, wrong: Bools) -> Iterator[Note]:
+def _in_period(times: Values, wrong: Bools, later: str, is_fresh: bool) -> Iterator[Note]:
     """A mean over a period in which the error rose says little of what comes after it."""
     turn = turning_point(floats(wrong), times.moments) if len(wrong) else None
     if turn is not None and wrong[times.moments >= turn].mean() < wrong.mean():
         return
     by_day = option("group", times.name, keyword="groups")
-    advice = Advice(f"pass {by_day} in place of {option('time')}")
-    shorter = (
-        "Keep only the rows from then on, or let fewer of the latest certify, as with "
-        f"{option('certify', 'holdout:0.1')}."
-    )
-    yield from patterns_in(times, {"the error": floats(wrong)}, None, None, advice, shorter)
+    advice = Advice(f"pass {by_day}" if is_fresh else f"pass {by_day} in place of {option('time')}")
+    yield from patterns_in(times, {"the error": floats(wrong)}, None, None, advice, later)

@@ -8,12 +8,14 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from occamkit.errors import OccamError
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.reading.features.column import MOMENTS, Column, level_key
 from occamkit.reading.features.moments import seconds_of, written
 
 Value: TypeAlias = float | str | bool | tuple[str, ...] | None
 
+TEACHING_ROWS = 20_000  # So many of the reserved rows supply the splits.
 _HALF = 0.5
 _SET_CLASSES = 3
 _LARGEST_SET = 60
@@ -41,6 +43,10 @@ class Split(NamedTuple):
             return np.asarray(values < seconds_of(str(value)))
         value = column.place_of(value) if isinstance(value, str) else value
         return np.asarray(values <= value if self.test == "<=" else values == value)
+
+
+class NotOffered(OccamError):
+    """A stored model that its prior could not have given."""
 
 
 class Offer(NamedTuple):

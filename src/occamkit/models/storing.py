@@ -10,8 +10,12 @@ from typing import Any
 import msgspec
 
 from occamkit.errors import OccamError, quoted
+from occamkit.models.card_model import CardModel
+from occamkit.models.data import READER
 from occamkit.models.first_format import migrated
-from occamkit.models.model import Leaf, Model, Question
+from occamkit.models.model import Model
+from occamkit.models.splits import Split
+from occamkit.models.tree_model import Leaf, Question, TreeModel
 from occamkit.reading.features.moments import seconds_of
 from occamkit.reading.formats.json_text import parse_json
 from occamkit.reading.formats.source import opened
@@ -20,9 +24,9 @@ from occamkit.records import to_json
 from occamkit.spelling import either
 from occamkit.storage import write_files
 
-FORMAT = "occamkit.model/3"
-_EARLIER_FORMATS = ("occamkit.model/1", "occamkit.model/2")
-_WRITER = either("OccamTreeClassifier.save", "'occamkit fit --out'")
+FORMAT = "occamkit.model/4"
+_EARLIER_FORMATS = ("occamkit.model/1", "occamkit.model/2", "occamkit.model/3")
+_WRITER = either("A classifier's save", "'occamkit fit --out'")
 _QUESTIONS = {
     *(("number", "<=", float), ("boolean", "is", bool), ("text", "is", str), ("text", "in", tuple)),
     *(("ordered", "<=", str), ("date", "before", str), ("time", "before", str)),
@@ -81,12 +85,55 @@ def _checksum(content: dict[str, Any]) -> str:
 def _model(content: dict[str, Any]) -> Model:
     """msgspec checks each field's type. What remains is whether the fields agree."""
     columns = {name: content["columns"][name] for name in content["column_order"]}
-    model = msgspec.convert({**content, "columns": columns}, Model, dec_hook=_node)
-    if model.reader == 1 and model.readings is None:
-        model = migrated(model)
-    if model.reader not in (1, 2, 3) or {*(model.readings or ())} != {*columns}:
+    content = {**content, "columns": columns}
+    model: Model
+    if "scorecard" in content:
+        model = msgspec.convert(content, CardModel)
+    else:
+        model = msgspec.convert(content, TreeModel, dec_hook=_node)
+        if model.reader == 1 and model.readings is None:
+            model = migrated(model)
+    if not 1 <= model.reader <= READER or {*(model.readings or ())} != {*columns}:
         raise ValueError("it does not say how its columns were read")
-    if not all(map(math.isfinite, (model.certificate.upper, model.bits, model.code_bits))):
+    if model.options.is_scorecard != isinstance(model, CardModel):
+        raise ValueError("its options are for another kind of model")
+    if not all(map(math.isfinite, (model.certificate.upper, model.bits))):
+        raise ValueError("a figure is not a number")
+    if model.risks is not None and len(model.risks) != model.parts:
+        raise ValueError(f"it lacks the risk of some {model.part}")
+    for question in model.questions():
+        _check_question(question, model)
+    if isinstance(model, CardModel):
+        _check_card(model)
+    else:
+        _check_trees(model)
+    return model
+
+
+def _check_question(question: Split, model: Model) -> None:
+    asked = model.columns[question.column], question.test, type(question.value)
+    if not (asked in _QUESTIONS or asked[1:] == ("missing", NoneType)):
+        raise ValueError(f"the question about {question.column} does not fit the model")
+    if asked[:2] == ("ordered", "<="):
+        model.reading_of(question.column).levels.index(str(question.value))
+    if question.test == "before":
+        seconds_of(str(question.value))
+
+
+def _check_card(model: CardModel) -> None:
+    card = model.scorecard
+    if len(model.classes) != 2 or model.positive not in model.classes:
+        raise ValueError("its scorecard does not fit the classes")
+    if not all(term.points > 0 and 0 <= term.rows <= model.rows for term in card.terms):
+        raise ValueError("a term lacks sound points")
+    if len(card.probabilities) != card.most + 1 or not all(0 < p < 1 for p in card.probabilities):
+        raise ValueError("its scorecard lacks sound probabilities")
+    if not 0 <= card.cut <= card.most + 1 or [*card.bands] != sorted({0, *map(abs, card.bands)}):
+        raise ValueError("its cut or its bands do not fit its points")
+
+
+def _check_trees(model: TreeModel) -> None:
+    if not math.isfinite(model.code_bits):
         raise ValueError("a figure is not a number")
     voters = model.vote.voters if model.vote else ()
     if bool(voters) != bool(model.vote) or bool(voters) != bool(model.options.vote):
@@ -95,7 +142,6 @@ def _model(content: dict[str, Any]) -> Model:
         raise ValueError("its voters lack sound weights")
     for tree in model.tree, *(each.tree for each in voters):
         _check_tree(tree, model, model.options.depth)
-    return model
 
 
 def _node(_: type, node: dict[str, Any]) -> Question | Leaf:
@@ -104,15 +150,10 @@ def _node(_: type, node: dict[str, Any]) -> Question | Leaf:
     return msgspec.convert(node, Question, dec_hook=_node)
 
 
-def _check_tree(node: Question | Leaf, model: Model, depth: int) -> None:
+def _check_tree(node: Question | Leaf, model: TreeModel, depth: int) -> None:
     if isinstance(node, Question):
-        asked = model.columns[node.column], node.test, type(node.value)
-        if depth == 0 or not (asked in _QUESTIONS or asked[1:] == ("missing", NoneType)):
+        if depth == 0:
             raise ValueError(f"the question about {node.column} does not fit the model")
-        if asked[:2] == ("ordered", "<="):
-            model.reading_of(node.column).levels.index(str(node.value))
-        if node.test == "before":
-            seconds_of(str(node.value))
         _check_tree(node.yes, model, depth - 1)
         _check_tree(node.no, model, depth - 1)
         return

@@ -48,6 +48,14 @@ def classify(tree: Tree, rows: int, passes: Callable[[int, Ints], Bools]) -> Int
     return classes
 
 
+def leaf_places(tree: Tree, rows: int, passes: Callable[[int, Ints], Bools]) -> Ints:
+    """The leaf of each row, counted from 0."""
+    places = np.empty(rows, np.intp)
+    for place, (_, reached, _) in enumerate(leaves(tree, np.arange(rows), passes)):
+        places[reached] = place
+    return places
+
+
 def splits_in(tree: Tree) -> list[int]:
     return [] if isinstance(tree, int) else [tree.split, *splits_in(tree.yes), *splits_in(tree.no)]
 

@@ -1,7 +1,7 @@
 """Recompute a model's certificate from the model and its data."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,14 +9,18 @@ import polars as pl
 
 from occamkit.models import first_format
 from occamkit.models.applying import columns_for
+from occamkit.models.assessment import Met, Range
 from occamkit.models.data import COPIES, Data
-from occamkit.models.gathering import groups_in, labelled, on_rows, pattern_digest, timed
-from occamkit.models.model import Met, Model
+from occamkit.models.gathering import labelled, on_rows
+from occamkit.models.kinds import kind_of
+from occamkit.models.model import Model
+from occamkit.models.ordering import in_one_order
+from occamkit.models.roles import broken_down, groups_in, pattern_digest, timed
 from occamkit.models.signs import series_of
-from occamkit.models.trees.methods import method_of
-from occamkit.models.trees.methods.searched import NotOffered
-from occamkit.models.trees.prior import make_prior
+from occamkit.models.splits import NotOffered
 from occamkit.models.trees.search.parallel import Stop, effort
+from occamkit.numerics.arrays import Bools
+from occamkit.reading.features.column import Column
 from occamkit.reading.features.frame import Frame
 from occamkit.reading.features.labels import labels_as_stored
 from occamkit.reading.options import DataOptions
@@ -24,8 +28,9 @@ from occamkit.reading.signs.inputs import row_numbers
 from occamkit.records import to_json
 from occamkit.workers import Jobs
 
-_EXACT = ("tree", "rows", "mistakes", "leaves", "majority_error", "paid_by", "vote", "period")
-_ROUNDED = ("bits", "code_bits")
+_EXACT = ("rows", "mistakes", "majority_error", "paid_by", "period")
+_EXACT_BY_KIND = {"tree": ("tree", "leaves", "vote"), "scorecard": ("scorecard",)}
+_ROUNDED_BY_KIND = {"tree": ("bits", "code_bits"), "scorecard": ("bits",)}
 _SINCE_FORMAT_2 = ("positive", "confusion")
 _ROUNDING = 1e-9
 _IMPROVED = ("betting", "dirichlet")  # The method that groups had, and the one that they have.
@@ -36,39 +41,60 @@ _READ_OTHERWISE = (
 )
 
 
-def data_of(model: Model, frame: Frame, options: DataOptions) -> tuple[Data, str]:
-    """The rows as the fit had them, and their digest."""
-    options = replace(options, exact_labels=model.exact_labels, missing=model.missing)
+def stored_reading(model: Model, options: DataOptions) -> DataOptions:
+    return replace(options, exact_labels=model.exact_labels, missing=model.missing)
+
+
+def data_of(model: Model, frame: Frame, options: DataOptions) -> tuple[Data, Bools]:
+    """The rows as the fit had them, and which of the table's those are."""
+    options = stored_reading(model, options)
     label = frame.places_of([model.label])[0]
     labels = labels_as_stored(frame, label, model.classes, options)
     data, kept = labelled(frame, label, labels, options)
     columns = columns_for(model, frame, options, list(model.columns)).values()
+    if model.reader >= 4:
+        columns = {each.name: _spelled_as_stored(each) for each in columns}.values()
     data = replace(data, columns=[on_rows(column, kept) for column in columns], reader=model.reader)
     if model.group == COPIES:
         data = replace(data, groups=row_numbers([*series_of(data), pl.Series(data.labels)]))
     elif model.group is not None:
-        cells = frame.series(frame.places_of([model.group])[0])
-        data = replace(data, groups=groups_in(cells.filter(kept), data))
+        data = replace(data, groups=groups_in(frame.needed(model.group).filter(kept), data))
     if model.time is not None:
         data = timed(data, frame, model.time, kept, options)
-    digest = first_format.ids_digest if model.reader == 1 else pattern_digest
+    if model.by is not None:
+        data = broken_down(data, model.by.column, frame.needed(model.by.column).filter(kept))
     others = zip(model.left_out.items(), frame.places_of(list(model.left_out)), strict=True)
     data = replace(
         data,
         group=model.group,
         offered=max(model.offered, len(columns) + len(model.left_out)),
         left_out={
-            name: was if was == "constant" else digest(frame, j) for (name, was), j in others
+            name: was if was == "constant" else _digest_of_ids(model, frame, j)
+            for (name, was), j in others
         },
         # Older models do not state the words.
         skipped=data.skipped._replace(words=()),
     )
-    return data, first_format.data_digest(data, frame, kept) if model.reader == 1 else data.digest()
+    return data, kept
+
+
+def _spelled_as_stored(column: Column) -> Column:
+    """The fit took each category's commonest spelling."""
+    stored = {column.place_of(level): level for level in column.reading.levels}
+    return replace(column, levels=[stored.get(n, level) for n, level in enumerate(column.levels)])
+
+
+def _digest_of_ids(model: Model, frame: Frame, index: int) -> str:
+    if model.reader == 1:
+        return first_format.ids_digest(frame, index)
+    return pattern_digest(frame, index, model.reader)
 
 
 def faults(model: Model, frame: Frame, options: DataOptions, jobs: Jobs) -> Iterator[str]:
     """Each way in which the model is not what this table certifies."""
-    data, digest = data_of(model, frame, options)
+    data, kept = data_of(model, frame, options)
+    data, _ = in_one_order(data)
+    digest = first_format.data_digest(data, frame, kept) if model.reader == 1 else data.digest()
     if (digest, data.left_out) != (model.data_sha256, model.left_out):
         yield _OTHER_TABLE + (_READ_OTHERWISE if model.reader == 1 else "")
     else:
@@ -76,11 +102,10 @@ def faults(model: Model, frame: Frame, options: DataOptions, jobs: Jobs) -> Iter
 
 
 def recomputed_faults(model: Model, data: Data, jobs: Jobs) -> Iterator[str]:
-    """Those that show when the model's figures are worked out again from its own rows."""
-    prior = make_prior(data, model.options, patient=True)
+    """Those that show when the model's figures are worked out again from its sorted rows."""
     try:
         with effort(jobs, None, Stop()) as work:
-            found = method_of(model.options).recompute(prior, model, work)
+            found = kind_of(model.options).recompute(data, model, work)
     except NotOffered as fault:
         yield str(fault)
     else:
@@ -92,14 +117,23 @@ def _misstatements(model: Model, found: Model) -> Iterator[str]:
     ours, stated = found.certificate, model.certificate
     if not ours.upper * (1 - _ROUNDING) <= stated.upper <= 1:
         yield f"its certificate says {stated.upper:.6g}, but the data give {ours.upper:.6g}"
-    wrong = [key for key in _EXACT if getattr(found, key) != getattr(model, key)]
-    for key in (*_ROUNDED, *(_SINCE_FORMAT_2 if model.reader > 1 else ())):
+    kind = model.options.model
+    wrong = [
+        key
+        for key in (*_EXACT_BY_KIND[kind], *_EXACT)
+        if getattr(found, key) != getattr(model, key)
+    ]
+    for key in (*_ROUNDED_BY_KIND[kind], *(_SINCE_FORMAT_2 if model.reader > 1 else ())):
         if not _alike(to_json(getattr(found, key)), to_json(getattr(model, key))):
             wrong.append(key)
     if model.reader > 1 and not _measures_hold(model, found):
         wrong.append("measures")
     if model.reader > 1 and not _requirements_hold(model, found):
         wrong.append("requirements")
+    if model.reader >= 4 and not _ranges_hold(model.risks or (), found.risks or ()):
+        wrong.append("risks")
+    if not _groups_hold(model, found):
+        wrong.append("groups")
     assumes = tuple(clause for clause in stated.assumes if clause in ours.assumes)
     method = ours.method if (stated.method, ours.method) == _IMPROVED else stated.method
     if not _alike(
@@ -117,6 +151,28 @@ def _measures_hold(model: Model, found: Model) -> bool:
         _alike(ours[name].observed, each.observed)
         and each.at_least <= ours[name].at_least + _ROUNDING
         for name, each in stated.items()
+    )
+
+
+def _ranges_hold(stated: Sequence[Range], ours: Sequence[Range]) -> bool:
+    return len(stated) == len(ours) and all(
+        each.at_least <= own.at_least + _ROUNDING
+        and each.at_most >= own.at_most - _ROUNDING
+        and _alike(to_json(own), to_json(replace(each, at_least=own.at_least, at_most=own.at_most)))
+        for each, own in zip(stated, ours, strict=True)
+    )
+
+
+def _groups_hold(model: Model, found: Model) -> bool:
+    if model.by is None or found.by is None:
+        return model.by is found.by
+    stated, ours = (
+        {("", 0, name): gap for name, gap in by.gaps.items()}
+        | {(g.name, g.rows, name): each for g in by.groups for name, each in g.measures.items()}
+        for by in (model.by, found.by)
+    )
+    return stated.keys() == ours.keys() and _ranges_hold(
+        [stated[key] for key in ours], [*ours.values()]
     )
 
 

@@ -6,12 +6,12 @@ from itertools import count
 
 from matplotlib.axes import Axes
 
-from occamkit.models.model import Model
+from occamkit.models.tree_model import TreeModel
 from occamkit.report.figures import GREY
 from occamkit.report.tree_words import Box, boxes
 
 
-def draw_tree(model: Model, axes: Axes) -> None:
+def draw_tree(model: TreeModel, axes: Axes) -> None:
     """From left to right, with a line of the figure for each leaf."""
     _draw(axes, boxes(model), 0, count())
     axes.set(xlim=(-0.5, axes.dataLim.x1 + 0.6), ylim=(model.leaves - 0.5, -0.5))

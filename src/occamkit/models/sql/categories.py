@@ -16,7 +16,6 @@ import numpy as np
 import polars as pl
 
 from occamkit.errors import Refusal, listed, quoted
-from occamkit.models.model import Question
 from occamkit.models.splits import Split
 from occamkit.models.sql import spellings
 from occamkit.models.sql.cell import Cell, Guard
@@ -41,14 +40,13 @@ _CONVERTED = "may hold a category that was converted on its way in. Load it as t
 class Categories:
     cell: Cell
 
-    def passes(self, question: Question) -> str:
+    def passes(self, question: Split) -> str:
         cell = self.cell
-        split = _split(question)
-        words = [form for form, answers in self._forms.items() if split in set().union(*answers)]
+        words = [form for form, answers in self._forms.items() if question in set().union(*answers)]
         tests = [f"{cell.value} IS NULL"] if question.value is None else []
         tests.append(cell.sql.among(self._own, words) if words else "FALSE")
         values = [
-            value for value, answers in self._values.items() if split in set().union(*answers)
+            value for value, answers in self._values.items() if question in set().union(*answers)
         ]
         if values := [value for value in values if _is_short(value)]:
             tests.append(f"({self._is_typed} AND {self._is_one_of(values)})")
@@ -93,7 +91,7 @@ class Categories:
         frame = frame_of({"words": pl.Series(words)})
         options = DataOptions(exact_labels=self._exact)
         column = as_stored(frame, 0, cell.kind, cell.reading, options)
-        passed = {split: split.passes(column, slice(None)) for split in map(_split, cell.questions)}
+        passed = {split: split.passes(column, slice(None)) for split in cell.questions}
         return {
             word: frozenset(split for split in passed if passed[split][n])
             for n, word in enumerate(words)
@@ -305,10 +303,6 @@ class Categories:
             f"{quoted(self.cell.name)} {fault}. Only a database's own SQL can tell the "
             f"difference, so name the database with {option('dialect')}.",
         )
-
-
-def _split(question: Question) -> Split:
-    return Split(question.column, question.test, question.value)
 
 
 def _lower_by_letter(word: str) -> str:

@@ -1,10 +1,11 @@
-"""A column that the tree asks about, and what its reader in SQL must provide."""
+"""A column that the model asks about, and what its reader in SQL must provide."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from occamkit.models.model import Model, Question, walk
+from occamkit.models.model import Model
+from occamkit.models.splits import Split
 from occamkit.models.sql.dialects import Dialect, Portable, ascii_lower
 from occamkit.reading.features.column import ColumnReading
 
@@ -53,9 +54,8 @@ class Cell:
         return isinstance(self.sql, Portable)
 
     @property
-    def questions(self) -> list[Question]:
-        nodes = walk(self.model.tree)
-        return [node for node in nodes if isinstance(node, Question) and node.column == self.name]
+    def questions(self) -> list[Split]:
+        return [each for each in self.model.questions() if each.column == self.name]
 
     @property
     def gaps(self) -> list[str]:
@@ -88,4 +88,4 @@ class Reader(Protocol):
 
     def checks(self) -> Iterator[Guard]: ...
 
-    def passes(self, question: Question) -> str: ...
+    def passes(self, question: Split) -> str: ...

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from occamkit.errors import quoted
-from occamkit.models.model import Question
+from occamkit.models.splits import Split
 from occamkit.models.sql.cell import Cell, Guard
 from occamkit.models.sql.dialects import DIGITS, MySQL, SQLite, any_of
 from occamkit.models.sql.layouts import Layout, with_whole_hour
@@ -19,7 +19,7 @@ _CLOCKS = ["99:99", "99:99:99"]
 class MomentReader:
     cell: Cell
 
-    def passes(self, question: Question) -> str:
+    def passes(self, question: Split) -> str:
         if question.value is None:
             return self.cell.is_missing()
         before = self._before(self._iso, str(question.value))

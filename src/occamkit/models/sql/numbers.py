@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from occamkit.errors import Refusal, quoted
-from occamkit.models.model import Question
+from occamkit.models.splits import Split
 from occamkit.models.sql.cell import Cell, Guard
 from occamkit.models.sql.dialects import MySQL, SQLite, any_of, double
 from occamkit.spelling import option
@@ -21,7 +21,7 @@ _BAD_GROUPS = ["0*,*", ",*", "*9999,*", "*,!*", "*,9!*", "*,99!*", "*,9999*", "*
 class NumberReader:
     cell: Cell
 
-    def passes(self, question: Question) -> str:
+    def passes(self, question: Split) -> str:
         if isinstance(question.value, float):
             return f"{self._value} <= {double(question.value)}"
         return self.cell.is_missing()
@@ -171,7 +171,7 @@ class Booleans:
 
     cell: Cell
 
-    def passes(self, question: Question) -> str:
+    def passes(self, question: Split) -> str:
         return self.cell.is_missing() if question.value is None else self._is("true", "1")
 
     def checks(self) -> Iterator[Guard]:
@@ -203,7 +203,7 @@ class Durations:
                 "into numbers and fit again.",
             )
 
-    def passes(self, question: Question) -> str:
+    def passes(self, question: Split) -> str:
         interval = f"CAST({self.cell.value} AS INTERVAL)"
         seconds = self.cell.sql.number(f"EXTRACT(EPOCH FROM {interval})")
         if isinstance(question.value, float):

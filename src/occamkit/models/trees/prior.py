@@ -12,7 +12,8 @@ import numpy as np
 from occamkit.errors import OccamError
 from occamkit.models.data import Data
 from occamkit.models.options import MOST_THRESHOLDS, TreeOptions
-from occamkit.models.splits import Offer, Split, offer, split_bits
+from occamkit.models.parting import Parts, parted
+from occamkit.models.splits import TEACHING_ROWS, Offer, Split, offer, split_bits
 from occamkit.models.tree import Tree, classify, code_bits, leaves, splits_in
 from occamkit.models.trees.cuts import (
     HAS_CUTS,
@@ -33,8 +34,6 @@ from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.reading.features.column import Column
 from occamkit.spelling import option
 
-MOST_ROWS = 2**25
-_TEACHING_ROWS = 20_000
 # Thresholds per column, and the nanoseconds of search that each number of them may cost.
 _LADDER = ((32, 3e8), (24, 3e8), (16, 6e8), (12, 1e9), (8, 3e9), (6, 6e9), (4, math.inf))
 _LONGEST_NANOSECONDS = 6e10
@@ -44,17 +43,13 @@ _VOTE_NANOSECONDS = 2e9
 
 
 @dataclass(frozen=True)
-class TreePrior:
+class TreePrior(Parts):
     """The splits on offer with their bits, the reserved rows that chose them, and the rest.
 
     A mistake on a row counts as its class's entry in ``weights``. The thresholds of the ``cuts``
     are numbered on from the listed ``splits``, column by column.
     """
 
-    data: Data
-    options: TreeOptions
-    reserved: Ints
-    certifying: Ints
     splits: Sequence[Split]
     split_bits: Floats
     weights: Ints
@@ -97,15 +92,12 @@ class TreePrior:
 
     @cached_property
     def _columns(self) -> dict[str, Column]:
-        return {column.name: column for column in self.data.columns}
+        return self.data.by_name
 
     @property
     def fitting(self) -> Ints:
         """The rows that a finished tree may have learned from."""
         return self.reserved if self.options.way == "holdout" else np.arange(len(self.data.labels))
-
-    def counts(self, rows: Ints) -> Ints:
-        return np.bincount(self.data.labels[rows], minlength=len(self.data.classes))
 
     def passes(self, split: int, rows: Ints | slice) -> Bools:
         asked = self.split(split)
@@ -165,27 +157,16 @@ class TreePrior:
         return least if self.options.way == "holdout" else min(least, max(enough, 1))
 
 
-def lasting_stream(seed: int | Sequence[int]) -> np.random.RandomState:
-    """Random numbers that ``verify`` can draw again under any later NumPy.
-
-    NumPy promises that for PCG64's raw stream and ``RandomState``'s methods, but not for
-    ``Generator``'s methods, nor that ``default_rng`` will stay with PCG64.
-    """
-    return np.random.RandomState(np.random.PCG64(seed))
-
-
 def make_prior(data: Data, options: TreeOptions, patient: bool) -> TreePrior:
     """Reserve some rows, and let them choose the splits on offer.
 
     ``patient`` says that a time limit will end a search that is too long to finish.
     """
     rows, classes = len(data.labels), len(data.classes)
-    if rows > MOST_ROWS:
-        raise OccamError(f"A tree is fitted on at most {MOST_ROWS:,} rows, but there are {rows:,}.")
-    reserved, certifying = _parted(data, options)
+    reserved, certifying = parted(data, options)
     if options.every_threshold:
         return _with_every_threshold(data, options, reserved, certifying, patient)
-    teaching = reserved[:_TEACHING_ROWS]
+    teaching = reserved[:TEACHING_ROWS]
     weights = class_weights(data, options, reserved)
 
     def useful(most: int) -> int:
@@ -240,7 +221,7 @@ def _with_every_threshold(
             "Under the code, a threshold names a row, and that has no proof with groups. Leave out "
             f"{option('certify', 'code')} or {option('thresholds', 'all')}."
         )
-    teaching = reserved[:_TEACHING_ROWS]
+    teaching = reserved[:TEACHING_ROWS]
     weights = class_weights(data, options, reserved)
     splits, bits, cuts = [], [], []
     for column in data.columns:
@@ -276,28 +257,6 @@ def _cuts_of(column: Column, data: Data, reserved: Ints, by_code: bool) -> Colum
     if column.type != "number":
         return ColumnCuts(column, levels, cut_bits(data.offered, rows), levels)
     return ColumnCuts(column, just_above(levels), cut_bits(data.offered, 2 * rows), levels)
-
-
-def _parted(data: Data, options: TreeOptions) -> tuple[Ints, Ints]:
-    """The reserved rows and the others, drawn at random, in whole groups.
-
-    Files are often sorted by class. One seed would then give every such file the same draw, good or
-    bad, so the table itself is part of the seed. With times, the earliest rows are reserved.
-    """
-    stream = lasting_stream(options.seed if data.reader == 1 else [options.seed, *data.salt()])
-    if data.times is not None:
-        order = stream.permutation(len(data.labels))
-        count = options.reserved(len(data.labels))
-        in_time = np.argsort(data.times.moments[order], kind="stable")
-        return order[np.sort(in_time[:count])], order[np.sort(in_time[count:])]
-    if data.groups is None:
-        order = stream.permutation(len(data.labels))
-        count = options.reserved(len(data.labels))
-    else:
-        turn = stream.permutation(int(data.groups.max()) + 1)
-        order = np.argsort(turn[data.groups], kind="stable")
-        count = int((turn[data.groups] < options.reserved(len(turn))).sum())
-    return order[:count], order[count:]
 
 
 def _vote_thresholds(

@@ -1,5 +1,6 @@
 """Words as categories."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from occamkit.errors import listed, quoted
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Bools, Ints, floats
 from occamkit.reading.features.column import Column, ColumnReading, level_key
+from occamkit.reading.grid import distinct
 from occamkit.reading.lexicon import spellings
 from occamkit.spelling import option
 
@@ -54,6 +56,31 @@ def categories(
     )
     merged = [(first[keys[n]], texts[n]) for n in given if texts[n] != first[keys[n]]]
     return replace(column, notes=(*_merged(name, merged),))
+
+
+def in_commonest_spelling(column: Column, cells: pl.Series) -> Column:
+    """With each category spelled as most of its cells are, and not as the first one is."""
+    if column.type != "text":
+        return column
+    word_of, words = distinct(cells.cast(pl.String).fill_null(""))
+    level_of = np.empty(len(words))
+    level_of[word_of] = column.values
+    rows = Counter[tuple[int, str]]()
+    written = []
+    for level, word, text, count in zip(
+        level_of.tolist(), words, shown(words), np.bincount(word_of), strict=True
+    ):
+        if not np.isnan(level):
+            rows[int(level), text] += count
+            written.append((int(level), word))
+    commonest: dict[int, str] = {}
+    for level, text in sorted(rows, key=lambda each: (-rows[each], each)):
+        commonest.setdefault(level, text)
+    levels = tuple(commonest.get(n, level) for n, level in enumerate(column.levels))
+    others = tuple(word for level, word in written if word != levels[level])
+    return replace(
+        column, levels=levels, reading=replace(column.reading, levels=levels, spellings=others)
+    )
 
 
 def _merged(name: str, pairs: list[tuple[str, str]]) -> Iterator[Note]:

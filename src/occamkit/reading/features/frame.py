@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from occamkit.errors import TableError, nearest, quoted
+from occamkit.numerics.arrays import Ints
 from occamkit.reading import names
 from occamkit.reading.features.native import saved_categories, typed_series
 from occamkit.reading.formats.detect import format_of, read_grid
@@ -65,6 +66,10 @@ class Frame:
                 )
         return [names.find(name, self.names, self.source) for name in wanted]
 
+    def needed(self, name: str) -> pl.Series:
+        """The cells of a column that a model needs."""
+        return self.series(self.places_of([name])[0]).rename(name)
+
     def column(self, name: str) -> pl.Series:
         """The cells of a column that the user named."""
         index = names.find(name, self.names, self.source)
@@ -80,6 +85,16 @@ class Frame:
             series=lambda j: self.series(j) if j < width else columns[j - width],
             typed=lambda j: self.typed(j) if j < width else columns[j - width],
             index=(*self.index, *added),
+        )
+
+    def at(self, rows: Ints) -> "Frame":
+        """Only these rows, which keep their places in the source."""
+        return replace(
+            self,
+            rows=len(rows),
+            series=lambda j: self.series(j).gather(rows),
+            typed=lambda j: self.typed(j).gather(rows),
+            place=lambda row: self.place(int(rows[row])),
         )
 
     def find_id(self) -> int | None:

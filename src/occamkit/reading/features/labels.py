@@ -1,4 +1,4 @@
-"""The column that a tree predicts."""
+"""The column that a model predicts."""
 
 import re
 from collections.abc import Sequence
@@ -47,7 +47,10 @@ def read_labels(frame: Frame, index: int, options: ReadOptions) -> LabelColumn:
     missing = missing_words(words, lexicon, every_word, options)
     if missing.all():
         raise TableError(f"{_described(frame, index)} is empty.")
-    names, own = classes_of(words, lexicon, every_word[~missing], options)
+    # A class is spelled as most of its rows are, whatever their order.
+    in_order = words.arg_sort().to_numpy()
+    commonest = in_order[np.argsort(-np.bincount(word_of)[in_order], kind="stable")]
+    names, own = classes_of(words, lexicon, commonest[~missing[commonest]], options)
     _check_classes(_described(frame, index), names, lexicon, own, len(word_of))
 
     classes = _typed(names)
@@ -107,7 +110,7 @@ def _check_classes(
         has_fractions = (lexicon.value[own] % 1).any()
         if count > (10 if has_fractions else max(20, rows / 5)):
             raise TableError(
-                f"{where} is continuous: it has {count:,} different numbers. A tree predicts "
+                f"{where} is continuous: it has {count:,} different numbers. A model predicts "
                 "classes, so cut it into a few ranges first."
             )
     if count > _MOST_CLASSES:

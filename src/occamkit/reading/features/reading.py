@@ -129,7 +129,7 @@ class _Cells:
             return Column(self.name, kind, self._quick, (), reading)
         values, usual = (self._as_moments if kind in MOMENTS else self._as_numbers)(kind, reading)
         self._check(np.isnan(values) & ~self._missing, kind, self._advice)
-        odd = self._words.filter(~usual & ~self._missing).head(1).to_list()
+        odd = self._words.filter(~usual & ~self._missing).sort().head(1).to_list()
         gaps = self._words.filter(self._missing & (self._lower != "").to_numpy())
         reading = replace(reading, formatted=next(iter(odd), None), gaps=tuple(gaps))
         return Column(self.name, kind, values[self._word_of], (), reading)

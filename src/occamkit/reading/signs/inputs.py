@@ -115,7 +115,7 @@ def clustered_labels(
     if not (found and features) or groups is not None or meanings.is_cluster(column.plain_name):
         return found
     first = np.unique(row_numbers([*features, pl.Series(labels)]), return_index=True)[1]
-    if not _tell_examples([cells.gather(first) for cells in features]):
+    if not tell_examples([cells.gather(first) for cells in features]):
         return found
     return [*_clustered_labels(column.at(first), labels[first], None, advice)]
 
@@ -210,7 +210,7 @@ def copies_in(columns: Sequence[pl.Series], labels: Ints) -> Copies | None:
     first = np.unique(example, return_index=True)[1]
     if len(first) == len(example):
         return None
-    telling = _tell_examples([cells.gather(first) for cells in columns])
+    telling = tell_examples([cells.gather(first) for cells in columns])
     # Copies of a rare class are few among all rows, and still decide its recall.
     kept_by_class = np.bincount(labels[first]) / np.maximum(np.bincount(labels), 1)
     recurring = np.bincount(labels[first], np.bincount(example) > 1)
@@ -227,7 +227,7 @@ def copies_in(columns: Sequence[pl.Series], labels: Ints) -> Copies | None:
     return Copies(dependence, example if telling else None)
 
 
-def _tell_examples(columns: Sequence[pl.Series]) -> bool:
+def tell_examples(columns: Sequence[pl.Series]) -> bool:
     """Whether distinct rows differ so widely that none would be equal by chance.
 
     That takes prose; or a part of the columns that tells them apart, and a rest that varies too.

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from occamkit.models.model import Model
 from occamkit.models.options import TreeOptions
+from occamkit.models.tree_model import TreeModel
 from occamkit.models.trees.methods.leaf_noise import LeafNoise
 from occamkit.models.trees.methods.requiring import Requiring
 from occamkit.models.trees.methods.single import SingleTree
@@ -23,9 +23,9 @@ class Method(Protocol):
     def load(self, options: TreeOptions, classes: int, on_compile: Callable[[], None]) -> None:
         """Get compiled code ready, so that no time limit pays for it."""
 
-    def fit(self, prior: TreePrior, work: Effort) -> Model: ...
+    def fit(self, prior: TreePrior, work: Effort) -> TreeModel: ...
 
-    def recompute(self, prior: TreePrior, model: Model, work: Effort) -> Model:
+    def recompute(self, prior: TreePrior, model: TreeModel, work: Effort) -> TreeModel:
         """What a stored model should say about itself, given the rows that it was fitted on."""
 
 

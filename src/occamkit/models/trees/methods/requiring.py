@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from occamkit.evidence.budget import Budget
-from occamkit.evidence.measures import FOUND, MEASURES, MISSED, Measure
+from occamkit.evidence.measures import FOUND
+from occamkit.models.measuring import Measured, goal_of, limits_misses
 from occamkit.models.tree import Fork, Tree, classify, leaves
-from occamkit.models.trees.methods.measuring import Measured, named_positive
 from occamkit.models.trees.methods.searched import CODE_BITS, priced, rule_score
 from occamkit.models.trees.methods.single import SingleTree, candidates
 from occamkit.models.trees.methods.to_model import Priced
@@ -55,26 +55,17 @@ class Requiring(SingleTree):
         return priced(prior, tree, _favoured(prior, _proposals(prior, work), work) if work else {})
 
 
-def _limits_misses(prior: TreePrior) -> bool:
-    return any(MISSED in each.measure.misses for each in prior.options.requirements)
-
-
-def _goal(prior: TreePrior) -> Measure:
-    return MEASURES["specificity" if _limits_misses(prior) else "recall"]
-
-
 def _measured(prior: TreePrior, tree: Tree, bits: float) -> Measured:
     budget = Budget(prior.options.delta, bits).among(prior.options.tried)
     said = classify(tree, len(prior.data.labels), prior.passes)
-    return Measured(prior, said, budget, named_positive(prior), prior.certifying_for(tree))
+    rows = prior.certifying_for(tree)
+    return Measured(prior.data, prior.options, said, budget, prior.settled_positive(), rows)
 
 
 def _standing(prior: TreePrior, chosen: Priced) -> tuple[bool, float, float, float]:
     """Those that qualify come first, the best of them in front; and then the nearest."""
     measured = _measured(prior, chosen.tree, chosen.bits)
-    short = max(measured.upper(each.measure) - each.limit for each in prior.options.requirements)
-    loss = measured.loss(_goal(prior), np.arange(len(prior.data.labels)))
-    return not prior.allows(chosen.tree), max(short, 0.0), loss or 0.0, prior.bits(chosen.tree)
+    return not prior.allows(chosen.tree), *measured.standing(), prior.bits(chosen.tree)
 
 
 def _favoured(prior: TreePrior, trees: list[Tree], work: Effort) -> dict[Tree, float]:
@@ -86,7 +77,7 @@ def _favoured(prior: TreePrior, trees: list[Tree], work: Effort) -> dict[Tree, f
 def _proposals(prior: TreePrior, work: Effort) -> list[Tree]:
     """Under the code any tree may be picked, so all rows propose, and every proposal is kept."""
     by_code = prior.options.way == "code"
-    positive = named_positive(prior)
+    positive = prior.settled_positive()
     rows = np.arange(len(prior.data.labels)) if by_code else prior.reserved
     priors = [*(_to_depth(prior, less) for less in _SHALLOWER if less < prior.options.depth), prior]
     grown = dict.fromkeys(shape for each in priors for shape in _grown(each, rows, positive, work))
@@ -111,7 +102,9 @@ def _scored(prior: TreePrior, tree: Tree, rows: Ints) -> _Scored:
     measured = _measured(prior, tree, 0.0)
     losses = ((measured.loss(e.measure, rows), e.limit) for e in prior.options.requirements)
     short = max((1.0 if loss is None else loss) - limit for loss, limit in losses)
-    return _Scored(measured.loss(_goal(prior), rows) or 0.0, short, prior.bits(tree), tree)
+    return _Scored(
+        measured.loss(goal_of(prior.options), rows) or 0.0, short, prior.bits(tree), tree
+    )
 
 
 def _front(scored: list[_Scored]) -> list[Tree]:
@@ -131,7 +124,7 @@ def _front(scored: list[_Scored]) -> list[Tree]:
 
 
 def _last_resort(prior: TreePrior, rows: Ints, positive: int) -> int:
-    return positive if _limits_misses(prior) else _other(prior.counts(rows), positive)
+    return positive if limits_misses(prior.options) else _other(prior.counts(rows), positive)
 
 
 def _grown(prior: TreePrior, rows: Ints, positive: int, work: Effort) -> Iterator[Tree]:

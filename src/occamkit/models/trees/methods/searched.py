@@ -16,11 +16,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from occamkit.errors import OccamError
 from occamkit.evidence.budget import Budget
-from occamkit.models.model import Model
 from occamkit.models.options import MOST_LEVELS, TreeOptions
+from occamkit.models.splits import NotOffered
 from occamkit.models.tree import Tree, leaves, renumbered
+from occamkit.models.tree_model import TreeModel
 from occamkit.models.trees.methods.to_model import Priced, model_of
 from occamkit.models.trees.prior import TreePrior
 from occamkit.models.trees.search import exact, lookahead
@@ -41,10 +41,6 @@ CODE_BITS = 3.0
 _FAVOURITE_MASS = 5 / 8
 _RIVALS_MASS = 2 / 8
 _HINT_ROWS, _HINT_LEAVES = 50_000, 2
-
-
-class NotOffered(OccamError):
-    """A stored tree that its prior could not have given."""
 
 
 class Searched(ABC):
@@ -78,7 +74,7 @@ class Searched(ABC):
                 rows = BitRows.of([labels == 0], labels, weights, bits, min(options.min_leaf, 2))
                 exact.solve(rows, 2, self.prices(rows, bits, 0.0), Effort(Stop()))
 
-    def fit(self, prior: TreePrior, work: Effort) -> Model:
+    def fit(self, prior: TreePrior, work: Effort) -> TreeModel:
         chosen, met = self.choose(prior, work)
         stopped = bool(work.stop)
         notes = list(prior.data.notes)
@@ -96,7 +92,7 @@ class Searched(ABC):
             warnings=(*notes, *model.warnings),
         )
 
-    def recompute(self, prior: TreePrior, model: Model, work: Effort) -> Model:
+    def recompute(self, prior: TreePrior, model: TreeModel, work: Effort) -> TreeModel:
         tree, splits = model.numbered()
         numbers = [number for split in splits if (number := prior.number_of(split)) is not None]
         if len(numbers) < len(splits):

@@ -9,11 +9,12 @@ from typing import cast
 
 import numpy as np
 
-from occamkit.models.model import Model, TreeVote, TreeVoter
 from occamkit.models.options import TreeOptions
+from occamkit.models.parting import lasting_stream
 from occamkit.models.tree import Tree, classify
+from occamkit.models.tree_model import TreeModel, TreeVote, TreeVoter
 from occamkit.models.trees.methods.to_model import Priced, described, model_of
-from occamkit.models.trees.prior import TreePrior, lasting_stream
+from occamkit.models.trees.prior import TreePrior
 from occamkit.models.trees.sampling.partition import TreeSum
 from occamkit.models.trees.sampling.posterior import bayes_draws, log_marginals
 from occamkit.models.trees.search.parallel import Effort
@@ -36,10 +37,10 @@ class TreesVoting:
     def load(self, options: TreeOptions, classes: int, on_compile: Callable[[], None]) -> None:
         """Its one kernel is small, and no time limit waits for it."""
 
-    def fit(self, prior: TreePrior, work: Effort) -> Model:
+    def fit(self, prior: TreePrior, work: Effort) -> TreeModel:
         return vote_model(prior)
 
-    def recompute(self, prior: TreePrior, model: Model, work: Effort) -> Model:
+    def recompute(self, prior: TreePrior, model: TreeModel, work: Effort) -> TreeModel:
         """Drawing it again shows that the certifying rows had no part in it."""
         return vote_model(prior)
 
@@ -102,7 +103,7 @@ def _mistakes(prior: TreePrior, tree: Tree, rows: Ints) -> int:
     return int((said != prior.data.labels[rows]).sum())
 
 
-def vote_model(prior: TreePrior) -> Model:
+def vote_model(prior: TreePrior) -> TreeModel:
     """The reserved rows and the seed fix the vote, so on the others it is a plain hold-out."""
     data = prior.data
     options = prior.options
@@ -124,7 +125,6 @@ def vote_model(prior: TreePrior) -> Model:
         for ((tree, _), count), theta in zip(ranked, thetas, strict=True)
     )
     vote = TreeVote(float(f"{rate:.6g}"), tuple(voters))
-    columns = {column.name: column for column in data.columns}
-    said = vote.classify(tuple(data.classes), columns, len(rows))
+    said = vote.classify(tuple(data.classes), data.by_name, len(rows))
     model = model_of(prior, Priced(ranked[0][0][0], 0.0, "holdout"), vote, said)
     return replace(model, warnings=(*data.notes, *model.warnings))

@@ -1,0 +1,1 @@
+"""Scorecards: how their questions, their points and their cut are found."""
