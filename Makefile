@@ -38,9 +38,10 @@ $(VENV)/.has-core: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
-# It pins a NumPy that is too old for us, and runs with ours.
+# It needs an older NumPy than ours, and so an environment of its own.
 $(VENV)/.has-fasterrisk: | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --no-deps fasterrisk
+	$(PYTHON) -m venv $(VENV)/fasterrisk
+	$(VENV)/fasterrisk/bin/python -m pip install --quiet fasterrisk
 	@touch $@
 
 $(VENV)/.has-%: pyproject.toml | $(BIN)/python

@@ -3,18 +3,18 @@
 The peers learn from the scorecard's own reserved rows, and its other rows certify their cuts.
 """
 
+import json
+import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from fasterrisk.fasterrisk import RiskScoreOptimizer
 from sklearn.linear_model import LogisticRegressionCV
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.harness import OCCAMKIT, real_table, report, seconds, time_and_memory
+from benchmarks.harness import OCCAMKIT, process, real_table, report, seconds, time_and_memory
 from benchmarks.rare import TABLES
 from benchmarks.trees import geometric_mean
 from occamkit import OccamScorecardClassifier, upper_bound
@@ -29,6 +29,16 @@ from occamkit.reading.options import DataOptions
 RECALL, DELTA, TERMS = 0.75, 0.05, 10
 REQUIRE = f"recall>={RECALL}"
 SPLITS, SLOW_SPLITS = 10, 2  # FasterRisk takes up to a minute for each.
+PEER_PYTHON = Path(sys.prefix) / "fasterrisk" / "bin" / "python"  # The Makefile installs it.
+FASTERRISK = """
+import json, sys, time, numpy
+from fasterrisk.fasterrisk import RiskScoreOptimizer
+given = dict(numpy.load(sys.argv[1]))
+start = time.perf_counter()
+peer = RiskScoreOptimizer(given["X"], given["y"], int(given["k"]), lb=-10, ub=10)
+peer.optimize()
+print(json.dumps([peer.get_models(model_index=0)[2].tolist(), time.perf_counter() - start]))
+"""
 
 
 def certified_cut(scores):
@@ -96,11 +106,11 @@ class Split:
             for each in offer(column, rows, self.data.labels[rows], np.ones(2, int), 16, False)
         ]
         X = np.column_stack([each for each in asked if 0 < each[rows].sum() < len(rows)]) * 1.0
-        start = time.perf_counter()
-        peer = RiskScoreOptimizer(X[rows], 2.0 * self.truth[rows] - 1, TERMS, lb=-10, ub=10)
-        peer.optimize()
-        points = peer.get_models(model_index=0)[2]
-        return *self.by_scores(X @ points), time.perf_counter() - start
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "rows.npz"
+            np.savez(path, X=X[rows], y=2.0 * self.truth[rows] - 1, k=TERMS)
+            points, elapsed = json.loads(process(PEER_PYTHON, "-c", FASTERRISK, path)().stdout)
+        return *self.by_scores(X @ points), elapsed
 
 
 def as_numbers(column):

@@ -9,14 +9,14 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from tree_data import patients
 
 import occamkit
-from occamkit import OccamError, OccamTreeClassifier
+from occamkit import OccamError, OccamScorecardClassifier, OccamTreeClassifier
 
 TABLE = patients().drop("id")
 X, Y = TABLE.drop("outcome"), TABLE["outcome"].to_numpy()
 
 
 @pytest.mark.slow
-@parametrize_with_checks([OccamTreeClassifier(max_depth=2)])
+@parametrize_with_checks([OccamTreeClassifier(max_depth=2), OccamScorecardClassifier()])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

@@ -96,3 +96,22 @@ def frontier(prior, rows):
         return {k: b for k, b in found.items() if all(j >= k or a > b for j, a in found.items())}
 
     return np.array(list(trees(np.ones(len(rows), bool).tobytes(), prior.options.depth).items())).T
+
+
+def loans(rows=1500, seed=0):
+    """About one in six goes bad: more often with a high rate, little income, or no house."""
+    rng = np.random.default_rng(seed)
+    rate, income = rng.uniform(4, 24, rows).round(2), rng.lognormal(10.8, 0.5, rows).round()
+    home = rng.choice(["own", "rent", "family"], rows)
+    late = rng.random(rows) < 0.2
+    log_odds = -2.6 + (rate - 14) / 4 - np.log(income / 50_000) + (home != "own") / 2 + 1.5 * late
+    columns = {
+        "rate": rate,
+        "income": np.where(rng.random(rows) < 0.05, np.nan, income),
+        "home": home,
+        "late": late,
+        "region": rng.choice(["north", "south", "west"], rows),
+        "age": rng.integers(20, 70, rows),
+        "label": np.where(rng.logistic(size=rows) < log_odds, "bad", "good"),
+    }
+    return pl.DataFrame(columns, nan_to_null=True)

@@ -13,10 +13,11 @@ from support import ROOT, close_to
 import occamkit
 from occamkit.models.data import Data
 from occamkit.models.options import VOTES, TreeOptions
+from occamkit.models.parting import lasting_stream
 from occamkit.models.storing import load_model, save_model
 from occamkit.models.tree import Fork, classify, code_bits
 from occamkit.models.trees.methods.vote import draw_voters, gibbs_scores
-from occamkit.models.trees.prior import lasting_stream, make_prior
+from occamkit.models.trees.prior import make_prior
 from occamkit.models.trees.sampling.partition import TreeSum
 from occamkit.models.trees.sampling.posterior import bayes_draws, chords, log_marginals
 from occamkit.reading.features.column import Column

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 from databases import TARGETS, table_in
 
-from occamkit import OccamTreeClassifier
+from occamkit import OccamScorecardClassifier, OccamTreeClassifier
 
 ROWS, KIND = 150, 'k"i`nd'
 WORDS = ["café", "cafe", "O'Hare", "a\\b", "new york", "1", "2", "Straße", "*/ x", "two\nlines"]
@@ -83,6 +83,35 @@ def test_sql_agrees_with_predict(database, dialect, models):
     asked = "".join(model.export_text() for model in fitted)
     tests = ["age <=", "grade <=", "select is true", f"{KIND} is", " or ", "is missing"]
     assert all(test in asked for test in [*tests, *(f"{n} is before" for n in table.columns[3:6])])
+
+
+@pytest.fixture(scope="module")
+def cards():
+    """Long cards on random labels ask about every kind of column. The last asks nothing."""
+    rng = np.random.default_rng(0)
+    table = awkward(rng)
+    labels = np.array(CLASSES)[rng.integers(2, size=(4, ROWS))]
+    found = [OccamScorecardClassifier(20).fit(table, each) for each in labels]
+    return table, [*found, OccamScorecardClassifier().fit(table, np.arange(ROWS) == 0)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("database", "dialect"), TARGETS)
+def test_a_scorecards_sql_agrees_with_predict(database, dialect, cards):
+    table, fitted = cards
+    assert {term.column for card in fitted for term in card.scorecard_.terms} == {
+        name.strip() for name in table.columns
+    }
+    assert not fitted[-1].scorecard_.terms
+    table = pl.concat([table, awkward(np.random.default_rng(1), seen=dialect is not None)])
+    with stored(database, table) as select, warnings.catch_warnings(action="ignore"):
+        for card in fitted:
+            for points, expected in (False, card.predict(table)), (True, card.points(table)):
+                found = select(card.to_sql(dialect, points=points))
+                assert [row[0] for row in found] == expected.tolist()
+            assert select(card.to_sql(dialect, proba=True)) == pytest.approx(
+                card.predict_proba(table)
+            )
 
 
 @pytest.mark.parametrize("dialect", ["sqlite", "duckdb", "postgres", "mysql"])
