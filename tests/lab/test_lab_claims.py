@@ -1,6 +1,7 @@
 """What the claims' experiments compute, against slow and obvious ways to compute it."""
 
 import inspect
+import re
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from occamkit.lab.paper import CLAIMS
 from occamkit.lab.simulator.growth import grid
 from occamkit.lab.simulator.patterns import patterns_of
 from occamkit.lab.simulator.samples import draw_sample
+from occamkit.lab.study import repeat
 
 
 def test_the_sequential_rate_is_that_of_predicting_row_by_row():
@@ -68,6 +70,9 @@ class Hurried(Bench):
     def trials(self, rows, effort=1.0):
         return 2
 
+    def count(self, quick, full):
+        return 2
+
     def threshold(self, family, low, high, rule, **options):
         return family((low + high) / 2).bad_error
 
@@ -75,10 +80,18 @@ class Hurried(Bench):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "claim",
-    [claim for claim in CLAIMS if "bench.quick" in inspect.getsource(claim.experiment)],
+    [
+        claim
+        for claim in CLAIMS
+        if re.search(r"bench\.(quick|count)", inspect.getsource(claim.experiment))
+    ],
     ids=lambda claim: claim.key,
 )
-def test_what_only_the_full_run_tries_can_be_measured(claim):
+def test_what_only_the_full_run_tries_can_be_measured(claim, monkeypatch):
+    def twice(trial, rows, trials, **options):
+        return repeat(trial, rows, 2, **options)
+
+    monkeypatch.setattr(inspect.getmodule(claim.experiment), "repeat", twice, raising=False)
     checks = claim.experiment(Hurried(quick=False, seed=0, jobs=1)).checks
     assert checks
     assert np.isfinite([check.measured for check in checks]).all()

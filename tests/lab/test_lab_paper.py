@@ -1,4 +1,5 @@
 import dataclasses
+import html
 import json
 import shlex
 import shutil
@@ -8,9 +9,11 @@ from browser import inspect_page
 from support import ROOT
 
 from occamkit.lab import paper
+from occamkit.lab.corrections import CORRECTIONS, corrections_of
 from occamkit.lab.evidence import Check, Evidence
 
 STORED = ROOT / "tests" / "stored"
+CORRECTED = ["theorem-2b", "finite", "proposition-1", "logistic"]
 # Opens every table, moves the sliders as a reader would, and looks for what is off the screen.
 PROBE = """
 all('details').forEach(each => each.open = true);
@@ -30,7 +33,7 @@ const boxes = selector => all(selector).map(node => node.getBoundingClientRect()
 return {
   shown,
   formulas: boxes('.formula svg').map(box => box.height),
-  off: boxes('.good, .plain, .bad, svg, svg text, input, td').filter(box =>
+  off: boxes('.good, .corrected, .plain, .bad, svg, svg text, input, td').filter(box =>
     box.left < 0 || box.right > page.documentElement.clientWidth).length,
 };
 """
@@ -50,6 +53,12 @@ def test_no_claim_disagrees_each_could_and_the_page_shows_it(cli, tmp_path):
     claims = cli("lab", "paper", "--quick", "--out", tmp_path, "--json").json["claims"]
     theirs = [claim for claim in claims if not claim["ours"]]
     assert [claim for claim in theirs if not claim["agrees"]] == []
+    corrected = [claim for claim in claims if claim["corrected"]]
+    assert [claim["key"] for claim in corrected] == CORRECTED
+    for claim in corrected:
+        assert {check["verdict"] for check in claim["as_printed"]} == {"disagrees"}
+        assert corrections_of(claim["key"])
+    tally = f"{len(theirs) - 4} of {len(theirs)} agree with experiment, 4 only after a correction."
     checks = [check for claim in claims for check in claim["checks"]]
     verdicts = [check["verdict"] for check in checks]
     assert "disagrees" not in verdicts
@@ -60,7 +69,7 @@ def test_no_claim_disagrees_each_could_and_the_page_shows_it(cli, tmp_path):
 
     for width in 1000, 375:
         page = inspect_page(tmp_path / "index.html", width, scripts=1, probe=PROBE)
-        assert f"The authors' claims: {len(theirs)} of {len(theirs)} agree" in page["text"]
+        assert f"The authors' claims: {tally}" in page["text"]
         assert all(claim.statement in page["text"] for claim in paper.CLAIMS)
         assert all(claim["command"] in page["text"] for claim in claims)
         assert len(page["figures"]) >= 7
@@ -88,6 +97,39 @@ def test_one_claim_can_be_tested_alone(cli, tmp_path):
     assert found.out.startswith("The authors' claims: 1 of 1 agree with experiment.\nOpen")
     assert "<script" not in (tmp_path / "index.html").read_text("utf-8")
     assert cli("lab", "paper", "--only", "exmple-1", "--out", tmp_path).refused("'example-1'")
+
+
+def test_a_corrected_claim_says_so_and_is_counted_apart(cli, tmp_path):
+    run = "lab", "paper", "--only", "proposition-1", "--only", "proposition-2", "--out", tmp_path
+    assert cli(*run).out.splitlines()[:2] == [
+        "The authors' claims: 1 of 2 agree with experiment, 1 only after a correction.",
+        "Only after a correction: The model is a reasonable one (Proposition 1).",
+    ]
+    page = html.unescape((tmp_path / "index.html").read_text("utf-8"))
+    section = page.partition('<section id="proposition-1">')[2].partition("</section>")[0]
+    assert "Only after a correction</span></h3>" in section
+    assert corrections_of("proposition-1")[0].text in section
+    assert "Disagrees" in section.partition("<details")[0]
+    assert [each for each in CORRECTIONS if each.text not in page] == []
+
+    stored = cli(*run, "--json").json
+    found = [(claim["verdict"], claim["agrees"], claim["corrected"]) for claim in stored["claims"]]
+    assert found == [("agrees", True, True), ("agrees", True, False)]
+    assert [each["text"] for each in stored["corrections"]] == [each.text for each in CORRECTIONS]
+
+
+def test_corrections_name_claims_that_exist():
+    named = {key for correction in CORRECTIONS for key in correction.claims}
+    assert set(CORRECTED) <= named <= {claim.key for claim in paper.CLAIMS}
+
+
+@pytest.mark.parametrize(
+    ("measured", "as_printed", "standing"),
+    [(1, 1, "agrees"), (1, 0, "corrected"), (0, 0, "disagrees")],
+)
+def test_a_correction_counts_only_if_it_is_needed_and_works(measured, as_printed, standing):
+    evidence = Evidence([Check("", 1, measured)], as_printed=[Check("", 1, as_printed)])
+    assert evidence.standing == standing
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,14 +15,14 @@ from occamkit.lab.simulator.bayes import full_bayes
 from occamkit.lab.simulator.family import Family, make_family
 from occamkit.lab.simulator.limits import g_sharp, worst_error
 from occamkit.lab.simulator.masses import log2_tail
-from occamkit.lab.simulator.picks import picks_of
+from occamkit.lab.simulator.picks import OncePerCount, picks_of
 from occamkit.lab.simulator.samples import draw_sample
 from occamkit.lab.simulator.trials import draw_trials
 from occamkit.theory import g
-from occamkit.theory.bayes import posterior
+from occamkit.theory.bayes import normalised
 from occamkit.theory.noise import parse_noise
 from occamkit.theory.priors import Dyadic, Power, Rissanen, first_bits, parse_prior
-from occamkit.theory.rules import RULES, Profile, Settings, pick
+from occamkit.theory.rules import RULES, Profile, Settings, least, pick
 
 SCENARIOS = {
     "talk": lab.problem("talk"),
@@ -37,18 +38,31 @@ def agree(mean, se, others):
     return abs(mean - np.mean(others)) <= 4 * math.hypot(se, other_se) + 1e-9
 
 
+def on_new_rows(problem, says, rng, hard=30):
+    """The chance of each kind of new row, and what each trial's vote gives its true label.
+
+    Only the coins of the bad classifiers on some hard rows are drawn. The rest is summed exactly.
+    """
+    good, bad, easy = says[:, :1], says[:, 1:], 1 - problem.p_hard
+    astray = np.array([(rng.random((hard, len(row))) < problem.q) @ row for row in bad])
+    together = bad.sum(axis=1, keepdims=True)
+    leads = np.hstack([together - 2 * astray, together, -together])
+    kinds = np.r_[[problem.p_hard / hard] * hard, easy * (1 - problem.eta), easy * problem.eta]
+    good_errs = np.r_[[problem.a_hard] * hard, problem.a_easy, problem.a_easy]
+    chances = np.r_[kinds * (1 - good_errs), kinds * good_errs]
+    return chances, (1 + np.hstack([leads + good, leads - good])) / 2
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("case", EXACT, ids=lambda c: f"{c['scenario']}-{c['prior']}-{c['rows']}")
 def test_exact_probabilities_are_matched(case):
     problem, rows, trials = SCENARIOS[case["scenario"]], case["rows"], 3000
-    curves = lab.run(problem, rows, trials, prior=case["prior"], rules=[*case["exact"], "bayes"])
+    run = partial(lab.run, problem, rows, trials, prior=case["prior"], jobs=1)
+    curves = run(rules=[*case["exact"], "bayes"])
     for rule, exact in case["exact"].items():
         found = curves.at(rule, rows)
         if rule == "mdl" and problem.noise == "half":  # The reference's mdl is the literal one.
-            literal = lab.run(
-                problem, rows, trials, prior=case["prior"], rules=rule, noise="uniform"
-            )
-            found = literal.results[0]
+            found = run(rules=rule, noise="uniform").results[0]
         assert abs(found.p_good - exact) <= 4 * math.sqrt(exact * (1 - exact) / trials) + 1e-5, rule
     vote = curves.at("bayes", rows)
     for measure, (mean, se) in case["bayes"].items():
@@ -75,21 +89,36 @@ def test_a_finite_family_matches_brute_force(name, size, options):
         mass = np.r_[good, mass[1:] * (1 - good) / (1 - mass[0])]
     mistakes = np.array([draw_sample(problem, rows, size, rng).wrong.sum(0) for _ in range(trials)])
     profile = Profile(mistakes.astype(float), np.tile(-np.log2(mass), (trials, 1)), rows)
-    curves = lab.run(problem, rows, 4000, rules=[*RULES, "bayes"], classifiers=size, **options)
-
-    for rule in RULES:
-        found = curves.at(rule, rows)
-        assert agree(found.p_good, found.p_good_se, pick(rule, profile, settings) == 0), rule
-
-    weights, theta = posterior(profile, settings), settings.noise.posterior_mean(mistakes, rows)
-    new = (draw_sample(problem, 30, size, rng).wrong for _ in range(trials))
-    truth = np.array(
-        [np.where(x, t, 1 - t) @ w for x, t, w in zip(new, theta, weights, strict=True)]
+    curves = lab.run(
+        problem, rows, 4000, rules=[*RULES, "bayes"], classifiers=size, jobs=1, **options
     )
+
+    # Each classifier is scored once with each number of mistakes, and the trials look that up.
+    counts = np.arange(rows + 1.0)
+    every = Profile(*np.broadcast_arrays(counts[:, None], profile.bits[0]), rows)
+    scores = {rule: score(every, settings) for rule, score in RULES.items()}
+    for rule, table in scores.items():
+        found, picks = curves.at(rule, rows), least(np.take_along_axis(table, mistakes, 0), profile)
+        assert agree(found.p_good, found.p_good_se, picks == 0), rule
+
+    weights = normalised(np.take_along_axis(scores["smp"], mistakes, 0))
+    theta = settings.noise.posterior_mean(counts, rows)[mistakes]
+    chances, truth = on_new_rows(problem, weights * (1 - 2 * theta), rng)
     vote = curves.at("bayes", rows)
     assert agree(vote.good_posterior, vote.good_posterior_se, weights[:, 0])
-    assert agree(vote.error, vote.error_se, (truth < 0.5).mean(axis=1))
-    assert agree(vote.log_loss, vote.log_loss_se, -np.log2(truth).mean(axis=1))
+    assert agree(vote.error, vote.error_se, (truth < 0.5) @ chances)
+    assert agree(vote.log_loss, vote.log_loss_se, -np.log2(truth) @ chances)
+
+
+@pytest.mark.parametrize("noise", ["half", "rational", "beta:0.5,3"])
+def test_a_noise_prior_that_remembers_gives_the_same_values(noise):
+    plain, rng = parse_noise(noise), np.random.default_rng(0)
+    remembering = OncePerCount(plain)
+    for rows in 20, 30, 20:
+        for name in "log2_marginal", "log2_peak", "log2_stated", "posterior_mean":
+            mistakes = rng.integers(rows + 1, size=(2, 9))
+            found, expected = (getattr(n, name)(mistakes, rows) for n in (remembering, plain))
+            np.testing.assert_allclose(found, expected, rtol=1e-12)
 
 
 def test_first_ordinals_are_distinct_integers_with_geometric_laws():
@@ -121,7 +150,7 @@ def test_skipping_blocks_changes_no_pick(name, noise):
 @pytest.mark.parametrize("name", ["talk", "tilted"])
 def test_the_vote_does_not_depend_on_where_the_gaussian_starts(name):
     problem, rng = lab.problem(name), np.random.default_rng(0)
-    settings, votes = Settings(parse_noise(problem.noise)), []
+    settings, votes = Settings(OncePerCount(parse_noise(problem.noise))), []
     for head, hits, batches in (256, 16, 10), (4096, 128, 5):
         draws = (
             draw_trials(problem, Family(Rissanen()), 60, 200, rng, head) for _ in range(batches)

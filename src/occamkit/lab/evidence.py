@@ -77,16 +77,31 @@ class Duel:
 
 @dataclass(frozen=True)
 class Evidence:
-    """The checks that test a claim, a chart of what was measured, and any duels to play with."""
+    """The checks that test a claim, a chart of what was measured, and any duels to play with.
+
+    Where the paper's wording needs correcting, ``checks`` test the corrected claim, and
+    ``as_printed`` holds the checks that the wording fails.
+    """
 
     checks: Sequence[Check]
     chart: Chart | None = None
     duels: Sequence[Duel] = ()
+    as_printed: Sequence[Check] = ()
 
     @property
     def verdict(self) -> Verdict:
         """That of the worst check."""
         return max((check.verdict for check in self.checks), key=VERDICTS.index)
+
+    @property
+    def corrected(self) -> bool:
+        """Whether the verdict is on a corrected claim, because the printed one does not agree."""
+        return any(check.verdict != "agrees" for check in self.as_printed)
+
+    @property
+    def standing(self) -> Verdict | Literal["corrected"]:
+        """The verdict, with a claim that agrees only after a correction set apart."""
+        return "corrected" if self.corrected and self.verdict == "agrees" else self.verdict
 
 
 @dataclass(frozen=True)
@@ -97,9 +112,18 @@ class Bench:
     seed: int
     jobs: Jobs = -1
 
+    @property
+    def drawn_effort(self) -> float:
+        """The effort for a point of a chart on which no check rests."""
+        return 0.25 if self.quick else 1.0
+
     def trials(self, rows: int, effort: float = 1.0) -> int:
         full = round(effort * min(max(8 * 10**6 // rows, 16), 4000))
         return max(full // 12, 4) if self.quick else full
+
+    def count(self, quick: int, full: int) -> int:
+        """A number of trials that does not depend on the rows."""
+        return quick if self.quick else full
 
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
@@ -112,6 +136,13 @@ class Bench:
             for size in ([rows] if isinstance(rows, int) else rows)
         ]
         return replace(parts[0], results=tuple(r for part in parts for r in part.results))
+
+    def curve(self, problem: str | Problem, sizes: Sequence[int], **options: Any) -> Curves:
+        """A run whose last size is checked. The others are only drawn, and can do with less."""
+        drawn = self.run(problem, sizes[:-1], self.drawn_effort, **options)
+        return replace(
+            drawn, results=drawn.results + self.run(problem, sizes[-1], **options).results
+        )
 
     def threshold(
         self, family: Callable[[float], Problem], low: float, high: float, rule: str, **options: Any

@@ -9,13 +9,16 @@ import msgspec
 
 from occamkit.errors import OccamError, nearest, quoted
 from occamkit.lab.claims import (
+    consistency,
     cures,
     failure,
     guarantees,
+    logistic,
     luck,
     misspecification,
     mixtures,
     propositions,
+    rate,
     relatives,
     variations,
 )
@@ -29,11 +32,11 @@ from occamkit.version import __version__
 FORMAT = "occamkit.experiment/2"
 _READABLE = ("occamkit.experiment/1", FORMAT)  # Format 1 lacks each check's rival, and the duels.
 PARTS = {
-    "Bayes and MDL fail": (*failure.CLAIMS, *luck.CLAIMS),
+    "Bayes and MDL fail": (*failure.CLAIMS, *luck.CLAIMS, *rate.CLAIMS),
     "What cannot fail": guarantees.CLAIMS,
     "What changes the failure, and what does not": variations.CLAIMS,
-    "How wrong the model must be": misspecification.CLAIMS,
-    "The model behind the rules": (*propositions.CLAIMS, *mixtures.CLAIMS),
+    "How wrong the model must be": (*misspecification.CLAIMS, *consistency.CLAIMS),
+    "The model behind the rules": (*propositions.CLAIMS, *logistic.CLAIMS, *mixtures.CLAIMS),
     "Our studies: cures": cures.CLAIMS,
     "Our studies: other versions of MDL": (*relatives.CLAIMS, *leaf_noise.CLAIMS),
     "Our studies: the open questions": (

@@ -2,9 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
-from occamkit.lab.evidence import STANDARD_ERRORS, VERDICTS, Bench, Claim
+from markupsafe import Markup
+
+from occamkit.lab.corrections import CORRECTIONS, corrections_of
+from occamkit.lab.evidence import STANDARD_ERRORS, Bench, Check, Claim
 from occamkit.lab.paper import PARTS, Finding
 from occamkit.records import to_json
 from occamkit.report.charts import chart_bytes
@@ -13,6 +17,12 @@ from occamkit.report.pages import render, script_of
 from occamkit.report.typeset import typeset
 from occamkit.version import __version__
 
+_LABELS = {
+    "agrees": "Agrees",
+    "corrected": "Only after a correction",
+    "inconclusive": "Inconclusive",
+    "disagrees": "Disagrees",
+}
 # Each formula in TeX, and in words.
 _FORMULAS = {
     "bits": (r"L(c) = -\log_2 P(c)", "L of c is minus log2 of P of c"),
@@ -65,40 +75,53 @@ def tallies(findings: Sequence[Finding]) -> list[str]:
     """A sentence on the authors' claims, and one on our own studies."""
     sentences = []
     for ours, whose in (False, "The authors' claims"), (True, "Our own studies"):
-        verdicts = Counter(each.evidence.verdict for each in findings if each.claim.ours == ours)
-        agreeing, inconclusive, disagreeing = (verdicts[verdict] for verdict in VERDICTS)
-        if verdicts:
-            counts = [f"{agreeing} of {verdicts.total()} agree with experiment"]
-            if inconclusive:
-                counts.append(f"{inconclusive} inconclusive")
-            if disagreeing:
-                counts.append(f"{disagreeing} in disagreement")
+        found = Counter(each.evidence.standing for each in findings if each.claim.ours == ours)
+        if found:
+            counts = [f"{found['agrees']} of {found.total()} agree with experiment"]
+            if found["corrected"]:
+                counts.append(f"{found['corrected']} only after a correction")
+            if found["inconclusive"]:
+                counts.append(f"{found['inconclusive']} inconclusive")
+            if found["disagrees"]:
+                counts.append(f"{found['disagrees']} in disagreement")
             sentences.append(f"{whose}: {', '.join(counts)}.")
     return sentences
 
 
 def paper_text(findings: Sequence[Finding], bench: Bench) -> str:
     lines = tallies(findings)
-    doubted = [(claim, each.verdict) for claim, each, _ in findings if each.verdict != "agrees"]
-    lines += [f"{verdict.title()}: {claim.title} ({claim.source})." for claim, verdict in doubted]
-    if any(verdict == "inconclusive" for _, verdict in doubted):
+    doubted = [(claim, each.standing) for claim, each, _ in findings if each.standing != "agrees"]
+    lines += [f"{_LABELS[how]}: {claim.title} ({claim.source})." for claim, how in doubted]
+    if any(how == "inconclusive" for _, how in doubted):
         remedy = " Leave out --quick for more." if bench.quick else ""
         lines.append(f"Inconclusive means that there were too few trials to tell.{remedy}")
     return "\n".join(lines)
 
 
-def paper_json(findings: Sequence[Finding]) -> list[dict[str, Any]]:
-    return [
+def _checks_json(checks: Sequence[Check]) -> list[dict[str, Any]]:
+    return [{**to_json(check), "verdict": check.verdict} for check in checks]
+
+
+def paper_json(findings: Sequence[Finding]) -> dict[str, Any]:
+    claims = [
         {
             "key": claim.key,
             "ours": claim.ours,
             "command": command_of(claim),
             "verdict": evidence.verdict,
             "agrees": evidence.verdict == "agrees",
-            "checks": [{**to_json(each), "verdict": each.verdict} for each in evidence.checks],
+            "corrected": evidence.corrected,
+            "checks": _checks_json(evidence.checks),
+            "as_printed": _checks_json(evidence.as_printed),
         }
         for claim, evidence, _ in findings
     ]
+    return {"claims": claims, "corrections": to_json(CORRECTIONS)}
+
+
+@cache
+def _formulas() -> dict[str, Markup]:
+    return {key: typeset(tex, f"formula-{key}", spoken) for key, (tex, spoken) in _FORMULAS.items()}
 
 
 def paper_page(findings: Sequence[Finding], bench: Bench) -> str:
@@ -114,12 +137,14 @@ def paper_page(findings: Sequence[Finding], bench: Bench) -> str:
             for key, each in evidence.items()
             if each.chart
         },
-        formulas={
-            key: typeset(tex, f"formula-{key}", spoken) for key, (tex, spoken) in _FORMULAS.items()
-        },
+        formulas=_formulas(),
         duels=to_json(duels),
         script=script_of("duel.js") if duels else None,
         tallies=tallies(findings),
+        labels=_LABELS,
+        corrections=CORRECTIONS,
+        corrections_of=corrections_of,
+        titles={claim.key: claim.title for claim, _, _ in findings},
         command_of=command_of,
         standard_errors=STANDARD_ERRORS,
         bench=bench,

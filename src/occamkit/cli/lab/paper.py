@@ -47,7 +47,7 @@ def paper(
     if resumed := sum(finding.resumed for finding in found):
         say(f"Reused {resumed} finished experiments from {out / 'experiments'}.")
     if as_json:
-        show_json({"format": "occamkit.paper/1", "page": str(page), "claims": paper_json(found)})
+        show_json({"format": "occamkit.paper/1", "page": str(page), **paper_json(found)})
         return
     print(paper_text(found, bench))
     print(printable(f"Open {page} in a browser."))

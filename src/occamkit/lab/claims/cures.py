@@ -67,8 +67,9 @@ CLAIMS = (
         "Zhu and Srebro, 2025 (arXiv:2503.02110)",
         "Trusting the prior more",
         "Multiply the bits by a penalty λ. The worst error at which mdl can be held, here for "
-        "μ = 0.2, falls as λ grows. A penalty that grows with the sample, such as the talk's √m, "
-        "cures it.",
+        "μ = 0.2, falls as λ grows. Without a penalty (λ = 1) it is 0.3937. That is above the "
+        "paper's 0.361 because it is the worst over all problems: when every row is hard, luck "
+        "is cheaper. A penalty that grows with the sample, such as the talk's √m, cures it.",
         penalty,
         "run talk --penalty sqrt --rules mdl --rows 10000",
         ours=True,

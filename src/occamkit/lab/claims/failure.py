@@ -11,16 +11,18 @@ from occamkit.lab.simulator.batches import Measures, Setup, run_batch, simulate
 from occamkit.lab.simulator.family import Family
 from occamkit.lab.simulator.limits import g_sharp
 from occamkit.theory import entropy, g
+from occamkit.theory.likelihood import entropy_bits
 from occamkit.theory.noise import Beta
 from occamkit.theory.priors import Dyadic
 
 SIZES = (10, 30, 100, 300, 1000, 3000, 10_000, 100_000)
 _PICKERS = ("mdl", "map", "smp")
 _FOOLABLE = (*_PICKERS, "bayes")
+_CONDITION_10 = "half"  # No prior mass on noise rates of a half or more.
 
 
 def talk(bench: Bench) -> Evidence:
-    curves = bench.run("talk", SIZES if bench.quick else (*SIZES, 10**6))
+    curves = bench.curve("talk", SIZES if bench.quick else (*SIZES, 10**6))
     checks = [check_of(curves, rule, 0.3) for rule in _FOOLABLE]
     checks += [check_of(curves, rule, 0.2) for rule in ("orb", "bound")]
     return Evidence(checks, learning_chart(curves, "More data makes Bayes and MDL worse"))
@@ -36,7 +38,8 @@ def theorem_2a(bench: Bench) -> Evidence:
     bads = [0.2, 0.24, 0.28, 0.32, 0.34, 0.35, 0.36, 0.37, 0.38, 0.4, 0.45]
     series = [Series("limit", [0.2, edge, edge, 0.45], [0.2, edge, 0.2, 0.2], style="theory")]
     for rows in 1000, 30_000:
-        runs = [bench.run(problem("theorem-2a", bad_error=b), rows, rules=["mdl"]) for b in bads]
+        problems = [problem("theorem-2a", bad_error=bad) for bad in bads]
+        runs = [bench.run(each, rows, bench.drawn_effort, rules=["mdl"]) for each in problems]
         results = [curves.results[0] for curves in runs]
         errors, ses = [r.error or 0 for r in results], [r.error_se or 0 for r in results]
         series.append(Series(f"mdl, {rows:,} rows", bads, errors, ses))
@@ -45,8 +48,13 @@ def theorem_2a(bench: Bench) -> Evidence:
 
 
 def theorem_2b(bench: Bench) -> Evidence:
-    curves = bench.run("theorem-2b", 100_000, rules=["bayes"])
-    edge = bench.threshold(lambda bad: problem("theorem-2b", bad_error=bad), 0.2, 0.4, "smp")
+    def family(bad: float) -> Problem:
+        return problem("theorem-2b", bad_error=bad)
+
+    curves = bench.run("theorem-2b", 100_000, rules=["bayes"], noise=_CONDITION_10)
+    edge = bench.threshold(family, 0.2, 0.4, "smp", noise=_CONDITION_10)
+    shares = np.linspace(0, 1, 1001)
+    printed_g = 0.2 + float(shares[entropy_bits(shares) < entropy(0.2) - 2 * 0.2].max())
     what = "Bad error at which the posterior recovers"
     return Evidence(
         [
@@ -59,7 +67,10 @@ def theorem_2b(bench: Bench) -> Evidence:
                 tolerance=0.005,
                 rival=g(0.2),
             ),
-        ]
+        ],
+        as_printed=[
+            Check(f"{what}, against g(μ) as printed", printed_g, edge, 0, "at least", rival=0.2)
+        ],
     )
 
 
@@ -143,11 +154,12 @@ def figure_1(bench: Bench) -> Evidence:
 
 
 def footnote_5(bench: Bench) -> Evidence:
-    return Evidence([check_of(bench.run("theorem-2a", 100_000, rules=["bayes"]), "bayes", 0.35)])
+    curves = bench.run("theorem-2a", 100_000, rules=["bayes"], noise=_CONDITION_10)
+    return Evidence([check_of(curves, "bayes", 0.35)])
 
 
 def vote_reaches_entropy(bench: Bench) -> Evidence:
-    curves = bench.run("tilted", SIZES, rules=["bayes", "mdl", "orb"])
+    curves = bench.curve("tilted", SIZES, rules=["bayes", "mdl", "orb"])
     closer = bench.run(problem("tilted", p_hard=0.715, q=0.501), 10**6, rules=["bayes"])
     checks = [
         check_of(curves, "bayes", 0.69, where="69% hard rows"),
@@ -175,7 +187,8 @@ CLAIMS = (
         "The picks fail up to half the entropy",
         "A bad classifier without any mistake costs about 2μ′ bits a row to name. The good one is "
         "cheap to name, but its mistakes cost H(μ) bits a row to list. So map, smp and mdl pick a "
-        "bad one when μ′ is below H(μ)/2, which is 0.361 for μ = 0.2, and the good one above it.",
+        "bad one when μ′ is below H(μ)/2, which is 0.361 for μ = 0.2, and the good one above it. "
+        "That edge belongs to this problem: others fool the rules up to 0.3937.",
         theorem_2a,
         "run theorem-2a --bad-error 0.35 --rules mdl,map,smp --rows 100000",
     ),
@@ -183,19 +196,20 @@ CLAIMS = (
         "theorem-2b",
         "Theorem 2(b)",
         "The full vote fails too",
-        "Let the bad classifiers share some mistakes on easy rows, so that no vote can undo them. "
-        "Then full Bayes errs at least μ′, for any μ′ below a curve g(μ), which is 0.259 for "
-        "μ = 0.2. The same problem keeps misleading a little further than the paper proves.",
+        "This needs condition (10): the prior allows only noise rates below ½, so that no "
+        "classifier is trusted to be wrong. Let the bad classifiers share some mistakes on easy "
+        "rows, which no such vote can undo. Then full Bayes errs at least μ′, for any μ′ below a "
+        "curve g(μ), which is 0.259 for μ = 0.2.",
         theorem_2b,
-        "run theorem-2b --rules bayes --rows 100000",
+        "run theorem-2b --noise half --rules bayes --rows 100000",
+        revision=2,
     ),
     Claim(
         "corollary-1-1",
         "Corollary 1, part 1",
         "The gap is almost certain",
         "With μ = 0.2 and μ′ = 0.35, Bayes, map and mdl trail orb by more than 0.05 on nearly "
-        "every large sample. For full Bayes this lies beyond g(μ), so Theorem 2(b) does not prove "
-        "it.",
+        "every large sample.",
         corollary_first,
         "run theorem-2a --prior dyadic --rules orb,bayes,map,mdl --rows 100000",
     ),
@@ -220,10 +234,11 @@ CLAIMS = (
         "footnote-5",
         "Footnote 5",
         "The authors' conjecture",
-        "The authors suspect that full Bayes fails up to H(μ)/2, as the picks do. Then it should "
-        "err 0.35 in the problem of Theorem 2(a).",
+        "The authors suspect that full Bayes fails up to H(μ)/2, as the picks do. Then, under "
+        "condition (10), it should err 0.35 in the problem of Theorem 2(a).",
         footnote_5,
-        "run theorem-2a --rules bayes --rows 100000",
+        "run theorem-2a --noise half --rules bayes --rows 100000",
+        revision=2,
     ),
     Claim(
         "tilted",

@@ -63,7 +63,8 @@ def _measured(truth: Floats) -> dict[str, Floats]:
 def convex_hull(bench: Bench) -> Evidence:
     rng = bench.rng()
     values = {}
-    trials, steps = (100, 400) if bench.quick else (400, 2000)
+    trials = bench.count(100, 400)
+    steps = 400 if bench.quick else 2000
     for rows in 3, 10, 30, 100, 300, 1000:
         counts = rng.multinomial(rows, CHANCE, trials)
         values[rows] = {

@@ -27,8 +27,10 @@ def proposition_1(bench: Bench) -> Evidence:
             Check("Its KL divergence in bits", 0.01, wrong.divergence, 0, "at least", rival=0),
             Check("The same in well-specified", 0, right.divergence, tolerance=1e-9, rival=0.01),
             Check(f"{closest}, if the bad ones err 0.9 and θ ≤ ½", 0.2, below_half, rival=0.9),
-            Check("The same with any θ: the counterexample", 0.9, any_rate, rival=0.2),
-        ]
+        ],
+        as_printed=[
+            Check(f"{closest}, if the bad ones err 0.9, with any θ", 0.2, any_rate, rival=0.9)
+        ],
     )
 
 
@@ -82,10 +84,9 @@ CLAIMS = (
         "The model is a reasonable one",
         "Of all pairs of a classifier and a noise rate θ ≤ ½, the one closest to the truth is the "
         "good classifier with its own error rate. Its distance is zero only when the model is "
-        "right. The paper leaves out θ ≤ ½, but needs it: with any θ, a classifier that errs 0.9 "
-        "is closer than one that errs 0.2, since its opposite is so good.",
+        "right.",
         proposition_1,
-        revision=2,
+        revision=3,
     ),
     Claim(
         "proposition-2",

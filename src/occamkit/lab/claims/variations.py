@@ -1,17 +1,22 @@
 """What changes the result, and what does not (sections 1.1.2, 5.1 and 6)."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from occamkit.lab.chart import Chart, Series, measured_series
 from occamkit.lab.claims.failure import SIZES
-from occamkit.lab.evidence import Bench, Check, Claim, Evidence, check_of
+from occamkit.lab.evidence import Bench, Check, Claim, Evidence, check_of, mean_check
 from occamkit.lab.problems import Problem, problem
+from occamkit.lab.simulator.batches import Setup, simulate
+from occamkit.lab.simulator.family import Family
 from occamkit.lab.simulator.limits import crossing, lead_bits, luck
+from occamkit.lab.study import Runs
 from occamkit.theory import entropy
 from occamkit.theory.likelihood import entropy_bits
-from occamkit.theory.noise import parse_noise
+from occamkit.theory.noise import Beta, parse_noise
+from occamkit.theory.priors import Rissanen
 
 _THRESHOLD = "Bad error at which smp recovers"
 
@@ -63,7 +68,7 @@ def other_noise_priors(bench: Bench) -> Evidence:
 
 
 def log_loss(bench: Bench) -> Evidence:
-    curves = bench.run("theorem-2a", SIZES, rules=["smp", "bayes"])
+    curves = bench.curve("theorem-2a", SIZES, rules=["smp", "bayes"])
     best = entropy(0.2)
     checks = [
         check_of(curves, "bayes", 0, measure="good_posterior"),
@@ -81,6 +86,15 @@ def log_loss(bench: Bench) -> Evidence:
     series.append(Series("best single model", [10, SIZES[-1]], [best, best], style="theory"))
     title = "The likeliest model grows ever more overconfident"
     return Evidence(checks, Chart(title, "Rows in the sample", "Log loss, bits", series, True))
+
+
+def _trails_orb(bench: Bench, name: str, rows: int, trials: int, by: float) -> Check:
+    """That Bayes does worse than orb among 2^500 classifiers, on fewer than 500 rows."""
+    setup = Setup(problem(name), Family(Rissanen(), 2**500), Beta(), rules=("bayes", "orb"))
+    runs = Runs({rows: simulate(setup, rows, trials, bench.seed, bench.jobs)})
+    what = f"True error of bayes less that of orb, {name}, 2^500 classifiers, at {rows} rows"
+    check = mean_check(what, by, runs.gap("bayes", "orb", rows), "at least", rival=by - 0.05)
+    return replace(check, exact=False)
 
 
 def finite_family(bench: Bench) -> Evidence:
@@ -101,9 +115,12 @@ def finite_family(bench: Bench) -> Evidence:
     recovery = float(np.interp(0.5, np.maximum.accumulate(chances[1:]), sizes[1:]))
     what = f"Rows at which mdl recovers, divided by log2 n, for n = 2^{bits}"
     checks.append(Check(what, rows_per_bit, recovery / bits, tolerance=0.5, rival=1.0))
+    checks.append(_trails_orb(bench, "talk", 400, bench.trials(400, 0.3), by=0.05))
     title = "With finitely many classifiers, mdl recovers in the end"
     return Evidence(
-        checks, Chart(title, "Rows in the sample", "Chance of the good pick", series, True)
+        checks,
+        Chart(title, "Rows in the sample", "Chance of the good pick", series, True),
+        as_printed=[_trails_orb(bench, "theorem-2a", 10, 600, by=0)],
     )
 
 
@@ -157,10 +174,12 @@ CLAIMS = (
         "finite",
         "Section 1.1.2",
         "With n classifiers it lasts about log n rows",
+        "On fewer than log2 n rows, but not very few, Bayes does worse than orb. "
         "A finite family runs out of lucky classifiers once the rows exceed a small multiple of "
         "log2 n. The predicted multiple, for the talk's problem, is our derivation.",
         finite_family,
         "run talk --classifiers 2^500 --rules mdl --rows 500,10000",
+        revision=2,
     ),
     Claim(
         "strong-prior",

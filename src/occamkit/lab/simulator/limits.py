@@ -16,11 +16,13 @@ from occamkit.theory.rules import LIKELIHOOD_RULES
 _SHARES = np.sin(np.linspace(0, np.pi / 2, 2001)) ** 2
 
 
-def crossing(rising: Callable[[float], float], low: float, high: float) -> float:
+def crossing(
+    rising: Callable[[float], float], low: float, high: float, tolerance: float = 1e-300
+) -> float:
     """Where a function rises through zero."""
     from scipy.optimize import brentq
 
-    return float(brentq(rising, low, high, xtol=1e-300, rtol=1e-14, maxiter=2000))
+    return float(brentq(rising, low, high, xtol=tolerance, rtol=1e-14, maxiter=2000))
 
 
 def g_sharp(mu: float) -> float:
@@ -30,7 +32,10 @@ def g_sharp(mu: float) -> float:
 
 
 def worst_error(mu: float, penalty: float) -> float:
-    """The worst limiting error of mdl with a penalty, over all problems whose best error is mu."""
+    """The worst limiting error of mdl with a penalty, over all problems whose best error is mu.
+
+    It is reached when every row is hard, and so exceeds the ``H(mu)/2`` of the paper's problem.
+    """
     if penalty <= 1:
         return float(1 - 2 ** (-entropy(mu) / penalty))
     a = penalty / (penalty - 1)

@@ -5,6 +5,7 @@ every prior here is very nearly a power law, which sums in closed form.
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -26,15 +27,8 @@ def converges(family: Family, power: float) -> bool:
 
 def log2_tail(family: Family, power: float, log2_ordinal: Floats) -> Floats:
     """``log2`` of the sum over the bad classifiers after each ordinal, from 256 on."""
-    end = _LAST_OCTAVE if family.size is None else math.log2(family.size + 1)
+    end, nodes, from_node = _tails_at_nodes(family, power)
     whole = math.floor(end)
-    nodes = np.r_[_OCTAVES[whole > _OCTAVES], whole]
-    rest = np.logaddexp2(
-        _within_octave(family, power, floats(whole), floats(end)), _far(family, power)
-    )
-    spans = np.r_[_octaves(family, power, nodes[:-1], nodes[1:]), rest]
-    from_node = np.logaddexp2.accumulate(spans[::-1])[::-1]
-
     start = np.minimum(advanced(family.log2_index(log2_ordinal), 1), end)
     edge = np.minimum(np.floor(start) + 1, whole)
     node = nodes.searchsorted(edge)
@@ -42,6 +36,19 @@ def log2_tail(family: Family, power: float, log2_ordinal: Floats) -> Floats:
     first = _within_octave(family, power, start, np.minimum(np.floor(start) + 1, end))
     total = np.logaddexp2(first, np.where(start < whole, later, -np.inf))
     return floats(total - power * family.extra_bits)
+
+
+@lru_cache(maxsize=16)
+def _tails_at_nodes(family: Family, power: float) -> tuple[float, Floats, Floats]:
+    """``log2`` of the family's end, some whole octaves before it, and the sum from each of them."""
+    end = _LAST_OCTAVE if family.size is None else math.log2(family.size + 1)
+    whole = math.floor(end)
+    nodes = np.r_[_OCTAVES[whole > _OCTAVES], whole]
+    rest = np.logaddexp2(
+        _within_octave(family, power, floats(whole), floats(end)), _far(family, power)
+    )
+    spans = np.r_[_octaves(family, power, nodes[:-1], nodes[1:]), rest]
+    return end, nodes, np.logaddexp2.accumulate(spans[::-1])[::-1]
 
 
 def _far(family: Family, power: float) -> float:

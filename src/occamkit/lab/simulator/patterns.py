@@ -55,13 +55,18 @@ def closest_model(problem: Problem, classifiers: int, ceiling: float = 0.5) -> N
     possible = patterns.chance > 0
     wrong, chance, truth = (each[possible] for each in (*patterns, patterns.truth))
 
-    def divergence(theta: float, mistaken: Bools) -> float:
-        return float(chance @ np.log2(truth / label_probability(~mistaken, theta)))
+    true_bits = -float((chance * np.log2(truth)).sum())
+
+    def divergence(theta: float, error: float) -> float:
+        """The label has one probability where the classifier errs, and another elsewhere."""
+        on_wrong, on_right = -np.log2(label_probability([False, True], theta))
+        return float(error * on_wrong + (1 - error) * on_right - true_bits)
 
     models = []
     for mistaken in wrong.T:
+        error = float(chance[mistaken].sum())
         fit = optimize.minimize_scalar(
-            divergence, args=(mistaken,), bounds=(1e-9, ceiling - 1e-9), options={"xatol": 1e-9}
+            divergence, args=(error,), bounds=(1e-9, ceiling - 1e-9), options={"xatol": 1e-9}
         )
-        models.append(NoiseModel(float(fit.fun), float(chance @ mistaken), float(fit.x)))
+        models.append(NoiseModel(float(fit.fun), error, float(fit.x)))
     return min(models)

@@ -5,8 +5,8 @@ classifier in a block of counts can beat the block's fewest bits at one of the b
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,8 @@ from occamkit.lab.simulator.trials import Trials
 from occamkit.numerics.arrays import Bools, Floats
 from occamkit.theory.noise import Noise
 from occamkit.theory.rules import RULES, Settings, pick
+
+_OfMistakes: TypeAlias = Callable[[ArrayLike, int], Floats]
 
 
 class TrialPicks(NamedTuple):
@@ -47,29 +49,34 @@ class OncePerCount:
     """A noise prior that is evaluated once for each number of mistakes that many trials share."""
 
     noise: Noise
+    # For each method and number of rows: its value at each count, and whether that is known yet.
+    _tables: dict[tuple[str, int], tuple[Floats, Bools]] = field(default_factory=dict)
 
     @property
     def ceiling(self) -> float:
         return self.noise.ceiling
 
     def log2_marginal(self, mistakes: ArrayLike, rows: int) -> Floats:
-        return _once(self.noise.log2_marginal, mistakes, rows)
+        return self._once(self.noise.log2_marginal, mistakes, rows)
 
     def log2_peak(self, mistakes: ArrayLike, rows: int) -> Floats:
-        return _once(self.noise.log2_peak, mistakes, rows)
+        return self._once(self.noise.log2_peak, mistakes, rows)
 
     def log2_stated(self, mistakes: ArrayLike, rows: int) -> Floats:
-        return _once(self.noise.log2_stated, mistakes, rows)
+        return self._once(self.noise.log2_stated, mistakes, rows)
 
     def posterior_mean(self, mistakes: ArrayLike, rows: int) -> Floats:
-        return _once(self.noise.posterior_mean, mistakes, rows)
+        return self._once(self.noise.posterior_mean, mistakes, rows)
 
-
-def _once(function: Callable[[ArrayLike, int], Floats], mistakes: ArrayLike, rows: int) -> Floats:
-    counts = np.asarray(mistakes).astype(np.intp)
-    needed = np.zeros(rows + 1, bool)
-    table = np.empty(rows + 1)
-    needed[counts] = True
-    distinct = np.flatnonzero(needed)
-    table[distinct] = function(distinct, rows)
-    return table.take(counts)
+    def _once(self, function: _OfMistakes, mistakes: ArrayLike, rows: int) -> Floats:
+        if (function.__name__, rows) not in self._tables:
+            self._tables[function.__name__, rows] = np.empty(rows + 1), np.zeros(rows + 1, bool)
+        table, known = self._tables[function.__name__, rows]
+        counts = np.asarray(mistakes).astype(np.intp)
+        needed = np.zeros(rows + 1, bool)
+        needed[counts] = True
+        new = np.flatnonzero(needed & ~known)
+        if len(new):
+            table[new] = function(new, rows)
+            known[new] = True
+        return table.take(counts)

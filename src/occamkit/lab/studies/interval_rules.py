@@ -41,6 +41,7 @@ def grid_fits(x: Floats, labels: Bools, digits: int) -> IntervalFits:
 
 
 def precisions(rows: int) -> range:
+    """The numbers of binary digits that are searched, each one exactly."""
     return range(math.ceil(math.log2(rows)) + _SPARE_DIGITS + 1)
 
 
