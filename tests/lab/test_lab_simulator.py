@@ -2,7 +2,8 @@
 
 import json
 import math
-from functools import partial
+from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import pytest
@@ -16,8 +17,9 @@ from occamkit.lab.simulator.family import Family, make_family
 from occamkit.lab.simulator.limits import g_sharp, worst_error
 from occamkit.lab.simulator.masses import log2_tail
 from occamkit.lab.simulator.picks import OncePerCount, picks_of
+from occamkit.lab.simulator.running import running_log_sum
 from occamkit.lab.simulator.samples import draw_sample
-from occamkit.lab.simulator.trials import draw_trials
+from occamkit.lab.simulator.trials import HEAD, draw_trials
 from occamkit.theory import g
 from occamkit.theory.bayes import normalised
 from occamkit.theory.noise import parse_noise
@@ -38,6 +40,19 @@ def agree(mean, se, others):
     return abs(mean - np.mean(others)) <= 4 * math.hypot(se, other_se) + 1e-9
 
 
+@lru_cache(maxsize=4)
+def shared_trials(problem, rows, count):
+    """What is drawn does not depend on the prior."""
+    return draw_trials(problem, Family(Dyadic()), rows, count, np.random.default_rng(0))
+
+
+def controlled_mean(values, surprises):
+    """A mean and its standard error, less the noise that columns of true mean zero explain."""
+    columns = np.c_[np.ones(len(values)), surprises]
+    fit = np.linalg.lstsq(columns, values)[0]
+    return fit[0], stats.sem(values - columns @ fit)
+
+
 def on_new_rows(problem, says, rng, hard=30):
     """The chance of each kind of new row, and what each trial's vote gives its true label.
 
@@ -56,18 +71,41 @@ def on_new_rows(problem, says, rng, hard=30):
 @pytest.mark.slow
 @pytest.mark.parametrize("case", EXACT, ids=lambda c: f"{c['scenario']}-{c['prior']}-{c['rows']}")
 def test_exact_probabilities_are_matched(case):
-    problem, rows, trials = SCENARIOS[case["scenario"]], case["rows"], 3000
-    run = partial(lab.run, problem, rows, trials, prior=case["prior"], jobs=1)
-    curves = run(rules=[*case["exact"], "bayes"])
+    problem, rows, count = SCENARIOS[case["scenario"]], case["rows"], 3000
+    family, rng = make_family(case["prior"], None, None), np.random.default_rng(1)
+    trials = replace(shared_trials(problem, rows, count), family=family)
+    settings = Settings(OncePerCount(parse_noise(problem.noise)))
+    literal = Settings(
+        OncePerCount(parse_noise("uniform"))
+    )  # The reference's mdl is the literal one.
+    surprises = []
     for rule, exact in case["exact"].items():
-        found = curves.at(rule, rows)
-        if rule == "mdl" and problem.noise == "half":  # The reference's mdl is the literal one.
-            found = run(rules=rule, noise="uniform").results[0]
-        assert abs(found.p_good - exact) <= 4 * math.sqrt(exact * (1 - exact) / trials) + 1e-5, rule
-    vote = curves.at("bayes", rows)
+        good = picks_of(rule, trials, literal if rule == "mdl" else settings).good
+        assert abs(good.mean() - exact) <= 4 * math.sqrt(exact * (1 - exact) / count) + 1e-5, rule
+        if 0.02 < exact < 0.98:
+            surprises.append(good - exact)
+
+    for drawn, chance in (
+        (trials.good_mistakes, problem.good_error),
+        (trials.hard, problem.p_hard),
+        (trials.shared, (1 - problem.p_hard) * problem.eta),
+    ):
+        surprises.append(drawn[:, 0] - rows * chance)
+        surprises.append(surprises[-1] ** 2 - rows * chance * (1 - chance))
+    # The surprises explain most of a vote's noise, so a third of the trials is enough for it.
+    voting = np.arange(count) < count // 3
+    vote = full_bayes(problem, trials.only(voting), settings, rng)
     for measure, (mean, se) in case["bayes"].items():
-        ours, our_se = getattr(vote, measure), getattr(vote, f"{measure}_se")
+        values = getattr(vote, measure)
+        ours, our_se = controlled_mean(values, np.transpose(surprises)[voting])
+        our_se = min(our_se, values.std() / math.sqrt(count))  # No looser than if all had voted.
         assert abs(ours - mean) <= 4 * math.hypot(se, our_se), measure
+
+
+@pytest.mark.parametrize("case", [c for c in EXACT if (c["scenario"], c["rows"]) == ("talk", 10)])
+def test_a_run_uses_the_prior_that_it_is_given(case):
+    found = lab.run("talk", 10, 3000, prior=case["prior"], rules="smp", jobs=1).results[0]
+    assert abs(found.p_good - case["exact"]["smp"]) <= 4 * found.p_good_se
 
 
 @pytest.mark.slow
@@ -121,6 +159,18 @@ def test_a_noise_prior_that_remembers_gives_the_same_values(noise):
             np.testing.assert_allclose(found, expected, rtol=1e-12)
 
 
+@pytest.mark.parametrize("length", [1, 15, 32, 33, 500])
+@pytest.mark.parametrize("scale", [1, 30, 10_000])
+def test_running_sums_of_logarithms_match_numpy(length, scale):
+    logs = scale * np.random.default_rng(0).standard_normal((2, 4, length))
+    logs[0] = np.sort(logs[0])
+    logs[:, 1, : length // 3] = logs[:, 2, length // 2 :] = -np.inf
+    logs[:, 3, length // 2 :] = np.inf
+    expected = np.logaddexp.accumulate(logs, axis=-1)
+    np.testing.assert_allclose(running_log_sum(logs), expected, rtol=1e-14, atol=1e-13)
+    assert running_log_sum(logs[:0]).shape == (0, 4, length)
+
+
 def test_first_ordinals_are_distinct_integers_with_geometric_laws():
     coins = lab.Problem(1.0, 0.5, 0.0, 0.2, 0.2)
     trials = draw_trials(coins, Family(Dyadic()), 6, 20_000, np.random.default_rng(0), head=1)
@@ -134,12 +184,12 @@ def test_first_ordinals_are_distinct_integers_with_geometric_laws():
 @pytest.mark.parametrize("noise", ["half", "uniform", "beta:0.5,3", "fixed:0.7"])
 @pytest.mark.parametrize("name", ["theorem-2a", "theorem-2b", "well-specified"])
 def test_skipping_blocks_changes_no_pick(name, noise):
-    rng = np.random.default_rng(0)
+    rng, noise = np.random.default_rng(0), OncePerCount(parse_noise(noise))
     for prior, size in ("dyadic", None), ("power:1.3", None), ("uniform", 2**40):
         # One trial at a time, since a batch shortlists as many blocks as its neediest trial.
         for penalty in 0.0, 0.7, 1.0, 1.0, 3.0:
             trial = draw_trials(lab.problem(name), make_family(prior, size, None), 90, 1, rng)
-            settings = Settings(parse_noise(noise), penalty)
+            settings = Settings(noise, penalty)
             whole = trial.profile(np.arange(trial.first.shape[1])[None, :], trial.first)
             for rule in RULES:
                 best, found = pick(rule, whole, settings)[0], picks_of(rule, trial, settings)
@@ -149,15 +199,18 @@ def test_skipping_blocks_changes_no_pick(name, noise):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["talk", "tilted"])
 def test_the_vote_does_not_depend_on_where_the_gaussian_starts(name):
-    problem, rng = lab.problem(name), np.random.default_rng(0)
-    settings, votes = Settings(OncePerCount(parse_noise(problem.noise))), []
-    for head, hits, batches in (256, 16, 10), (4096, 128, 5):
-        draws = (
-            draw_trials(problem, Family(Rissanen()), 60, 200, rng, head) for _ in range(batches)
-        )
-        votes.append(np.hstack([full_bayes(problem, d, settings, rng, hits) for d in draws]))
+    problem, rng, count = lab.problem(name), np.random.default_rng(0), 300
+    settings = Settings(OncePerCount(parse_noise(problem.noise)))
+    long = draw_trials(problem, Family(Rissanen()), 60, count, rng, head=4096)
+    # The same samples with the usual head, so that the two votes differ by little else.
+    after_head, later = long.after_head.copy(), long.head[:, HEAD:]
+    np.minimum.at(
+        after_head, (np.arange(count)[:, None], later), np.log2(np.arange(HEAD, 4096) + 1)
+    )
+    short = replace(long, head=long.head[:, :HEAD], after_head=after_head)
+    votes = full_bayes(problem, short, settings, rng), full_bayes(problem, long, settings, rng, 128)
     for usual, finer in zip(*votes, strict=True):
-        assert agree(usual.mean(), stats.sem(usual), finer)
+        assert agree(0, 0, usual - finer)
 
 
 @pytest.mark.parametrize("prior", [Dyadic(), Rissanen(), Power(1.5)])

@@ -40,9 +40,10 @@ def theorem_3(bench: Bench) -> Evidence:
     rows = 20_000 if bench.quick else 200_000
     sizes = [size for size in grid(rows, 3 if bench.quick else 2) if size >= 16]
 
-    def rate(mu: float, p_hard: float) -> Mean:
+    def rate(mu: float, p_hard: float, checked: bool) -> Mean:
+        effort = 0.25 if checked else 0.25 * bench.drawn_effort
         tilted = problem("tilted", good_error=mu, p_hard=p_hard)
-        return sequential_rate(bench.run(tilted, sizes, effort=0.25, rules=["bayes"]))
+        return sequential_rate(bench.run(tilted, sizes, effort, rules=["bayes"]))
 
     def check(mu: float, p_hard: float, mean: Mean) -> Check:
         what = f"Rate of mistakes over {rows:,} rows, with μ = {mu} and {p_hard:.0%} hard rows"
@@ -57,7 +58,11 @@ def theorem_3(bench: Bench) -> Evidence:
     series = [Series("wrong on every hard row", [0.5, 0.85], [0.5, 0.85], style="theory")]
     # With too few hard rows, the bad classifiers would be better than the good one.
     for mu, least, most, tested in (0.2, 0.5, 0.85, (0.75, 0.85)), (0.3, 0.6, 0.8, (0.75,)):
-        rates = {p_hard: rate(mu, p_hard) for p_hard in shares if least <= p_hard <= most}
+        rates = {
+            p_hard: rate(mu, p_hard, p_hard in tested)
+            for p_hard in shares
+            if least <= p_hard <= most
+        }
         checks += [check(mu, p_hard, rates[p_hard]) for p_hard in tested]
         means = [each.value for each in rates.values()]
         ses = [each.se or 0 for each in rates.values()]

@@ -70,8 +70,10 @@ class Family:
 
 def advanced(log2_count: Floats, by: ArrayLike) -> Floats:
     """``log2(count + by)`` for a small ``by``: exact for small counts, and lost on the others."""
-    count = np.rint(np.exp2(np.minimum(log2_count, EXACT_BITS)))
-    return np.where(log2_count < EXACT_BITS, np.log2(count + np.asarray(by)), log2_count)
+    moved = np.array(log2_count, float)
+    small = moved < EXACT_BITS
+    moved[small] = np.log2(np.rint(np.exp2(moved[small])) + np.broadcast_to(by, moved.shape)[small])
+    return moved
 
 
 def make_family(prior: str, classifiers: float | str | None, good_prior: float | None) -> Family:

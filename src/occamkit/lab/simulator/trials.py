@@ -15,6 +15,7 @@ from scipy.special import gammaln
 
 from occamkit.lab.problems import Problem
 from occamkit.lab.simulator.family import EXACT_BITS, Family
+from occamkit.lab.simulator.running import running_log_sum
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.numerics.special import LN2, log_likelihood
 from occamkit.theory.rules import Profile
@@ -132,9 +133,10 @@ def _log_chances(hard: Ints, q: float, width: int) -> Floats:
     """``ln Pr[Bin(hard, q) = count]``. A table of factorials is good to 1e-7 here, and quick."""
     count = np.arange(width)
     log_factorial = gammaln(count + 1.0)
-    capped = np.minimum(count, hard)
-    ways = log_factorial[hard] - log_factorial - log_factorial[hard - capped]
-    return np.where(count <= hard, ways + log_likelihood(capped, hard, q), -np.inf)
+    wrong = log_likelihood(count, count, q) - log_factorial
+    right = log_likelihood(0, count, q) - log_factorial
+    chances = log_factorial[hard] + wrong + right[np.maximum(hard - count, 0)]
+    return np.where(count <= hard, chances, -np.inf)
 
 
 def _discoveries(log_chance: Floats, log2_start: float, rng: np.random.Generator) -> Floats:
@@ -142,7 +144,7 @@ def _discoveries(log_chance: Floats, log2_start: float, rng: np.random.Generator
     order = np.argsort(np.log(rng.standard_exponential(log_chance.shape)) - log_chance, axis=1)
     backwards = np.take_along_axis(log_chance, order[:, ::-1], axis=1)
     # Summed from the rare end: one less the discovered mass would cancel to nothing.
-    undiscovered = np.logaddexp.accumulate(backwards, axis=1, out=backwards)[:, ::-1]
+    undiscovered = running_log_sum(backwards)[:, ::-1]
     ordinals = np.empty_like(log_chance)
     np.put_along_axis(ordinals, order, arrivals(undiscovered, floats(log2_start), rng), axis=1)
     return ordinals
@@ -157,7 +159,7 @@ def arrivals(log_chance: Floats, log2_start: Floats, rng: np.random.Generator) -
         rate = -np.log1p(-np.exp(np.minimum(log_chance[common], 0)))
     log_wait[common] = np.log(np.maximum(np.ceil(draws[common] / rate), 1))
     log_wait[..., 0] = np.logaddexp(log_wait[..., 0], log2_start * LN2)
-    ordinals = np.logaddexp.accumulate(log_wait, axis=-1, out=log_wait) / LN2
+    ordinals = running_log_sum(log_wait) / LN2
     small = ordinals < EXACT_BITS
     ordinals[small] = np.log2(np.rint(np.exp2(ordinals[small])))
     return floats(ordinals)
