@@ -87,6 +87,7 @@ def test_the_convinced_prior_is_a_sum_over_fractions():
     joint = 0.1 * mass * theta**mistakes * (1 - theta) ** (10 - mistakes)
     prior = consistency.Convinced(0.2, doubt=0.1)
     assert 2 ** prior.log2_marginal(mistakes[:, 0], 10) == pytest.approx(joint.sum(1), rel=0.005)
+    assert 2 ** prior.log2_peak(mistakes[:, 0], 10) == pytest.approx(joint.max(axis=1))
     means = joint @ theta / joint.sum(axis=1)
     assert prior.posterior_mean(mistakes[:, 0], 10) == pytest.approx(means, rel=0.005)
 

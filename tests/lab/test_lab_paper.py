@@ -9,7 +9,7 @@ from browser import inspect_page
 from support import ROOT
 
 from occamkit.lab import paper
-from occamkit.lab.corrections import CORRECTIONS, corrections_of
+from occamkit.lab.claims.corrections import CORRECTIONS, corrections_of
 from occamkit.lab.evidence import Check, Evidence
 
 STORED = ROOT / "tests" / "stored"
@@ -58,7 +58,7 @@ def test_no_claim_disagrees_each_could_and_the_page_shows_it(cli, tmp_path):
     for claim in corrected:
         assert {check["verdict"] for check in claim["as_printed"]} == {"disagrees"}
         assert corrections_of(claim["key"])
-    tally = f"{len(theirs) - 4} of {len(theirs)} agree with experiment, 4 only after a correction."
+    tally = f"{len(theirs) - 4} of {len(theirs)} agree with experiment as printed, 4 only after a"
     checks = [check for claim in claims for check in claim["checks"]]
     verdicts = [check["verdict"] for check in checks]
     assert "disagrees" not in verdicts
@@ -102,7 +102,7 @@ def test_one_claim_can_be_tested_alone(cli, tmp_path):
 def test_a_corrected_claim_says_so_and_is_counted_apart(cli, tmp_path):
     run = "lab", "paper", "--only", "proposition-1", "--only", "proposition-2", "--out", tmp_path
     assert cli(*run).out.splitlines()[:2] == [
-        "The authors' claims: 1 of 2 agree with experiment, 1 only after a correction.",
+        "The authors' claims: 1 of 2 agree with experiment as printed, 1 only after a correction.",
         "Only after a correction: The model is a reasonable one (Proposition 1).",
     ]
     page = html.unescape((tmp_path / "index.html").read_text("utf-8"))

@@ -7,7 +7,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from occamkit.lab.corrections import CORRECTIONS, corrections_of
+from occamkit.lab.claims.corrections import CORRECTIONS, corrections_of
 from occamkit.lab.evidence import STANDARD_ERRORS, Bench, Check, Claim
 from occamkit.lab.paper import PARTS, Finding
 from occamkit.records import to_json
@@ -79,6 +79,7 @@ def tallies(findings: Sequence[Finding]) -> list[str]:
         if found:
             counts = [f"{found['agrees']} of {found.total()} agree with experiment"]
             if found["corrected"]:
+                counts[0] += " as printed"
                 counts.append(f"{found['corrected']} only after a correction")
             if found["inconclusive"]:
                 counts.append(f"{found['inconclusive']} inconclusive")

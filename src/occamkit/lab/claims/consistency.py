@@ -32,17 +32,21 @@ class Convinced:
 
     def log2_marginal(self, mistakes: ArrayLike, rows: int) -> Floats:
         rest = math.log2(self.doubt) + Rational().log2_marginal(mistakes, rows)
-        main = math.log2(1 - self.doubt) + log2_likelihood(mistakes, rows, self.theta)
-        return floats(np.logaddexp2(main, rest))
+        return floats(np.logaddexp2(self._log2_main(mistakes, rows), rest))
 
     def posterior_mean(self, mistakes: ArrayLike, rows: int) -> Floats:
         with_one_more = self.log2_marginal(floats(mistakes) + 1, rows + 1)
         return floats(np.exp2(with_one_more - self.log2_marginal(mistakes, rows)))
 
     def log2_peak(self, mistakes: ArrayLike, rows: int) -> Floats:
-        raise NotImplementedError("Only full Bayes runs under this prior.")
+        rest = math.log2(self.doubt) + Rational().log2_peak(mistakes, rows)
+        return floats(np.maximum(self._log2_main(mistakes, rows), rest))
 
-    log2_stated = log2_peak
+    def log2_stated(self, mistakes: ArrayLike, rows: int) -> Floats:
+        return self.log2_peak(mistakes, rows)  # A fraction is stated exactly.
+
+    def _log2_main(self, mistakes: ArrayLike, rows: int) -> Floats:
+        return math.log2(1 - self.doubt) + log2_likelihood(mistakes, rows, self.theta)
 
 
 def diaconis_freedman(bench: Bench) -> Evidence:
@@ -74,7 +78,7 @@ def diaconis_freedman(bench: Bench) -> Evidence:
         mean = runs.mean(name, rows, "good_posterior")
         check = mean_check(what, predicted, mean, tolerance=0.01, rival=1 - predicted)
         checks.append(replace(check, exact=False))
-    title = "On a countable model, being right matters and the prior does not"
+    title = "In the end, a right model matters and the prior does not"
     axes = "Rows in the sample", "The good classifier's posterior"
     return Evidence(checks, Chart(title, *axes, runs.series("good_posterior"), log_x=True))
 

@@ -59,9 +59,13 @@ def equation_13(bench: Bench) -> Evidence:
     sizes = [round(size) for size in np.geomspace(_SIMULATED_ROWS, _MANY_ROWS, 11)]
     rarity = [-log_escape_chance("mdl", chosen, rows) / math.sqrt(rows) for rows in sizes]
     promised = [-log_allowed(rows) / math.sqrt(rows) for rows in sizes]
-    series = [Series("mdl", sizes, rarity), Series("equation 13", sizes, promised, style="theory")]
+    millions = [rows / 1e6 for rows in sizes]
+    series = [
+        Series("mdl", millions, rarity),
+        Series("equation 13", millions, promised, style="theory"),
+    ]
     title = "The promised rate holds only where mdl is above the line"
-    axes = "Rows in the sample, m", "−ln(chance of the good pick) / √m"
+    axes = "Millions of rows", "−ln(chance of good pick) / √m"
     return Evidence(checks, Chart(title, *axes, series, log_x=True))
 
 
@@ -73,8 +77,8 @@ CLAIMS = (
         "For all large m, the chance that map, smp or mdl picks the good classifier is at most "
         "3 exp(−2√m). No simulation can see so small a chance, so we sum it over all samples, and "
         "compare the sum with simulation on 1,000 rows. With μ = 0.2 and μ′ = 0.35 the bound "
-        "holds, but only from about 50 million rows. The like rates for full Bayes, in equation 14 "
-        "and Theorem 3, are not tested.",
+        "holds, but only from about 50 million rows. The similar rates for full Bayes, in "
+        "equation 14 and Theorem 3, are not tested.",
         equation_13,
     ),
 )

@@ -14,7 +14,6 @@ import math
 import numpy as np
 
 from occamkit.lab.problems import Problem
-from occamkit.lab.study import Measured
 from occamkit.numerics.arrays import Floats, floats
 from occamkit.theory.bayes import posterior, says_of
 from occamkit.theory.noise import parse_noise
@@ -27,7 +26,7 @@ _MASSES = np.exp2(-first_bits(Rissanen(), _PLACED + 1))  # The good classifier's
 _GRID = floats(np.arange(512) / 512)
 
 
-def trial(problem: Problem, rows: int, rng: np.random.Generator) -> Measured:
+def trial(problem: Problem, rows: int, rng: np.random.Generator) -> dict[str, dict[str, float]]:
     """One sample of a problem whose bad classifiers have ``q`` = 1/2 and ``eta`` = 0."""
     hard = rng.binomial(rows, problem.p_hard)
     good_mistakes = rng.binomial(hard, problem.a_hard) + rng.binomial(rows - hard, problem.a_easy)

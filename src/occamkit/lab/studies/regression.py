@@ -1,4 +1,8 @@
-"""Section 8 asks about regression: the wrong-model experiment of Grünwald and van Ommen."""
+"""Section 8 asks about regression: the wrong-model experiment of Grünwald and van Ommen.
+
+The nested models have an intercept, and ``conjugate.py`` has their priors and SafeBayes's rates. A
+risk is the exact squared error of the posterior mean.
+"""
 
 import math
 from collections.abc import Iterable

@@ -14,7 +14,7 @@ class Correction:
 
 CORRECTIONS = (
     Correction(
-        "Section 1.1.2",
+        "Section 1.1.2, on finite families",
         "Bayes is said to do worse than orb whenever the rows are fewer than log n. That also "
         "needs enough rows: on 10 rows of the problem of Theorem 2(a), Bayes errs less than orb, "
         "and orb picks the good classifier less often than mdl.",
@@ -33,9 +33,9 @@ CORRECTIONS = (
         ("theorem-2b",),
     ),
     Correction(
-        "Equation 13",
-        "It is true for all large m, but section 1.1.2 should not lean on it for small samples. "
-        "For μ = 0.2 and μ′ = 0.35 it holds only from about 50 million rows.",
+        "Section 1.1.2, on the rate",
+        "The rate in equation 13 is given as a reason why the result matters on small samples. But "
+        "for μ = 0.2 and μ′ = 0.35, that rate holds only from about 50 million rows.",
         ("rate",),
     ),
     Correction("After Theorem 2", "“Close to H(μ)” should read H(μ)/2.", ("theorem-2a",)),
