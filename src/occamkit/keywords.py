@@ -7,9 +7,14 @@ from typing import Annotated, Any, TypeVar
 
 _Record = TypeVar("_Record")
 
+ALL_REQUIRED = "all"  # For require_each: those that require has.
+
 
 class Heading(StrEnum):
-    """The groups of flags in ``--help``, in the order in which they are shown."""
+    """The groups of flags in ``--help``, in the order in which they are shown.
+
+    The short help always shows the common ones.
+    """
 
     COMMON = "Common options"
     TABLE = "What the table holds"
@@ -25,13 +30,17 @@ class Heading(StrEnum):
 
 @dataclass(frozen=True)
 class Flag:
-    """Marks a keyword as a flag too. ``typed`` is its type there, if that is not the keyword's."""
+    """Marks a keyword as a flag too. ``typed`` is its type there, if that is not the keyword's.
+
+    ``spelled`` is its name there, if that is not the keyword's with hyphens.
+    """
 
     help: str
     metavar: str | None = None
     typed: Any = None
     _: KW_ONLY
     under: Heading = Heading.COMMON
+    spelled: str | None = None
 
 
 Delta = Annotated[

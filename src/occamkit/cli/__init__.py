@@ -2,58 +2,14 @@
 
 import sys
 from contextlib import redirect_stderr, redirect_stdout
-from typing import Annotated
 
-import typer
-
-from occamkit.cli import lab
-from occamkit.cli.compare import compare
-from occamkit.cli.demo import demo
-from occamkit.cli.fit import fit
-from occamkit.cli.flags import add_commands
-from occamkit.cli.label import label
-from occamkit.cli.model import predict, sql, verify
+from occamkit.cli.bare_flags import with_bare_flags
+from occamkit.cli.commands import app
 from occamkit.cli.output import say
-from occamkit.cli.plan import plan
-from occamkit.cli.race import race
-from occamkit.cli.route import route
-from occamkit.cli.select import select, with_bare_flags
 from occamkit.cli.streams import guarded
-from occamkit.cli.vote import vote
-from occamkit.cli.watch import watch
 from occamkit.errors import OccamError
-from occamkit.version import __version__
 
 _CLOSED_PIPE = 141  # What a shell reports for a program that SIGPIPE ended.
-
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-add_commands(app, select, compare, label, race, route, watch, plan, vote)
-add_commands(app, fit, predict, verify, sql, demo)
-app.add_typer(lab.app, name="lab")
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"occamkit {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
-) -> None:
-    """Pick the best of many classifiers and certify its true error.
-
-    Exit status: 0 done, 1 a requested check failed, 2 bad input or a failed write.
-    """
 
 
 def main() -> None:

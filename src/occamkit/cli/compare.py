@@ -3,10 +3,8 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 import occamkit
-from occamkit.cli.flags import Json, Labels, Page, People, flags_of, takes
+from occamkit.cli.flags import Argument, Explain, Json, Labels, Page, People, flags_of, takes
 from occamkit.cli.output import (
     check_outputs,
     command_line,
@@ -31,7 +29,7 @@ _TABLES = "One table with --old and --new; or the old one's file or log, then th
     flags_of(CompareOptions), [*flags_of(ReadOptions, without=["cost"]), *flags_of(StreamOptions)]
 )
 def compare(
-    tables: Annotated[list[Path], typer.Argument(metavar="TABLE | OLD NEW", help=_TABLES)],
+    tables: Annotated[list[Path], Argument("TABLE | OLD NEW", _TABLES)],
     labels: Labels = None,
     people: People = None,
     changes: Annotated[
@@ -41,6 +39,7 @@ def compare(
         Path | None, Flag("Write a summary for a pull request.", "FILE", under=Heading.OUTPUT)
     ] = None,
     html: Page = None,
+    explain: Explain = False,
     as_json: Json = False,
     **given: Any,
 ) -> None:
@@ -61,12 +60,12 @@ def compare(
     else:
         from occamkit.report.comparison import comparison_screen
 
-        show(comparison_screen(found, screen_width()))
+        show(comparison_screen(found, screen_width(), explain))
     files = _files(found, changes, markdown, html)
     write_files(files)
     for path in files:
         say(f"Wrote {path}.")
-    raise typer.Exit(0 if found.passed else 1)
+    raise SystemExit(0 if found.passed else 1)
 
 
 def _files(

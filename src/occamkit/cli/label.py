@@ -3,10 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from occamkit.cli import output
-from occamkit.cli.flags import Json, Tables, flags_of, takes
+from occamkit.cli.flags import Explain, Json, Tables, flags_of, takes
 from occamkit.cli.output import (
     check_outputs,
     reading_aloud,
@@ -45,6 +43,7 @@ def label(
     show: Annotated[list[str] | None, Flag(_SHOW, "COL")] = None,
     serve: Annotated[bool, Flag("Label in a page on this machine, one row at a time.")] = False,
     port: Annotated[int | None, Flag(_PORT, "N", under=Heading.RUNNING)] = None,
+    explain: Explain = False,
     as_json: Json = False,
     **given: Any,
 ) -> None:
@@ -71,9 +70,9 @@ def label(
         for sentence in forecast(job):
             say(sentence)
     if not (waiting := job.session.waiting()):
-        _give_result(job.result(), as_json)
+        _give_result(job.result(), explain, as_json)
     elif serve:
-        _give_result(_serve(job, out, port, as_json), as_json)
+        _give_result(_serve(job, out, port, as_json), explain, as_json)
     else:
         _ask_for(job, out, len(waiting), as_json)
 
@@ -99,7 +98,7 @@ def _serve(
     say(f"Stopped, with the labels of {saved} saved in {out}. Run the same command to go on.")
     if as_json:
         _ask_for(job, out, len(job.session.waiting()), as_json)
-    raise typer.Exit(128 + signals[0])
+    raise SystemExit(128 + signals[0])
 
 
 def _ask_for(job: "Labelling", out: Path, waiting: int, as_json: bool) -> None:
@@ -115,19 +114,19 @@ def _ask_for(job: "Labelling", out: Path, waiting: int, as_json: bool) -> None:
         print(inert(printable(request(job, str(out), waiting))))
 
 
-def _give_result(found: "Comparison | Selection", as_json: bool) -> None:
+def _give_result(found: "Comparison | Selection", explain: bool, as_json: bool) -> None:
     from occamkit.jobs.compare.result import Comparison
     from occamkit.report.comparison import comparison_screen
     from occamkit.report.selection import selection_screen
 
     if isinstance(found, Comparison):
         found = with_flags(found)
-        screen = comparison_screen(found, screen_width())
+        screen = comparison_screen(found, screen_width(), explain)
     else:
         found = with_flags(found)
-        screen = selection_screen(found, screen_width())
+        screen = selection_screen(found, screen_width(), explain)
     if as_json:
         show_json(found.to_dict())
     else:
         output.show(screen)
-    raise typer.Exit(0 if found else 1)
+    raise SystemExit(0 if found else 1)

@@ -10,9 +10,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, NoReturn
 
-import typer
-
-from occamkit.cli.flags import Json, Page, flags_of, takes
+from occamkit.cli.flags import Argument, Explain, Json, Page, flags_of, takes
 from occamkit.cli.output import (
     check_outputs,
     command_line,
@@ -45,6 +43,7 @@ _REPLAY = "Show what a race would have saved on results that you have."
 
 class _Outputs(NamedTuple):
     html: Path | None
+    explain: bool
     as_json: bool
 
 
@@ -58,13 +57,14 @@ class _Job(NamedTuple):
 
 @takes(after=[*flags_of(RaceOptions), *flags_of(ReadOptions, without=["by", "cost", "candidates"])])
 def race(
-    file: Annotated[Path | None, typer.Argument(metavar="[FILE.py]", help=_FILE)] = None,
+    file: Annotated[Path | None, Argument("[FILE.py]", _FILE)] = None,
     candidates: Annotated[Path | None, Flag("For --run: the candidates.", "FILE")] = None,
     rows: Annotated[Path | None, Flag("For --run: the examples.", "FILE")] = None,
     run: Annotated[str | None, Flag(_RUN, "COMMAND")] = None,
     replay: Annotated[list[Path] | None, Flag(_REPLAY, "TABLE")] = None,
     report: Annotated[Path | None, Flag("Show the standing in a journal.", "JOURNAL")] = None,
     html: Page = None,
+    explain: Explain = False,
     as_json: Json = False,
     **given: Any,
 ) -> None:
@@ -84,7 +84,7 @@ def race(
     for path in filter(None, [html, options.journal]):
         if run is not None and names_file(run, path):
             raise OccamError(f"Writing {path} would overwrite a file that --run names.")
-    outputs = _Outputs(html, as_json)
+    outputs = _Outputs(html, explain, as_json)
     if replay is not None:
         _present(_replayed(replay, reading, options), outputs)
     _refuse_unused(reading, "is for --replay", ("accept", *(FILE_OPTIONS if run else ())))
@@ -144,7 +144,7 @@ def _make_calls(job: _Job, options: RaceOptions, outputs: _Outputs) -> NoReturn:
             if journal.exists() and not (found and found.finished):
                 how = f", with --journal {journal}," if is_new else ""
                 say(f"{journal} has the results so far. Run the same command{how} to go on.")
-    raise typer.Exit(2 if error else _status(found, host.stop))
+    raise SystemExit(2 if error else _status(found, host.stop))
 
 
 def _outcome(
@@ -201,7 +201,7 @@ def _status(found: "Race | None", stop: "StopRequest | None" = None) -> int:
 
 def _present(found: "Race", outputs: _Outputs) -> NoReturn:
     _show(found, outputs)
-    raise typer.Exit(_status(found))
+    raise SystemExit(_status(found))
 
 
 def _show(found: "Race", outputs: _Outputs) -> None:
@@ -211,7 +211,7 @@ def _show(found: "Race", outputs: _Outputs) -> None:
     else:
         from occamkit.report.race import race_screen
 
-        show(race_screen(found, screen_width()))
+        show(race_screen(found, screen_width(), outputs.explain))
     if outputs.html:
         from occamkit.report.race_page import race_page
 

@@ -1,12 +1,8 @@
 """``occamkit select``."""
 
 import hashlib
-import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
-
-import typer
 
 import occamkit
 from occamkit.cli.flags import Json, Labels, Page, People, Tables, flags_of, takes
@@ -23,13 +19,11 @@ from occamkit.cli.output import (
 )
 from occamkit.errors import OccamError
 from occamkit.jobs.common.options import StreamOptions
-from occamkit.jobs.select.options import ALL_REQUIRED, SelectOptions
+from occamkit.jobs.select.options import SelectOptions
 from occamkit.keywords import Flag, Heading
 from occamkit.reading.options import ReadOptions
 from occamkit.sharing import without_folders
 from occamkit.storage import write_files
-
-_LIKE_A_REQUIREMENT = re.compile(r"[<>≤≥]|^\w[\w -]*=+ *[\d.]+%?$")
 
 
 @takes([*flags_of(SelectOptions), *flags_of(StreamOptions)], flags_of(ReadOptions))
@@ -42,7 +36,7 @@ def select(
         Path | None, Flag("Write the table of --all as Markdown.", "FILE", under=Heading.OUTPUT)
     ] = None,
     explain: Annotated[
-        bool, Flag("Always show the bits, and each rule's pick.", under=Heading.OUTPUT)
+        bool, Flag("List every assumption, the bits, and each rule's pick.", under=Heading.OUTPUT)
     ] = False,
     require_below: RequireBelow = None,
     as_json: Json = False,
@@ -85,18 +79,8 @@ def select(
     where = " on an average row" if found.slices else ""
     passed = is_below(require_below, found.certificate, where)
     if require_below is not None and found.baseline is not None:
-        say("This gate is about the winner, even if that is the baseline. See occamkit compare.")
-    raise typer.Exit(0 if passed and (found.requirements is None or found.requirements.met) else 1)
-
-
-def with_bare_flags(arguments: Sequence[str]) -> list[str]:
-    """``--require-each`` may stand without a requirement, which Typer cannot express."""
-    return [
-        f"{word}={ALL_REQUIRED}"
-        if word == "--require-each" and not _LIKE_A_REQUIREMENT.search(following)
-        else word
-        for word, following in zip(arguments, [*arguments[1:], ""], strict=False)
-    ]
+        say("This gate does not ask whether the baseline is beaten. See occamkit compare.")
+    raise SystemExit(0 if passed and (found.requirements is None or found.requirements.met) else 1)
 
 
 def _markdown(found: "occamkit.Selection") -> str:

@@ -1,7 +1,7 @@
 """Standard output and error that outlast a full disk or a closed pipe, and remember the failure.
 
 This keeps two promises: a command still saves its files, and its exit status tells of lost output.
-Left alone, Typer and Rich exit with status 1 on a closed pipe, which a gate would take for a failed
+Left alone, Click and Rich exit with status 1 on a closed pipe, which a gate would take for a failed
 check, and unbuffered Python takes a write that was cut short for a whole one.
 """
 

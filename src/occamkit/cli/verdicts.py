@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-import typer
-
 from occamkit.cli.output import check_outputs, say, show, show_json, with_flags
 from occamkit.storage import write_files
 
@@ -27,6 +25,7 @@ def conclude(
     verdict: Callable[[_Result], "Verdict"],
     page: Callable[[_Result], str],
     html: Path | None,
+    explain: bool,
     as_json: bool,
 ) -> None:
     from occamkit.report.verdict_screen import verdict_screen
@@ -35,8 +34,8 @@ def conclude(
     if as_json:
         show_json(found.to_dict())
     else:
-        show(verdict_screen(verdict(found)))
+        show(verdict_screen(verdict(found), explain))
     if html:
         write_files({html: page(found)})
         say(f"Wrote {html}.")
-    raise typer.Exit(0 if found else 1)
+    raise SystemExit(0 if found else 1)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import occamkit
-from occamkit.cli.flags import Json, Tables, flags_of, takes
+from occamkit.cli.flags import Explain, Json, Tables, flags_of, takes
 from occamkit.cli.output import emit, progress_bar, screen_width, show, show_json, with_flags
 from occamkit.jobs.vote.options import VoteOptions
 from occamkit.keywords import Flag
@@ -17,6 +17,7 @@ _ON = "Write predictions for these rows as CSV."
 def vote(
     tables: Tables,
     on: Annotated[Path | None, Flag(_ON, "NEW_TABLE")] = None,
+    explain: Explain = False,
     as_json: Json = False,
     **given: Any,
 ) -> None:
@@ -28,7 +29,7 @@ def vote(
         return
     from occamkit.report.vote import vote_screen
 
-    show(vote_screen(found, screen_width()), aside=on is not None)
+    show(vote_screen(found, screen_width(), explain), aside=on is not None)
     if on is not None:
         import polars as pl
 

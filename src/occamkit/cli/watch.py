@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import occamkit
-from occamkit.cli.flags import Json, Labels, Page, Tables, flags_of, takes
+from occamkit.cli.flags import Explain, Json, Labels, Page, Tables, flags_of, takes
 from occamkit.cli.output import command_line, reading_aloud
 from occamkit.cli.verdicts import check_page, conclude
 from occamkit.jobs.watch.options import WatchOptions
@@ -20,6 +20,7 @@ def watch(
     model: Annotated[Path | None, Flag(_MODEL, "MODEL.json")] = None,
     labels: Labels = None,
     html: Page = None,
+    explain: Explain = False,
     as_json: Json = False,
     **given: Any,
 ) -> None:
@@ -29,7 +30,7 @@ def watch(
     check_page(html, [*tables, labels, model])
     with reading_aloud() as progress:
         found = occamkit.watch(tables, labels, model=model, progress=progress, **given)
-    conclude(found, watch_verdict, _page, html, as_json)
+    conclude(found, watch_verdict, _page, html, explain, as_json)
 
 
 def _page(found: "occamkit.Watch") -> str:

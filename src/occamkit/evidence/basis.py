@@ -4,13 +4,56 @@
 are part of the format ``occamkit.model/1``.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from occamkit.errors import large, listed
 
+# The standing clauses: those that every run of some job has.
+_INDEPENDENT = "the {}s are independent draws from the data that you will meet"
+_UNSEEN = "were fixed without looking at these rows"
+_ALL_LISTED = f"the candidates {_UNSEEN}, and none was dropped"
+_ALL_RACED = f"the candidates {_UNSEEN}"
+_ONLY_ONE = "the candidate was fixed without looking at these rows, and no other was tried on them"
+_UNINFLUENCED = "no candidate or choice was influenced by them"
+_BOTH_FIXED = f"both candidates and the margin {_UNSEEN}"
+_ROUTE_FIXED = f"the models, confidences and target {_UNSEEN}"
+_COLUMNS_FIXED = "the columns were not chosen or built by looking at the labels"
+_CLASSES_KNOWN = "the classes and the columns' types were known beforehand"
 _NO_RETRIES = "you did not retry options or add rows until it looked good"
+_NO_OTHER_CHANGES = "you did not try other changes, or add rows, until one passed"
+_NO_RESTARTS = "you did not start again, with other options, until it looked good"
+_NO_OTHER_SETTINGS = "no other depth, seed or option was tried"
+_WELL = "while all is well, each {} is expected to meet the requirement, whatever came before"
+_ONLY_GROWS = "rows are only added at the end, in an order that does not follow their results"
+_ONE_WATCH = "the options were fixed beforehand, and the log is not cut or started again"
+
+_UNTUNED = "nothing tuned on them"
+_IN_SHORT = {
+    **{
+        _INDEPENDENT.format(unit): [f"independent {unit}s like those you will meet"]
+        for unit in ("row", "group", "fresh row", "fresh group")
+    },
+    _ALL_LISTED: [_UNTUNED, "no candidate left out"],
+    _ALL_RACED: [_UNTUNED],
+    _ONLY_ONE: [_UNTUNED, "no other candidate tried"],
+    _UNINFLUENCED: [_UNTUNED],
+    _BOTH_FIXED: [_UNTUNED],
+    _ROUTE_FIXED: [_UNTUNED],
+    _COLUMNS_FIXED: ["no column chosen by its labels"],
+    _CLASSES_KNOWN: ["known classes and types"],
+    _NO_RETRIES: ["no retries"],
+    _NO_OTHER_CHANGES: ["no retries with other changes or more rows"],
+    _NO_RESTARTS: ["no restarts with other options"],
+    _NO_OTHER_SETTINGS: ["no other setting tried"],
+    **{
+        _WELL.format(unit): ["errors that do not cluster while all is well"]
+        for unit in ("row", "group")
+    },
+    _ONLY_GROWS: ["a log that only grows, not sorted by result"],
+    _ONE_WATCH: ["fixed options", "no restarts"],
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,12 +61,14 @@ class Listed:
     """Candidates that were fixed before the rows, which both pick and certify.
 
     ``prior`` is its kind. ``among`` counts all that were tried, if the table shows only some.
+    ``alone`` says that it shows one.
     """
 
     prior: str
     among: int | None
     baseline: bool
     probabilities: bool
+    alone: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,6 +94,7 @@ class Raced:
 
     baseline: bool
     gaps: bool = False
+    alone: bool = False
 
 
 @dataclass(frozen=True)
@@ -94,7 +140,7 @@ class Basis:
 def assumptions(basis: Basis) -> tuple[str, ...]:
     """Clauses that each complete "The certificate assumes that"."""
     which = "fresh " if isinstance(basis.subject, Picked) else ""
-    said = [f"the {which}{basis.unit}s are independent draws from the data that you will meet"]
+    said = [_INDEPENDENT.format(which + basis.unit)]
     said += _about(basis.subject, _between_looks(basis))
     if basis.sliced:
         said.append("each slice has examples of its own, and no slice was chosen by its scores")
@@ -113,6 +159,12 @@ def assumptions(basis: Basis) -> tuple[str, ...]:
             "no earlier step, such as a scaler or a feature selector, was fitted on these rows"
         )
     return (*said, *basis.reading)
+
+
+def in_short(clauses: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The standing clauses in a few words each, and all the others as they are."""
+    standing = [words for clause in clauses for words in _IN_SHORT.get(clause, [])]
+    return list(dict.fromkeys(standing)), [each for each in clauses if each not in _IN_SHORT]
 
 
 def _between_looks(basis: Basis) -> str | None:
@@ -137,57 +189,53 @@ def _about(subject: Subject, between_looks: str | None) -> Iterator[str]:
                 yield "the scores are always probabilities"
             yield between_looks or _NO_RETRIES
         case Picked(ids):
-            yield "no candidate or choice was influenced by them"
+            yield _UNINFLUENCED
             yield between_looks or _NO_RETRIES
             if ids == "restart":
                 yield "the fresh rows are new examples, whose ids merely restart"
             if ids == "absent":
                 yield "the fresh rows are new examples, which only ids could show"
         case Compared():
-            yield "both candidates and the margin were fixed without looking at these rows"
-            yield between_looks or "you did not try other changes, or add rows, until one passed"
+            yield _BOTH_FIXED
+            yield between_looks or _NO_OTHER_CHANGES
         case Routed():
-            yield "the models, confidences and target were fixed without looking at these rows"
+            yield _ROUTE_FIXED
             yield _NO_RETRIES
-        case Raced(baseline, gaps):
-            yield "the candidates were fixed without looking at these rows"
+        case Raced(baseline, gaps, alone):
+            yield _ONLY_ONE if alone else _ALL_RACED
             if baseline:
                 yield "the baseline was named beforehand"
             if gaps:
                 yield "a missing result is a mistake"
-            yield "you did not start again, with other options, until it looked good"
+            yield _NO_RESTARTS
         case Indexed():
             yield "the family, its order and the prior were fixed without looking at these rows"
             yield "a classifier answers each row from that row alone, and changes no input"
             yield _NO_RETRIES
         case Fitted(settings):
-            yield "the columns were not chosen or built by looking at the labels"
-            yield "the classes and the columns' types were known beforehand"
+            yield _COLUMNS_FIXED
+            yield _CLASSES_KNOWN
             if settings > 1:
                 yield f"this is one of at most {settings:.10g} settings that were listed beforehand"
             else:
-                yield "no other depth, seed or option was tried"
+                yield _NO_OTHER_SETTINGS
 
 
 def _fixed(listed: Listed) -> str:
-    unseen = "were fixed without looking at these rows"
     if listed.prior == "bits":
-        return f"the candidates and their bits {unseen}"
+        return f"the candidates and their bits {_UNSEEN}"
     if listed.prior == "uniform" and listed.among:
-        return f"every candidate is one of {large(listed.among)} that {unseen}"
+        return f"every candidate is one of {large(listed.among)} that {_UNSEEN}"
     if listed.prior == "steered":
         return "the candidates were fixed without looking at these rows' labels"
-    order = " and their order" if listed.prior == "order" else ""
-    return f"the candidates{order} {unseen}, and none was dropped"
+    if listed.prior == "order":
+        return f"the candidates and their order {_UNSEEN}, and none was dropped"
+    return _ONLY_ONE if listed.alone else _ALL_LISTED
 
 
 def watching_assumptions(unit: str, skips: bool) -> tuple[str, ...]:
     """Clauses that each complete "The alarm assumes that". With ``skips``, gaps are left out."""
-    said = [
-        f"while all is well, each {unit} is expected to meet the requirement, whatever came before",
-        "rows are only added at the end, in an order that does not follow their results",
-        "the options were fixed beforehand, and the log is not cut or started again",
-    ]
+    said = [_WELL.format(unit), _ONLY_GROWS, _ONE_WATCH]
     if skips:
         said.append("the rows that were left out are like the others, and are never filled in")
     return tuple(said)

@@ -7,12 +7,13 @@ from rich.text import Text
 from occamkit.jobs.compare.result import Comparison
 from occamkit.report import comparison_words as words
 from occamkit.report import warnings
+from occamkit.report.findings import assumption_lines, finding_lines
 from occamkit.report.words import printable, shortened
 
 _SLICES = 8
 
 
-def comparison_screen(found: Comparison, width: int) -> Group:
+def comparison_screen(found: Comparison, width: int, explain: bool = False) -> Group:
     def show(name: str) -> str:
         return shortened(name, 40)
 
@@ -23,7 +24,7 @@ def comparison_screen(found: Comparison, width: int) -> Group:
         *warnings.above(found.warnings),
         Text(words.headline(found, show), style=style),
         Text(),
-        *(Text(f"{word + ':':11}{said}") for word, said in words.findings(found, show)),
+        *finding_lines(words.findings(found, show)),
         Text(),
     ]
     if shown := words.worst_slices(found, _SLICES):
@@ -33,10 +34,9 @@ def comparison_screen(found: Comparison, width: int) -> Group:
         for each in shown:
             table.add_row(Text(shortened(each.name, width - 54)), *words.slice_cells(each, found))
         parts += [table, Text(words.slices_caption(found, len(shown))), Text()]
-    assumes = f"The limits assume that {'; '.join(found.assumes)}."
     return Group(
         *parts,
         Text(printable(found.reading)),
-        Text(printable(assumes)),
+        *assumption_lines(found.assumes, explain),
         *warnings.below(found.warnings),
     )

@@ -20,6 +20,8 @@ def forecast(job: Labelling) -> Iterator[str]:
     yield from (note.wording for note in mends(pool.outcomes.notes))
     if plan.kind == "judge":
         yield f"People mark {most:,} random rows of {rows:,}, for {listed(pool.outcomes.names)}."
+    elif plan.kind == "pick" and len(pool.outcomes.names) == 1:
+        yield f"This takes at most {most:,} labels, to certify one candidate on {rows:,} rows."
     elif plan.kind == "pick":
         candidates = counted(len(pool.outcomes.names), "candidate")
         yield f"This takes at most {most:,} labels, to pick among {candidates} on {rows:,} rows."

@@ -61,11 +61,11 @@ def board(
 
 def caption(found: Selection, bits: bool = False) -> str:
     said = []
-    if is_ranked(found):
+    if is_ranked(found) and found.candidates > 1:
         said.append("The ranks hold for all candidates at once, and so does each column of limits.")
     if found.certificate.fresh and not is_ranked(found):
         said.append("These figures are from the first table, which certifies nothing.")
-    if bits or bits_differ(found):
+    if (bits and found.table[0].bits > 0) or bits_differ(found):
         said.append("Bits are the price of having tried many: more bits widen the limits.")
     return " ".join(said)
 

@@ -10,10 +10,11 @@ from occamkit.evidence.claims import Best, Gain, Level, Scope
 from occamkit.jobs.race.result import Race, Runner
 from occamkit.report import claims, warnings
 from occamkit.report.columns import Board, board_lines
+from occamkit.report.findings import assumption_lines, finding_lines
 from occamkit.report.units import Units
 from occamkit.report.words import (
     count,
-    own_risk,
+    own_risk_finding,
     printable,
     shortened,
 )
@@ -29,25 +30,32 @@ _WHY = {
 }
 
 
-def race_screen(found: Race, width: int) -> Group:
-    lead = f"{'Winner:' if found.finished else 'Leader:':11}"
+def race_screen(found: Race, width: int, explain: bool = False) -> Group:
+    lead = f"{title(found).capitalize()}:".ljust(11)
     said = findings(found, lambda name: shortened(name, 40))
     more = []
     if found.candidates > _LEADERS:
         more.append(Text(f"--json and --html list all {found.candidates:,}."))
-    risk = own_risk(found.certificate.delta)
     return Group(
         *warnings.above(found.warnings),
         Text.assemble(lead, (printable(found.winner.name), "bold green")),
-        *(Text(f"{word + ':':11}{sentence}") for word, sentence in said),
+        *finding_lines(said),
         Text(),
         *board_lines(board(found.table[:_LEADERS], Units(found.scale)), width),
         *more,
         Text(),
         *([Text(printable(found.reading))] if found.reading else []),
-        Text(printable(f"{risk} They assume that {'; '.join(found.certificate.assumes)}.")),
+        *finding_lines([own_risk_finding(found.certificate.delta)]),
+        *assumption_lines(found.certificate.assumes, explain),
         *warnings.below(found.warnings),
     )
+
+
+def title(found: Race) -> str:
+    """What to call the candidate that the result is about."""
+    if found.candidates == 1:
+        return "candidate"
+    return "winner" if found.finished else "leader"
 
 
 def board(runners: Sequence[Runner], units: Units) -> Board:
@@ -73,7 +81,7 @@ def findings(found: Race, show: Callable[[str], str]) -> Iterator[tuple[str, str
         best = Best(scope, found.winner.name, found.contenders, found.candidates, found.within)
         yield claims.best(best, show)
     if (lead := found.baseline) is not None and lead.name == found.winner.name:
-        yield "Observed", "the baseline itself leads."
+        yield "Observed", "it is the baseline itself."
     elif lead is not None:
         gain = Gain(scope, lead.name, lead.gain, lead.gain_at_least, 1.0, certificate.delta)
         yield from claims.gain_on_baseline(gain, show)
@@ -82,7 +90,8 @@ def findings(found: Race, show: Callable[[str], str]) -> Iterator[tuple[str, str
     if (full := found.full_table) is not None:
         pick = "the same winner" if full.winner == found.winner.name else show(full.winner)
         limit = f"{units.side} {units.limit(full.upper)}"
-        yield "Compared", f"the full table picks {pick}, and certifies {limit}."
+        picks = f"picks {pick}, and " if found.candidates > 1 else ""
+        yield "Compared", f"the full table {picks}certifies {limit}."
     if found.stopped is not None:
         place = f"at row {found.rows:,} of the {found.planned:,} planned"
         yield "Stopped", f"{place}, as {_WHY[found.stopped]}. The lines above hold all the same."

@@ -11,7 +11,7 @@ from occamkit.jobs.race.result import Race
 from occamkit.report import words
 from occamkit.report.figures import COLOURS, GREY, drawing, figure_bytes, inline_svg
 from occamkit.report.pages import render
-from occamkit.report.race import board, findings
+from occamkit.report.race import board, findings, title
 from occamkit.report.units import Units
 from occamkit.version import __version__
 
@@ -32,6 +32,7 @@ def _values(found: Race, most: int) -> dict[str, Any]:
     return {
         "found": found,
         "cause": found._shared_cause,
+        "called": title(found),
         "words": words,
         "findings": list(findings(found, lambda name: words.shortened(name, 120))),
         "board": board(found.table[:most], Units(found.scale)),
@@ -56,7 +57,7 @@ def _chart(found: Race) -> Markup:
                 last = np.isfinite(heights[some]).sum(axis=1) - 1
                 axes.plot(rows, heights[some].T, color=colour, lw=0.8, alpha=0.35)
                 axes.plot(rows[last], heights[some, last], marker, c=colour, ms=4, label=status)
-        label = f"leader: {words.shortened(found.winner.name, 24)}"
+        label = f"{title(found)}: {words.shortened(found.winner.name, 24)}"
         axes.plot(rows, heights[0], color=COLOURS[1], lw=2.2, label=label)
         axes.set(xscale="log", title=f"{what} so far", xlabel="Rows", ylabel=what)
         axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:,.0f}"))

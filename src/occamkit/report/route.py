@@ -11,7 +11,7 @@ from occamkit.report.claims import Findings, Show
 from occamkit.report.plain import as_text
 from occamkit.report.units import Units
 from occamkit.report.verdict_screen import Verdict, cut_to, verdict_screen
-from occamkit.report.words import amount, own_risk, percent, percent_down, percent_up
+from occamkit.report.words import amount, own_risk_finding, percent, percent_down, percent_up
 
 
 def route_verdict(found: Route, width: int = 40) -> Verdict:
@@ -19,7 +19,7 @@ def route_verdict(found: Route, width: int = 40) -> Verdict:
     standing = "passed" if found.met else "failed"
     if found.met and found.saved is not None and found.saved <= 0:
         standing = "open"
-    told = "The certificate", found.assumes, found.reading, found.warnings
+    told = found.assumes, found.reading, found.warnings
     return Verdict(_headline(found, show), standing, [*_findings(found, show)], *told)
 
 
@@ -80,8 +80,7 @@ def _findings(found: Route, show: Show) -> Findings:
                 said = f"would keep {percent(other.kept)}"
                 said += "" if other.cost is None else f", at {amount(other.cost)} a row"
             yield "Tried", f"{show(other.cheap)} by {show(other.confidence)} {said}."
-    risk = own_risk(found.delta)
-    yield "Risk", risk[0].lower() + risk[1:]
+    yield own_risk_finding(found.delta)
 
 
 def _money(found: Route, show: Show) -> Findings:

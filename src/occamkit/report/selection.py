@@ -6,31 +6,36 @@ from rich.text import Text
 from occamkit.jobs.select.result import Selection
 from occamkit.report import leaderboard, verdict, warnings
 from occamkit.report.columns import board_lines
-from occamkit.report.words import printable, shortened
+from occamkit.report.findings import assumption_lines, finding_lines
+from occamkit.report.words import own_risk_finding, printable, shortened
 
 _LEADERS = 5
 _SLICES = 8
 
 
 def selection_screen(found: Selection, width: int, explain: bool = False) -> Group:
-    """``explain`` shows the bits and the rules even where they make no difference."""
-    assumes = f"{verdict.own_delta(found)} They assume that {'; '.join(found.certificate.assumes)}."
+    """``explain`` lists every assumption, and always shows the bits and the rules."""
+    findings = list(verdict.findings(found, _short))
+    tables = [*_leaders(found, width, explain), *_slices(found, width)]
+    # A lone certified line states its own confidence.
+    has_several = bool(tables) or [label for label, _ in findings].count("Certified") > 1
     parts: list[RenderableType] = [
         *warnings.above(found.warnings),
         *_headline(found),
-        *(Text(f"{word + ':':11}{said}") for word, said in verdict.findings(found, _short)),
+        *finding_lines(findings),
         Text(),
-        *_leaders(found, width, explain),
-        *_slices(found, width),
+        *tables,
         Text(printable(found.reading)),
-        Text(printable(assumes)),
+        *finding_lines([own_risk_finding(found.certificate.delta)] if has_several else []),
+        *assumption_lines(found.certificate.assumes, explain),
     ]
     return Group(*parts, *warnings.below(found.warnings))
 
 
 def _headline(found: Selection) -> list[Text]:
     if found.requirements is None:
-        return [Text.assemble("Winner:    ", (printable(found.winner.name), "bold green"))]
+        lead = "Candidate: " if found.candidates == 1 else "Winner:    "
+        return [Text.assemble(lead, (printable(found.winner.name), "bold green"))]
     style = "bold green" if found.requirements.met else "bold red"
     return [Text(verdict.headline(found, printable), style=style), Text()]
 
@@ -40,6 +45,8 @@ def _short(name: str) -> str:
 
 
 def _leaders(found: Selection, width: int, explain: bool) -> list[RenderableType]:
+    if found.candidates == 1 and not (explain or leaderboard.is_ranked(found)):
+        return []  # The findings have said it all.
     shown = leaderboard.leaders(found, _LEADERS if found.baseline is None else _LEADERS - 2)
     board = leaderboard.board(found, shown, leaderboard.is_ranked(found), explain)
     starred = set(found.contenders or ())
@@ -49,7 +56,7 @@ def _leaders(found: Selection, width: int, explain: bool) -> list[RenderableType
     if len(shown) < found.candidates:
         said.append(f"--all lists all {found.candidates:,}.")
     said.append(leaderboard.caption(found, explain))
-    if explain or found.rule != "bound" or verdict.rules_differ(found):
+    if verdict.shows_rules(found, explain):
         said.append(verdict.picks_sentence(found, _short))
     below = " ".join(filter(None, said))
     return [*board_lines(board, width, starred), *([Text(below)] if below else []), Text()]

@@ -54,7 +54,7 @@ def _values(
         "place_slice": _axis(slices, level),
         "confusion": _confusion(found.confusion) if found.confusion else None,
         "cost_chart": None if found.table[0].cost is None else cost_chart(found),
-        "rules": explain or found.rule != "bound" or verdict.rules_differ(found),
+        "rules": verdict.shows_rules(found, explain),
         "bits_chart": profile_chart(found) if leaderboard.bits_differ(found) else None,
         "command": command,
         "hashes": hashes or {"the candidates' names and losses": found._digest},

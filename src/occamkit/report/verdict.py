@@ -23,11 +23,18 @@ def has_winner(found: Selection) -> bool:
     return found.requirements is None or bool(found.requirements.qualified)
 
 
+def subject(found: Selection) -> str:
+    """What to call the candidate that the result is about."""
+    if found.candidates == 1:
+        return "the candidate"
+    return "the winner" if has_winner(found) else "the nearest candidate"
+
+
 def headline(found: Selection, show: Show) -> str:
     winner = show(found.winner.name)
     required = found.requirements
     if required is None:
-        return f"The winner is {winner}."
+        return f"{subject(found).capitalize()} is {winner}."
     wanted = " and ".join(
         check.requirement if check.slice is None else f"{check.requirement} in every slice"
         for check in required.checks
@@ -35,6 +42,8 @@ def headline(found: Selection, show: Show) -> str:
     if not required.qualified:
         if found.certificate.fresh:
             return f"Failed: the fresh rows do not certify that {winner} meets {wanted}."
+        if found.candidates == 1:
+            return f"Failed: {winner} is not certified to meet {wanted}."
         return f"Failed: no candidate is certified to meet {wanted}. The nearest is {winner}."
     said = f"{winner} is certified to meet {wanted}."
     if len(required.qualified) > 1:
@@ -54,7 +63,7 @@ def findings(found: Selection, show: Show) -> Findings:
         yield from _requirements(found, found.requirements, show)
     yield from _measured(found, show)
     if found.judge is not None:
-        yield from judge_findings(found.judge, found.scale, "the winner")
+        yield from judge_findings(found.judge, found.scale, subject(found))
     yield from _estimated(found)
     if found.guess is not None:
         yield "Guessing", _guess(found, show)
@@ -66,7 +75,7 @@ def findings(found: Selection, show: Show) -> Findings:
     if gain is not None and gain.against == found.winner.name:
         yield (
             "Observed",
-            "the winner is the baseline itself. To test a change, use occamkit compare.",
+            f"{subject(found)} is the baseline itself. To test a change, use occamkit compare.",
         )
     elif gain is not None:
         yield from claims.gain_on_baseline(gain, show)
@@ -111,7 +120,9 @@ def _observed(found: Selection, units: Units) -> str:
     mistakes = f"{count(winner.mistakes)} {'mistake' if winner.mistakes == 1 else 'mistakes'}"
     said = f"{units.of_loss(winner.error)}, with {mistakes} in {counted(found.rows, 'row')}"
     if found.labelled is not None:
-        said += f" that were drawn at random. It was picked on all {found.labelled:,} labels"
+        said += " that were drawn at random"
+        if found.candidates > 1:
+            said += f". It was picked on all {found.labelled:,} labels"
     if found._is_graded:
         size = counted(found.groups or found.rows, certificate.unit)
         said = f"{units.of_loss(winner.error)} on average over {size}"
@@ -123,6 +134,8 @@ def _observed(found: Selection, units: Units) -> str:
 
 
 def _estimated(found: Selection) -> Findings:
+    if found.candidates == 1:  # The estimate corrects for a pick, and there was none.
+        return
     if found.estimate is not None and not found.certificate.fresh:
         yield (
             "Estimated",
@@ -147,7 +160,7 @@ def _guess(found: Selection, show: Show) -> str:
 def _cost(found: Selection, show: Show) -> str:
     costs = {row.name: row.cost or 0.0 for row in found.table}
     said = f"{amount(costs[found.winner.name])}, which is observed and not certified."
-    if found.requirements is not None or not found.contenders:
+    if found.requirements is not None or not found.contenders or found.candidates == 1:
         return said
     cheapest = min(found.contenders, key=costs.__getitem__)
     if costs[cheapest] < costs[found.winner.name]:
@@ -171,6 +184,10 @@ def rules_by_pick(found: Selection) -> dict[str | None, list[str]]:
 def rules_differ(found: Selection) -> bool:
     """Whether the paper's rules disagree. Under a measure, only two plain ones apply."""
     return found.picks["orb"] is not None and len({*found.picks.values()} - {None}) > 1
+
+
+def shows_rules(found: Selection, explain: bool) -> bool:
+    return found.candidates > 1 and (explain or found.rule != "bound" or rules_differ(found))
 
 
 def picks_sentence(found: Selection, show: Show) -> str:

@@ -10,16 +10,16 @@ from rich.text import Text
 from occamkit.notes import Note
 from occamkit.report import warnings, words
 from occamkit.report.claims import Finding
+from occamkit.report.findings import assumption_lines, finding_lines
 from occamkit.version import __version__
 
 
 class Verdict(NamedTuple):
-    """``standing`` is passed, failed or open. ``subject`` is what ``assumes`` these things."""
+    """``standing`` is passed, failed or open."""
 
     headline: str
     standing: str
     findings: Sequence[Finding]
-    subject: str
     assumes: Sequence[str]
     reading: str
     warnings: Sequence[Note]
@@ -40,16 +40,15 @@ def cut_to(width: int) -> Callable[[str], str]:
     return lambda name: words.shortened(name, width)
 
 
-def verdict_screen(verdict: Verdict) -> Group:
-    assumes = f"{verdict.subject} assumes that {'; '.join(verdict.assumes)}."
+def verdict_screen(verdict: Verdict, explain: bool = False) -> Group:
     return Group(
         *warnings.above(verdict.warnings),
         Text(verdict.headline, style=_STYLES[verdict.standing]),
         Text(),
-        *(Text(f"{word + ':':11}{said}") for word, said in verdict.findings),
+        *finding_lines(verdict.findings),
         Text(),
         Text(words.printable(verdict.reading)),
-        Text(words.printable(assumes)),
+        *assumption_lines(verdict.assumes, explain),
         *warnings.below(verdict.warnings),
     )
 

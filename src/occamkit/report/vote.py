@@ -1,7 +1,5 @@
 """A vote in one screen of plain words."""
 
-from collections.abc import Iterator
-
 from rich.console import Group
 from rich.table import Table
 from rich.text import Text
@@ -9,13 +7,14 @@ from rich.text import Text
 from occamkit.evidence.claims import Level, Scope
 from occamkit.jobs.vote.result import Vote, VoteBound
 from occamkit.report import claims, warnings
+from occamkit.report.findings import Labelled, assumption_lines
 from occamkit.report.words import confidence, percent, percent_up, printable, shortened
 
 _VOTERS = 5
 _COVERS = {"vote": "The vote", "randomised": "A voter drawn anew for each row"}
 
 
-def vote_screen(vote: Vote, width: int) -> Group:
+def vote_screen(vote: Vote, width: int, explain: bool = False) -> Group:
     rates = vote.sequential
     rule = vote.rule if vote.rate is None else f"{vote.rule}, learning rate {vote.rate:g}"
     table = Table(box=None, pad_edge=False, header_style="bold")
@@ -28,17 +27,18 @@ def vote_screen(vote: Vote, width: int) -> Group:
         )
     together = ", all together" if len(vote.certificates) > 1 else ""
     observed = (
-        "Observed:  predicting each row from the earlier ones only, it erred "
-        f"{percent(rates.vote_error)}, and the best candidate so far {percent(rates.winner_error)}."
+        f"predicting each row from the earlier ones only, it erred {percent(rates.vote_error)}"
     )
+    if vote.candidates > 1:
+        observed += f", and the best candidate so far {percent(rates.winner_error)}"
     ceiling = f"In the long run, Bayes errs at most about {rates.bayes_ceiling:.0%} (Theorem 3)."
     say = f"The say is shared as if by {vote.effective_voters:.1f} of {vote.candidates:,} voters."
+    if vote.candidates == 1:
+        say = "There is only one voter."
     return Group(
-        Text(printable(vote.reading)),
-        Text(),
         *warnings.above(vote.warnings),
-        *(Text(line, style="bold") for line in _verdict(vote)),
-        Text(observed),
+        *(Labelled(*finding, style="bold") for finding in _verdict(vote)),
+        Labelled("Observed", f"{observed}."),
         *([Text(ceiling)] if vote.rule == "bayes" else []),
         Text(f"Rule {rule}. {say}"),
         Text(),
@@ -46,21 +46,23 @@ def vote_screen(vote: Vote, width: int) -> Group:
         Text(),
         Text(f"Certified true errors, with {confidence(vote.delta)} confidence{together}:"),
         *(Text(f"  {_bound(bound)}") for bound in vote.certificates),
-        Text(f"They assume that {'; '.join(vote.assumes)}."),
+        Text(),
+        Text(printable(vote.reading)),
+        *assumption_lines(vote.assumes, explain),
         *warnings.below(vote.warnings),
     )
 
 
-def _verdict(vote: Vote) -> Iterator[str]:
+def _verdict(vote: Vote) -> claims.Findings:
     """The bounds hold together, so the least of them holds."""
     bounds = [
         each.upper for each in vote.certificates if each.covers == "vote" and each.informative
     ]
     if bounds:
         level = Level(Scope(), None, 0.0, min(bounds), vote.delta, vote.rows)
-        yield ": ".join(claims.error_level(level, "the vote's"))
+        yield claims.error_level(level, "the vote's")
     elif vote.certificates[0].method != "fresh rows":
-        yield "Certified: nothing about the vote itself. For that, use --certify-on."
+        yield "Certified", "nothing about the vote itself. For that, use --certify-on."
 
 
 def _bound(bound: VoteBound) -> str:

@@ -10,7 +10,7 @@ from occamkit.report.verdict_screen import Verdict, cut_to, verdict_screen
 
 def watch_verdict(found: Watch, width: int = 40) -> Verdict:
     show = cut_to(width)
-    told = "The alarm", found.assumes, found.reading, found.warnings
+    told = found.assumes, found.reading, found.warnings
     standing = "open" if found else "failed"
     return Verdict(_headline(found, show), standing, [*_findings(found, show)], *told)
 

@@ -105,5 +105,12 @@ def looking(units: int, unit: str, planned: int, fresh: bool = False) -> tuple[s
     return "Planned", said
 
 
+def own_risk_finding(delta: float) -> tuple[str, str]:
+    return (
+        "Risk",
+        f"each certified line has its own chance of being wrong, at most {delta * 100:.10g}%.",
+    )
+
+
 def own_risk(delta: float) -> str:
     return f"Each certified line has its own risk of being wrong, at most {delta * 100:.10g}%."

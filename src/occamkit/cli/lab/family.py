@@ -7,9 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument
-
-from occamkit.cli.flags import flags_of, takes
+from occamkit.cli.flags import Argument, flags_of, takes
 from occamkit.cli.lab.shared import Rules, Sizes, Trials, parse_rules, parse_sizes, present
 from occamkit.cli.output import check_outputs
 from occamkit.errors import OccamError
@@ -33,7 +31,7 @@ _RUNNING = flags_of(present)
     [*_RUNNING, *flags_of(ReadOptions, without=("group", "scores", "positive", *MEAN_OPTIONS))],
 )
 def family(
-    source: Annotated[Path, Argument(metavar="FILE", help=_SOURCE)],
+    source: Annotated[Path, Argument("FILE", _SOURCE)],
     rows: Sizes = "10,30,100,300,1000",
     trials: Trials = 200,
     rules: Rules = None,

@@ -3,9 +3,7 @@
 import shlex
 from typing import Annotated, Any
 
-from typer import Argument
-
-from occamkit.cli.flags import Json, flags_of, takes
+from occamkit.cli.flags import Argument, Json, flags_of, takes
 from occamkit.cli.lab.shared import (
     Folder,
     Plot,
@@ -27,7 +25,7 @@ _Chance = float | None
 
 
 def _setting(
-    problem: Annotated[str, Argument(metavar="PROBLEM", help=_NAMES)] = "talk",
+    problem: Annotated[str, Argument("[PROBLEM]", _NAMES)] = "talk",
     good_error: Annotated[
         _Chance, Flag("The good classifier's true error.", "MU", under=Heading.PROBLEM)
     ] = None,

@@ -36,7 +36,7 @@ def in_losses(
         return
     own = _by_row(sample, np.array([winner]))
     count = len(table.names)
-    results = {"the winner's error": own}
+    results = {"the winner's error" if count > 1 else "the candidate's error": own}
     if count > 1:
         some = np.arange(0, count, -(-count // _CANDIDATES))
         results["the candidates' mean error"] = _by_row(sample, some)

@@ -73,6 +73,7 @@ class CandidatePrior:
             among=self.tried if self.tried > len(table.names) else None,
             baseline=baseline,
             probabilities=table.answers is not None and table.answers.probabilities,
+            alone=len(table.names) == 1,
         )
 
 

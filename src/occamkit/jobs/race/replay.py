@@ -50,7 +50,7 @@ def replay(paths: Sequence[Path], reading: ReadOptions, options: RaceOptions) ->
         Entries([*map(str, units)], units, [""] * len(units), table.notes),
         lambda candidate, row: 1 - sample.losses.item(row, candidate),
         options,
-        basis=job.basis(Raced(options.baseline is not None, table.has_gaps)),
+        basis=job.basis(Raced(options.baseline is not None, table.has_gaps, alone=count == 1)),
     )
     best = int(np.argmin(sample.totals))
     total = sample.totals[best]

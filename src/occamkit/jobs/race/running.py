@@ -39,7 +39,7 @@ class Progress:
 
     def result(self, stopped: str | None, cause: str | None = None) -> Race:
         plan = self.course.plan
-        basis = self.basis or Basis(Raced(plan.baseline is not None))
+        basis = self.basis or Basis(Raced(plan.baseline is not None, alone=len(plan.names) == 1))
         if self.standing.rows == self.course.length and cause is None:
             stopped = "rows" if self.standing.rows < plan.planned else None
         notes, accepted = cleared(self.course.notes, self.accept)

@@ -10,13 +10,20 @@ from occamkit.evidence.measures import MEASURE_NAMES, Measure, measure_named
 from occamkit.evidence.prevalence import check_prevalence
 from occamkit.evidence.requirements import Requirement
 from occamkit.jobs.common.options import CertifyOptions, check_few_labels, check_planned
-from occamkit.keywords import Flag, Heading, PlannedRows, Prevalence, one_or_more, settle
+from occamkit.keywords import (
+    ALL_REQUIRED,
+    Flag,
+    Heading,
+    PlannedRows,
+    Prevalence,
+    one_or_more,
+    settle,
+)
 from occamkit.reading.options import ReadOptions
 from occamkit.scale import Scale
 from occamkit.spelling import option
 from occamkit.theory.rules import RULES, check_rule
 
-ALL_REQUIRED = "all"  # For require_each: those that require has.
 _MEASURE = f"What to pick by: {MEASURE_NAMES}."
 _REQUIRE = "Such as 'recall>=0.9'. Exit with status 1 unless one is certified to meet all."
 _EACH = "One that must hold in every slice; alone, all of them must."

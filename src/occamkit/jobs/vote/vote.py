@@ -204,4 +204,6 @@ def _sequential_winner(history: History, bits: Floats, options: VoteOptions) -> 
 
 def _no_gain(sequential: Sequential) -> Iterator[Note]:
     if sequential.vote_error >= sequential.winner_error:
-        yield Note("no-gain", "The vote does no better than the single winner: use select instead.")
+        yield Note(
+            "no-gain", "The vote does no better than a single candidate: use select instead."
+        )
