@@ -1,5 +1,6 @@
-"""select against MAPIE's Learn-then-Test, and the command against its imports alone."""
+"""select against MAPIE's Learn-then-Test, and the command against importing NumPy and Polars."""
 
+import resource
 import sys
 import warnings
 from functools import partial
@@ -29,6 +30,22 @@ def learn_then_test(predictions, labels, accuracy, delta=0.05):
     return calibrate
 
 
+def processor_seconds(*commands, repeats):
+    """The least user and system time of each command, which a busy machine hardly changes."""
+
+    def used():
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    best = [float("inf")] * len(commands)
+    for _ in range(repeats):
+        for index, command in enumerate(commands):
+            start = used()
+            command()
+            best[index] = min(best[index], used() - start)
+    return best
+
+
 def run():
     rng = np.random.default_rng(0)
     labels = rng.integers(0, 2, 10_000)
@@ -43,10 +60,10 @@ def run():
         report(what, peer / ours, at_least=target, detail=f"({ours:.3f} s against {peer:.3f} s)")
 
     if path := real_table("select/sst2_prompts.csv"):
-        ours, peer = seconds(
+        ours, peer = processor_seconds(
             process(*OCCAMKIT, "select", path),
-            process(sys.executable, "-c", "import numpy, polars, scipy.special"),
-            repeats=9,
+            process(sys.executable, "-c", "import numpy, polars"),
+            repeats=15,
         )
-        detail = f"({ours:.3f} s against {peer:.3f} s)"
-        report("the command on SST-2, times the imports", ours / peer, at_most=1.5, detail=detail)
+        detail = f"({ours:.3f} s of processor time against {peer:.3f} s)"
+        report("the command on SST-2, times the imports", ours / peer, at_most=1.6, detail=detail)

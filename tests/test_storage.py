@@ -237,7 +237,7 @@ def test_ctrl_c_during_the_imports_is_quiet():
 import sys
 from occamkit.__main__ import main
 def hook(event, details):
-    if event == "import" and details[0] == "typer":
+    if event == "import" and details[0] == "click":
         raise KeyboardInterrupt
 sys.addaudithook(hook)
 main()

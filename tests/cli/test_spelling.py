@@ -7,7 +7,6 @@ import shlex
 from pathlib import Path
 
 import pytest
-import typer
 
 import occamkit
 from occamkit.cli import app
@@ -49,11 +48,11 @@ def test_a_value_cannot_break_out_of_its_place():
 def flags_of(command):
     for parameter in command.params:
         yield from (*parameter.opts, *parameter.secondary_opts)
-    for inner in getattr(command, "commands", {}).values():
-        yield from flags_of(inner)
+    for name in getattr(command, "entries", ()):
+        yield from flags_of(command.get_command(None, name))
 
 
-OUR_FLAGS = set(flags_of(typer.main.get_command(app)))
+OUR_FLAGS = set(flags_of(app))
 
 
 def test_the_library_spells_no_flag_itself():

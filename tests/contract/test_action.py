@@ -40,7 +40,7 @@ def test_an_input_that_is_not_given_leaves_the_default_to_compare():
 
 @pytest.mark.parametrize("name", sorted(set(ACTION["inputs"]) - {"old", "new", "arguments"}))
 def test_each_option_is_passed_on_as_one_word(name, cli):
-    assert f"--{name} " in cli("compare", "--help").out
+    assert f"--{name} " in cli("compare", "--help-all").out
     for value in "0", "-1:1", "two words", ODD:
         assert words({name: value}) == [*PLAIN, f"--{name}={value}"]
 

@@ -16,7 +16,6 @@ from importlib import import_module
 
 import numpy as np
 import pytest
-import typer
 from sklearn.datasets import load_breast_cancer
 from sklearn.tree import DecisionTreeClassifier
 from support import ROOT
@@ -200,13 +199,13 @@ def python_lines():
 
 
 def flag_lines(command, path):
-    for name, inner in getattr(command, "commands", {}).items():
+    for name in getattr(command, "entries", ()):
         yield f"{path} {name}", name in CODE
-        yield from flag_lines(inner, f"{path} {name}")
+        yield from flag_lines(command.get_command(None, name), f"{path} {name}")
     shown = flags_in(CODE)
     place = 0
     for each in command.params:
-        default = "" if each.default is None else f"={each.default}"
+        default = "" if each.required or each.default is None else f"={each.default}"
         if each.param_type_name == "argument":  # Its name is never typed.
             yield f"{path} {place}:{default}", True
             place += 1
@@ -250,7 +249,7 @@ def test_python_names_are_pinned():
 
 
 def test_flags_are_pinned():
-    lines = flag_lines(typer.main.get_command(app), "occamkit")
+    lines = flag_lines(app, "occamkit")
     assert differences("flag", lines) == {"broken": [], "not pinned": []}
 
 

@@ -8,7 +8,7 @@ from support import refusal
 
 from occamkit import compare, select
 from occamkit.errors import ReadingWhole
-from occamkit.reading.stream import parquet, shards, streaming
+from occamkit.reading.stream import parquet, shards
 
 ROWS = 4000
 ROW = np.arange(ROWS)
@@ -85,7 +85,7 @@ def test_a_sound_table_with_such_columns_streams(saved):
 
 
 def test_a_large_table_that_needs_a_mend_is_read_whole(saved, monkeypatch):
-    monkeypatch.setattr(streaming, "LARGE_CELLS", 1000)
+    monkeypatch.setattr("occamkit.reading.stream.size.LARGE_CELLS", 1000)
     with pytest.warns(ReadingWhole, match="'user' puts the rows into groups"):
         assert select(saved(FAULTS["clusters"])).groups == 2020
 

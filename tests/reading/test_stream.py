@@ -15,7 +15,7 @@ from support import most_failures
 from occamkit import OccamError, select, upper_bound
 from occamkit.errors import ReadingWhole
 from occamkit.reading.formats import source
-from occamkit.reading.stream import on_disk, parquet, shards, streaming
+from occamkit.reading.stream import on_disk, parquet, shards
 
 ROWS = 700
 
@@ -225,7 +225,7 @@ def test_what_cannot_stream_is_refused(tmp_path, kind, frame, options, message):
 def test_a_large_table_streams_unasked_or_says_why_not(tmp_path, monkeypatch, cli):
     folder = save(predictions(), tmp_path, "parquet")
     assert not select(folder).streamed
-    monkeypatch.setattr(streaming, "LARGE_CELLS", 1000)
+    monkeypatch.setattr("occamkit.reading.stream.size.LARGE_CELLS", 1000)
     assert (select(folder).streamed, select(folder, stream=False).streamed) == (True, False)
     with pytest.warns(ReadingWhole, match='prior="learned"'):
         assert not select(folder, prior="learned").streamed

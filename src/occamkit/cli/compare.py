@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import occamkit
 from occamkit.cli.flags import Argument, Explain, Json, Labels, Page, People, flags_of, takes
+from occamkit.cli.importing import importing
 from occamkit.cli.output import (
     check_outputs,
     command_line,
@@ -44,7 +45,10 @@ def compare(
     **given: Any,
 ) -> None:
     """Is the new candidate worse than the old one? Exit with status 1 unless it passes."""
-    from occamkit.reading.layout.read import expand
+    with importing():
+        from occamkit.jobs.compare import compare as comparing
+        from occamkit.reading.layout.read import expand
+        from occamkit.report.comparison import comparison_screen
 
     check_outputs([changes, markdown, html], expand([*tables, *filter(None, [labels, people])]))
     if changes:
@@ -53,13 +57,11 @@ def compare(
         given["stream"] = False
     with reading_aloud() as progress:
         found = with_flags(
-            occamkit.compare(tables, labels, people=people, progress=progress, **given)
+            comparing.compare(tables, labels, people=people, progress=progress, **given)
         )
     if as_json:
         show_json(found.to_dict())
     else:
-        from occamkit.report.comparison import comparison_screen
-
         show(comparison_screen(found, screen_width(), explain))
     files = _files(found, changes, markdown, html)
     write_files(files)

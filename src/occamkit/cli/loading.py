@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import click
 
 from occamkit.cli.help import Command
+from occamkit.cli.importing import importing
 
 _INTERRUPTED = 130  # What a shell reports for a program that SIGINT ended.
 
@@ -36,9 +37,9 @@ class Commands(click.Group):
         entry = self.entries.get(cmd_name)
         if not isinstance(entry, Entry):
             return entry
-        function = getattr(
-            import_module(f"occamkit.cli.{entry.module}"), cmd_name.replace("-", "_")
-        )
+        with importing():
+            module = import_module(f"occamkit.cli.{entry.module}")
+        function = getattr(module, cmd_name.replace("-", "_"))
         return Command(cmd_name, function, entry.examples, entry.everyday.split())
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

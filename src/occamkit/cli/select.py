@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import occamkit
 from occamkit.cli.flags import Json, Labels, Page, People, Tables, flags_of, takes
 from occamkit.cli.gates import RequireBelow, check_limit, is_below
+from occamkit.cli.importing import importing
 from occamkit.cli.output import (
     check_outputs,
     command_line,
@@ -43,7 +44,10 @@ def select(
     **given: Any,
 ) -> None:
     """Pick a candidate from a table and certify its true accuracy, recall or other measure."""
-    from occamkit.reading.layout.read import expand
+    with importing():
+        from occamkit.jobs.select import select as selecting
+        from occamkit.reading.layout.read import expand
+        from occamkit.report.selection import selection_screen
 
     check_limit(require_below)
     if require_below is not None and given.get("scale") is not None:
@@ -62,7 +66,7 @@ def select(
     given["all"] = given.get("all") or markdown is not None
     with reading_aloud() as progress:
         found = with_flags(
-            occamkit.select(tables, labels, people=people, progress=progress, **given)
+            selecting.select(tables, labels, people=people, progress=progress, **given)
         )
     written = {markdown: _markdown(found)} if markdown else {}
     if html:
@@ -73,8 +77,6 @@ def select(
     if as_json:
         show_json(found.to_dict())
     else:
-        from occamkit.report.selection import selection_screen
-
         show(selection_screen(found, screen_width(), explain))
     where = " on an average row" if found.slices else ""
     passed = is_below(require_below, found.certificate, where)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,10 +21,11 @@ from occamkit.numerics.arrays import floats
 from occamkit.reading.dependence import cannot_combine
 from occamkit.reading.layout.label_file import path_of_labels
 from occamkit.reading.losses.outcomes import TableInfo
-from occamkit.reading.sheets.entries import Contents
-from occamkit.reading.sheets.files import sheet_in
 from occamkit.scale import Scale
 from occamkit.spelling import option
+
+if TYPE_CHECKING:
+    from occamkit.reading.sheets.entries import Contents
 
 
 @dataclass(frozen=True)
@@ -43,16 +44,20 @@ class Judge:
     marks_saved: int
 
 
-def planned_sheet(labels: Any, people: Any) -> Contents | None:
+def planned_sheet(labels: Any, people: Any) -> "Contents | None":
     """The sheet that ``labels`` names, if it is one that has a plan."""
     if people is not None and labels is not None:
         raise OccamError(f"Give {option('labels')} or {option('people')}, and not both.")
-    if (path := path_of_labels(labels)) is not None and not path.exists():
+    if (path := path_of_labels(labels)) is None:
+        return None
+    from occamkit.reading.sheets.files import sheet_in
+
+    if not path.exists():
         raise TableError(
             f"There is no file {path}. If two candidates never differ, occamkit label writes no "
             "sheet, and gives the verdict itself."
         )
-    if path is None or (contents := sheet_in(path)) is None:
+    if (contents := sheet_in(path)) is None:
         return None
     if contents.plan.kind == "judge":
         raise TableError(f"{path} holds people's marks. Give it to {option('people')}.")

@@ -11,12 +11,9 @@ from occamkit.jobs.common.options import StreamOptions
 from occamkit.reading.layout.read import paths_of
 from occamkit.reading.losses.outcomes import TableInfo
 from occamkit.reading.options import ReadOptions
-from occamkit.reading.stream.on_disk import OnDisk
-from occamkit.reading.stream.plan import CannotStream
-from occamkit.reading.stream.streaming import is_large, streamed
+from occamkit.reading.stream.size import is_large
 from occamkit.sharing import HIDDEN, shown_path
 from occamkit.spelling import option
-from occamkit.workers import connected
 
 _Result = TypeVar("_Result")
 
@@ -41,6 +38,11 @@ def on_stream(
     insist = bool(how.stream) or how.scheduler is not None
     if not (insist or (how.stream is None and paths and is_large(paths))):
         return None
+    from occamkit.reading.stream.on_disk import OnDisk
+    from occamkit.reading.stream.plan import CannotStream
+    from occamkit.reading.stream.streaming import streamed
+    from occamkit.workers import connected
+
     try:
         if not paths or labels is not None:
             raise CannotStream("it, or its labels, are not in a file")

@@ -3,7 +3,10 @@
 Pick a winner on a resample of the units, and score it on those that the resample missed.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from occamkit.evidence.sample import InMemory
 from occamkit.numerics.arrays import floats
@@ -14,6 +17,7 @@ MOST_UNITS = 10**6
 _MOST_CELLS = 5 * 10**7
 _SHORTLIST = 30
 _AT_ONCE = 2**19  # Of resamples times rivals.
+_FEW_TERMS = 2**23
 
 
 def estimate_error(
@@ -44,8 +48,8 @@ def estimate_error(
     excess = []
     for some in np.array_split(drawn, min(len(drawn) * len(rivals) // _AT_ONCE + 1, len(drawn))):
         missed = (some == 0).astype(losses.dtype)
-        inside = floats(some @ losses)
-        outside = floats(missed @ losses) / missed.sum(axis=1)[:, None]
+        inside = floats(_product(some, losses))
+        outside = floats(_product(missed, losses)) / missed.sum(axis=1)[:, None]
         if by_mistakes:
             tied = inside <= inside.min(axis=1, keepdims=True) * (1 + 1e-12)
             picked = (outside * tied).sum(axis=1) / tied.sum(axis=1)
@@ -55,3 +59,10 @@ def estimate_error(
         # A fixed candidate's out-of-bag error averages to its observed one, which cancels noise.
         excess.append(picked - outside[:, rivals.searchsorted(winner)])
     return float(np.clip(observed + np.concatenate(excess).mean(), 0, 1))
+
+
+def _product(weights: NDArray[Any], losses: NDArray[Any]) -> Any:
+    """``weights @ losses``. A small one is done sooner than the threads of BLAS can be woken."""
+    if weights.size * losses.shape[1] > _FEW_TERMS:
+        return weights @ losses
+    return np.einsum("ru,cu->rc", weights, np.ascontiguousarray(losses.T))

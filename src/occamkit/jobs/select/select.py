@@ -25,10 +25,6 @@ from occamkit.reading.layout.label_file import path_of_labels
 from occamkit.reading.layout.read import paths_of
 from occamkit.reading.losses.outcomes import Outcomes, TableInfo, read_outcomes
 from occamkit.reading.options import ReadOptions
-from occamkit.reading.sheets.labelled import for_a_pick
-from occamkit.reading.sheets.matching import Matched
-from occamkit.reading.sheets.people import read_with_people
-from occamkit.reading.sheets.pool import read_pool
 from occamkit.sharing import shareable
 from occamkit.spelling import option
 
@@ -186,6 +182,8 @@ def _with_few_labels(
 ) -> Outcomes | None:
     sheet = planned_sheet(labels, people)
     if people is not None:
+        from occamkit.reading.sheets.people import read_with_people
+
         options.check_for_few_labels("judge", reading.units)
         return read_with_people(table, path_of_people(people), reading)
     if sheet is None:
@@ -195,6 +193,10 @@ def _with_few_labels(
             f"{sheet.source} has labels only where two candidates differ. That shows their gain, "
             "but neither's accuracy. Give it to occamkit compare."
         )
+    from occamkit.reading.sheets.labelled import for_a_pick
+    from occamkit.reading.sheets.matching import Matched
+    from occamkit.reading.sheets.pool import read_pool
+
     options.check_for_few_labels("pick", reading.units)
     return for_a_pick(Matched.of(read_pool(table, reading), sheet))
 

@@ -9,7 +9,6 @@ from occamkit.errors import TableError
 from occamkit.reading import meanings, names
 from occamkit.reading.formats.csv import parse_delimited
 from occamkit.reading.formats.excel import read_spreadsheet
-from occamkit.reading.formats.json import parse_json_array, parse_json_objects
 from occamkit.reading.formats.parquet import parquet_grid, read_parquet
 from occamkit.reading.formats.source import MOST_CELL_BYTES, Source, cell_too_long
 from occamkit.reading.grid import Grid
@@ -21,6 +20,11 @@ _SUFFIXES = {".csv", ".tsv", ".tab", ".psv", ".jsonl", ".ndjson", ".json", ".par
 def is_table_name(path: Path) -> bool:
     """Whether a file that was found in a folder is meant as a table."""
     return Path(path.name.lower().removesuffix(".gz").removesuffix(".zip")).suffix in _SUFFIXES
+
+
+def is_structured(source: Source) -> bool:
+    """Whether a file may be Parquet, JSON or XML."""
+    return source.head().startswith(b"PAR1") or source.head_text.startswith(("{", "[", "<"))
 
 
 def format_of(source: Source) -> str:
@@ -51,8 +55,12 @@ def read_grid(source: Source, options: ReadOptions, keep_all_rows: bool = False)
             grid = within_limits(read_spreadsheet(source, options))
             return _tidied(grid, options, keep_all_rows)
         case "json objects":
+            from occamkit.reading.formats.json import parse_json_objects
+
             grid = within_limits(parse_json_objects(source, options, one_row=keep_all_rows))
         case "json array":
+            from occamkit.reading.formats.json import parse_json_array
+
             grid = within_limits(parse_json_array(source.name, source.text()))
         case _:
             grid = _tidied(

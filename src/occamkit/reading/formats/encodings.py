@@ -24,9 +24,10 @@ _BETWEEN_WORDS = re.compile(rb'[,;\t\r\n"]')
 _NOT_AN_ACCENT = re.compile(rb"[\x80-\xff]{2}|\x83[\x40-\x7e]\x83")
 # An accent stands alone or among Latin letters, so a short word must touch none of those.
 _CYRILLIC = "[\u0400-\u04ff]"
-_CYRILLIC_WORD = re.compile(f"{_CYRILLIC}{{4,}}|(?<![A-Za-z]){_CYRILLIC}{{2,}}+(?![A-Za-z])")
+_CYRILLIC_WORD = f"{_CYRILLIC}{{4,}}|(?<![A-Za-z]){_CYRILLIC}{{2,}}+(?![A-Za-z])"
 _SYLLABLE = "[\u3005\u3041-\u30ff\u4e00-\u9fff\uff66-\uff9f]"
-_EASTERN_WORD = re.compile(f"{_SYLLABLE}{{3,}}|(?<![A-Za-z]){_SYLLABLE}++(?![A-Za-z])")
+_EASTERN_WORD = f"{_SYLLABLE}{{3,}}|(?<![A-Za-z]){_SYLLABLE}++(?![A-Za-z])"
+# Such wide ranges are slow to compile, so that waits until a file needs them.
 _WORDS = {"cp1251": _CYRILLIC_WORD, "cp932": _EASTERN_WORD, "gb18030": _EASTERN_WORD}
 
 # What the letters and signs of UTF-8 become in each encoding. Its own text has none of them.
@@ -109,7 +110,7 @@ def _letters_in_words(text: bytes, encoding: str) -> int:
         decoded = text.decode(encoding)
     except UnicodeError:
         return 0
-    in_words = "".join(_WORDS[encoding].findall(decoded))
+    in_words = "".join(re.findall(_WORDS[encoding], decoded))
     if encoding == "gb18030":  # Almost any two bytes are some rare character of it.
         in_words = in_words.encode("gb2312", "ignore").decode("gb2312")
     beyond_ascii = sum(not letter.isascii() for letter in decoded)

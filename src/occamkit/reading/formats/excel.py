@@ -10,7 +10,6 @@ import polars as pl
 from occamkit.errors import TableError, listed, quoted
 from occamkit.numerics.arrays import Ints
 from occamkit.reading import names
-from occamkit.reading.formats.excel_survey import Part, survey
 from occamkit.reading.formats.header import SAMPLE_ROWS, TopRow, end_of_header, find_header
 from occamkit.reading.formats.repeated import without_repeated_columns
 from occamkit.reading.formats.source import Source
@@ -21,12 +20,16 @@ from occamkit.spelling import option
 if TYPE_CHECKING:
     from fastexcel import ExcelReader, ExcelSheet
 
+    from occamkit.reading.formats.excel_survey import Part
+
 _UNCALCULATED = "=(never calculated)"
 
 
 def read_spreadsheet(source: Source, options: ReadOptions) -> Grid:
     """One sheet."""
     import fastexcel
+
+    from occamkit.reading.formats.excel_survey import Part, survey
 
     source.zipped_table()  # Refuses a plain zip archive, with the reason why it was not read.
     surveyed = survey(source)
@@ -84,7 +87,9 @@ def _in_full(texts: pl.Series, numbers: pl.Series) -> pl.Series:
     return numbers.cast(pl.String).zip_with(lost, texts) if lost.any() else texts
 
 
-def _with_formulas(table: Ints, words: pl.Series, left: int, part: Part) -> tuple[Ints, pl.Series]:
+def _with_formulas(
+    table: Ints, words: pl.Series, left: int, part: "Part"
+) -> tuple[Ints, pl.Series]:
     """The sheet from its first column, with a word of ours for each formula without a value."""
     rows, columns = np.array(list(part.formulas)).T
     height, width = max(rows.max() + 1, len(table)), max(columns.max() + 1, left + table.shape[1])

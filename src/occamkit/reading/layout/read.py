@@ -12,9 +12,8 @@ import polars as pl
 from occamkit.errors import TableError, counted, listed
 from occamkit.notes import Note
 from occamkit.reading import names
-from occamkit.reading.exports import read_exports
 from occamkit.reading.file_names import short_names
-from occamkit.reading.formats.detect import is_table_name, read_grid
+from occamkit.reading.formats.detect import is_structured, is_table_name, read_grid
 from occamkit.reading.formats.frames import aligned, native
 from occamkit.reading.formats.in_memory import grid_of, plain, series_of
 from occamkit.reading.formats.parquet import flat
@@ -27,6 +26,7 @@ from occamkit.reading.layout.metric import check_one_metric, narrowed, with_cell
 from occamkit.reading.layout.roles import Sheet, assign_roles
 from occamkit.reading.layout.settings import settings_among
 from occamkit.reading.logs import read_logs
+from occamkit.reading.logs.attempts import Log
 from occamkit.reading.options import ReadOptions
 from occamkit.spelling import option
 
@@ -71,7 +71,7 @@ def read_sheet(
             if options.cells not in (None, "marks") or options.label or labels is not None:
                 raise TableError(f"{log.what}: logs hold only marks, and take no labels.")
             return join.from_log(log, options), replace(options, cells="marks")
-        if exported := read_exports(sources, named, options, apart):
+        if exported := _exported(sources, named, options, apart):
             log, as_read = exported
             if as_read.cells == "predictions" or options.label or labels is not None:
                 raise TableError(f"{log.what}: exports hold only marks, and take no labels.")
@@ -96,6 +96,17 @@ def read_sheet(
         said = f"Not read, as a run's settings or summary: {listed(settings)}."
         sheet = sheet.noted(Note("skipped-files", said))
     return sheet.noted(*skipped_files(paths, grids[0].names, options)), options
+
+
+def _exported(
+    sources: Sequence[Source], named: Set[Source], options: ReadOptions, apart: bool
+) -> tuple[Log, ReadOptions] | None:
+    """No tool's export is delimited text, so a CSV file need not wait for their readers to load."""
+    if not any(map(is_structured, sources)):
+        return None
+    from occamkit.reading.exports import read_exports
+
+    return read_exports(sources, named, options, apart)
 
 
 def _grids(

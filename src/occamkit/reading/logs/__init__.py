@@ -10,10 +10,7 @@ from occamkit.errors import TableError
 from occamkit.reading.formats.source import Source
 from occamkit.reading.logs.attempts import Log
 from occamkit.reading.logs.choices import Unchosen, some_of
-from occamkit.reading.logs.inspect_ai import read_inspect
 from occamkit.reading.logs.kinds import FileKind, kind_of
-from occamkit.reading.logs.lm_eval import read_lm_eval
-from occamkit.reading.logs.promptfoo import read_promptfoo
 from occamkit.reading.logs.strays import skipped
 from occamkit.reading.logs.tasks import TASK, Wanted
 from occamkit.spelling import option
@@ -64,6 +61,10 @@ def read_logs(
 
 
 def _read(tool: str, files: _Files, wanted: Wanted) -> Log:
+    from occamkit.reading.logs.inspect_ai import read_inspect
+    from occamkit.reading.logs.lm_eval import read_lm_eval
+    from occamkit.reading.logs.promptfoo import read_promptfoo
+
     if tool == "Inspect":
         return read_inspect(files[FileKind.INSPECT], wanted)
     if tool == "promptfoo":

@@ -10,7 +10,6 @@ from occamkit.errors import TableError
 from occamkit.reading.formats.json_text import json_lines
 from occamkit.reading.formats.source import Source
 from occamkit.reading.logs.archive import first_member
-from occamkit.reading.logs.lm_eval_files import SAMPLES_NAME
 
 
 class FileKind(Enum):
@@ -100,6 +99,8 @@ def _json_kind(source: Source, head: str) -> FileKind | None:
         else:
             keys = _first_keys(source.name, replace(source, progress=None).text())
     except TableError:
+        from occamkit.reading.logs.lm_eval_files import SAMPLES_NAME
+
         # Whichever reader gets the file reports the broken line.
         return FileKind.LM_EVAL if SAMPLES_NAME.fullmatch(source.path.name) else None
     if keys >= _LM_EVAL_KEYS:

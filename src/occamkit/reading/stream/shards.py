@@ -20,6 +20,7 @@ from occamkit.reading.stream.columns import tally_columns
 from occamkit.reading.stream.context import packed_text
 from occamkit.reading.stream.parquet import CELLS_AT_ONCE, RowRange, is_whole
 from occamkit.reading.stream.plan import CannotStream, StreamPlan
+from occamkit.reading.stream.size import cells_in_text
 from occamkit.reading.stream.tallies import Tally, tally_grid
 
 FIRST_CELLS = 2**19
@@ -122,11 +123,7 @@ class TextFiles:
 
     @property
     def cells(self) -> int:
-        """At least two bytes each, and text packs about fivefold."""
-        return (
-            sum(each.path.stat().st_size * (5 if each.is_gzip() else 1) for each in self.sources)
-            // 2
-        )
+        return cells_in_text(self.sources)
 
     def first(self) -> Grid:
         for grid in self._grids(FIRST_CELLS):

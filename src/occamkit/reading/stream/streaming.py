@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from occamkit.errors import TableError
 from occamkit.notes import Note
 from occamkit.numerics.arrays import reuse_memory
 from occamkit.reading.classes import lexicon_of
@@ -46,21 +45,9 @@ from occamkit.reading.unlabelled import Skipped
 from occamkit.spelling import option
 from occamkit.workers import Jobs, parallel_map
 
-LARGE_CELLS = 250_000_000
 _MOST_THREADS = 4
 _SAMPLE_CELLS = 2**21
 _IN_THE_WORDS = (CHOSEN_LABELS, "merged-labels", "missing-as-class", "misunderstood")
-
-
-def is_large(paths: Sequence[Path]) -> bool:
-    """Whether files are one table in a format that streams, and too large to be read whole."""
-    sources = [Source(str(path), path) for path in table_files(paths) if path.is_file()]
-    if len(sources) > 1 and not parts.named_like_parts([source.name for source in sources]):
-        return False
-    try:
-        return files_of(sources, ReadOptions()).cells >= LARGE_CELLS
-    except TableError:
-        return False
 
 
 @contextmanager
