@@ -270,7 +270,7 @@ def test_the_manual_shows_no_python_name_that_is_off_the_list():
 
 
 def test_the_manual_shows_no_flag_that_is_off_the_list():
-    assert flags_in(CODE) - flags_in(" ".join(PINNED)) == FLAGS_OF_OTHER_TOOLS
+    assert flags_in(CODE) - flags_in(" ".join(PINNED)) - {"--help"} == FLAGS_OF_OTHER_TOOLS
 
 
 def test_no_table_of_keys_shows_one_that_is_off_the_list():

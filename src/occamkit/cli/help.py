@@ -33,7 +33,12 @@ class Command(click.Command):
             or each.opts[0] in (*_ALWAYS, *everyday)
         ]
         help_all = click.Option(
-            ["--help-all"], is_flag=True, is_eager=True, expose_value=False, callback=self._show_all
+            ["--help-all"],
+            is_flag=True,
+            default=False,
+            is_eager=True,
+            expose_value=False,
+            callback=self._show_all,
         )
         super().__init__(
             name, callback=function, params=[*parameters, help_all], help=inspect.getdoc(function)

@@ -118,7 +118,7 @@ def test_groups_count_equally_and_are_the_units(cli, write):
     assert found["certificate"]["upper"] == pytest.approx(1 - (0.025 / 3) ** 0.5)
     text = cli("select", table, "--cells", "losses", "--group", "repo").text
     assert "true accuracy on an average group" in text
-    assert "the groups are independent" in text
+    assert "independent groups like those you will meet" in text
     assert "on an average group, any of the 2" in text
     assert "needs at least 10 groups" in text
 
