@@ -132,7 +132,7 @@ def on_fresh_rows(
     options, goal, names = first.options, first.options.goal, first.job.info.names
     budget = Budget(options.delta)
     units = job.table.design.units
-    column = fresh.column(names[winner], "winner")
+    column = fresh.column(names[winner], "candidate to certify")
     error = limits(terms(job.table.without_slices(), ACCURACY, column), budget, lower=False)
     certificate = issue(error, units, job.basis(fresh.subject, fresh=True))
     upper = np.where(np.arange(len(names)) == winner, certificate.upper, np.nan)

@@ -67,7 +67,7 @@ def decide(
             fresh = replace(fresh, outcomes=cut_at(fresh.outcomes, info.names, picked.thresholds))
         later = _fresh_table(fresh, rows.job, options)
         said = on_fresh_rows(rows, fresh, later, picked.winner, baseline)
-        column = fresh.column(info.names[picked.winner], "winner")
+        column = fresh.column(info.names[picked.winner], "candidate to certify")
         required, claims = _required_on_fresh_rows(later, column, options)
         other = None if baseline is None else fresh.column(info.names[baseline], "baseline")
         notes += (*fresh.notes, *in_fresh_rows(later, column, other))
