@@ -44,7 +44,8 @@ def test_verify_shows_every_certified_figure(cli, write):
 
 
 @pytest.mark.parametrize(
-    "fitting", [CARD, ("--class-weight", "balanced", "--tried", 50), ("--vote", "bayes", "--depth", 1)]
+    "fitting",
+    [CARD, ("--class-weight", "balanced", "--tried", 50), ("--vote", "bayes", "--depth", 1)],
 )
 def test_new_rows_are_a_plain_hold_out(afresh, fitting):
     found = json.loads(afresh(OLD, NEW, fitting, "--json").out)["fresh"]

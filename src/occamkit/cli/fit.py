@@ -4,9 +4,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
-from occamkit.cli.flags import Json, Page, Table, flags_of, takes
+from occamkit.cli.flags import Explain, Json, Page, Table, flags_of, takes
 from occamkit.cli.gates import RequireBelow, check_limit, is_below
 from occamkit.cli.output import (
     check_outputs,
@@ -44,6 +42,7 @@ def fit(
     accept: Accept = (),
     jobs: Cores = -1,
     scheduler: Scheduler = None,
+    explain: Explain = False,
     as_json: Json = False,
     **given: Any,
 ) -> None:
@@ -78,7 +77,7 @@ def fit(
         if as_json:
             show_json(model.to_dict())
         else:
-            show(fit_screen(model, screen_width(), False))
+            show(fit_screen(model, screen_width(), explain))
         files = {out: model_text(model)} if out else {}
         if html:
             from occamkit.report.model_page import model_page
@@ -89,6 +88,6 @@ def fit(
     write_files(files)
     for path in files:
         say(f"Wrote {path}.")
-    raise typer.Exit(
+    raise SystemExit(
         0 if is_below(require_below, model.certificate) and not model.has_failed else 1
     )

@@ -3,16 +3,14 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
-from occamkit.cli.flags import Json, Table, flags_of, takes
+from occamkit.cli.flags import Argument, Json, Table, flags_of, takes
 from occamkit.cli.output import emit, say, show_json
 from occamkit.keywords import Flag
 from occamkit.notes import Note
 from occamkit.reading.options import FILE_OPTIONS, DataOptions
 from occamkit.records import to_json
 
-ModelFile = Annotated[Path, typer.Argument(metavar="MODEL.json", help="From 'fit --out'.")]
+ModelFile = Annotated[Path, Argument("MODEL.json", "From 'fit --out'.")]
 READING = flags_of(DataOptions, "date_order", *FILE_OPTIONS)
 _DIALECT = "sqlite, duckdb, postgres or mysql.  [default: what the first three share]"
 

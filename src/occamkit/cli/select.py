@@ -1,16 +1,13 @@
 """``occamkit select``."""
 
 import hashlib
-import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
-
-import typer
 
 import occamkit
 from occamkit.cli.flags import Json, Labels, Page, People, Tables, flags_of, takes
 from occamkit.cli.gates import RequireBelow, check_limit, is_below
+from occamkit.cli.importing import importing
 from occamkit.cli.output import (
     check_outputs,
     command_line,
@@ -23,13 +20,11 @@ from occamkit.cli.output import (
 )
 from occamkit.errors import OccamError
 from occamkit.jobs.common.options import StreamOptions
-from occamkit.jobs.select.options import ALL_REQUIRED, SelectOptions
+from occamkit.jobs.select.options import SelectOptions
 from occamkit.keywords import Flag, Heading
 from occamkit.reading.options import ReadOptions
 from occamkit.sharing import without_folders
 from occamkit.storage import write_files
-
-_LIKE_A_REQUIREMENT = re.compile(r"[<>≤≥]|^\w[\w -]*=+ *[\d.]+%?$")
 
 
 @takes([*flags_of(SelectOptions), *flags_of(StreamOptions)], flags_of(ReadOptions))
@@ -42,14 +37,17 @@ def select(
         Path | None, Flag("Write the table of --all as Markdown.", "FILE", under=Heading.OUTPUT)
     ] = None,
     explain: Annotated[
-        bool, Flag("Always show the bits, and each rule's pick.", under=Heading.OUTPUT)
+        bool, Flag("List every assumption, the bits, and each rule's pick.", under=Heading.OUTPUT)
     ] = False,
     require_below: RequireBelow = None,
     as_json: Json = False,
     **given: Any,
 ) -> None:
     """Pick a candidate from a table and certify its true accuracy, recall or other measure."""
-    from occamkit.reading.layout.read import expand
+    with importing():
+        from occamkit.jobs.select import select as selecting
+        from occamkit.reading.layout.read import expand
+        from occamkit.report.selection import selection_screen
 
     check_limit(require_below)
     if require_below is not None and given.get("scale") is not None:
@@ -68,7 +66,7 @@ def select(
     given["all"] = given.get("all") or markdown is not None
     with reading_aloud() as progress:
         found = with_flags(
-            occamkit.select(tables, labels, people=people, progress=progress, **given)
+            selecting.select(tables, labels, people=people, progress=progress, **given)
         )
     written = {markdown: _markdown(found)} if markdown else {}
     if html:
@@ -79,24 +77,12 @@ def select(
     if as_json:
         show_json(found.to_dict())
     else:
-        from occamkit.report.selection import selection_screen
-
         show(selection_screen(found, screen_width(), explain))
     where = " on an average row" if found.slices else ""
     passed = is_below(require_below, found.certificate, where)
     if require_below is not None and found.baseline is not None:
-        say("This gate is about the winner, even if that is the baseline. See occamkit compare.")
-    raise typer.Exit(0 if passed and (found.requirements is None or found.requirements.met) else 1)
-
-
-def with_bare_flags(arguments: Sequence[str]) -> list[str]:
-    """``--require-each`` may stand without a requirement, which Typer cannot express."""
-    return [
-        f"{word}={ALL_REQUIRED}"
-        if word == "--require-each" and not _LIKE_A_REQUIREMENT.search(following)
-        else word
-        for word, following in zip(arguments, [*arguments[1:], ""], strict=False)
-    ]
+        say("This gate does not ask whether the baseline is beaten. See occamkit compare.")
+    raise SystemExit(0 if passed and (found.requirements is None or found.requirements.met) else 1)
 
 
 def _markdown(found: "occamkit.Selection") -> str:

@@ -3,9 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
-from occamkit.cli.flags import Json, takes
+from occamkit.cli.flags import Argument, Explain, Json, takes
 from occamkit.cli.model import READING, ModelFile
 from occamkit.cli.output import say, say_compiling, screen_width, show, show_json, with_flags
 from occamkit.errors import OccamError, TableError, check_jobs
@@ -28,7 +26,7 @@ _RESTART = "The new rows' ids restart, and name other examples."
 @takes(after=READING)
 def verify(
     model_file: ModelFile,
-    table: Annotated[Path, typer.Argument(metavar="TABLE", help="The one that it was fitted on.")],
+    table: Annotated[Path, Argument("TABLE", "The one that it was fitted on.")],
     certify_on: Annotated[Path | None, Flag(_FRESH, "NEW_TABLE")] = None,
     by: Annotated[str | None, Flag("Certify the new rows by this column too.", "COL")] = None,
     group: Annotated[str | None, Flag("The new rows' groups.", "COL", under=Heading.TABLE)] = None,
@@ -36,6 +34,7 @@ def verify(
     accept: Accept = (),
     jobs: Cores = -1,
     scheduler: Scheduler = None,
+    explain: Explain = False,
     as_json: Json = False,
     **dialect: Any,
 ) -> None:
@@ -45,7 +44,6 @@ def verify(
     from occamkit.reading.features.frame import read_frame
     from occamkit.report.model import afresh_screen, verified_screen
 
-    explain = False
     check_jobs(jobs)
     if certify_on is None and (by or group or ids_restart or accept):
         raise OccamError("--by, --group, --ids-restart and --accept need --certify-on.")
@@ -68,7 +66,7 @@ def verify(
         show(afresh_screen(model, afresh, screen_width(), explain))
     else:
         show(verified_screen(model, screen_width(), explain))
-    raise typer.Exit(1 if found or (afresh and afresh.has_failed) else 0)
+    raise SystemExit(1 if found or (afresh and afresh.has_failed) else 0)
 
 
 def _faults(

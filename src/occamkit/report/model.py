@@ -1,6 +1,6 @@
 """A model on the screen: as it was fitted, as it is verified, and as it is certified afresh."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from rich.console import Group
 from rich.text import Text
@@ -11,8 +11,7 @@ from occamkit.models.card_model import CardModel
 from occamkit.models.model import Model
 from occamkit.models.tree_model import Question, TreeModel
 from occamkit.report import assessment, card_words, claims, tree_words, warnings
-from occamkit.report.claims import Finding
-from occamkit.report.columns import Board, board_lines
+from occamkit.report.columns import Board
 from occamkit.report.words import confidence, own_risk, percent_up, printable
 
 
@@ -64,7 +63,7 @@ def verified_screen(model: Model, width: int, explain: bool) -> Group:
     return Group(
         Text(_verified(model), style="bold"),
         *([Text(passed)] if passed else []),
-        *_lines(assessment.measure_findings(model, model)),
+        *finding_lines(assessment.measure_findings(model, model)),
         *_tables(model, model, width, confusion=False),
         Text(),
         *_assumed(model, explain),
@@ -99,7 +98,7 @@ def _findings(model: Model, afresh: Afresh | None) -> Iterator[Text]:
     found = afresh or model
     if passed := verdict(model, afresh):
         yield from (Text(passed, style="bold"), Text())
-    first, *rest = _lines(
+    first, *rest = finding_lines(
         [
             *assessment.certified(model, found),
             *assessment.observed(model, found),
@@ -107,10 +106,6 @@ def _findings(model: Model, afresh: Afresh | None) -> Iterator[Text]:
     )
     first.stylize("bold")
     yield from (first, *rest)
-
-
-def _lines(findings: Iterable[Finding]) -> Iterator[Text]:
-    return (Text(f"{word + ':':11}{said}") for word, said in findings)
 
 
 def _drawn(model: Model) -> Iterator[Text]:
@@ -128,14 +123,14 @@ def _tables(
     model: Model, found: Assessment, width: int, *, risks: bool = True, confusion: bool = True
 ) -> Iterator[Text]:
     def laid_out(board: Board | None, *caption: str) -> list[Text]:
-        return [Text(), *map(Text, caption), *board_lines(board, width)] if board else []
+        return [Text(), *map(Text, caption), *boardfinding_lines(board, width)] if board else []
 
     if risks:
         yield from laid_out(
             assessment.risk_board(model, found), assessment.risk_caption(model, found)
         )
     if found.by is not None:
-        yield from (Text(), *_lines(assessment.gaps(found)))
+        yield from (Text(), *finding_lines(assessment.gaps(found)))
     for board in assessment.group_boards(found):
         yield from laid_out(board)
     if confusion:

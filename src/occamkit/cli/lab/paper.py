@@ -2,8 +2,6 @@
 
 from typing import Annotated
 
-import typer
-
 from occamkit.cli.flags import Json
 from occamkit.cli.lab.shared import Folder
 from occamkit.cli.output import progress_bar, say, show_json
@@ -42,7 +40,7 @@ def paper(
                 progress(len(found) / len(claims))
     except KeyboardInterrupt:
         say(f"Stopped with {len(found)} of {len(claims)} experiments kept. Run it again to resume.")
-        raise typer.Exit(130) from None
+        raise SystemExit(130) from None
     write_files({page: paper_page(found, bench)})
     if resumed := sum(finding.resumed for finding in found):
         say(f"Reused {resumed} finished experiments from {out / 'experiments'}.")
