@@ -68,7 +68,8 @@ def test_questions_are_printed_in_the_users_own_terms(cli, write):
     money = pl.col("amount").map_elements("${:,.2f}".format, pl.String)
     text = cli("fit", write(LOANS.with_columns(money).write_csv()), "--depth", 2).text
     assert all(
-        part in text for part in ("opened is before 202", "amount <= $", "no or missing: bad")
+        part in text
+        for part in ("opened is before 202", "amount <= $", "if no or missing, predict 'bad'")
     )
     assert "region is A, C or E?" in text or "region is B, D or F?" in text
 

@@ -33,7 +33,7 @@ def fitted(cli, write):
 def test_the_screen_shows_the_tree_and_its_certificate(fitted, cli):
     for said in (
         "ward is O'Hare?",
-        "yes: age <= 55?",
+        "if yes, age <= 55?",
         "test is missing?",
         "rows, 0 wrong)",
         "commonest class",
@@ -164,7 +164,7 @@ def test_verify_rejects_an_altered_model(fitted, cli, write, edit, mend_checksum
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda text: text.replace("model/3", "model/4"), "newer occamkit"),
+        (lambda text: text.replace("model/4", "model/5"), "newer occamkit"),
         (lambda text: text[:200], "broken JSON"),
         (lambda text: text.replace('"yes"', '"aye"'), "damaged"),
         (lambda text: text.replace("55.0", '"1; DROP TABLE t"'), "damaged"),
@@ -321,7 +321,7 @@ def test_the_page_draws_the_tree(cli, write):
     cli(*FIT, "--html", "tree.html")
     page = inspect_page(Path("tree.html").absolute(), width=400)
     assert "<script>$x$ is O'Hare?" in page["text"]
-    assert "Mistakes against bits" in page["text"]
+    assert "The risk in each leaf" in page["text"]
 
 
 @pytest.mark.parametrize("name", ["model-2.json", "model-2-every-threshold.json"])

@@ -23,6 +23,7 @@ from occamkit.errors import OccamError
 from occamkit.models.data import Data
 from occamkit.models.fit import SearchLimits, fit
 from occamkit.models.options import TreeOptions
+from occamkit.models.ordering import in_one_order
 from occamkit.models.storing import load_model, save_model
 from occamkit.models.tree import Fork, renumbered
 from occamkit.models.tree_model import Leaf, walk
@@ -311,6 +312,7 @@ def test_verify_sees_another_class_in_a_tied_leaf():
         [Column("x", "number", x * 1.0)], np.where(x, 0, np.arange(200) // 2 % 2), [0, 1], "y", 1
     )
     model = fit(data, options(1, "code", seed=4), SearchLimits(1))
+    data, _ = in_one_order(data)
     tied = dataclasses.replace(model.tree.yes, prediction=1)
     altered = dataclasses.replace(model, tree=dataclasses.replace(model.tree, yes=tied))
     assert tied.counts == (50, 50)

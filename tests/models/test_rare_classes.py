@@ -62,6 +62,7 @@ def test_weights_find_the_rare_class(weight, cli):
     assert cli("verify", "model.json", "table.csv").status == 0
 
 
+@pytest.mark.usefixtures("one_shuffle")
 def test_the_limits_are_exact_and_pay_the_trees_bits(monkeypatch):
     kept = np.arange(1500)
     monkeypatch.setattr("occamkit.models.trees.prior.parted", lambda *_: (kept + 1500, kept))

@@ -22,7 +22,7 @@ class OccamScorecardClassifier(CertifiedClassifier):
         monotone: For some columns, whether the points only go ``up`` or ``down`` with the value.
         certify: ``learned``, for which half of the rows certify, or ``holdout:FRACTION``.
         require: Such as ``"recall>=0.75"``. It chooses the cut.
-        class_weight: Without a requirement, the cut makes the fewest weighted mistakes.
+        class_weight: Without a requirement, the cut follows these costs of mistakes.
 
     Attributes:
         scorecard_: Its ``terms``, its ``cut``, and the least total of each of its ``bands``.

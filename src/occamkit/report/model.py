@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rich.console import Group
+from rich.console import Group, RenderableType
 from rich.text import Text
 
 from occamkit.models.afresh import Afresh
@@ -11,8 +11,9 @@ from occamkit.models.card_model import CardModel
 from occamkit.models.model import Model
 from occamkit.models.tree_model import Question, TreeModel
 from occamkit.report import assessment, card_words, claims, tree_words, warnings
-from occamkit.report.columns import Board
-from occamkit.report.words import confidence, own_risk, percent_up, printable
+from occamkit.report.columns import Board, board_lines
+from occamkit.report.findings import Labelled, assumption_lines, finding_lines
+from occamkit.report.words import confidence, own_risk_finding, percent_up, printable
 
 
 def noun(model: Model) -> str:
@@ -94,21 +95,15 @@ def _verified(model: Model) -> str:
     return f"Verified: {whose} true error{scope} is {limit}."
 
 
-def _findings(model: Model, afresh: Afresh | None) -> Iterator[Text]:
+def _findings(model: Model, afresh: Afresh | None) -> Iterator[RenderableType]:
     found = afresh or model
     if passed := verdict(model, afresh):
         yield from (Text(passed, style="bold"), Text())
-    first, *rest = finding_lines(
-        [
-            *assessment.certified(model, found),
-            *assessment.observed(model, found),
-        ]
-    )
-    first.stylize("bold")
-    yield from (first, *rest)
+    first, *rest = [*assessment.certified(model, found), *assessment.observed(model, found)]
+    yield from (Labelled(*first, style="bold"), *finding_lines(rest))
 
 
-def _drawn(model: Model) -> Iterator[Text]:
+def _drawn(model: Model) -> Iterator[RenderableType]:
     if isinstance(model, CardModel):
         *lines, rule = card_words.card_text(model).splitlines()
         yield from (*map(Text, lines), Text(rule, style="bold green"))
@@ -121,31 +116,30 @@ def _drawn(model: Model) -> Iterator[Text]:
 
 def _tables(
     model: Model, found: Assessment, width: int, *, risks: bool = True, confusion: bool = True
-) -> Iterator[Text]:
+) -> Iterator[RenderableType]:
     def laid_out(board: Board | None, *caption: str) -> list[Text]:
-        return [Text(), *map(Text, caption), *boardfinding_lines(board, width)] if board else []
+        return [Text(), *map(Text, caption), *board_lines(board, width)] if board else []
 
     if risks:
         yield from laid_out(
             assessment.risk_board(model, found), assessment.risk_caption(model, found)
         )
     if found.by is not None:
-        yield from (Text(), *finding_lines(assessment.gaps(found)))
+        yield Text()
+        yield from finding_lines(assessment.gaps(found))
     for board in assessment.group_boards(found):
         yield from laid_out(board)
     if confusion:
         yield from laid_out(assessment.confusion_board(model, found))
 
 
-def _closing(found: Model | Afresh, explain: bool) -> Iterator[Text]:
-    yield from (Text(), Text(printable(found.reading)), *_assumed(found, explain))
+def _closing(found: Model | Afresh, explain: bool) -> Iterator[RenderableType]:
+    yield from (Text(), Text(printable(found.reading)))
+    yield from _assumed(found, explain)
     yield from warnings.below(found.warnings)
 
 
-def _assumed(found: Assessment, explain: bool) -> Iterator[Text]:
+def _assumed(found: Assessment, explain: bool) -> list[Labelled]:
     certificate = found.certificate
-    yield Text(
-        printable(
-            f"{own_risk(certificate.delta)} They assume that {'; '.join(certificate.assumes)}."
-        )
-    )
+    risk = Labelled(*own_risk_finding(certificate.delta))
+    return [risk, *assumption_lines(certificate.assumes, explain)]

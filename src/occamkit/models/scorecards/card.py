@@ -10,11 +10,12 @@ from occamkit.models.data import Data
 from occamkit.models.options import TreeOptions
 from occamkit.models.parting import Parts
 from occamkit.models.scorecards.growing import Grower
+from occamkit.models.scorecards.logistic import Counted, regress
 from occamkit.models.scorecards.points import whole_points
 from occamkit.models.scorecards.questions import Answered
 from occamkit.models.splits import TEACHING_ROWS, Split, offer
 from occamkit.models.weights import class_weights
-from occamkit.numerics.arrays import Bools, Ints, floats
+from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.numerics.special import LN2
 from occamkit.reading import names
 from occamkit.spelling import option
@@ -22,17 +23,20 @@ from occamkit.spelling import option
 _THRESHOLDS = 16
 _GROWING_ROWS = 250_000  # More would hardly move ten weights.
 _BANDS = 5
+_RIDGE = 0.01  # On the log odds from no points to all.
+_ROUNDING = 1e-6
 
 
 def card_for(parts: Parts, toward: int) -> Scorecard:
-    """Its points are for the class ``toward``, and its cut makes the fewest weighted mistakes."""
+    """Its points are for the class ``toward``, and it flags them where that costs less."""
     data = parts.data
     terms = _terms(parts, toward)
     totals = totals_of(terms, data.by_name, len(data.labels))[parts.reserved]
     is_positive = data.labels[parts.reserved] == toward
-    counts = _by_total(totals, is_positive, sum(term.points for term in terms))
+    counts = by_total(totals, is_positive, sum(term.points for term in terms))
     weights = class_weights(data, parts.options, parts.reserved)[[1 - toward, toward]]
-    return Scorecard(terms, _cheapest_cut(counts * weights[:, None]), _bands(counts))
+    is_worth_flagging = log_odds(counts) + np.log(weights[1] / weights[0]) > _ROUNDING
+    return Scorecard(terms, int((~is_worth_flagging).sum()), _bands(counts))
 
 
 def turned(card: Scorecard, rows: int) -> Scorecard:
@@ -103,19 +107,23 @@ def _sign(split: Split, directions: dict[str, int]) -> int:
     return directions.get(split.column, 0) * (1 if split.test == "is" else -1)
 
 
-def _by_total(totals: Ints, is_positive: Bools, most: int) -> Ints:
+def by_total(totals: Ints, is_positive: Bools, most: int) -> Ints:
     """The other rows at each total, and below them the positive ones."""
     return np.array(
         [np.bincount(totals[is_positive == each], minlength=most + 1) for each in (0, 1)]
     )
 
 
-def _cheapest_cut(costs: Ints) -> int:
-    """Of cuts that are equally good, the one in the middle."""
-    below = np.pad(costs.cumsum(axis=1), ((0, 0), (1, 0)))
-    lost = below[1] - below[0]
-    best = np.flatnonzero(lost == lost.min())
-    return int(best[len(best) // 2])
+def log_odds(counts: Ints) -> Floats:
+    """Those of the positive class at each total, on the best logistic curve that does not fall."""
+    sizes = counts.sum(axis=1)
+    scaled = np.linspace(0, 1, counts.shape[1])
+    inputs = np.column_stack([np.ones(len(scaled)), scaled])
+    counted = Counted(inputs, floats(counts.sum(axis=0)), floats(counts[1]))
+    intercept, slope = regress(counted, _RIDGE).weights
+    if slope <= 0:
+        return np.full(len(scaled), np.log((sizes[1] + 0.5) / (sizes[0] + 0.5)))
+    return floats(intercept + slope * scaled)
 
 
 def _bands(counts: Ints) -> tuple[int, ...]:

@@ -5,9 +5,9 @@ With one, the certifying rows choose it, and every limit pays for that choice am
 lone requirement on recall or specificity is tested along the cuts in order, which costs nothing.
 """
 
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import takewhile
 
 import numpy as np
 from scipy.special import expit, logit
@@ -22,14 +22,12 @@ from occamkit.models.measuring import HAIR, Measured, limits_misses
 from occamkit.models.options import TreeOptions
 from occamkit.models.origin import shared_fields
 from occamkit.models.parting import Parts, parted
-from occamkit.models.scorecards.card import card_for, turned
-from occamkit.models.scorecards.logistic import Counted, regress
-from occamkit.numerics.arrays import Ints, floats
+from occamkit.models.scorecards.card import by_total, card_for, log_odds, turned
+from occamkit.numerics.arrays import Ints
 from occamkit.spelling import either, option
 
 _IN_THEIR_WORDS = either("Only binary classification is supported. ", "")  # For scikit-learn.
 _LEAST_RISK = 1e-4
-_RIDGE = 0.01  # On the log odds from no points to all.
 
 
 def scorecard_model(data: Data, options: TreeOptions, cut: int | None = None) -> CardModel:
@@ -118,14 +116,18 @@ class _Cuts:
         return self.every if limits_misses(self.parts.options) else self.every[::-1]
 
     @cached_property
-    def _passing(self) -> list[int]:
-        """Up to the first that fails. If any of them is unfit, the first unfit cut has passed."""
+    def _passing(self) -> range:
+        """Each cut has all the mistakes of those before it. So if one passes, so would they.
+
+        If any that passes is unfit, the first unfit cut would pass, and only that takes luck.
+        """
         if (wanted := self._lone) is None:
-            return []
-        limit = wanted.limit - HAIR
-        return [
-            *takewhile(lambda cut: self._at(cut).upper(wanted.measure) <= limit, self._in_order)
-        ]
+            return range(0)
+
+        def fails(cut: int) -> bool:
+            return self._at(cut).upper(wanted.measure) > wanted.limit - HAIR
+
+        return self._in_order[: bisect_left(self._in_order, True, key=fails)]
 
 
 def _probabilities(parts: Parts, card: Scorecard, totals: Ints, positive: int) -> tuple[float, ...]:
@@ -134,17 +136,13 @@ def _probabilities(parts: Parts, card: Scorecard, totals: Ints, positive: int) -
     Where the cut is meant to make the fewest mistakes, the curve is kept from contradicting it.
     """
     options, rows = parts.options, parts.certifying
-    is_positive = parts.data.labels[rows] == positive
-    every = np.arange(card.most + 1)
-    inputs = np.column_stack([np.ones(len(every)), every / max(card.most, 1)])
-    counts = (floats(np.bincount(totals[rows], each, len(every))) for each in (None, is_positive))
-    intercept, slope = regress(Counted(inputs, *counts), _RIDGE).weights
-    share = logit((is_positive.sum() + 0.5) / (len(rows) + 1))
-    log_odds = intercept + slope * inputs[:, 1] if slope > 0 else np.full(len(every), share)
+    counts = by_total(totals[rows], parts.data.labels[rows] == positive, card.most)
+    curve = log_odds(counts)
     if options.prevalence is not None:
-        log_odds += logit(options.prevalence) - share
-    risks = np.clip(expit(log_odds), _LEAST_RISK, 1 - _LEAST_RISK)
+        others, positives = counts.sum(axis=1) + 0.5
+        curve += logit(options.prevalence) - np.log(positives / others)
+    risks = np.clip(expit(curve), _LEAST_RISK, 1 - _LEAST_RISK)
     if not (options.require or options.class_weight):
-        flagged = every >= card.cut
+        flagged = np.arange(card.most + 1) >= card.cut
         risks = np.clip(risks, np.where(flagged, 0.5001, 0), np.where(flagged, 1, 0.4999))
     return tuple(float(f"{risk:.4g}") for risk in risks)
