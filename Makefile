@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-quick record lint bench check-install check-lowest
+.PHONY: demo test test-quick record manual lint bench check-install check-lowest
 
 demo: $(VENV)/.has-core
 	$(BIN)/occamkit demo
@@ -15,6 +15,9 @@ test-quick: $(VENV)/.has-test
 
 record: $(VENV)/.has-test
 	PYTHONPATH=tests/helpers $(BIN)/python tests/contract/test_pairs.py
+
+manual: $(VENV)/.has-test
+	$(BIN)/python tests/helpers/manual_tables.py
 
 lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""Write the tables of docs/guide-trees.md into a folder.
+"""Write the tables of docs/guide-models.md into a folder.
 
 The rows are scikit-learn's copy of the UCI "Breast Cancer Wisconsin (Diagnostic)" data, by William
 H. Wolberg, W. Nick Street and Olvi L. Mangasarian. The last five are kept apart, without their

@@ -79,7 +79,7 @@ def test_no_script_holds_an_expression():
 
 
 def test_the_manual_lists_every_input_and_output():
-    page = (ROOT / "docs" / "action.md").read_text("utf-8")
+    page = (ROOT / "docs" / "compare.md").read_text("utf-8")
     listed = re.findall(r"`([\w-]+)`", " ".join(re.findall(r"(?m)^\| (`.*?) \|", page)))
     assert listed == [*ACTION["inputs"], *ACTION["outputs"]]
 

@@ -13,7 +13,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from manual_tables import filled, flags_of, shared_flags
 from support import ROOT
+
+from occamkit.cli.commands import app
 
 PAGES = {path: path.read_text("utf-8") for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
 INSTALLS = ("pip install ", "make demo", "source .venv/", ". .venv/")
@@ -143,6 +146,16 @@ def test_the_commands_of_a_page_run(page, cli, files, request):
             words[words.index("--scheduler") + 1] = request.getfixturevalue("cluster").address
         ran = cli(*words)
         assert (ran.status, bool(ran.out)) == (0, True), (line, ran.err)
+
+
+def test_the_tables_of_flags_and_keys_are_those_of_the_code():
+    assert [path.name for path, text in PAGES.items() if filled(text) != text] == [], "make manual"
+
+
+def test_every_flag_of_a_job_is_in_a_table():
+    marked = re.findall(r"<!-- flags: (.*?) -->", "".join(PAGES.values()))
+    jobs = [name for name in app.entries if name not in ("lab", "demo")]
+    assert {"shared", *(job for job in jobs if {*flags_of(job)} - {*shared_flags()})} <= {*marked}
 
 
 def test_every_link_leads_somewhere():

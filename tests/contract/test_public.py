@@ -33,19 +33,19 @@ PAGES = {
 }
 # The pages that describe each JSON format. A format that is not here promises only its name.
 DESCRIBED_IN = {
-    "occamkit.selection/1": ["select", "comparing", "measures", "rules", "warnings", "labelling"],
-    "occamkit.comparison/1": ["gating", "warnings", "labelling"],
-    "occamkit.labelling/1": ["labelling"],
-    "occamkit.race/1": ["racing", "select", "warnings"],
-    "occamkit.plan/1": ["comparing"],
-    "occamkit.route/1": ["routing", "warnings"],
-    "occamkit.watch/1": ["watching", "warnings"],
-    "occamkit.comparison-plan/1": ["comparing"],
-    "occamkit.vote/1": ["votes", "warnings"],
-    "occamkit.fit/1": ["models", "trees", "select", "warnings"],
-    "occamkit.predictions/1": ["models", "trees", "guide-trees"],
-    "occamkit.verification/1": ["models", "trees"],
-    "occamkit.sql/1": ["models", "trees"],
+    "occamkit.selection/1": ["select", "rules", "warnings", "label"],
+    "occamkit.comparison/1": ["compare", "warnings", "label"],
+    "occamkit.labelling/1": ["label"],
+    "occamkit.race/1": ["race", "select", "warnings"],
+    "occamkit.plan/1": ["select"],
+    "occamkit.route/1": ["route", "warnings"],
+    "occamkit.watch/1": ["watch", "warnings"],
+    "occamkit.comparison-plan/1": ["select"],
+    "occamkit.vote/1": ["vote", "warnings"],
+    "occamkit.fit/1": ["models", "fit", "select", "warnings"],
+    "occamkit.predictions/1": ["models", "fit", "guide-models"],
+    "occamkit.verification/1": ["models", "fit"],
+    "occamkit.sql/1": ["models", "fit"],
     "occamkit.learned/1": ["learn", "select", "warnings"],
     "occamkit.lab/1": ["lab"],
     "occamkit.export/1": ["lab"],
@@ -72,9 +72,14 @@ FLAGS_OF_OTHER_TOOLS = {
     "--sample-shuffle",
     "--samples",
 }
-USERS_OWN_KEYS = (".columns", ".left_out", ".readings")
+USERS_OWN_KEYS = (".columns", ".left_out", ".readings", ".set_aside")
 # Classes that users make themselves. The others come as results.
-MADE = (occamkit.OccamSearch, occamkit.OccamTreeClassifier, lab.Problem)
+MADE = (
+    occamkit.OccamSearch,
+    occamkit.OccamTreeClassifier,
+    occamkit.OccamScorecardClassifier,
+    lab.Problem,
+)
 PREDICTIONS = "id,label,a,b\n" + "".join(f"{n},{n % 2},{n % 2},{n % 3 % 2}\n" for n in range(40))
 RUNS = [
     "select t.csv --baseline b",
@@ -96,6 +101,8 @@ RUNS = [
     "fit t.csv --label label --depth 1 --leaf-noise --out leaves.json",
     "fit t.csv --label label --depth 1 --vote bayes",
     "fit t.csv --label label --depth 1 --require recall>=0.1 --positive 1",
+    "fit t.csv --label label --model scorecard --by b --positive 1 --out card.json",
+    "predict card.json t.csv --leaf",
     "predict tree.json t.csv --proba --leaf",
     "predict leaves.json t.csv",
     "verify tree.json t.csv",
@@ -162,10 +169,11 @@ def arguments(name, function):
 
 
 def members(name, cls):
-    found = dict(vars(cls))
+    ours = [each for each in cls.__mro__ if each.__module__.startswith("occamkit.")]
+    found = {name: value for each in reversed(ours) for name, value in vars(each).items()}
     if dataclasses.is_dataclass(cls):
         found |= {each.name: None for each in dataclasses.fields(cls)}
-    if cls in (occamkit.OccamSearch, occamkit.OccamTreeClassifier):
+    if hasattr(cls, "fit"):
         found |= dict.fromkeys(fitted_attributes(cls))
     shown = WORDS | words_in(cls.__doc__)
     for member, value in found.items():
@@ -181,7 +189,7 @@ def fitted_attributes(cls):
     if cls is occamkit.OccamSearch:
         estimator = cls(DecisionTreeClassifier(max_depth=1), {})
     else:
-        estimator = cls(max_depth=1)
+        estimator = cls(1)
     X, y = load_breast_cancer(return_X_y=True)
     return [name for name in vars(estimator.fit(X[:, :2], y)) if name.endswith("_")]
 

@@ -114,7 +114,7 @@ def as_workflow(action):
 
 def manual_workflow():
     """The steps that the manual shows, as one job."""
-    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/action.md").read_text("utf-8"), re.S)
+    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/compare.md").read_text("utf-8"), re.S)
     job = {"runs-on": "ubuntu-latest", "steps": yaml.safe_load("".join(blocks))}
     return yaml.safe_dump({"on": "pull_request", "jobs": {"manual": job}})
 
