@@ -74,10 +74,20 @@ class Breakdown:
 
 @dataclass(frozen=True, kw_only=True)
 class Assessment:
-    """``mistakes`` and ``confusion`` count all rows, the latter by true class and then prediction.
+    """What is observed and certified about a model on one table.
 
-    ``measures`` are about the ``positive`` class. If the rows have times, those of the ``period``
-    certify. ``risks`` has an entry for each leaf or band, and all their limits hold together.
+    Attributes:
+        certificate: The bound on the true error, with the keys that it has in ``select``.
+        rows, mistakes, confusion: Counts of all rows, the last by true class and then by
+            prediction.
+        majority_error: The error of always guessing the commonest class.
+        positive, measures: The class to find, and its recall, specificity and precision, each
+            ``observed`` and ``at_least``.
+        requirements: Whether they are ``met``, and each of the ``checks``; or null.
+        risks: For each leaf or band, its certifying ``rows``, and its risk as ``observed``,
+            ``at_least`` and ``at_most``.
+        by: The ``column``, its ``groups`` with their ``measures``, and the ``gaps``; or null.
+        period: The first and the last time of the rows that certify; or null.
     """
 
     rows: int

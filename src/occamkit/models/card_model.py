@@ -64,7 +64,12 @@ def totals_of(terms: Sequence[Term], columns: Mapping[str, Column], rows: int) -
 
 @dataclass(frozen=True, kw_only=True)
 class CardModel(Model):
-    """A certified scorecard, which always has two classes."""
+    """A certified scorecard, which always has two classes.
+
+    Attributes:
+        scorecard: Its ``terms``, each with the ``points`` for one ``answer`` to a question; the
+            ``cut``; the least total of each of the ``bands``; and ``probabilities`` by total.
+    """
 
     part: ClassVar[str] = "band"
 

@@ -19,11 +19,20 @@ from occamkit.records import to_json
 class Model(Assessment, ABC):
     """A certified model. Its attributes mirror the keys of ``fit --json``.
 
-    ``bits`` is what the certificate paid, and ``paid_by`` the part of the prior that gave them.
-    ``reader`` is the number of the format in which it was fitted, and ``readings`` say how each
-    column was read. ``set_aside`` says why the table's other columns are no features. ``missing``
-    are the words that the user gave for no label, and ``time`` names the column of times.
-    ``encoding`` is that of its file, unless that was Unicode.
+    Attributes:
+        label, classes, exact_labels, missing: The column that it predicts, and how that was read.
+        columns, readings, decimal_commas: Each feature's type, and how its cells were read.
+        inputs, offered, left_out, set_aside: The columns that it was given, how many could have
+            been features, and those that are none. ``set_aside`` says why.
+        group, time: The columns of groups and of times. ``(copies)`` means that equal rows are a
+            group.
+        options, data_sha256, reader: The options, a digest of the rows, and the number of the
+            format in which it was fitted.
+        bits, paid_by: The bits that widen the certificate, and whether they come from a
+            ``holdout``, from what the reserved rows ``learned``, or from a tree's full ``code``.
+        encoding: That of the fitted file, or null for Unicode. Later files that are not Unicode are
+            read with it.
+        reading, warnings: How the table was read, and any warnings.
     """
 
     format: ClassVar[str] = "occamkit.fit/1"

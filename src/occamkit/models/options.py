@@ -29,7 +29,7 @@ VOTES = ("bayes", "gibbs", "safe")
 _DEPTH = "The most questions on a path: exact to 4, at most 12."
 _RULE = f"How to pick: {', '.join(RULES)}.  [default: bound]"
 _CERTIFY = "learned, code, or holdout:0.3 to test on that share of rows."
-_THRESHOLDS = "The most per column, or all.  [default: 4 to 32, by size]"
+_THRESHOLDS = "The most to try in a column, or all.  [default: 4 to 32]"
 _WEIGHT = "How many ordinary mistakes one on this class is worth."
 _REQUIRE = "Such as 'recall>=0.9'. Exit with status 1 unless a model is certified to meet it."
 _MODEL = "A tree, or a scorecard that adds up points."

@@ -101,10 +101,16 @@ class TreeVote:
 
 @dataclass(frozen=True, kw_only=True)
 class TreeModel(Model):
-    """``curve`` holds the bits and mistakes of the trees that the search met.
+    """A certified tree, or vote of trees.
 
-    With a ``vote``, the certificate and ``mistakes`` are the vote's, and ``tree`` is only an
-    example of its voters.
+    Attributes:
+        tree: Questions (``column``, ``test``, ``value``, ``yes``, ``no``) and leaves
+            (``prediction``, with ``counts`` and any ``probabilities`` by class).
+        leaves, code_bits, optimal: Its size, the bits that describe it, and whether it is proved
+            best.
+        curve: The bits and mistakes of the trees that the search met.
+        vote: Null, or the vote's ``rate`` and its ``voters``, each with a ``tree``, its ``draws``
+            and its ``noise``. The keys above then describe the voter that was drawn most often.
     """
 
     part: ClassVar[str] = "leaf"

@@ -47,11 +47,9 @@ def measure_findings(model: Model, found: Assessment) -> Findings:
             for name, each in found.measures.items()
             if each.at_least or name != "precision"
         ]
-        scope = claims.scope_words(scope_of(model, found))
-        yield (
-            "Certified",
-            f"for {class_name(found.positive)}{scope}, at least: {', '.join(limits)}.",
-        )
+        about = class_name(found.positive) + claims.scope_words(scope_of(model, found))
+        sure = f"each with {confidence(found.certificate.delta)} confidence"
+        yield "Certified", f"for {about}, at least: {', '.join(limits)}, {sure}."
     for check in found.requirements.checks if found.requirements else ():
         if not check.met:
             seen = "no row counts for it"
@@ -116,7 +114,10 @@ def guessing_board(model: Model, found: Assessment) -> Board | None:
             percent(recall),
         ],
     ]
-    if (precision := found.measures["precision"].observed) is not None and limits["precision"]:
+    # Guessing is right as often as the class occurs, which the table shows only for plain rows.
+    is_plain = found.period is None and found.certificate.unit == "row"
+    precision = found.measures["precision"].observed
+    if precision is not None and limits["precision"] and is_plain:
         positives = sum(found.confusion[model.classes.index(found.positive)])
         share = model.options.prevalence or positives / found.rows
         least = f"at least {percent_down(limits['precision'])}"
@@ -164,7 +165,10 @@ def gaps(found: Assessment) -> Findings:
         limits = f"at least {least} and at most {most}" if gap.at_least else f"at most {most}"
         seen = "" if gap.observed is None else f" ({_points(percent(gap.observed))} observed)"
         column = class_name(found.by.column)
-        yield "Certified", f"by {column}, the largest gap in {name} is {limits} points{seen}."
+        yield (
+            "Certified",
+            f"by {column}, the largest gap in {name} is {limits} percentage points{seen}.",
+        )
 
 
 def _points(share: str) -> str:

@@ -1,4 +1,9 @@
-"""The trees that vote. They come from the reserved rows alone, so the others can certify them."""
+"""The trees that vote. They come from the reserved rows alone, so the others can certify them.
+
+The draws are independent and exact, so their mean probability differs from the posterior's only by
+chance, with a standard error of at most 0.036. Under ``bayes`` the noise rate is uniform below the
+error of guessing at random, and is integrated out.
+"""
 
 import math
 from collections import Counter
