@@ -11,6 +11,7 @@ from occamkit.errors import quoted
 from occamkit.models.data import COPIES, Data
 from occamkit.notes import Mend, Note
 from occamkit.numerics.arrays import Bools, Ints, floats
+from occamkit.reading import meanings, names
 from occamkit.reading.features.column import CATEGORIES, Column
 from occamkit.reading.features.frame import Frame
 from occamkit.reading.signs import inputs
@@ -105,7 +106,12 @@ def _values(column: Column) -> Values:
 
 
 def _is_time(name: str, cells: pl.Series) -> bool:
-    return times_of(Values.of(name, cells.head(_FIRST_ROWS))) is not None
+    first = cells.head(_FIRST_ROWS)
+    plain_name = names.in_words(name)
+    is_named = meanings.is_period(plain_name) or meanings.is_row_time(plain_name)
+    if not (is_named or any(map(str.isnumeric, set(str(first.cast(pl.String).to_list()))))):
+        return False  # No date is without figures.
+    return times_of(Values.of(name, first)) is not None
 
 
 def _merged_labels(data: Data, frame: Frame, kept: Bools) -> Iterator[Note]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeAlias
 
 from occamkit.notes import Note
@@ -62,6 +62,7 @@ class Column:
         return {level_key(level, self.exact): n for n, level in enumerate(self.levels)}
 
 
+@lru_cache(maxsize=4096)
 def level_key(text: str, exact: bool = False) -> str:
     """Categories that differ only in letter case, spacing or Unicode form are one."""
     if exact:

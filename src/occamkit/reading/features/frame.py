@@ -1,8 +1,9 @@
 """A table of data from a file or from memory, before its columns have types."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import polars as pl
 from occamkit.errors import TableError, nearest, quoted
 from occamkit.reading import names
 from occamkit.reading.features.native import saved_categories, typed_series
+from occamkit.reading.features.numbers import shows_a_point
 from occamkit.reading.formats.detect import format_of, read_grid
 from occamkit.reading.formats.encodings import is_unicode
 from occamkit.reading.formats.excel import check_calculated
@@ -57,13 +59,24 @@ class Frame:
 
     def places_of(self, wanted: Sequence[str]) -> list[int]:
         """Where the columns that a model needs are."""
-        for name in wanted:
-            if not names.matches(name, self.names):
+        counts = Counter(self.names)
+        exact = {name: j for j, name in enumerate(self.names) if counts[name] == 1}
+        places = [exact.get(names.cleaned(name)) for name in wanted]
+        for name, place in zip(wanted, places, strict=True):
+            if place is None and not names.matches(name, self.names):
                 raise TableError(
                     f"{self.source} lacks the column {quoted(name)}, which the model needs. "
                     f"{nearest(name, self.names)}"
                 )
-        return [names.find(name, self.names, self.source) for name in wanted]
+        return [
+            names.find(name, self.names, self.source) if place is None else place
+            for name, place in zip(wanted, places, strict=True)
+        ]
+
+    @cached_property
+    def shows_a_point(self) -> bool:
+        """Whether some column has a dot that can only mark decimals."""
+        return any(shows_a_point(self.series(j)) for j in range(len(self.names)))
 
     def column(self, name: str) -> pl.Series:
         """The cells of a column that the user named."""
@@ -153,6 +166,11 @@ def _holds(grid: Grid, row: int, categories: Collection[str]) -> bool:
     return any(text in categories for text in texts if not names.TOTALS.isdisjoint(text.split()))
 
 
+def _length(values: Any) -> int:
+    """0 for a single value. NumPy would copy a Polars column just to count its dimensions."""
+    return len(values) if isinstance(values, pl.Series) or np.ndim(values) else 0
+
+
 def frame_of(table: Any, source: str = "X") -> Frame:
     """Anyone's frame, or a dict of columns."""
     given = table
@@ -164,7 +182,7 @@ def frame_of(table: Any, source: str = "X") -> Frame:
     ]
     if len(set(header)) < len(header):
         raise TableError(f"{source} repeats a column name. Rename one.")
-    sizes = {len(values) if np.ndim(values) else 0 for _, values in pairs}
+    sizes = {_length(values) for _, values in pairs}
     if len(sizes) != 1 or not (rows := sizes.pop()):
         raise TableError(f"{source} needs at least one row, and columns of equal length.")
 

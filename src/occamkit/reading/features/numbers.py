@@ -1,5 +1,6 @@
 """Words as numbers, with or without a currency sign."""
 
+import re
 from typing import NamedTuple
 
 import polars as pl
@@ -9,6 +10,9 @@ from occamkit.reading.lexicon import with_numbers
 
 _SIGN = r"(?:[a-z]{1,2}\$|\p{Sc})"
 _PLAIN = r"^[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?$"
+_WHOLE_OR_EMPTY = r"^(?:0|-?[1-9][0-9]{0,14})?$"
+_SHOWS_A_POINT = re.compile(r"^-?(?:0|\d{4,})\.|\.(?:\d\d?|\d{4,})$")
+_SAMPLE = 1000
 
 
 class Numbers(NamedTuple):
@@ -52,5 +56,23 @@ class Numbers(NamedTuple):
 
 def quick_numbers(cells: pl.Series) -> Floats | None:
     """The values of a column in which every cell is an ordinary number, or is empty."""
+    if cells[0] and cells.head(1).cast(pl.Float64, strict=False).has_nulls():
+        return None
     values = cells.cast(pl.Float64, strict=False)
-    return values.to_numpy() if (values.is_not_null() | (cells == "")).all() else None
+    unread = values.null_count() - cells.null_count()
+    return None if unread and unread > (cells == "").sum() else values.to_numpy()
+
+
+def are_whole(cells: pl.Series) -> bool:
+    """Whether every cell is a whole number as a program writes it, or is empty."""
+    return bool(cells.str.contains(_WHOLE_OR_EMPTY).all())
+
+
+def shows_a_point(cells: pl.Series) -> bool:
+    """Whether one of the first cells is a number whose dot cannot part thousands."""
+    some = cells.head(_SAMPLE).cast(pl.String)
+    numbers = some.cast(pl.Float64, strict=False)
+    return any(
+        number is not None and "." in text and _SHOWS_A_POINT.search(text)
+        for text, number in zip(some.to_list(), numbers.to_list(), strict=True)
+    )

@@ -1,6 +1,7 @@
 """A column's type: found from all its cells for a fit, and then applied to each cell on its own."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 from typing import NoReturn
@@ -15,7 +16,7 @@ from occamkit.reading.features.categories import categories, shown
 from occamkit.reading.features.column import CATEGORIES, MOMENTS, Column, ColumnReading
 from occamkit.reading.features.frame import Frame
 from occamkit.reading.features.moments import Moments
-from occamkit.reading.features.numbers import Numbers, quick_numbers
+from occamkit.reading.features.numbers import Numbers, are_whole, quick_numbers, shows_a_point
 from occamkit.reading.formats.in_memory import plain
 from occamkit.reading.grid import distinct
 from occamkit.reading.lexicon import MISSING, Lexicon
@@ -24,10 +25,10 @@ from occamkit.spelling import either, option
 
 _FEW_NUMBERS = 12  # Codes such as 1, 2, 3+ are categories. Many numbers with a slip are not.
 _SAMPLE = 1000
-_SHOWS_A_POINT = r"^-?(?:0|\d{4,})\.|\.(?:\d\d?|\d{4,})$"
 _WHICH_MARK = either("Give the column as numbers.", f"Give the mark with {option('decimal')}.")
 _TWO_WAYS = f"Its mark could part decimals or thousands. {_WHICH_MARK}"
 _PLAIN_WORD = re.compile(r"(?![-+]?inf$)[ -/:-~]*")
+_GAPS = {"", "nat", *MISSING}
 _NOUNS = {"text": "categories", "ordered": "categories", "time": "times of day"}
 
 
@@ -75,8 +76,10 @@ class _Cells:
             return "number", ColumnReading(duration=True), None
         if kind != pl.String:
             return "boolean" if kind == pl.Boolean else "number", reading, None
-        if self._quick is not None and self._shows_a_point(self.cells):
+        if self._quick is not None and shows_a_point(self.cells):
             return "number", ColumnReading(decimal="."), None
+        if self._quick is not None and are_whole(self.cells):
+            return "number", ColumnReading(decimal=self.options.decimal), None
         if self._plain_words is not None and not self._truth.any() and not self._missing.all():
             return "text", reading, None
         counts = np.bincount(self._word_of)
@@ -106,12 +109,12 @@ class _Cells:
 
     def read(self, kind: str, reading: ColumnReading) -> Column:
         if kind in CATEGORIES:
-            missing = self._missing & (self._lower != "none").to_numpy()
+            missing = self._missing & ~self._is_among(["none"])
             if self.options.exact_labels:
-                missing = (self._lower == "").to_numpy()
+                missing = self._is_among([""])
             order = reading.levels if kind == "ordered" else ()
             declared = [level.lower() for level in order if level]
-            missing &= ~self._lower.is_in(pl.Series(declared, dtype=pl.String).implode()).to_numpy()
+            missing &= ~self._is_among(declared)
             return categories(
                 self.name, self._word_of, self._words, missing, self.options.exact_labels, order
             )
@@ -224,21 +227,16 @@ class _Cells:
         whole = np.isfinite(found.by_point) & ~found.two_ways & (found.by_point != 0)
         # Where every number has three decimals, either reading puts them in the same order.
         dots_decide = self.frame.own_numbers or not (self.frame.can_ask and whole.any())
-        others = (self.frame.series(j) for j in range(len(self.frame.names)))
         only_dots = not (found.marks or (found.two_ways & commas).any())
-        if not (only_dots and (dots_decide or any(map(self._shows_a_point, others)))):
+        if not (only_dots and (dots_decide or self.frame.shows_a_point)):
             self._check(found.two_ways, "number", _TWO_WAYS)
         return "."
 
-    @staticmethod
-    def _shows_a_point(cells: pl.Series) -> bool:
-        some = cells.head(_SAMPLE).cast(pl.String)
-        return bool(
-            (
-                some.str.contains(_SHOWS_A_POINT)
-                & some.cast(pl.Float64, strict=False).is_not_null()
-            ).any()
-        )
+    def _is_among(self, wanted: Collection[str]) -> Bools:
+        """For each word, in lower case."""
+        if self._plain_words is not None:
+            return np.array([word in wanted for word in self._plain_words], bool)
+        return self._lower.is_in(pl.Series(list(wanted), dtype=pl.String).implode()).to_numpy()
 
     @property
     def _advice(self) -> str:
@@ -265,7 +263,8 @@ class _Cells:
 
     @cached_property
     def _distinct(self) -> tuple[Ints, pl.Series]:
-        return distinct(plain(self.cells).cast(pl.String).fill_null(""))
+        texts = plain(self.cells).cast(pl.String)
+        return distinct(texts.fill_null("") if texts.has_nulls() else texts)
 
     @property
     def _word_of(self) -> Ints:
@@ -289,12 +288,12 @@ class _Cells:
     @cached_property
     def _missing(self) -> Bools:
         if self._plain_words is not None:
-            return np.array([word in ("", "nat", *MISSING) for word in self._plain_words])
+            return self._is_among(_GAPS)
         return np.asarray(Lexicon.of(self._words).missing | (self._lower == "nat").to_numpy())
 
     @cached_property
     def _truth(self) -> Bools:
-        return self._lower.is_in(["true", "false"]).to_numpy()
+        return self._is_among(["true", "false"])
 
     @cached_property
     def _numbers(self) -> Numbers:

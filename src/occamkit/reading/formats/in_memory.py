@@ -174,7 +174,8 @@ def plain(column: pl.Series) -> pl.Series:
         column = column.to_physical()
     kind = column.dtype
     if kind.is_float():
-        return column.fill_nan(None)
+        has_nan = np.count_nonzero(np.isnan(column.to_numpy())) > column.null_count()
+        return column.fill_nan(None) if has_nan else column
     if kind.is_integer() or kind in (pl.String, pl.Boolean):
         return column
     if kind.is_nested() or kind in (pl.Object, pl.Binary, pl.Duration):

@@ -114,8 +114,8 @@ def clustered_labels(
     found = [*_clustered_labels(column, labels, groups, advice)]
     if not (found and features) or groups is not None or meanings.is_cluster(column.plain_name):
         return found
-    first = np.unique(row_numbers([*features, pl.Series(labels)]), return_index=True)[1]
-    if not _tell_examples([cells.gather(first) for cells in features]):
+    first = _first_rows(row_numbers([*features, pl.Series(labels)]))
+    if not _tell_examples(_table(features)[first].get_columns()):
         return found
     return [*_clustered_labels(column.at(first), labels[first], None, advice)]
 
@@ -144,7 +144,9 @@ def counts_rows(numbers: Floats) -> bool:
     A counter may have a few gaps and copies, may jump, and may have been written out twice.
     """
     known = numbers[~np.isnan(numbers)]
-    if len(known) < _TELLING_ROWS or not (np.abs(known) < 2**53).all() or (known % 1).any():
+    if len(known) < _TELLING_ROWS or (known != np.floor(known)).any():
+        return False
+    if np.abs(known).max() >= 2**53:
         return False
     values, counts = np.unique(known.astype(np.int64), return_counts=True)
     if (times := np.gcd.reduce(counts)) > 1 and (times > _FEW_TIMES or len(values) < _MANY_VALUES):
@@ -182,8 +184,20 @@ def _in_order(values: Floats) -> bool:
 
 def row_numbers(columns: Sequence[pl.Series]) -> Ints:
     """A number for each row, in order of appearance, which is the same for equal rows."""
-    rows = pl.DataFrame({str(j): cells for j, cells in enumerate(columns)}).hash_rows().to_numpy()
-    return in_order_of_appearance(rows)
+    return in_order_of_appearance(_row_hashes(columns).to_numpy())
+
+
+def _row_hashes(columns: Sequence[pl.Series]) -> pl.Series:
+    return _table(columns).hash_rows()
+
+
+def _table(columns: Sequence[pl.Series]) -> pl.DataFrame:
+    return pl.DataFrame([cells.alias(str(j)) for j, cells in enumerate(columns)])
+
+
+def _first_rows(example: Ints) -> Ints:
+    """Where each number first appears, given that they appear in order."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(example), prepend=-1))
 
 
 class Copies(NamedTuple):
@@ -206,11 +220,12 @@ def copies_in(columns: Sequence[pl.Series], labels: Ints) -> Copies | None:
     """
     if not columns or (len(columns) == 1 and columns[0].dtype.is_numeric()):
         return None  # One number is too little to know an example by.
-    example = row_numbers([*columns, pl.Series(labels)])
-    first = np.unique(example, return_index=True)[1]
-    if len(first) == len(example):
+    hashes = _row_hashes([*columns, pl.Series(labels)])
+    if hashes.n_unique() == len(hashes):
         return None
-    telling = _tell_examples([cells.gather(first) for cells in columns])
+    example = in_order_of_appearance(hashes.to_numpy())
+    first = _first_rows(example)
+    telling = _tell_examples(_table(columns)[first].get_columns())
     # Copies of a rare class are few among all rows, and still decide its recall.
     kept_by_class = np.bincount(labels[first]) / np.maximum(np.bincount(labels), 1)
     recurring = np.bincount(labels[first], np.bincount(example) > 1)
@@ -240,7 +255,7 @@ def _tell_examples(columns: Sequence[pl.Series]) -> bool:
     by_fineness = sorted(columns, key=lambda cells: cells.n_unique())
 
     def kinds(some: Sequence[pl.Series]) -> int:
-        return int(row_numbers(some).max()) + 1 if some else 0
+        return _row_hashes(some).n_unique() if some else 0
 
     parts = (by_fineness[-1:], by_fineness[:-1]), (by_fineness[::-2], by_fineness[-2::-2])
     nearly_all = _FINE * len(columns[0])
