@@ -1,9 +1,9 @@
 """Rows as bits, laid out as the kernels want them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,23 +31,33 @@ class BitRows:
     def of(
         cls, tests: Iterable[Bools], labels: Ints, weights: Ints, split_bits: Floats, least: int = 1
     ) -> "BitRows":
-        """Of splits that part the rows alike, only the one with the fewest bits is kept."""
-        sizes = np.bincount(labels, minlength=len(weights))
-        starts = np.r_[0, np.cumsum(-(-sizes // 64))]
-        order = np.argsort(labels, kind="stable")
-        slots = np.empty(len(labels), np.intp)
-        slots[order] = np.arange(len(labels)) + np.repeat(
-            64 * starts[:-1] - np.cumsum(sizes) + sizes, sizes
+        """From each split's answers on all the rows."""
+        return cls.asking(
+            lambda places: (test[places] for test in tests), labels, weights, split_bits, least
         )
-        padded = np.zeros(64 * starts[-1], bool)
 
-        def packed(test: Bools | bool) -> NDArray[np.uint64]:
-            padded[slots] = test
-            return np.packbits(padded, bitorder="little").view("<u8")
+    @classmethod
+    def asking(
+        cls,
+        tests: Callable[[Ints], Iterable[Bools]],
+        labels: Ints,
+        weights: Ints,
+        split_bits: Floats,
+        least: int,
+    ) -> "BitRows":
+        """``tests`` gives each split's answers on the rows at some places, in that order.
 
-        everyone = packed(True)
-        columns = [packed(test) if test.any() else everyone for test in tests]
-        table = np.array([*columns, everyone])
+        Of splits that part the rows alike, only the one with the fewest bits is kept.
+        """
+        by_class = [np.flatnonzero(labels == label) for label in range(len(weights))]
+        starts = np.cumsum([0, *(-(-len(rows) // 64) for rows in by_class)])
+        places = np.full(64 * starts[-1], -1)  # The last row fills up each class's last word.
+        for start, rows in zip(starts.tolist(), by_class, strict=False):
+            places[64 * start : 64 * start + len(rows)] = rows
+        answers = chain(tests(places), [places >= 0])
+        table = np.array([np.packbits(each, bitorder="little") for each in answers]).view("<u8")
+        everyone = table[-1].copy()
+        table &= everyone
         others = table ^ everyone
         sizes_of = np.bitwise_count(table).sum(axis=1).tolist()
         cheapest: dict[bytes, int] = {}
