@@ -146,7 +146,9 @@ class TreePrior:
 
     def bit_rows(self, rows: Ints, least: int) -> BitRows:
         labels = self.data.labels[rows]
-        return BitRows.of(self.tests(rows), labels, self.weights, self.split_bits, least)
+        return BitRows.asking(
+            lambda places: self.tests(rows[places]), labels, self.weights, self.split_bits, least
+        )
 
     def sorted_rows(self, rows: Ints) -> tuple[SortedRows, Floats]:
         """With each feature's bits. A listed split is a feature with two keys."""
