@@ -178,16 +178,19 @@ class ThresholdSearch:
             rows, (features, size) = self._rows, self._rows.order.shape
             # Each split that is tried adds two spans. Room that is never used takes no memory.
             splits = int(np.count_nonzero(np.diff(rows.keys)))
+            signed = np.where(rows.labels, self._weight, -self._weight).astype(np.int32)
             self._own.scratch = sweeps.Scratch(
-                sides=np.zeros(size, np.uint16),
-                signed=np.where(rows.labels, self._weight, -self._weight).astype(np.int32),
+                sides=np.zeros(len(rows.labels), np.uint16),
+                steps=signed // self._prices.scale,
+                signed=signed,
                 labels=rows.labels,
                 before=np.zeros((features, size + 1), np.int32),
-                checks=np.empty((features, size), np.uint16),
+                checks=np.empty((features, size), np.int16),
                 commonest=np.empty((features, 2), np.int64),
                 spans=np.empty((2 * splits + features, 8), np.int32),
                 lanes=np.zeros((4 * len(rows.weights) + 2, LANES), np.int32),
                 counts=np.zeros(len(rows.weights), np.int32),
+                scale=self._prices.scale,
             )
         return self._own.scratch  # type: ignore[no-any-return]
 

@@ -1,6 +1,7 @@
 """Sixteen whole numbers at once, for kernels. LLVM picks the instructions for each processor.
 
-Numba would vectorise a loop over an array, but would not keep that array in registers.
+Numba would vectorise a loop over an array, but would not keep that array in registers. Lanes have
+32 bits. Narrow ones have 16, and so take half as many instructions.
 """
 
 from collections.abc import Callable
@@ -11,40 +12,62 @@ from llvmlite import ir
 from numba.extending import intrinsic, models, register_model
 
 LANES = 16
+MOST_NARROW = 2**15 - 1
 _VECTOR = ir.VectorType(ir.IntType(32), LANES)
 _FLAGS = ir.VectorType(ir.IntType(1), LANES)
 
 
 class _Lanes(numba.types.Type):
-    pass
+    def __init__(self, bits: int) -> None:
+        super().__init__(f"occamkit.lanes{bits}")
+        self.vector = ir.VectorType(ir.IntType(bits), LANES)
 
 
-_lanes = _Lanes("occamkit.lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))  # type: ignore[no-untyped-call]
+_lanes, _narrow = _Lanes(32), _Lanes(16)
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))  # type: ignore[no-untyped-call]
 
 
 def _of_two(build: Callable[[Any, Any, Any], Any]) -> Any:
     def typed(context: Any, a: Any, b: Any) -> Any:
-        return _lanes(_lanes, _lanes), lambda _c, builder, _s, given: build(builder, *given)
+        return a(a, a), lambda _c, builder, _s, given: build(builder, *given)
 
     return intrinsic(typed)
 
 
+times = _of_two(lambda builder, a, b: builder.mul(a, b))
+masked = _of_two(lambda builder, a, b: builder.and_(a, b))
 plus = _of_two(lambda builder, a, b: builder.add(a, b))
 minus = _of_two(lambda builder, a, b: builder.sub(a, b))
 greater = _of_two(lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b))
 lesser = _of_two(lambda builder, a, b: builder.select(builder.icmp_signed("<", a, b), a, b))
 
 
+def _repeated(builder: Any, number: Any, kind: _Lanes) -> Any:
+    number = builder.trunc(number, kind.vector.element)
+    first = builder.insert_element(ir.Constant(kind.vector, None), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.Constant(_VECTOR, None))
+
+
 def _each(context: Any, number: Any) -> Any:
     """The number in every lane."""
+    return _lanes(numba.int32), lambda _c, builder, _s, given: _repeated(builder, given[0], _lanes)
+
+
+def _each_like(context: Any, lanes: Any, number: Any) -> Any:
+    """The same in lanes as wide as these."""
 
     def build(_c: Any, builder: Any, _s: Any, given: Any) -> Any:
-        zeros = ir.Constant(_VECTOR, None)
-        first = builder.insert_element(zeros, given[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, zeros, zeros)
+        return _repeated(builder, given[1], lanes)
 
-    return _lanes(numba.int32), build
+    return lanes(lanes, numba.int32), build
+
+
+def _narrowed(context: Any, lanes: Any) -> Any:
+    return _narrow(lanes), lambda _c, builder, _s, given: builder.trunc(given[0], _narrow.vector)
+
+
+def _widened(context: Any, lanes: Any) -> Any:
+    return _lanes(lanes), lambda _c, builder, _s, given: builder.sext(given[0], _VECTOR)
 
 
 def _where(context: Any, flags: Any, yes: Any, no: Any) -> Any:
@@ -53,7 +76,7 @@ def _where(context: Any, flags: Any, yes: Any, no: Any) -> Any:
     def build(_c: Any, builder: Any, _s: Any, given: Any) -> Any:
         return builder.select(builder.bitcast(given[0], _FLAGS), given[1], given[2])
 
-    return _lanes(numba.uint16, _lanes, _lanes), build
+    return yes(numba.uint16, yes, yes), build
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, row: Any) -> Any:
@@ -78,6 +101,9 @@ def _store(context: Any, array: Any, row: Any, value: Any) -> Any:
 
 
 each: Any = intrinsic(_each)
+each_like: Any = intrinsic(_each_like)
+narrowed: Any = intrinsic(_narrowed)
+widened: Any = intrinsic(_widened)
 where: Any = intrinsic(_where)
 load: Any = intrinsic(_load)
 store: Any = intrinsic(_store)

@@ -17,28 +17,34 @@ from numpy.typing import NDArray
 from occamkit.models.trees.search.compiling import inner, kernel
 from occamkit.models.trees.search.lanes import (
     LANES,
+    MOST_NARROW,
     each,
+    each_like,
     greater,
     lesser,
     load,
+    masked,
     minus,
+    narrowed,
     plus,
     store,
+    times,
     where,
+    widened,
 )
 
 Array: TypeAlias = NDArray[Any]
 
 # The fields of a span of first splits that are still open: those between two that were tried.
 FEATURE, LOW, HIGH, YES_LOW, NO_LOW, YES_HIGH, NO_HIGH, SIZE = range(8)
-_ALL_LANES = 2**LANES - 1
 
 
 class Scratch(NamedTuple):
-    """Room for one thread's work. The first three have an entry for each of the table's rows."""
+    """Room for one thread's work. The first four have an entry for each of the table's rows."""
 
     sides: Array  # A bit for each lane.
-    signed: Array
+    steps: Array  # Its class's weight, negative for the first class.
+    signed: Array  # The same, times the scale.
     labels: Array
     before: Array  # By feature and size: the weight of the rows that are taken.
     checks: Array  # By feature and row: all bits set if a split after it is worth a look.
@@ -46,6 +52,7 @@ class Scratch(NamedTuple):
     spans: Array
     lanes: Array  # By class, four times over; then the best on either side.
     counts: Array
+    scale: int
 
 
 @kernel
@@ -101,7 +108,7 @@ def _survey(order: Array, keys: Array, work: Scratch, many: int | None) -> None:
             total += abs(work.signed[u64(rows[i])])
             before[i + 1] = total
             ends = i + 1 == count or own[i] != own[i + 1]
-            checks[i] = _ALL_LANES * ends
+            checks[i] = -1 if ends else 0
             if i + 1 - start > longest:
                 longest = i + 1 - start
                 work.commonest[f, 0] = start
@@ -115,35 +122,50 @@ def _survey(order: Array, keys: Array, work: Scratch, many: int | None) -> None:
 
 
 @inner
-def _sweep_two(order: Array, price: Array, work: Scratch, total: int) -> None:
-    """A leaf is worth the absolute difference of its classes.
+def _extremes(rows: Array, f: int, work: Scratch, zero: Any) -> tuple[Any, Any, Any, Any]:
+    """The highest and lowest difference of the classes that a split by ``f`` takes from each side.
 
-    The sweep goes in from both ends, and so never visits the rows with the commonest key.
+    The sums are kept in lanes as wide as ``zero``. The sweep goes in from both ends, and so never
+    visits the rows with the commonest key.
     """
-    sides = work.sides
-    signed = work.signed
+    sides, steps, checks = work.sides, work.steps, work.checks[f]
+    own_high = own_low = other_high = other_low = zero
+    for back in range(2):
+        some = both = zero
+        i = (len(rows) - 1) * back
+        for _ in range(len(rows) - work.commonest[f, 1] if back else work.commonest[f, 0]):
+            row = u64(rows[u64(i)])
+            step = each_like(zero, steps[row])
+            some = plus(some, where(sides[row], step, zero))
+            both = plus(both, step)
+            check = each_like(zero, checks[u64(i - back)])
+            own, other = masked(some, check), masked(minus(both, some), check)
+            own_high, own_low = greater(own_high, own), lesser(own_low, own)
+            other_high, other_low = greater(other_high, other), lesser(other_low, other)
+            i += 1 - 2 * back
+    scale = each(work.scale)
+    return (
+        times(widened(own_high), scale),
+        times(widened(own_low), scale),
+        times(widened(other_high), scale),
+        times(widened(other_low), scale),
+    )
+
+
+@inner
+def _sweep_two(order: Array, price: Array, work: Scratch) -> None:
+    """A leaf is worth the absolute difference of its classes."""
     zero = each(0)
     own = minus(load(work.lanes, 1), load(work.lanes, 0))
-    other = minus(each(total), own)
+    other = minus(each(work.counts[1] - work.counts[0]), own)
     best_own, best_other = greater(own, minus(zero, own)), greater(other, minus(zero, other))
+    # No difference is larger than the weight of a class.
+    is_narrow = max(work.counts[0], work.counts[1]) <= MOST_NARROW * work.scale
     for f in range(len(order)):
-        rows, checks = order[f], work.checks[f]
-        own_high = own_low = other_high = other_low = zero
-        for back in range(2):
-            some = rest = zero
-            i = (len(rows) - 1) * back
-            for _ in range(len(rows) - work.commonest[f, 1] if back else work.commonest[f, 0]):
-                row = u64(rows[u64(i)])
-                check = checks[u64(i - back)]
-                side = sides[row]
-                step = each(signed[row])
-                some = where(side, plus(some, step), some)
-                rest = where(side, rest, plus(rest, step))
-                own_high = where(check, greater(own_high, some), own_high)
-                own_low = where(check, lesser(own_low, some), own_low)
-                other_high = where(check, greater(other_high, rest), other_high)
-                other_low = where(check, lesser(other_low, rest), other_low)
-                i += 1 - 2 * back
+        if is_narrow:
+            own_high, own_low, other_high, other_low = _extremes(order[f], f, work, narrowed(zero))
+        else:
+            own_high, own_low, other_high, other_low = _extremes(order[f], f, work, zero)
         worth = greater(minus(plus(own_high, own_high), own), minus(own, plus(own_low, own_low)))
         best_own = greater(best_own, minus(worth, each(price[f])))
         worth = greater(
@@ -201,16 +223,24 @@ def _sweep_many(order: Array, price: Array, work: Scratch, classes: int) -> None
 
 
 @inner
-def _mark(rows: Array, size: int, lane: int, work: Scratch) -> None:
-    """Give the smaller side of a split this lane's bit, and weigh its classes."""
+def _mark(rows: Array, size: int, lane: int, work: Scratch, many: int | None) -> None:
+    """Give the smaller side of a split this lane's bit, and weigh its classes.
+
+    Of two classes only the difference matters, which is put down to the second.
+    """
     small = 2 * size <= len(rows)
     bit = u16(1 << lane)
     for c in range(len(work.counts)):
         work.lanes[c, lane] = 0
+    difference = 0
     for i in range(0 if small else size, size if small else len(rows)):
         row = u64(rows[u64(i)])
         work.sides[row] |= bit
-        work.lanes[u64(work.labels[row]), lane] += abs(work.signed[row])
+        if many is None:
+            difference += work.signed[row]
+        else:
+            work.lanes[u64(work.labels[row]), lane] += abs(work.signed[row])
+    work.lanes[1, lane] += difference
 
 
 @kernel
@@ -231,13 +261,11 @@ def best_of_two(
     count = order.shape[1]
     spans = work.spans
     worth = 2 if many is None else 1
-    total = 0
     full = 0
     for c in range(len(work.counts)):
         work.counts[c] = 0
     for row in order[0]:
         work.counts[work.labels[row]] += abs(work.signed[row])
-        total += work.signed[row]
         full += abs(work.signed[row])
     _survey(order, keys, work, many)
     for f in range(len(order)):
@@ -261,14 +289,14 @@ def best_of_two(
             f = span[FEATURE]
             span[SIZE] = open_size(span, keys[f], work.before[f], worth, best - price[f] - extra)
             if span[SIZE]:
-                _mark(order[f], span[SIZE], used, work)
+                _mark(order[f], span[SIZE], used, work, many)
                 for field in range(8):
                     spans[start + used, field] = span[field]
                 used += 1
         if not used:
             break
         if many is None:
-            _sweep_two(order, price, work, total)
+            _sweep_two(order, price, work)
         else:
             _sweep_many(order, price, work, many)
         for lane in range(used):
