@@ -4,6 +4,7 @@ from occamkit.models.tree import Tree
 from occamkit.models.trees.prior import TreePrior
 from occamkit.models.trees.search import every, exact, lookahead
 from occamkit.models.trees.search.costs import Prices
+from occamkit.models.trees.search.earlier import Earlier
 from occamkit.models.trees.search.parallel import Effort, Stop
 from occamkit.numerics.arrays import Ints
 
@@ -37,6 +38,7 @@ class AmongAll:
     def __init__(self, prior: TreePrior, rows: Ints, effort: Effort) -> None:
         self._prior, self._some, self._effort = prior, rows, effort
         self._rows, self._bits = prior.sorted_rows(rows)
+        self._earlier = Earlier()
         self.most_bits = float(self._bits.max(initial=0))
 
     def mistakes(self, tree: Tree) -> int:
@@ -52,5 +54,5 @@ class AmongAll:
 
     def _search(self, rate: float) -> every.ThresholdSearch:
         return every.ThresholdSearch(
-            self._rows, Prices.of(self._rows, self._bits, rate), self._effort
+            self._rows, Prices.of(self._rows, self._bits, rate), self._effort, self._earlier
         )

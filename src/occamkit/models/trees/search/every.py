@@ -10,13 +10,14 @@ import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
+from itertools import count, pairwise
 
 import numpy as np
 
 from occamkit.models.tree import Fork, Tree
 from occamkit.models.trees.search import sweeps
 from occamkit.models.trees.search.costs import Prices
+from occamkit.models.trees.search.earlier import Earlier, Tried, tightened
 from occamkit.models.trees.search.lanes import LANES
 from occamkit.models.trees.search.parallel import Effort, Stop
 from occamkit.models.trees.search.sweeps import (
@@ -34,6 +35,7 @@ from occamkit.numerics.arrays import Bools, Ints
 _WORTH_THREADS = 20_000  # Features times rows.
 _ROUND = 8  # First splits that are tried at once.
 _SLACK = 0.4
+_WORTH_RESUMING = 0.5  # The share of earlier first splits that are still ruled out.
 
 
 @dataclass(frozen=True)
@@ -100,9 +102,15 @@ _Best = tuple[int, int, int]
 
 
 class ThresholdSearch:
-    """For one table and its prices, which have an entry for each feature."""
+    """For one table and its prices, which have an entry for each feature.
 
-    def __init__(self, rows: SortedRows, prices: Prices, effort: Effort) -> None:
+    ``earlier`` is shared by the searches of these rows to one depth. It changes no result.
+    """
+
+    def __init__(
+        self, rows: SortedRows, prices: Prices, effort: Effort, earlier: Earlier | None = None
+    ) -> None:
+        self._earlier = earlier or Earlier()
         self._rows, self._prices, self._effort = rows, prices, effort
         self._weight = (rows.weights * prices.scale)[rows.labels]
         self._worth = prices.mistake // prices.scale
@@ -155,6 +163,8 @@ class ThresholdSearch:
         ceiling = min(ceiling, prices.leaf(rows))
         if ceiling <= self._cheapest:
             return ceiling, -1, 0
+        if depth > 2 and rows is self._rows:
+            return self._best_of_all_rows(depth, ceiling, effort)
         if depth > 2:
             return _Bisection(self, rows, depth, ceiling, effort).run()
         sorted_rows = (rows.order, rows.keys)
@@ -168,6 +178,22 @@ class ThresholdSearch:
             effort.stop.flag,
             many,
         )
+
+    def _best_of_all_rows(self, depth: int, ceiling: int, effort: Effort) -> _Best:
+        """A search meets the best split early, and spends its time on proving that it is best.
+
+        Earlier searches shorten that proof. Stored models rest on how ties are broken, so a fresh
+        search still picks the split, but it ends as soon as it reaches the proved cost.
+        """
+        resumed, fresh = (_Bisection(self, self._rows, depth, ceiling, effort) for _ in range(2))
+        proved = resumed.resume(self._earlier)
+        best = fresh.run(proved[0] if proved else 0)
+        if proved and proved[0] < best[0]:  # It was stopped.
+            best = proved
+        self._earlier.searches.append((self._prices, resumed.tried + fresh.tried))
+        if best[1] >= 0:
+            self._earlier.winners.add(best[1:])
+        return best
 
     @cached_property
     def _cheapest(self) -> int:
@@ -210,18 +236,49 @@ class _Bisection:
         np.cumsum(search._weight[rows.order], axis=1, out=self._before[:, 1:])
         self._waiting: list[tuple[int, int, Array]] = []
         self._turns = count()
+        self.tried: list[Tried] = []
 
-    def run(self) -> _Best:
-        search, rows, effort = self._search, self._rows, self._effort
+    def run(self, least: int = 0) -> _Best:
+        """Of tied splits, the first that is met wins. So it may end on reaching a known ``least``."""
+        search, rows = self._search, self._rows
         for feature in range(len(rows.order)):
-            self._wait(np.array([feature, 0, rows.order.shape[1], 0, 0, 0, 0, 0], np.int32))
+            self._wait_between(feature, [])
         _, feature, size = search._best(rows, 2, search._prices.leaf(rows), Effort(Stop()))
         if feature >= 0:  # The best of depth 2 is a good first guess, also if time runs out.
             self._best = min(self._best, (self._cost(feature, size), feature, size))
+        return self._bisect(least)
+
+    def resume(self, earlier: Earlier) -> _Best | None:
+        """The least cost, from where earlier searches ended, unless too few of their bounds hold.
+
+        Its split may be another than the one that ``run`` takes, if they tie.
+        """
+        for feature, size in earlier.winners:
+            self._best = min(self._best, (self._cost(feature, size), feature, size))
+        known = earlier.at(self._search._prices, self._depth)
+        still_out = 0
+        for feature in range(len(self._rows.order)):
+            _, sizes, yes, no = known[known[:, 0] == feature].T
+            moved = self._search._worth * self._before[feature, sizes].astype(np.int64)
+            yes, no = tightened(yes, no, moved)
+            out = yes + no + self._price(feature) >= self._best[0]
+            self._wait_between(feature, np.column_stack([sizes, yes, no])[out].tolist())
+            still_out += int(out.sum())
+        return self._bisect(0) if still_out > _WORTH_RESUMING * len(known) else None
+
+    def _wait_between(self, feature: int, ruled_out: list[list[int]]) -> None:
+        """Each split that is ruled out is a size, and the least that its sides cost."""
+        ends = [[0, 0, 0], *ruled_out, [self._rows.order.shape[1], 0, 0]]
+        for (low, *at_low), (high, *at_high) in pairwise(ends):
+            self._wait(np.array([feature, low, high, *at_low, *at_high, 0], np.int32))
+
+    def _bisect(self, least: int) -> _Best:
+        rows, effort = self._rows, self._effort
         shared = effort if rows.order.size > _WORTH_THREADS else Effort(effort.stop)
-        while self._waiting and not effort.stop:
+        while self._waiting and self._best[0] > least and not effort.stop:
             tried = shared.map(self._try, self._round())
             for span, size, yes, no, exact in tried if not effort.stop else ():
+                self.tried.append(Tried(int(span[FEATURE]), size, yes, no))
                 total = yes + no + self._price(span[FEATURE])
                 if exact and total < self._best[0]:
                     self._best = total, int(span[FEATURE]), size
