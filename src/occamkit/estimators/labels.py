@@ -16,11 +16,20 @@ from occamkit.reading.formats.frames import is_pandas, is_reordered, native
 def labels_of(y: Any) -> NDArray[Any]:
     """scikit-learn's checks, and one for the gaps that its conversion would fill with a class."""
     y = native(y)
+    if _are_few_class_numbers(y):
+        return np.asarray(y)
     column = column_or_1d(y, warn=True)
     _refuse_gaps(y, "y contains NaN or a missing label", "both X and y")
     labels: NDArray[Any] = check_array(column, ensure_2d=False, dtype=None, input_name="y")
     check_classification_targets(labels)
     return labels
+
+
+def _are_few_class_numbers(y: Any) -> bool:
+    """Such labels pass every check, and the checks take a twentieth of a small fit."""
+    if type(y) is not np.ndarray or y.ndim != 1 or y.dtype.kind not in "iub" or not len(y):
+        return False
+    return int(y.max()) - int(y.min()) + 1 < len(y) / 2
 
 
 def groups_of(groups: Any) -> NDArray[Any]:

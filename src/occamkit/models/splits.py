@@ -31,12 +31,18 @@ class Split(NamedTuple):
     value: Value
 
     def passes(self, column: Column, rows: Ints | slice) -> Bools:
-        values = column.values[rows]
+        return self.passes_on(column, column.values[rows])
+
+    def passes_on(self, column: Column, values: Floats) -> Bools:
+        """For some of the column's values."""
         value = self.value
         if value is None:
             return np.asarray(np.isnan(values))
         if isinstance(value, tuple):
-            return np.isin(values, [column.place_of(level) for level in value])
+            passed = np.zeros(len(values), bool)
+            for level in value:
+                passed |= values == column.place_of(level)
+            return passed
         if self.test == "before":
             return np.asarray(values < seconds_of(str(value)))
         value = column.place_of(value) if isinstance(value, str) else value
@@ -70,9 +76,9 @@ def offer(
     if column.type == "boolean":
         splits = [Split(name, "is", True)]
     elif column.type == "text":
-        seen = [column.levels[int(code)] for code in levels]
+        seen = [column.levels[int(code)] for code in levels.tolist()]
         keys = [level_key(level, column.exact) for level in seen]
-        ranked = sorted(zip(-counts.sum(axis=1), keys, range(len(seen)), strict=True))
+        ranked = sorted(zip((-counts.sum(axis=1)).tolist(), keys, range(len(seen)), strict=True))
         order = [n for _, _, n in ranked]
         splits = [Split(name, "is", seen[n]) for n in order[: 2 * most + 4]]
         offers = _sets(name, [seen[n] for n in order], counts[order], weights, most) if sets else []
@@ -97,15 +103,18 @@ def _sets(name: str, levels: list[str], counts: Ints, weights: Ints, most: int) 
     The labels chose such a set, so it costs what it would take to name one of its size. Otherwise
     the reserved rows would trust it too much.
     """
+    if len(levels) < 4:
+        return []
     sizes, totals = counts.sum(axis=1), counts.sum(axis=0)
     classes = np.argsort(-totals, kind="stable")[: 1 if len(totals) == 2 else _SET_CLASSES]
     found: dict[tuple[int, ...], None] = {}
-    for k in classes.tolist() if len(levels) >= 4 else ():
+    for k in classes.tolist():
         order = np.argsort((counts[:, k] + totals[k] / totals.sum()) / (sizes + 1), kind="stable")
         for gap in _gaps((counts * weights)[order], max(most // len(classes), 1)):
-            sides = [np.sort(side) for side in np.split(order, [gap + 1])]
+            sides = order[: gap + 1], order[gap + 1 :]
             if min(map(len, sides)) > 1:
-                found[tuple(min(sides, key=lambda side: sizes[side].sum()).tolist())] = None
+                smaller = min(sides, key=lambda side: sizes[side].sum())
+                found[tuple(sorted(smaller.tolist()))] = None
     return [
         Offer(
             Split(name, "in", tuple(sorted(levels[n] for n in side))),

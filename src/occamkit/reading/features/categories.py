@@ -50,10 +50,10 @@ def categories(
         gaps=tuple(raw[n] for n in np.flatnonzero(missing).tolist() if raw[n].strip()),
     )
     column = Column(
-        name, "ordered" if order else "text", values[word_of], reading.levels, reading, exact
+        name, "ordered" if order else "text", values.take(word_of), reading.levels, reading, exact
     )
     merged = [(first[keys[n]], texts[n]) for n in given if texts[n] != first[keys[n]]]
-    return replace(column, notes=(*_merged(name, merged),))
+    return replace(column, notes=(*_merged(name, merged),)) if merged else column
 
 
 def _merged(name: str, pairs: list[tuple[str, str]]) -> Iterator[Note]:

@@ -41,6 +41,7 @@ CODE_BITS = 3.0
 _FAVOURITE_MASS = 5 / 8
 _RIVALS_MASS = 2 / 8
 _HINT_ROWS, _HINT_LEAVES = 50_000, 2
+_loaded: set[object] = set()  # The kinds of search that this process has compiled.
 
 
 class NotOffered(OccamError):
@@ -67,6 +68,9 @@ class Searched(ABC):
 
     def load(self, options: TreeOptions, classes: int, on_compile: Callable[[], None]) -> None:
         """Each kind of search is compiled apart, so a tiny one of the same kind is run."""
+        kind = type(self), options.every_threshold, min(classes, 3), min(options.min_leaf, 2)
+        if kind in _loaded:
+            return
         labels = np.arange(8) % 2
         bits = np.ones(1)
         weights = np.ones(min(classes, 3), np.int64)
@@ -77,6 +81,7 @@ class Searched(ABC):
             else:
                 rows = BitRows.of([labels == 0], labels, weights, bits, min(options.min_leaf, 2))
                 exact.solve(rows, 2, self.prices(rows, bits, 0.0), Effort(Stop()))
+        _loaded.add(kind)
 
     def fit(self, prior: TreePrior, work: Effort) -> Model:
         chosen, met = self.choose(prior, work)
@@ -146,16 +151,19 @@ def _depth_hint(method: Searched, prior: TreePrior, tree: Tree) -> Iterator[Note
     options = prior.options
     rows = min(len(prior.data.labels), _HINT_ROWS)
     sample = np.linspace(0, len(prior.data.labels) - 1, rows).astype(np.intp)
-    here = Point(prior.cost(tree, sample), prior.bits(tree), tree)
+    cost = 0
+    last = []
+    for said, reached, level in leaves(tree, sample, prior.passes):
+        wrong = prior.counts(reached)
+        wrong[said] = 0
+        cost += int(wrong @ prior.weights)
+        if level == options.depth < MOST_LEVELS and wrong.any():
+            last.append((int(wrong.sum()), reached))
+    if not last:
+        return
+    here = Point(cost, prior.bits(tree), tree)
     rate = going_rate(here, rule_score(prior, "mdl", sample), prior.size(sample)[0])
-    last = [
-        (int((prior.data.labels[reached] != said).sum()), reached)
-        for said, reached, level in leaves(tree, sample, prior.passes)
-        if level == options.depth < MOST_LEVELS
-    ]
-    for wrong, reached in sorted(last, key=lambda each: -each[0])[:_HINT_LEAVES]:
-        if not wrong:
-            return
+    for _, reached in sorted(last, key=lambda each: -each[0])[:_HINT_LEAVES]:
         packed = prior.bit_rows(reached, options.min_leaf)
         prices = method.prices(packed, prior.split_bits, rate)
         if prices.leaf(packed) > lookahead.greedy(packed, 2, prices, Stop())[0]:
