@@ -93,7 +93,7 @@ class SortedRows:
 def nanoseconds(splits: Sequence[int], rows: int, classes: int, depth: int) -> float:
     """Roughly what one search takes on one core, given each feature's number of splits."""
     tries = sum(max(math.sqrt(count) / 2, 1) for count in splits)  # At each level.
-    sweep = len(splits) * rows * (0.25 if classes == 2 else 0.15 * classes)
+    sweep = len(splits) * rows * (0.08 if classes == 2 else 0.15 * classes)
     return float(sweep * tries ** max(depth - 1, 0) * 0.5 ** max(depth - 2, 0))
 
 
@@ -123,6 +123,22 @@ class ThresholdSearch:
     def greedy(self, depth: int) -> Tree:
         """A good tree at once: each split is the first of the best tree of depth 2."""
         return self._tree(self._rows, depth, Effort(Stop()), look=2)
+
+    def first_of_two(self) -> tuple[int, int] | None:
+        """The feature and size of the first split of the best tree of depth 2, if it has one."""
+        _, feature, size = self._best(self._rows, 2, 2**31, Effort(Stop()))
+        return (feature, size) if feature >= 0 else None
+
+    def cost_of_three(self, feature: int, size: int) -> int:
+        """The least that a tree of depth 3 costs with this first split."""
+        sides = (self._rows.side(feature, size, yes) for yes in (True, False))
+        below = (self._best(side, 2, 2**31, Effort(Stop()))[0] for side in sides)
+        return sum(below) + int(self._prices.split[feature]) + self._prices.extra
+
+    @property
+    def steps(self) -> int:
+        """Those that this thread's sweeps have taken so far."""
+        return int(self._scratch().swept[0])
 
     def _tree(self, rows: SortedRows, depth: int, effort: Effort, look: int = 4) -> Tree:
         if not (depth and len(rows.order)):
@@ -217,6 +233,7 @@ class ThresholdSearch:
                 lanes=np.zeros((4 * len(rows.weights) + 2, LANES), np.int32),
                 counts=np.zeros(len(rows.weights), np.int32),
                 scale=self._prices.scale,
+                swept=np.zeros(1, np.int64),
             )
         return self._own.scratch  # type: ignore[no-any-return]
 
@@ -239,7 +256,7 @@ class _Bisection:
         self.tried: list[Tried] = []
 
     def run(self, least: int = 0) -> _Best:
-        """Of tied splits, the first that is met wins. So it may end on reaching a known ``least``."""
+        """Of tied splits the first that is met wins, so it ends on reaching a known ``least``."""
         search, rows = self._search, self._rows
         for feature in range(len(rows.order)):
             self._wait_between(feature, [])
@@ -289,12 +306,9 @@ class _Bisection:
         return self._best
 
     def _cost(self, feature: int, size: int) -> int:
-        sides = (self._rows.side(feature, size, yes) for yes in (True, False))
-        below = (self._search._best(side, 2, 2**31, Effort(Stop()))[0] for side in sides)
+        cost = self._search.cost_of_three(feature, size)
         # At depth 4 this is only an upper bound: its last splits would then have flags to pay.
-        return (
-            sum(below) + self._price(feature) + 4 * self._search._prices.extra * (self._depth - 3)
-        )
+        return cost + 4 * self._search._prices.extra * (self._depth - 3)
 
     def _wait(self, span: Array) -> None:
         """The span beside the best split so far goes first, since a better bound prunes more."""

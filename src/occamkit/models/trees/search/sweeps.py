@@ -53,6 +53,7 @@ class Scratch(NamedTuple):
     lanes: Array  # By class, four times over; then the best on either side.
     counts: Array
     scale: int
+    swept: Array  # One entry: the steps that all sweeps have taken.
 
 
 @kernel
@@ -295,6 +296,8 @@ def best_of_two(
                 used += 1
         if not used:
             break
+        for f in range(len(order)):
+            work.swept[0] += count - (work.commonest[f, 1] - work.commonest[f, 0])
         if many is None:
             _sweep_two(order, price, work)
         else:
