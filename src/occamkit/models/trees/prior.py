@@ -28,6 +28,7 @@ from occamkit.models.trees.search import every
 from occamkit.models.trees.search.bitrows import BitRows
 from occamkit.models.trees.search.every import SortedRows
 from occamkit.models.trees.search.exact import nanoseconds
+from occamkit.models.trees.search.forecast import check_forecast
 from occamkit.models.weights import class_weights
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.reading.features.column import Column
@@ -141,8 +142,9 @@ class TreePrior:
     def tests(self, rows: Ints) -> Iterator[Bools]:
         # Gathering each column once is much quicker than doing so for each of its splits.
         for name, splits in groupby(self.splits, lambda split: split.column):
-            column = replace(self._columns[name], values=self._columns[name].values[rows])
-            yield from (split.passes(column, slice(None)) for split in splits)
+            column = self._columns[name]
+            values = column.values[rows]
+            yield from (split.passes_on(column, values) for split in splits)
 
     def bit_rows(self, rows: Ints, least: int) -> BitRows:
         labels = self.data.labels[rows]
@@ -266,7 +268,11 @@ def _with_every_threshold(
     if by_code:
         weights = class_weights(data, options, np.arange(rows))
     parts = np.sort(reserved), np.sort(certifying)
-    return TreePrior(data, options, *parts, splits, floats(bits), weights, cuts)
+    prior = TreePrior(data, options, *parts, splits, floats(bits), weights, cuts)
+    if options.depth > 2 and not patient:
+        searched = prior.fitting if by_code or options.picks_by == "erm" else prior.reserved
+        check_forecast(*prior.sorted_rows(searched), _LONGEST_EVERY)
+    return prior
 
 
 def _cuts_of(column: Column, data: Data, reserved: Ints, by_code: bool) -> ColumnCuts:
