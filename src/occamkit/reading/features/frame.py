@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from occamkit.errors import TableError, nearest, quoted
+from occamkit.numerics.arrays import Ints
 from occamkit.reading import names
 from occamkit.reading.features.native import saved_categories, typed_series
 from occamkit.reading.features.numbers import shows_a_point
@@ -27,6 +28,7 @@ from occamkit.reading.layout.totals import without_totals
 from occamkit.reading.options import ReadOptions
 
 INDEX = "(index)"
+_CELLS_AT_ONCE = 2**17
 # The other captions of totals, such as Max and All, could be names in a table of data.
 _TOTALS = {"total", "totals", "sum", "summe", "gesamt", "average", "mean", "mittelwert", "moyenne"}
 
@@ -136,9 +138,14 @@ def read_frame(
     if kind == "workbook":
         check_calculated(grid, options.ignore)
 
+    at_once = max(_CELLS_AT_ONCE // max(grid.rows, 1), 1)
+
     @lru_cache(maxsize=1)
+    def block(start: int) -> pl.Series:
+        return _end_to_end(grid, columns[start : start + at_once])
+
     def cells(j: int) -> pl.Series:
-        return grid.cells(int(columns[j]))
+        return block(j - j % at_once).slice(j % at_once * grid.rows, grid.rows)
 
     return Frame(
         grid.source,
@@ -153,6 +160,18 @@ def read_frame(
         own_numbers=kind != "delimited",
         encoding=encoding,
     )
+
+
+def _end_to_end(grid: Grid, columns: Ints) -> pl.Series:
+    """The cells of some columns, one column after another.
+
+    A wide table comes in many pieces, and asking each piece for each column would take minutes.
+    """
+    if len(columns) == 1:
+        return grid.cells(int(columns[0]))
+    parts = [piece.words.gather(piece.codes[:, columns].ravel()) for piece in grid.pieces]
+    by_row = pl.concat(parts, rechunk=True)
+    return by_row.gather(np.arange(len(by_row)).reshape(-1, len(columns)).T.ravel())
 
 
 def _dropped(whole: Grid, kept: Grid) -> list[int]:

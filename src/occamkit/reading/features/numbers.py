@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from occamkit.numerics.arrays import Bools, Floats
@@ -10,9 +11,12 @@ from occamkit.reading.lexicon import with_numbers
 
 _SIGN = r"(?:[a-z]{1,2}\$|\p{Sc})"
 _PLAIN = r"^[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?$"
-_WHOLE_OR_EMPTY = r"^(?:0|-?[1-9][0-9]{0,14})?$"
+_WHOLE = "-?(?:0|[1-9][0-9]{0,14})"
+_WRITTEN = rf"{_WHOLE}(?:\.[0-9]+)?(?:e[-+]?[0-9][0-9]?)?"
+_WRITTEN_GAPS = frozenset(["NA", "N/A", "#N/A", "NULL", "null", "None", "?"])
+_ANY_GAP = "|".join(map(re.escape, sorted(_WRITTEN_GAPS)))
 _SHOWS_A_POINT = re.compile(r"^-?(?:0|\d{4,})\.|\.(?:\d\d?|\d{4,})$")
-_SAMPLE = 1000
+_GLANCE, _SAMPLE = 8, 1000
 
 
 class Numbers(NamedTuple):
@@ -63,14 +67,35 @@ def quick_numbers(cells: pl.Series) -> Floats | None:
     return None if unread and unread > (cells == "").sum() else values.to_numpy()
 
 
-def are_whole(cells: pl.Series) -> bool:
-    """Whether every cell is a whole number as a program writes it, or is empty."""
-    return bool(cells.str.contains(_WHOLE_OR_EMPTY).all())
+def numbers_with_gaps(cells: pl.Series) -> tuple[Floats, tuple[str, ...]] | None:
+    """The values and the other words, if the cells are as a program writes numbers and gaps."""
+    if not _may_be_written(cells[0] or ""):
+        return None
+    others = cells.filter(~cells.str.contains(f"^(?:{_WRITTEN})?$"))
+    words = tuple(dict.fromkeys(others.to_list()))
+    if not _WRITTEN_GAPS.issuperset(words):
+        return None
+    return cells.cast(pl.Float64, strict=False).to_numpy(), words
+
+
+def _may_be_written(text: str) -> bool:
+    return not text or text in _WRITTEN_GAPS or re.fullmatch(_WRITTEN, text) is not None
+
+
+def are_whole(cells: pl.Series, values: Floats) -> bool:
+    """Whether the cells that have these values are nothing but figures, after any minus."""
+    if (values > np.floor(values)).any():
+        return False
+    return bool(cells.str.contains(f"^(?:{_WHOLE}|{_ANY_GAP})?$").all())
 
 
 def shows_a_point(cells: pl.Series) -> bool:
     """Whether one of the first cells is a number whose dot cannot part thousands."""
-    some = cells.head(_SAMPLE).cast(pl.String)
+    return _shows_a_point(cells.head(_GLANCE)) or _shows_a_point(cells.head(_SAMPLE))
+
+
+def _shows_a_point(cells: pl.Series) -> bool:
+    some = cells.cast(pl.String)
     numbers = some.cast(pl.Float64, strict=False)
     return any(
         number is not None and "." in text and _SHOWS_A_POINT.search(text)

@@ -1,10 +1,10 @@
 """A column's type: found from all its cells for a fit, and then applied to each cell on its own."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
-from functools import cached_property
-from typing import NoReturn
+from functools import cached_property, lru_cache
+from typing import NoReturn, TypeVar
 
 import numpy as np
 import polars as pl
@@ -16,12 +16,20 @@ from occamkit.reading.features.categories import categories, shown
 from occamkit.reading.features.column import CATEGORIES, MOMENTS, Column, ColumnReading
 from occamkit.reading.features.frame import Frame
 from occamkit.reading.features.moments import Moments
-from occamkit.reading.features.numbers import Numbers, are_whole, quick_numbers, shows_a_point
+from occamkit.reading.features.numbers import (
+    Numbers,
+    are_whole,
+    numbers_with_gaps,
+    quick_numbers,
+    shows_a_point,
+)
 from occamkit.reading.formats.in_memory import plain
 from occamkit.reading.grid import distinct
 from occamkit.reading.lexicon import MISSING, Lexicon
 from occamkit.reading.options import DataOptions
 from occamkit.spelling import either, option
+
+_T = TypeVar("_T")
 
 _FEW_NUMBERS = 12  # Codes such as 1, 2, 3+ are categories. Many numbers with a slip are not.
 _SAMPLE = 1000
@@ -76,10 +84,10 @@ class _Cells:
             return "number", ColumnReading(duration=True), None
         if kind != pl.String:
             return "boolean" if kind == pl.Boolean else "number", reading, None
+        if self._quick is not None and are_whole(self.cells, self._quick[0]):
+            return "number", ColumnReading(decimal=self.options.decimal), None
         if self._quick is not None and shows_a_point(self.cells):
             return "number", ColumnReading(decimal="."), None
-        if self._quick is not None and are_whole(self.cells):
-            return "number", ColumnReading(decimal=self.options.decimal), None
         if self._plain_words is not None and not self._truth.any() and not self._missing.all():
             return "text", reading, None
         counts = np.bincount(self._word_of)
@@ -129,12 +137,14 @@ class _Cells:
         if kind == "number" and (self.cells.dtype.is_numeric() or self.cells.dtype == pl.Boolean):
             return Column(self.name, kind, self.cells.cast(pl.Float64).to_numpy(), (), reading)
         if kind == "number" and self._mark(reading) != "," and self._quick is not None:
-            return Column(self.name, kind, self._quick, (), reading)
+            values, gaps = self._quick
+            reading = replace(reading, formatted=None, gaps=gaps) if gaps else reading
+            return Column(self.name, kind, values, (), reading)
         values, usual = (self._as_moments if kind in MOMENTS else self._as_numbers)(kind, reading)
         self._check(np.isnan(values) & ~self._missing, kind, self._advice)
         odd = self._words.filter(~usual & ~self._missing).head(1).to_list()
-        gaps = self._words.filter(self._missing & (self._lower != "").to_numpy())
-        reading = replace(reading, formatted=next(iter(odd), None), gaps=tuple(gaps))
+        gaps = tuple(self._words.filter(self._missing & ~self._is_among([""])))
+        reading = replace(reading, formatted=next(iter(odd), None), gaps=gaps)
         return Column(self.name, kind, values[self._word_of], (), reading)
 
     def strangers(self, column: Column, reading: ColumnReading) -> tuple[Note, ...]:
@@ -257,9 +267,12 @@ class _Cells:
         )
 
     @cached_property
-    def _quick(self) -> Floats | None:
-        usable = self.cells.dtype == pl.String and self.options.decimal != ","
-        return quick_numbers(self.cells) if usable else None
+    def _quick(self) -> tuple[Floats, tuple[str, ...]] | None:
+        """The values of ordinary numbers, and any words that stand for missing ones."""
+        if self.cells.dtype != pl.String or self.options.decimal == ",":
+            return None
+        values = quick_numbers(self.cells)
+        return numbers_with_gaps(self.cells) if values is None else (values, ())
 
     @cached_property
     def _distinct(self) -> tuple[Ints, pl.Series]:
@@ -289,7 +302,7 @@ class _Cells:
     def _missing(self) -> Bools:
         if self._plain_words is not None:
             return self._is_among(_GAPS)
-        return np.asarray(Lexicon.of(self._words).missing | (self._lower == "nat").to_numpy())
+        return np.asarray(_parsed(Lexicon.of, self._words).missing | self._is_among(["nat"]))
 
     @cached_property
     def _truth(self) -> Bools:
@@ -297,11 +310,21 @@ class _Cells:
 
     @cached_property
     def _numbers(self) -> Numbers:
-        return Numbers.of(self._words)
+        return _parsed(Numbers.of, self._words)
 
     @cached_property
     def _moments(self) -> Moments:
-        return Moments.of(self._words)
+        return _parsed(Moments.of, self._words)
+
+
+def _parsed(parse: Callable[[pl.Series], _T], words: pl.Series) -> _T:
+    """Parsing takes milliseconds, and the columns of a wide table often hold the same few codes."""
+    return _parsed_once(parse, tuple(words)) if len(words) <= _FEW_NUMBERS else parse(words)
+
+
+@lru_cache(maxsize=1024)
+def _parsed_once(parse: Callable[[pl.Series], _T], words: tuple[str, ...]) -> _T:
+    return parse(pl.Series(words, dtype=pl.String))
 
 
 def _any_figure(levels: tuple[str, ...]) -> bool:
