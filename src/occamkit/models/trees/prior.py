@@ -331,8 +331,9 @@ def _check_size(splits: int, rows: int, classes: int, options: TreeOptions, pati
     depth = options.depth
     planes = 1 if classes == 2 and not options.leaf_noise else classes
     slow = nanoseconds(splits, rows, classes, depth) > _LONGEST_NANOSECONDS and not patient
-    limit = f", or give a {option('time_limit')}" if slow else ""
-    if slow or splits**2 * planes > _MOST_TABLE_ENTRIES:
+    too_wide = splits**2 * planes > _MOST_TABLE_ENTRIES
+    limit = " to 1" if too_wide else f", or give a {option('time_limit')}"
+    if slow or too_wide:
         raise OccamError(
             f"An exact search of depth {depth} over about {splits:,} splits is too large. Pass "
             f"{option('look_ahead', True)} for a good tree that is not proved the best; its "
