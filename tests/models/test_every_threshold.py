@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support import shared
 from tree_data import SERIAL, frontier, patients, random_data
 
-from occamkit import OccamTreeClassifier, upper_bound
+from occamkit import OccamError, OccamTreeClassifier, upper_bound
 from occamkit.models.data import Data
 from occamkit.models.options import TreeOptions
 from occamkit.models.tree import Fork
@@ -19,9 +19,10 @@ from occamkit.models.trees.cuts import between
 from occamkit.models.trees.methods.searched import rule_score
 from occamkit.models.trees.methods.single import candidates
 from occamkit.models.trees.prior import make_prior
-from occamkit.models.trees.search import every, exact, hull
+from occamkit.models.trees.search import every, exact, hull, sweeps
 from occamkit.models.trees.search.bitrows import BitRows
 from occamkit.models.trees.search.costs import Prices
+from occamkit.models.trees.search.earlier import Earlier
 from occamkit.models.trees.search.parallel import Stop, effort
 from occamkit.reading.features.column import Column
 from occamkit.theory.rules import RULES
@@ -86,6 +87,52 @@ def test_pruning_loses_nothing_against_the_search_over_bits(seed, monkeypatch):
     assert (costs[0], found) == (pytest.approx(costs[1], abs=1e-4), again)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_earlier_searches_change_no_tree_not_even_in_a_tie(seed, monkeypatch):
+    monkeypatch.setattr(every, "_WORTH_RESUMING", 0)
+    depth, rows = (4, 60) if seed < 2 else (3, 300)
+    options = TreeOptions(depth=depth, certify="code", thresholds="all")
+    prior = make_prior(mixed(seed, rows, 2 + seed % 2, 8 if depth == 4 else 60), options, False)
+    ranked, bits = prior.sorted_rows(np.arange(rows))
+    earlier = Earlier()
+    for rate in 0.4, 0.1, 0.001, 0.2, 3.0:
+        prices = Prices.of(ranked, bits, rate)
+        resumed = every.ThresholdSearch(ranked, prices, SERIAL, earlier).solve(depth)
+        assert resumed == every.ThresholdSearch(ranked, prices, SERIAL).solve(depth)
+    assert len(earlier.at(prices, depth))
+
+
+@pytest.mark.parametrize("weight", [1, 127, 128, 5000])
+def test_sums_on_either_side_of_16_bits_match_the_search_over_bits(weight):
+    """256 rows of the second class come first, so that one sum reaches the class's whole weight."""
+    assert 256 * 127 < sweeps.MOST_NARROW < 256 * 128
+    rng = np.random.default_rng(0)
+    labels, weights = (np.arange(400) < 256).astype(int), np.array([1, weight])
+    keys = [np.arange(400) // 8, *rng.integers(20, size=(2, 400))]
+    keys[0][-8:] = keys[0][-9]  # The commonest key, which a sweep skips, is the last.
+    tests = np.array([each <= k for each in keys for k in range(50)])
+    ranked = every.SortedRows.of(keys, 50 * np.arange(3), labels, weights)
+    packed = BitRows.of(tests, labels, weights, np.ones(150))
+    search = every.ThresholdSearch(ranked, Prices.of(ranked, np.ones(3), 0.1), SERIAL)
+    size = int((keys[1] <= 0).sum())
+    prices = Prices.of(packed, np.ones(150), 0.1)
+    column = int(packed.splits.searchsorted(50))
+    sides = [exact.solve(packed.side(column, yes), 2, prices, SERIAL)[0] for yes in (True, False)]
+    assert search.cost_of_three(1, size) == sum(sides) + prices.fork(50, 3)
+
+
+def test_the_labels_decide_whether_a_time_limit_is_asked_for(monkeypatch):
+    monkeypatch.setattr("occamkit.models.trees.prior._LONGEST_EVERY", 1.5e9)
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((6000, 6))
+    model = OccamTreeClassifier(thresholds="all")
+    assert model.fit(X, X[:, 0] * X[:, 1] + X[:, 2] > 0).optimal_
+    one_split_and_noise = (X[:, 0] > 0) ^ (rng.random(6000) < 0.2)
+    with pytest.raises(OccamError, match="time_limit"):
+        model.fit(X, one_split_and_noise)
+    assert not model.set_params(time_limit=0).fit(X, one_split_and_noise).optimal_
+
+
 @pytest.mark.parametrize(
     ("table", "fewest"), [("banknote", 23), ("pima", 151), ("breast_cancer", 9), ("segment", 278)]
 )
@@ -101,7 +148,8 @@ def test_the_code_satisfies_kraft(way):
     prior = make_prior(
         mixed(0, 9, 2, 1000), TreeOptions(depth=2, certify=way, thresholds="all"), False
     )
-    trees, count = [0, 1], len(listed(prior).splits)
+    prior = listed(prior)  # It has the same bits, and looks them up more quickly.
+    trees, count = [0, 1], len(prior.splits)
     for _ in range(2):
         trees = [0, 1, *(Fork(f, a, b) for f in range(count) for a in trees for b in trees)]
     assert 0.6 < math.fsum(2 ** -prior.bits(tree) for tree in trees) <= 1 + 1e-12
