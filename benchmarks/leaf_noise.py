@@ -9,7 +9,7 @@ from sklearn.model_selection import train_test_split
 from benchmarks.harness import real_table, report
 from benchmarks.trees import SPLITS, TABLES
 from occamkit import OccamTreeClassifier
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.models.trees.methods import method_of
 from occamkit.theory.likelihood import chance_error, label_probability
 from occamkit.theory.noise import Half
@@ -42,7 +42,7 @@ def run():
     if not all(paths):
         return
     for leaf_noise in False, True:
-        options = TreeOptions(rule="mdl", leaf_noise=leaf_noise)
+        options = FitOptions(rule="mdl", leaf_noise=leaf_noise)
         method_of(options).load(options, 2, lambda: None)
     tables = [pl.read_csv(path, infer_schema_length=None) for path in paths]
     for way in WAYS:

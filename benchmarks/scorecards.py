@@ -20,7 +20,7 @@ from benchmarks.trees import geometric_mean
 from occamkit import OccamScorecardClassifier, upper_bound
 from occamkit.models.fit import SearchLimits, fit
 from occamkit.models.gathering import read_data
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.models.ordering import in_one_order
 from occamkit.models.parting import parted
 from occamkit.models.splits import offer
@@ -64,11 +64,11 @@ class Split:
         rows = np.random.default_rng(seed).permutation(len(data.labels))
         self.train, self.test = np.split(rows, [round(0.7 * len(rows))])
         in_order, order = in_one_order(data.at(self.train))
-        halves = parted(in_order, TreeOptions(seed=seed))
+        halves = parted(in_order, FitOptions(seed=seed))
         self.reserved, self.certifying = (self.train[order[half]] for half in halves)
 
     def ours(self, model):
-        options = TreeOptions(model=model, require=REQUIRE, seed=self.seed)
+        options = FitOptions(model=model, require=REQUIRE, seed=self.seed)
         fitted = fit(self.data.at(self.train), options, SearchLimits())
         assert fitted.requirements.met
         given = self.data.at(self.test).by_name, len(self.test)

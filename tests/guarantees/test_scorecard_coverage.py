@@ -13,7 +13,7 @@ from support import most_failures
 
 from occamkit.models.data import Data
 from occamkit.models.fit import SearchLimits, fit
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.reading.features.column import Column
 from occamkit.reading.signs.values import Values
 
@@ -42,7 +42,7 @@ def drawn(rng, joint=JOINT, rows=ROWS):
 
 
 def fitted(data, **options):
-    return fit(data, TreeOptions(**{"delta": DELTA, "positive": 1, **options}), SearchLimits(1))
+    return fit(data, FitOptions(**{"delta": DELTA, "positive": 1, **options}), SearchLimits(1))
 
 
 def in_regions(data, place):

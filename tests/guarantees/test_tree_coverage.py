@@ -12,7 +12,7 @@ from occamkit import upper_bound
 from occamkit.models.data import Data
 from occamkit.models.fit import SearchLimits, fit
 from occamkit.models.gathering import read_data
-from occamkit.models.options import VOTES, TreeOptions
+from occamkit.models.options import VOTES, FitOptions
 from occamkit.models.trees.prior import make_prior
 from occamkit.models.trees.search.parallel import Stop
 from occamkit.reading.features.column import Column
@@ -46,7 +46,7 @@ def test_the_bits_pay_for_the_luckiest_of_equal_columns(method, way, stopped):
     if stopped:
         stop.set()
     how = {"leaf_noise": True} if method == "leaf noise" else {"rule": method}
-    options = TreeOptions(depth=1, certify=way, delta=delta, **how)
+    options = FitOptions(depth=1, certify=way, delta=delta, **how)
     for _ in range(trials):
         labels = np.sort(rng.integers(2, size=400))
         cells = labels ^ (rng.random((500, 400)) < 0.25)
@@ -68,7 +68,7 @@ def test_files_sorted_by_class(table, way):
     rng, failures = np.random.default_rng(0), 0
     for _ in range(TRIALS):
         sample = sorted_sample(population, rng, 150)
-        model = fit(sample, TreeOptions(depth=2, certify=way, delta=DELTA), SearchLimits(1))
+        model = fit(sample, FitOptions(depth=2, certify=way, delta=DELTA), SearchLimits(1))
         failures += model.certificate.upper < true_error(model, population)
     assert failures <= MOST
 
@@ -80,7 +80,7 @@ def test_pure_noise_with_500_columns(rule, way):
     for _ in range(trials):
         model = fit(
             noise(rng, 80, 500),
-            TreeOptions(depth=2, rule=rule, certify=way, delta=DELTA),
+            FitOptions(depth=2, rule=rule, certify=way, delta=DELTA),
             SearchLimits(1),
         )
         failures += model.certificate.upper < 0.5
@@ -96,7 +96,7 @@ def test_tried_pays_for_keeping_the_best_of_several_seeds():
         models = [
             fit(
                 data,
-                TreeOptions(
+                FitOptions(
                     depth=1, rule="erm", certify="holdout:0.5", delta=DELTA, tried=24, seed=seed
                 ),
                 SearchLimits(1),
@@ -117,7 +117,7 @@ def test_a_search_that_is_stopped_at_once_still_certifies(way):
     for _ in range(TRIALS):
         sample = subset(population, rng.integers(5000, size=300))
         model = fit(
-            sample, TreeOptions(depth=4, certify=way, delta=DELTA), SearchLimits(1, stop=stop)
+            sample, FitOptions(depth=4, certify=way, delta=DELTA), SearchLimits(1, stop=stop)
         )
         assert (model.optimal, model.paid_by != "learned") == (False, True)
         assert model.bits >= model.code_bits
@@ -130,7 +130,7 @@ def test_a_search_that_is_stopped_at_once_still_certifies(way):
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.usefixtures("one_shuffle")
 def test_the_prior_ignores_the_certifying_rows(way):
-    data, options = subset(weak_signal(), np.arange(400)), TreeOptions(depth=2, certify=way)
+    data, options = subset(weak_signal(), np.arange(400)), FitOptions(depth=2, certify=way)
     prior, rows = make_prior(data, options, False), np.arange(400)
     rows[prior.certifying] = np.arange(1000, 1000 + len(prior.certifying))
     other = make_prior(subset(weak_signal(), rows), options, False)
@@ -148,7 +148,7 @@ def test_leaf_noise_where_the_rate_varies(way, stopped):
         sample = sorted_sample(population, rng, 200)
         model = fit(
             sample,
-            TreeOptions(depth=2, certify=way, leaf_noise=True, delta=delta, thresholds=6),
+            FitOptions(depth=2, certify=way, leaf_noise=True, delta=delta, thresholds=6),
             SearchLimits(1, stop=stop),
         )
         failures += model.certificate.upper < true_error(model, population)
@@ -169,7 +169,7 @@ def test_leaf_noise_where_the_class_of_every_leaf_is_luck(way):
         table = [Column(f"x{j}", "boolean", v.astype(float)) for j, v in enumerate(values)]
         data = Data(table, np.dot([8, 4, 2], values) + coin, list(range(16)), "y", 3)
         certificate = fit(
-            data, TreeOptions(depth=3, certify=way, leaf_noise=True, delta=delta), SearchLimits(1)
+            data, FitOptions(depth=3, certify=way, leaf_noise=True, delta=delta), SearchLimits(1)
         ).certificate
         failures += certificate.upper < 0.5
         mistakes = round(certificate.error * certificate.rows)
@@ -183,7 +183,7 @@ def test_the_certificate_covers_the_stored_vote(vote):
     columns = {column.name: column for column in population.columns}
     for _ in range(trials):
         sample = sorted_sample(population, rng, 80)
-        model = fit(sample, TreeOptions(depth=1, delta=DELTA, vote=vote), SearchLimits(1))
+        model = fit(sample, FitOptions(depth=1, delta=DELTA, vote=vote), SearchLimits(1))
         said = model.vote.classify(model.classes, columns, len(population.labels))
         failures += model.certificate.upper < (said != population.labels).mean()
     assert failures <= most_failures(trials, DELTA)
@@ -192,7 +192,7 @@ def test_the_certificate_covers_the_stored_vote(vote):
 @pytest.mark.parametrize("way", WAYS)
 def test_every_threshold_on_pure_noise(way):
     rng, trials, failures, naive = np.random.default_rng(0), 25, 0, 0
-    options = TreeOptions(depth=2, rule="erm", certify=way, thresholds="all", delta=DELTA)
+    options = FitOptions(depth=2, rule="erm", certify=way, thresholds="all", delta=DELTA)
     for _ in range(trials):
         table = [Column(f"x{j}", "number", rng.random(80)) for j in range(5)]
         model = fit(Data(table, rng.integers(2, size=80), [0, 1], "y", 5), options, SearchLimits(1))

@@ -22,7 +22,7 @@ from occamkit import OccamTreeClassifier
 from occamkit.errors import OccamError
 from occamkit.models.data import Data
 from occamkit.models.fit import SearchLimits, fit
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.models.ordering import in_one_order
 from occamkit.models.storing import load_model, save_model
 from occamkit.models.tree import Fork, renumbered
@@ -43,7 +43,7 @@ CODES = ["wallace-patrick", "wallace-patrick:3", "quinlan-rivest"]
 
 
 def options(depth, certify="learned", code=None, **more):
-    return TreeOptions(
+    return FitOptions(
         depth=depth, rule="mdl", certify=certify, leaf_noise=True, leaf_code=code, **more
     )
 
@@ -159,7 +159,7 @@ def test_a_split_between_two_rates_of_one_class_is_kept_and_paid_for():
     x = np.arange(600) % 2
     labels = (np.arange(600) // 2 % 100 < np.where(x, 2, 35)).astype(int)
     data = Data([Column("x", "number", x.astype(float))], labels, [0, 1], "y", 1)
-    assert fit(data, TreeOptions(depth=1, rule="mdl", certify="code"), SearchLimits(1)).leaves == 1
+    assert fit(data, FitOptions(depth=1, rule="mdl", certify="code"), SearchLimits(1)).leaves == 1
     model = fit(data, options(1, "code"), SearchLimits(1))
     assert model.tree.yes == Leaf(0, (195, 105), (195.5 / 301, 105.5 / 301))
     assert model.tree.no == Leaf(0, (294, 6), (294.5 / 301, 6.5 / 301))

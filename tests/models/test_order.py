@@ -9,7 +9,7 @@ import pytest
 from tree_data import loans, noise
 
 from occamkit import OccamScorecardClassifier, OccamTreeClassifier
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.models.ordering import in_one_order
 from occamkit.models.parting import parted
 
@@ -83,5 +83,5 @@ def test_equal_rows_fall_on_either_side():
     data, _ = in_one_order(noise(np.random.default_rng(0), 2000, 1))
     kinds = 2 * data.labels + data.columns[0].values.astype(int)
     assert np.count_nonzero(np.diff(kinds)) == 3
-    reserved = np.bincount(kinds[parted(data, TreeOptions())[0]]) / np.bincount(kinds)
+    reserved = np.bincount(kinds[parted(data, FitOptions())[0]]) / np.bincount(kinds)
     assert reserved == pytest.approx(0.5, abs=0.07)

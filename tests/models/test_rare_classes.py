@@ -17,7 +17,7 @@ import occamkit
 from occamkit import OccamTreeClassifier
 from occamkit.models import storing
 from occamkit.models.data import Data
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.models.trees.methods.requiring import Requiring
 from occamkit.models.trees.prior import make_prior
 from occamkit.models.trees.search.parallel import Effort, Stop
@@ -114,7 +114,7 @@ def cancer_prior(depth):
     cells, benign = (each[:-5] for each in load_breast_cancer(return_X_y=True))
     columns = [Column(f"x{j}", "number", each) for j, each in enumerate(cells.T)]
     data = Data(columns, 1 - benign, ["benign", "malignant"], "y", len(columns) + 1)
-    options = TreeOptions(depth=depth, tried=2, positive="malignant", require="recall>=0.85")
+    options = FitOptions(depth=depth, tried=2, positive="malignant", require="recall>=0.85")
     return make_prior(data, options, patient=False)
 
 

@@ -12,7 +12,7 @@ from support import ROOT, close_to
 
 import occamkit
 from occamkit.models.data import Data
-from occamkit.models.options import VOTES, TreeOptions
+from occamkit.models.options import VOTES, FitOptions
 from occamkit.models.parting import lasting_stream
 from occamkit.models.storing import load_model, save_model
 from occamkit.models.tree import Fork, classify, code_bits
@@ -145,7 +145,7 @@ def weak_signal(rng, rows):
 @pytest.mark.usefixtures("one_shuffle")
 def test_the_voters_ignore_the_certifying_rows(vote):
     data, other = (weak_signal(np.random.default_rng(seed), 100) for seed in (0, 1))
-    prior = make_prior(data, TreeOptions(depth=2, thresholds=6, vote=vote), False)
+    prior = make_prior(data, FitOptions(depth=2, thresholds=6, vote=vote), False)
     for ours, theirs in zip(data.columns, other.columns, strict=True):
         theirs.values[prior.reserved] = ours.values[prior.reserved]
     other.labels[:] = 1 - data.labels

@@ -17,7 +17,7 @@ import occamkit
 from occamkit import OccamScorecardClassifier
 from occamkit.models.card_model import totals_of
 from occamkit.models.gathering import read_data
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.models.ordering import in_one_order
 from occamkit.models.parting import Parts, parted
 from occamkit.models.scorecards.card import card_for, turned
@@ -40,7 +40,7 @@ def table(write):
 
 def parts_of(path, **options):
     data, _ = in_one_order(read_data(path, DataOptions()))
-    options = TreeOptions(model="scorecard", **options)
+    options = FitOptions(model="scorecard", **options)
     return Parts(data, options, *parted(data, options))
 
 
@@ -184,7 +184,7 @@ def test_the_bands_share_delta_and_pay_nothing_for_the_cut():
 @pytest.mark.usefixtures("one_shuffle")
 @pytest.mark.parametrize("options", [{}, {"class_weight": "balanced"}, {"require": "recall>=0.7"}])
 def test_the_certifying_labels_choose_nothing_but_a_required_cut(options, table):
-    certifying = parted(read_data(table, DataOptions()), TreeOptions())[1]
+    certifying = parted(read_data(table, DataOptions()), FitOptions())[1]
     shuffled = Y.clone().scatter(certifying, Y.gather(certifying).shuffle(1))
     first, second = (
         OccamScorecardClassifier(**options).fit(X, y).scorecard_ for y in (Y, shuffled)

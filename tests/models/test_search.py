@@ -13,7 +13,7 @@ from tree_data import SERIAL, frontier, random_data
 
 from benchmarks.q8 import q8
 from occamkit.models.fit import SearchLimits, fit
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.models.splits import roundest
 from occamkit.models.tree import Fork, classify
 from occamkit.models.trees.methods.searched import paid, rule_score
@@ -46,7 +46,7 @@ def test_confirmed_optima(case):
 @pytest.mark.parametrize("seed", range(2))
 def test_every_rule_picks_what_enumeration_picks(seed, depth, rows, classes):
     prior = make_prior(
-        random_data(seed, rows, classes), TreeOptions(depth=depth, certify="code"), False
+        random_data(seed, rows, classes), FitOptions(depth=depth, certify="code"), False
     )
     mistakes, bits = frontier(prior, np.arange(rows))
     for rule in RULES:
@@ -73,7 +73,7 @@ def with_categories(seed, rows, classes):
     ("weights", "least"), [({0: 7}, 1), ({1: 2.5}, 9), (None, 25), ("balanced", 1)]
 )
 def test_weights_least_leaves_and_sets_match_enumeration(depth, rows, classes, weights, least):
-    options = TreeOptions(depth=depth, certify="code", class_weight=weights, min_leaf=least)
+    options = FitOptions(depth=depth, certify="code", class_weight=weights, min_leaf=least)
     prior, every = (
         make_prior(with_categories(depth, rows, classes), options, False),
         np.arange(rows),
@@ -91,7 +91,7 @@ def test_weights_least_leaves_and_sets_match_enumeration(depth, rows, classes, w
 @pytest.mark.parametrize("rule", ["bound", "mdl", "orb"])
 @pytest.mark.parametrize("seed", range(4))
 def test_under_the_learned_prior_no_tree_scores_better(seed, rule):
-    data, options = random_data(seed, 40 + 100 * seed, 2), TreeOptions(depth=2, rule=rule)
+    data, options = random_data(seed, 40 + 100 * seed, 2), FitOptions(depth=2, rule=rule)
     prior, model = make_prior(data, options, False), fit(data, options, SearchLimits())
     favoured = favourites(prior, SERIAL)[0]
     points = [paid(prior, tree, favoured)[:2] for tree in favoured]
@@ -106,7 +106,7 @@ def test_under_the_learned_prior_no_tree_scores_better(seed, rule):
 
 @pytest.mark.parametrize(("classes", "depth"), [(2, 2), (3, 1), (3, 0)])
 def test_the_code_satisfies_kraft_by_enumeration(classes, depth):
-    prior = make_prior(with_categories(0, 50, classes), TreeOptions(depth=depth), False)
+    prior = make_prior(with_categories(0, 50, classes), FitOptions(depth=depth), False)
     assert any(split.test == "in" for split in prior.splits)
     trees = list(range(classes))
     for _ in range(depth):
@@ -134,7 +134,7 @@ def test_packing_keeps_just_the_chosen_rows_in_order(seed, count, classes, share
 def test_threads_find_the_very_same_tree(depth, rate, monkeypatch):
     monkeypatch.setattr(exact, "_WORTH_THREADS", 0)
     for seed in range(5):
-        prior = make_prior(random_data(seed, 60, 2, columns=12), TreeOptions(depth=depth), False)
+        prior = make_prior(random_data(seed, 60, 2, columns=12), FitOptions(depth=depth), False)
         rows = prior.bit_rows(np.arange(60), 1)
         prices = Prices.of(rows, prior.split_bits, rate)
         with effort(4, None, Stop()) as threads:
@@ -145,7 +145,7 @@ def test_threads_find_the_very_same_tree(depth, rate, monkeypatch):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_looking_ahead_lies_between_greedy_and_exact(seed):
-    prior = make_prior(random_data(seed, 500, 3, columns=6), TreeOptions(depth=4), False)
+    prior = make_prior(random_data(seed, 500, 3, columns=6), FitOptions(depth=4), False)
     rows = prior.bit_rows(np.arange(500), 1)
     prices = Prices.of(rows, prior.split_bits, 0.1)
     cost, tree = lookahead.look_ahead(rows, 4, prices, SERIAL)

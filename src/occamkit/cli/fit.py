@@ -19,7 +19,7 @@ from occamkit.cli.output import (
 )
 from occamkit.interrupts import on_interrupt
 from occamkit.keywords import Accept, Cores, Flag, Heading, Scheduler, from_keywords
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.reading.options import FILE_OPTIONS, DataOptions
 from occamkit.sharing import shareable
 from occamkit.storage import write_files
@@ -28,7 +28,7 @@ _READING = ("group", "ignore", "categorical", "exact_labels", "missing", "time",
 _BY = "Also certify each value of this column, and the gaps between them."
 
 
-@takes(flags_of(TreeOptions), flags_of(DataOptions, *_READING, *FILE_OPTIONS))
+@takes(flags_of(FitOptions), flags_of(DataOptions, *_READING, *FILE_OPTIONS))
 def fit(
     table: Table,
     label: Annotated[str | None, Flag("The column to predict.", "COL")] = None,
@@ -55,7 +55,7 @@ def fit(
     from occamkit.report.model import fit_screen
     from occamkit.workers import connected
 
-    options = from_keywords(TreeOptions, given)
+    options = from_keywords(FitOptions, given)
     check_limit(require_below)
     check_outputs([out, html], [table])
     with connected(jobs, fitting.usable(scheduler, options, say)) as workers:

@@ -22,7 +22,7 @@ from occamkit.models.fit import SearchLimits, fit
 from occamkit.models.gathering import with_columns
 from occamkit.models.kinds import kind_of
 from occamkit.models.model import Model
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.models.roles import broken_down, grouped
 from occamkit.models.storing import save_model
 from occamkit.notes import mends
@@ -58,7 +58,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
         options = from_keywords(
-            TreeOptions, {**self.get_params(), **self._keywords(), "seed": int(seed)}
+            FitOptions, {**self.get_params(), **self._keywords(), "seed": int(seed)}
         )
         data, classes, accept = self._data(X, y, groups, by)
         with connected(*self._workers(options)) as jobs:
@@ -76,7 +76,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The options that its parameters do not give under the same name."""
         raise NotImplementedError
 
-    def _workers(self, options: TreeOptions) -> tuple[int, str | None]:
+    def _workers(self, options: FitOptions) -> tuple[int, str | None]:
         """The threads, and any scheduler."""
         return 1, None
 

@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from occamkit.estimators.certified import CertifiedClassifier
 from occamkit.models.fit import usable
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.models.tree_model import TreeModel
 from occamkit.report.tree_words import tree_text
 
@@ -122,7 +122,7 @@ class OccamTreeClassifier(CertifiedClassifier):
     def _keywords(self) -> dict[str, Any]:
         return {"depth": self.max_depth, "min_leaf": self.min_samples_leaf}
 
-    def _workers(self, options: TreeOptions) -> tuple[int, str | None]:
+    def _workers(self, options: FitOptions) -> tuple[int, str | None]:
         return self.n_jobs or 1, usable(self.scheduler, options, warnings.warn)
 
     @property

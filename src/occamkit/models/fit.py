@@ -12,7 +12,7 @@ from occamkit.evidence.prevalence import check_two_classes, equal_classes
 from occamkit.models.data import Data
 from occamkit.models.kinds import kind_of
 from occamkit.models.model import Model
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.models.ordering import in_one_order
 from occamkit.models.parting import parted
 from occamkit.models.signs import in_mistakes
@@ -43,7 +43,7 @@ class SearchLimits:
             raise OccamError(f"The time limit must be at least 0 seconds, but is {self.seconds!r}.")
 
 
-def usable(scheduler: str | None, options: TreeOptions, tell: Callable[[str], None]) -> str | None:
+def usable(scheduler: str | None, options: FitOptions, tell: Callable[[str], None]) -> str | None:
     """The scheduler, unless this kind of fit cannot use it. Then ``tell`` is given the reason."""
     alone = options.vote or options.every_threshold or options.is_scorecard
     if scheduler is None or (options.exact and options.depth > 2 and not alone):
@@ -59,7 +59,7 @@ def usable(scheduler: str | None, options: TreeOptions, tell: Callable[[str], No
 
 
 def fit(
-    data: Data, options: TreeOptions, limits: SearchLimits, accept: Collection[str] = ()
+    data: Data, options: FitOptions, limits: SearchLimits, accept: Collection[str] = ()
 ) -> Model:
     """Learn a model from the rows, and certify it."""
     kind = kind_of(options)
@@ -85,7 +85,7 @@ def fit(
     return replace(model, warnings=warnings, certificate=certificate)
 
 
-def check_rows(data: Data, options: TreeOptions, accept: Collection[str]) -> list[Note]:
+def check_rows(data: Data, options: FitOptions, accept: Collection[str]) -> list[Note]:
     """Refuse rows that cannot be certified under these options. The notes are about the classes."""
     notes = [*_about_classes(data, options)]
     cleared([*data.notes, *notes], accept)
@@ -99,7 +99,7 @@ def check_rows(data: Data, options: TreeOptions, accept: Collection[str]) -> lis
     return notes
 
 
-def _about_classes(data: Data, options: TreeOptions) -> Iterator[Note]:
+def _about_classes(data: Data, options: FitOptions) -> Iterator[Note]:
     if options.prevalence is None:
         yield from filter(None, [data.without_prevalence])
         measures = [each.measure for each in options.requirements]

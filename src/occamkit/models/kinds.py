@@ -10,7 +10,7 @@ from typing import Protocol
 from occamkit.models.card_model import CardModel
 from occamkit.models.data import Data
 from occamkit.models.model import Model
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.models.tree_model import TreeModel
 from occamkit.models.trees.search.parallel import Effort
 from occamkit.notes import Note
@@ -34,12 +34,12 @@ class Kind(Protocol):
         """What a stored model should say about itself, given the rows that it was fitted on."""
 
 
-def kind_of(options: TreeOptions) -> Kind:
+def kind_of(options: FitOptions) -> Kind:
     return _Scorecards(options) if options.is_scorecard else _Trees(options)
 
 
 class _Trees:
-    def __init__(self, options: TreeOptions) -> None:
+    def __init__(self, options: FitOptions) -> None:
         from occamkit.models.trees.methods import method_of
         from occamkit.models.trees.prior import make_prior
 
@@ -68,7 +68,7 @@ class _Trees:
 
 @dataclass(frozen=True)
 class _Scorecards:
-    options: TreeOptions
+    options: FitOptions
     can_stop = False
 
     def load(self, classes: int, on_compile: Callable[[], None]) -> None:

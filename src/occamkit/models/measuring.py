@@ -23,7 +23,7 @@ from occamkit.evidence.table import Table
 from occamkit.evidence.terms import terms
 from occamkit.models.assessment import Met, Range
 from occamkit.models.data import Data
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.numerics.arrays import Ints
 
 # A requirement that a test in order has proved is tested this much more strictly, so that its
@@ -40,7 +40,7 @@ class Measured:
     """
 
     data: Data
-    options: TreeOptions
+    options: FitOptions
     said: Ints
     budget: Budget
     positive: int | None
@@ -115,10 +115,10 @@ def table_of(answers: Answers, design: Design, positive: int) -> Table:
     return Table(losses, design, AnswerSource.of(answers), positive)
 
 
-def limits_misses(options: TreeOptions) -> bool:
+def limits_misses(options: FitOptions) -> bool:
     return any(MISSED in each.measure.misses for each in options.requirements)
 
 
-def goal_of(options: TreeOptions) -> Measure:
+def goal_of(options: FitOptions) -> Measure:
     """The fewest false alarms if the requirements limit the misses, and else the fewest misses."""
     return MEASURES["specificity" if limits_misses(options) else "recall"]

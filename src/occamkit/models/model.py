@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from occamkit.models.assessment import Assessment
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.models.splits import Split
 from occamkit.notes import Note
 from occamkit.numerics.arrays import Floats, Ints
@@ -46,7 +46,7 @@ class Model(Assessment, ABC):
     left_out: dict[str, str]
     exact_labels: bool
     offered: int
-    options: TreeOptions
+    options: FitOptions
     bits: float
     paid_by: str
     warnings: tuple[Note, ...]

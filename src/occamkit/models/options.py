@@ -42,7 +42,7 @@ _LEAF_CODE = "For leaf noise: wallace-patrick[:ALPHA] or quinlan-rivest."
 
 
 @dataclass(frozen=True, kw_only=True)
-class TreeOptions:
+class FitOptions:
     """How the user wants a model fitted and certified. A stored model holds these."""
 
     model: Annotated[str, Flag(_MODEL, "tree|scorecard")] = "tree"

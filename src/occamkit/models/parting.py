@@ -7,7 +7,7 @@ import numpy as np
 
 from occamkit.errors import OccamError, listed
 from occamkit.models.data import Data
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.numerics.arrays import Ints
 from occamkit.spelling import option
 
@@ -17,7 +17,7 @@ class Parts:
     """The ``reserved`` rows settle what must be fixed without the ``certifying`` ones."""
 
     data: Data
-    options: TreeOptions
+    options: FitOptions
     reserved: Ints
     certifying: Ints
 
@@ -58,7 +58,7 @@ def lasting_stream(seed: int | Sequence[int]) -> np.random.RandomState:
     return np.random.RandomState(np.random.PCG64(seed))
 
 
-def parted(data: Data, options: TreeOptions) -> tuple[Ints, Ints]:
+def parted(data: Data, options: FitOptions) -> tuple[Ints, Ints]:
     """The reserved rows and the others, drawn at random, in whole groups.
 
     The rows come sorted, and equal ones lie together. One seed would then give all tables of a kind

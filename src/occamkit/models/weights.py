@@ -3,7 +3,7 @@
 import numpy as np
 
 from occamkit.models.data import Data
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.numerics.arrays import Floats, Ints
 from occamkit.spelling import option
 
@@ -11,7 +11,7 @@ _MOST_WEIGHT = 2**26  # Of all rows together, so that the search's sums fit 32 b
 _CLOSE = 0.005
 
 
-def class_weights(data: Data, options: TreeOptions, rows: Ints) -> Ints:
+def class_weights(data: Data, options: FitOptions, rows: Ints) -> Ints:
     """``balanced`` gives each class the same weight in all, on these rows.
 
     A prevalence gives each the weight that it will have in use.

@@ -19,7 +19,7 @@ from occamkit.lab.curves import checked_sizes
 from occamkit.lab.evidence import STANDARD_ERRORS, Bench, Claim, Evidence, mean_check
 from occamkit.lab.study import Mean, Measured, Progress, Runs, Study, repeat
 from occamkit.models.data import Data
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.models.splits import Split
 from occamkit.models.tree import Tree, classify, leaves
 from occamkit.models.trees.methods import method_of
@@ -77,7 +77,7 @@ def run(
         raise OccamError(f"There is no variant {quoted(variant)}. Choose {', '.join(_VARIANTS)}.")
     sizes = checked_sizes(rows, MOST_ROWS)
     for leaf_noise in False, True:  # Or every worker would compile them.
-        kind = TreeOptions(rule="mdl", leaf_noise=leaf_noise)
+        kind = FitOptions(rule="mdl", leaf_noise=leaf_noise)
         method_of(kind).load(kind, 2, on_compile)
     runs = repeat(
         partial(trial, variant),
@@ -143,7 +143,7 @@ def _prior(rows: Bools, names: tuple[str, ...], bits: Floats, code: str | None) 
         values[name] = label ^ (hard & errs)
     columns = [Column(name, "boolean", floats(values[name])) for name in names]
     data = Data(columns, label.astype(np.intp), [0, 1], "label", len(names))
-    options = TreeOptions(
+    options = FitOptions(
         depth=DEPTH, rule="mdl", certify="code", leaf_noise=code is not None, leaf_code=code
     )
     splits = [Split(name, "is", True) for name in names]

@@ -7,7 +7,7 @@ import numpy as np
 from occamkit.errors import OccamError, quoted
 from occamkit.models.card_model import Scorecard, Term, totals_of
 from occamkit.models.data import Data
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.models.parting import Parts
 from occamkit.models.scorecards.growing import Grower
 from occamkit.models.scorecards.logistic import Counted, regress
@@ -80,7 +80,7 @@ def _points(parts: Parts, toward: int) -> list[tuple[Split, int]]:
     return [(offers[question].split, points) for question, points in sorted(chosen) if points]
 
 
-def directions_of(data: Data, options: TreeOptions) -> dict[str, int]:
+def directions_of(data: Data, options: FitOptions) -> dict[str, int]:
     """1 for each column with which the points must rise, and -1 where they must fall."""
     columns = data.by_name
     found: dict[str, int] = {}

@@ -19,7 +19,7 @@ from occamkit.models.assessing import Sorting
 from occamkit.models.card_model import CardModel, Scorecard, totals_of
 from occamkit.models.data import Data
 from occamkit.models.measuring import HAIR, Measured, limits_misses
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.models.origin import shared_fields
 from occamkit.models.parting import Parts, parted
 from occamkit.models.scorecards.card import by_total, card_for, log_odds, turned
@@ -30,7 +30,7 @@ _IN_THEIR_WORDS = either("Only binary classification is supported. ", "")  # For
 _LEAST_RISK = 1e-4
 
 
-def scorecard_model(data: Data, options: TreeOptions, cut: int | None = None) -> CardModel:
+def scorecard_model(data: Data, options: FitOptions, cut: int | None = None) -> CardModel:
     """A ``cut`` that is given stands in for the one that the certifying rows would choose."""
     if len(data.classes) != 2:
         raise OccamError(

@@ -11,7 +11,7 @@ import numpy as np
 
 from occamkit.errors import OccamError
 from occamkit.models.data import Data
-from occamkit.models.options import MOST_THRESHOLDS, TreeOptions
+from occamkit.models.options import MOST_THRESHOLDS, FitOptions
 from occamkit.models.parting import Parts, parted
 from occamkit.models.splits import TEACHING_ROWS, Offer, Split, offer, split_bits
 from occamkit.models.tree import Tree, classify, code_bits, leaves, splits_in
@@ -29,6 +29,7 @@ from occamkit.models.trees.search import every
 from occamkit.models.trees.search.bitrows import BitRows
 from occamkit.models.trees.search.every import SortedRows
 from occamkit.models.trees.search.exact import nanoseconds
+from occamkit.models.trees.search.forecast import check_forecast
 from occamkit.models.weights import class_weights
 from occamkit.numerics.arrays import Bools, Floats, Ints, floats
 from occamkit.reading.features.column import Column
@@ -133,12 +134,15 @@ class TreePrior(Parts):
     def tests(self, rows: Ints) -> Iterator[Bools]:
         # Gathering each column once is much quicker than doing so for each of its splits.
         for name, splits in groupby(self.splits, lambda split: split.column):
-            column = replace(self._columns[name], values=self._columns[name].values[rows])
-            yield from (split.passes(column, slice(None)) for split in splits)
+            column = self._columns[name]
+            values = column.values[rows]
+            yield from (split.passes_on(column, values) for split in splits)
 
     def bit_rows(self, rows: Ints, least: int) -> BitRows:
         labels = self.data.labels[rows]
-        return BitRows.of(self.tests(rows), labels, self.weights, self.split_bits, least)
+        return BitRows.asking(
+            lambda places: self.tests(rows[places]), labels, self.weights, self.split_bits, least
+        )
 
     def sorted_rows(self, rows: Ints) -> tuple[SortedRows, Floats]:
         """With each feature's bits. A listed split is a feature with two keys."""
@@ -157,7 +161,7 @@ class TreePrior(Parts):
         return least if self.options.way == "holdout" else min(least, max(enough, 1))
 
 
-def make_prior(data: Data, options: TreeOptions, patient: bool) -> TreePrior:
+def make_prior(data: Data, options: FitOptions, patient: bool) -> TreePrior:
     """Reserve some rows, and let them choose the splits on offer.
 
     ``patient`` says that a time limit will end a search that is too long to finish.
@@ -211,7 +215,7 @@ def make_prior(data: Data, options: TreeOptions, patient: bool) -> TreePrior:
 
 
 def _with_every_threshold(
-    data: Data, options: TreeOptions, reserved: Ints, certifying: Ints, patient: bool
+    data: Data, options: FitOptions, reserved: Ints, certifying: Ints, patient: bool
 ) -> TreePrior:
     """Half of a numeric column's mass is for its thresholds, and half for whether it is missing."""
     rows = len(data.labels)
@@ -245,7 +249,11 @@ def _with_every_threshold(
     if by_code:
         weights = class_weights(data, options, np.arange(rows))
     parts = np.sort(reserved), np.sort(certifying)
-    return TreePrior(data, options, *parts, splits, floats(bits), weights, cuts)
+    prior = TreePrior(data, options, *parts, splits, floats(bits), weights, cuts)
+    if options.depth > 2 and not patient:
+        searched = prior.fitting if by_code or options.picks_by == "erm" else prior.reserved
+        check_forecast(*prior.sorted_rows(searched), _LONGEST_EVERY)
+    return prior
 
 
 def _cuts_of(column: Column, data: Data, reserved: Ints, by_code: bool) -> ColumnCuts:
@@ -260,7 +268,7 @@ def _cuts_of(column: Column, data: Data, reserved: Ints, by_code: bool) -> Colum
 
 
 def _vote_thresholds(
-    options: TreeOptions, useful: Callable[[int], int], rows: int, classes: int
+    options: FitOptions, useful: Callable[[int], int], rows: int, classes: int
 ) -> int:
     """A sum cannot prune, so it affords fewer thresholds than a search."""
 
@@ -278,12 +286,13 @@ def _vote_thresholds(
     return most
 
 
-def _check_size(splits: int, rows: int, classes: int, options: TreeOptions, patient: bool) -> None:
+def _check_size(splits: int, rows: int, classes: int, options: FitOptions, patient: bool) -> None:
     depth = options.depth
     planes = 1 if classes == 2 and not options.leaf_noise else classes
     slow = nanoseconds(splits, rows, classes, depth) > _LONGEST_NANOSECONDS and not patient
-    limit = f", or give a {option('time_limit')}" if slow else ""
-    if slow or splits**2 * planes > _MOST_TABLE_ENTRIES:
+    too_wide = splits**2 * planes > _MOST_TABLE_ENTRIES
+    limit = " to 1" if too_wide else f", or give a {option('time_limit')}"
+    if slow or too_wide:
         raise OccamError(
             f"An exact search of depth {depth} over about {splits:,} splits is too large. Pass "
             f"{option('look_ahead', True)} for a good tree that is not proved the best; its "

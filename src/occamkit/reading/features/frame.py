@@ -1,8 +1,9 @@
 """A table of data from a file or from memory, before its columns have types."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from occamkit.errors import TableError, nearest, quoted
 from occamkit.numerics.arrays import Ints
 from occamkit.reading import names
 from occamkit.reading.features.native import saved_categories, typed_series
+from occamkit.reading.features.numbers import shows_a_point
 from occamkit.reading.formats.detect import format_of, read_grid
 from occamkit.reading.formats.encodings import is_unicode
 from occamkit.reading.formats.excel import check_calculated
@@ -26,6 +28,7 @@ from occamkit.reading.layout.totals import without_totals
 from occamkit.reading.options import ReadOptions
 
 INDEX = "(index)"
+_CELLS_AT_ONCE = 2**17
 # The other captions of totals, such as Max and All, could be names in a table of data.
 _TOTALS = {"total", "totals", "sum", "summe", "gesamt", "average", "mean", "mittelwert", "moyenne"}
 
@@ -58,13 +61,24 @@ class Frame:
 
     def places_of(self, wanted: Sequence[str]) -> list[int]:
         """Where the columns that a model needs are."""
-        for name in wanted:
-            if not names.matches(name, self.names):
+        counts = Counter(self.names)
+        exact = {name: j for j, name in enumerate(self.names) if counts[name] == 1}
+        places = [exact.get(names.cleaned(name)) for name in wanted]
+        for name, place in zip(wanted, places, strict=True):
+            if place is None and not names.matches(name, self.names):
                 raise TableError(
                     f"{self.source} lacks the column {quoted(name)}, which the model needs. "
                     f"{nearest(name, self.names)}"
                 )
-        return [names.find(name, self.names, self.source) for name in wanted]
+        return [
+            names.find(name, self.names, self.source) if place is None else place
+            for name, place in zip(wanted, places, strict=True)
+        ]
+
+    @cached_property
+    def shows_a_point(self) -> bool:
+        """Whether some column has a dot that can only mark decimals."""
+        return any(shows_a_point(self.series(j)) for j in range(len(self.names)))
 
     def needed(self, name: str) -> pl.Series:
         """The cells of a column that a model needs."""
@@ -138,9 +152,14 @@ def read_frame(
     if kind == "workbook":
         check_calculated(grid, options.ignore)
 
+    at_once = max(_CELLS_AT_ONCE // max(grid.rows, 1), 1)
+
     @lru_cache(maxsize=1)
+    def block(start: int) -> pl.Series:
+        return _end_to_end(grid, columns[start : start + at_once])
+
     def cells(j: int) -> pl.Series:
-        return grid.cells(int(columns[j]))
+        return block(j - j % at_once).slice(j % at_once * grid.rows, grid.rows)
 
     return Frame(
         grid.source,
@@ -157,6 +176,18 @@ def read_frame(
     )
 
 
+def _end_to_end(grid: Grid, columns: Ints) -> pl.Series:
+    """The cells of some columns, one column after another.
+
+    A wide table comes in many pieces, and asking each piece for each column would take minutes.
+    """
+    if len(columns) == 1:
+        return grid.cells(int(columns[0]))
+    parts = [piece.words.gather(piece.codes[:, columns].ravel()) for piece in grid.pieces]
+    by_row = pl.concat(parts, rechunk=True)
+    return by_row.gather(np.arange(len(by_row)).reshape(-1, len(columns)).T.ravel())
+
+
 def _dropped(whole: Grid, kept: Grid) -> list[int]:
     if kept.rows == whole.rows:
         return []
@@ -166,6 +197,11 @@ def _dropped(whole: Grid, kept: Grid) -> list[int]:
 def _holds(grid: Grid, row: int, categories: Collection[str]) -> bool:
     texts = (text.strip().casefold() for text in grid.texts(row))
     return any(text in categories for text in texts if not names.TOTALS.isdisjoint(text.split()))
+
+
+def _length(values: Any) -> int:
+    """0 for a single value. NumPy would copy a Polars column just to count its dimensions."""
+    return len(values) if isinstance(values, pl.Series) or np.ndim(values) else 0
 
 
 def frame_of(table: Any, source: str = "X") -> Frame:
@@ -179,7 +215,7 @@ def frame_of(table: Any, source: str = "X") -> Frame:
     ]
     if len(set(header)) < len(header):
         raise TableError(f"{source} repeats a column name. Rename one.")
-    sizes = {len(values) if np.ndim(values) else 0 for _, values in pairs}
+    sizes = {_length(values) for _, values in pairs}
     if len(sizes) != 1 or not (rows := sizes.pop()):
         raise TableError(f"{source} needs at least one row, and columns of equal length.")
 

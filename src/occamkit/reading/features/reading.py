@@ -1,9 +1,10 @@
 """A column's type: found from all its cells for a fit, and then applied to each cell on its own."""
 
 import re
+from collections.abc import Callable, Collection
 from dataclasses import replace
-from functools import cached_property
-from typing import NoReturn
+from functools import cached_property, lru_cache
+from typing import NoReturn, TypeVar
 
 import numpy as np
 import polars as pl
@@ -15,19 +16,27 @@ from occamkit.reading.features.categories import categories, shown
 from occamkit.reading.features.column import CATEGORIES, MOMENTS, Column, ColumnReading
 from occamkit.reading.features.frame import Frame
 from occamkit.reading.features.moments import Moments
-from occamkit.reading.features.numbers import Numbers, quick_numbers
+from occamkit.reading.features.numbers import (
+    Numbers,
+    are_whole,
+    numbers_with_gaps,
+    quick_numbers,
+    shows_a_point,
+)
 from occamkit.reading.formats.in_memory import plain
 from occamkit.reading.grid import distinct
 from occamkit.reading.lexicon import MISSING, Lexicon
 from occamkit.reading.options import DataOptions
 from occamkit.spelling import either, option
 
+_T = TypeVar("_T")
+
 _FEW_NUMBERS = 12  # Codes such as 1, 2, 3+ are categories. Many numbers with a slip are not.
 _SAMPLE = 1000
-_SHOWS_A_POINT = r"^-?(?:0|\d{4,})\.|\.(?:\d\d?|\d{4,})$"
 _WHICH_MARK = either("Give the column as numbers.", f"Give the mark with {option('decimal')}.")
 _TWO_WAYS = f"Its mark could part decimals or thousands. {_WHICH_MARK}"
 _PLAIN_WORD = re.compile(r"(?![-+]?inf$)[ -/:-~]*")
+_GAPS = {"", "nat", *MISSING}
 _NOUNS = {"text": "categories", "ordered": "categories", "time": "times of day"}
 
 
@@ -75,7 +84,9 @@ class _Cells:
             return "number", ColumnReading(duration=True), None
         if kind != pl.String:
             return "boolean" if kind == pl.Boolean else "number", reading, None
-        if self._quick is not None and self._shows_a_point(self.cells):
+        if self._quick is not None and are_whole(self.cells, self._quick[0]):
+            return "number", ColumnReading(decimal=self.options.decimal), None
+        if self._quick is not None and shows_a_point(self.cells):
             return "number", ColumnReading(decimal="."), None
         if self._plain_words is not None and not self._truth.any() and not self._missing.all():
             return "text", reading, None
@@ -106,12 +117,12 @@ class _Cells:
 
     def read(self, kind: str, reading: ColumnReading) -> Column:
         if kind in CATEGORIES:
-            missing = self._missing & (self._lower != "none").to_numpy()
+            missing = self._missing & ~self._is_among(["none"])
             if self.options.exact_labels:
-                missing = (self._lower == "").to_numpy()
+                missing = self._is_among([""])
             order = reading.levels if kind == "ordered" else ()
             declared = [level.lower() for level in order if level]
-            missing &= ~self._lower.is_in(pl.Series(declared, dtype=pl.String).implode()).to_numpy()
+            missing &= ~self._is_among(declared)
             return categories(
                 self.name, self._word_of, self._words, missing, self.options.exact_labels, order
             )
@@ -126,12 +137,14 @@ class _Cells:
         if kind == "number" and (self.cells.dtype.is_numeric() or self.cells.dtype == pl.Boolean):
             return Column(self.name, kind, self.cells.cast(pl.Float64).to_numpy(), (), reading)
         if kind == "number" and self._mark(reading) != "," and self._quick is not None:
-            return Column(self.name, kind, self._quick, (), reading)
+            values, gaps = self._quick
+            reading = replace(reading, formatted=None, gaps=gaps) if gaps else reading
+            return Column(self.name, kind, values, (), reading)
         values, usual = (self._as_moments if kind in MOMENTS else self._as_numbers)(kind, reading)
         self._check(np.isnan(values) & ~self._missing, kind, self._advice)
         odd = self._words.filter(~usual & ~self._missing).sort().head(1).to_list()
-        gaps = self._words.filter(self._missing & (self._lower != "").to_numpy())
-        reading = replace(reading, formatted=next(iter(odd), None), gaps=tuple(gaps))
+        gaps = tuple(self._words.filter(self._missing & ~self._is_among([""])))
+        reading = replace(reading, formatted=next(iter(odd), None), gaps=gaps)
         return Column(self.name, kind, values[self._word_of], (), reading)
 
     def strangers(self, column: Column, reading: ColumnReading) -> tuple[Note, ...]:
@@ -224,21 +237,16 @@ class _Cells:
         whole = np.isfinite(found.by_point) & ~found.two_ways & (found.by_point != 0)
         # Where every number has three decimals, either reading puts them in the same order.
         dots_decide = self.frame.own_numbers or not (self.frame.can_ask and whole.any())
-        others = (self.frame.series(j) for j in range(len(self.frame.names)))
         only_dots = not (found.marks or (found.two_ways & commas).any())
-        if not (only_dots and (dots_decide or any(map(self._shows_a_point, others)))):
+        if not (only_dots and (dots_decide or self.frame.shows_a_point)):
             self._check(found.two_ways, "number", _TWO_WAYS)
         return "."
 
-    @staticmethod
-    def _shows_a_point(cells: pl.Series) -> bool:
-        some = cells.head(_SAMPLE).cast(pl.String)
-        return bool(
-            (
-                some.str.contains(_SHOWS_A_POINT)
-                & some.cast(pl.Float64, strict=False).is_not_null()
-            ).any()
-        )
+    def _is_among(self, wanted: Collection[str]) -> Bools:
+        """For each word, in lower case."""
+        if self._plain_words is not None:
+            return np.array([word in wanted for word in self._plain_words], bool)
+        return self._lower.is_in(pl.Series(list(wanted), dtype=pl.String).implode()).to_numpy()
 
     @property
     def _advice(self) -> str:
@@ -259,13 +267,17 @@ class _Cells:
         )
 
     @cached_property
-    def _quick(self) -> Floats | None:
-        usable = self.cells.dtype == pl.String and self.options.decimal != ","
-        return quick_numbers(self.cells) if usable else None
+    def _quick(self) -> tuple[Floats, tuple[str, ...]] | None:
+        """The values of ordinary numbers, and any words that stand for missing ones."""
+        if self.cells.dtype != pl.String or self.options.decimal == ",":
+            return None
+        values = quick_numbers(self.cells)
+        return numbers_with_gaps(self.cells) if values is None else (values, ())
 
     @cached_property
     def _distinct(self) -> tuple[Ints, pl.Series]:
-        return distinct(plain(self.cells).cast(pl.String).fill_null(""))
+        texts = plain(self.cells).cast(pl.String)
+        return distinct(texts.fill_null("") if texts.has_nulls() else texts)
 
     @property
     def _word_of(self) -> Ints:
@@ -289,20 +301,30 @@ class _Cells:
     @cached_property
     def _missing(self) -> Bools:
         if self._plain_words is not None:
-            return np.array([word in ("", "nat", *MISSING) for word in self._plain_words])
-        return np.asarray(Lexicon.of(self._words).missing | (self._lower == "nat").to_numpy())
+            return self._is_among(_GAPS)
+        return np.asarray(_parsed(Lexicon.of, self._words).missing | self._is_among(["nat"]))
 
     @cached_property
     def _truth(self) -> Bools:
-        return self._lower.is_in(["true", "false"]).to_numpy()
+        return self._is_among(["true", "false"])
 
     @cached_property
     def _numbers(self) -> Numbers:
-        return Numbers.of(self._words)
+        return _parsed(Numbers.of, self._words)
 
     @cached_property
     def _moments(self) -> Moments:
-        return Moments.of(self._words)
+        return _parsed(Moments.of, self._words)
+
+
+def _parsed(parse: Callable[[pl.Series], _T], words: pl.Series) -> _T:
+    """Parsing takes milliseconds, and the columns of a wide table often hold the same few codes."""
+    return _parsed_once(parse, tuple(words)) if len(words) <= _FEW_NUMBERS else parse(words)
+
+
+@lru_cache(maxsize=1024)
+def _parsed_once(parse: Callable[[pl.Series], _T], words: tuple[str, ...]) -> _T:
+    return parse(pl.Series(words, dtype=pl.String))
 
 
 def _any_figure(levels: tuple[str, ...]) -> bool:

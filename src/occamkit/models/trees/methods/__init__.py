@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.models.tree_model import TreeModel
 from occamkit.models.trees.methods.leaf_noise import LeafNoise
 from occamkit.models.trees.methods.requiring import Requiring
@@ -20,7 +20,7 @@ class Method(Protocol):
     def can_stop(self) -> bool:
         """Whether a fit that is stopped early still gives a model."""
 
-    def load(self, options: TreeOptions, classes: int, on_compile: Callable[[], None]) -> None:
+    def load(self, options: FitOptions, classes: int, on_compile: Callable[[], None]) -> None:
         """Get compiled code ready, so that no time limit pays for it."""
 
     def fit(self, prior: TreePrior, work: Effort) -> TreeModel: ...
@@ -29,7 +29,7 @@ class Method(Protocol):
         """What a stored model should say about itself, given the rows that it was fitted on."""
 
 
-def method_of(options: TreeOptions) -> Method:
+def method_of(options: FitOptions) -> Method:
     if options.vote:
         return TreesVoting()
     if options.require:

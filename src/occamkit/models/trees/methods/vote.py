@@ -14,7 +14,7 @@ from typing import cast
 
 import numpy as np
 
-from occamkit.models.options import TreeOptions
+from occamkit.models.options import FitOptions
 from occamkit.models.parting import lasting_stream
 from occamkit.models.tree import Tree, classify
 from occamkit.models.tree_model import TreeModel, TreeVote, TreeVoter
@@ -39,7 +39,7 @@ class TreesVoting:
 
     can_stop = False  # Half a sum is of no use.
 
-    def load(self, options: TreeOptions, classes: int, on_compile: Callable[[], None]) -> None:
+    def load(self, options: FitOptions, classes: int, on_compile: Callable[[], None]) -> None:
         """Its one kernel is small, and no time limit waits for it."""
 
     def fit(self, prior: TreePrior, work: Effort) -> TreeModel:
