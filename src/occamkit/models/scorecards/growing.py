@@ -58,7 +58,8 @@ class Grower:
         while np.isfinite(best := promise.max()):
             question = int((promise >= best - _ROUNDING * (1 + abs(best))).argmax())
             larger = self._with(selection, question)
-            if (larger.regression.weights[1:] * self.signs[list(larger.questions)] >= 0).all():
+            signs = self.signs[list(larger.questions)]
+            if not signs.any() or (larger.regression.weights[1:] * signs >= 0).all():
                 return larger
             promise[question] = -np.inf
         return None

@@ -25,10 +25,22 @@ class Answered:
 
     @classmethod
     def of(cls, asked: Sequence[tuple[Column, Sequence[Split]]], rows: Ints) -> Self:
-        by_column = [_binned(column, splits, rows) for column, splits in asked]
-        bins = sparse.vstack([bins for bins, _ in by_column], format="csr")
-        yes = sparse.block_diag([yes for _, yes in by_column], format="csr")
-        return cls(sparse.csr_array(bins), sparse.csr_array(yes))
+        bin_of = np.empty((len(asked), len(rows)), np.int32)
+        questions, bins = [], []
+        shape = np.zeros(2, np.intp)  # The questions and the bins so far.
+        for place, (column, splits) in enumerate(asked):
+            own_bin, passes = _binned(column, splits, rows)
+            bin_of[place] = own_bin + shape[1]
+            question, saying_yes = passes.nonzero()
+            questions.append(question + shape[0])
+            bins.append(saying_yes + shape[1])
+            shape += passes.shape
+        members = bin_of.ravel(), np.tile(np.arange(len(rows), dtype=np.int32), len(asked))
+        yes = np.concatenate(questions), np.concatenate(bins)
+        return cls(
+            sparse.csr_array((np.ones(bin_of.size), members)),
+            sparse.csr_array((np.ones(len(yes[0])), yes), shape=(int(shape[0]), int(shape[1]))),
+        )
 
     def sums(self, values: Floats) -> Floats:
         """For each question, the sum of the ``values`` of the rows that say yes."""
@@ -45,14 +57,10 @@ def _line(matrix: sparse.csr_array, place: int) -> Ints:
     return np.asarray(matrix.indices[matrix.indptr[place] : matrix.indptr[place + 1]])
 
 
-def _binned(
-    column: Column, splits: Sequence[Split], rows: Ints
-) -> tuple[sparse.csr_array, sparse.csr_array]:
+def _binned(column: Column, splits: Sequence[Split], rows: Ints) -> tuple[Ints, Bools]:
+    """Each row's bin, and each split's answer in each bin."""
     distinct, value_of = np.unique(column.values[rows], return_inverse=True)
     each_once = replace(column, values=distinct)
     passes = np.array([split.passes(each_once, slice(None)) for split in splits])
     starts_a_bin = np.append(True, (passes[:, 1:] != passes[:, :-1]).any(axis=0))
-    bin_of = (starts_a_bin.cumsum() - 1).astype(np.int32)[value_of]
-    places = bin_of, np.arange(len(rows), dtype=np.int32)
-    bins = sparse.csr_array((np.ones(len(rows)), places))
-    return bins, sparse.csr_array(floats(passes[:, starts_a_bin]))
+    return (starts_a_bin.cumsum() - 1)[value_of], passes[:, starts_a_bin]
