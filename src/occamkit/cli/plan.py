@@ -16,7 +16,7 @@ _DIFFER = "Plan for compare: the share of rows on which old and new differ."
 
 def plan(
     margin: Annotated[float | None, Flag(_MARGIN, "P")] = None,
-    rows: Annotated[int | None, Flag("Or the rows that you have, to find the margin.", "N")] = None,
+    rows: Annotated[int | None, Flag("The rows that you have, to find their margin.", "N")] = None,
     error: Annotated[
         float, Flag("The error that you expect; 0.5 needs about the most rows.", "P")
     ] = 0.5,

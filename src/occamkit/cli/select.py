@@ -34,7 +34,8 @@ def select(
     people: People = None,
     html: Page = None,
     markdown: Annotated[
-        Path | None, Flag("Write the table of --all as Markdown.", "FILE", under=Heading.OUTPUT)
+        Path | None,
+        Flag("Write the leaderboard as Markdown. It implies --all.", "FILE", under=Heading.OUTPUT),
     ] = None,
     explain: Annotated[
         bool, Flag("List every assumption, the bits, and each rule's pick.", under=Heading.OUTPUT)

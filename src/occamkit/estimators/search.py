@@ -52,8 +52,8 @@ class OccamSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):  # type: 
     it. The winner is not refitted, since the certificate would not cover that model.
     Put preprocessing inside ``estimator``: a step fitted on all rows voids the certificate.
 
-    Until the pick, the fitted models wait in a temporary file. One that cannot be pickled, or for
-    which the disk has no room, waits in memory.
+    Until the pick, the fitted models wait in a file in ``TMPDIR``. One that cannot be pickled, or
+    for which the disk has no room, waits in memory.
 
     Args:
         estimator: A classifier, or a pipeline that ends in one.

@@ -27,8 +27,8 @@ from occamkit.theory.rules import Settings
 if TYPE_CHECKING:
     from occamkit.reading.losses.outcomes import TableInfo
 
-_PRIORS = "uniform, learned, rissanen, dyadic or power:D."
-_NOISES = "half, uniform, beta:A,B, fixed:THETA or rational."
+_PRIORS = "Which candidates to favour: uniform, learned, rissanen, dyadic or power:D."
+_NOISES = "The noise that Bayes and MDL expect: half, uniform, beta:A,B, fixed:THETA or rational."
 _TRIED = "How many candidates you tried, if more than the table holds."
 _WHY_ONLY_ACCURACY = {
     "gate": "Where the two agree, the label is not known, and neither is the row's class.",

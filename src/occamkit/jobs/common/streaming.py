@@ -1,4 +1,21 @@
-"""A job on a table, which is streamed if it is large or the user asks, and else read whole."""
+"""A job on a table, which is streamed if it is large or the user asks, and else read whole.
+
+A stream keeps one bit for each cell on disk, in ``TMPDIR``, or 8 bytes with partial credit. A
+measure such as recall also stores the answers. Columns that describe the rows take up to 40 bytes a
+cell there, and are checked one at a time, in about 100 bytes of memory a row.
+
+All rows get the usual checks. If the labels give cause, the table is read a second time, for a
+sample of two million cells from all over it. A few things differ from a table that is read whole:
+
+- The first half million cells settle which columns are candidates. If a column is left out, and is
+  empty in those cells, it still counts as tried.
+- A totals row is dropped only if its first cell says "Total" or the like.
+- Classes are counted only up to about 100,000.
+- There is no estimate, and under accuracy no guess and no confusion matrix.
+
+Each reason why a table cannot be streamed is a ``CannotStream``. Options show it before any
+reading, and the layout in the first rows. Repeated ids, or a fault to mend, may show only later.
+"""
 
 import warnings
 from collections.abc import Callable

@@ -78,11 +78,17 @@ def compare(
             of paths, of any file that has labels by id.
         old, new: The candidates' names. Two files with one candidate each need none.
         measure: What to compare, such as ``recall``, ``precision``, ``f1`` or ``macro-f1``.
+            Macro-F1 has no paired test, and so needs far more rows. So do precision, NPV and F1
+            over slices or folds, or at a prevalence.
         margin: How much worse the new one may be. The default is 0.01, or 1% of the ``scale``,
-            or else the least that so few rows can show.
-        most_broken: It also fails if it breaks more rows than this.
-        each: With ``by``, it must pass in every slice.
-        fail_on: ``"unproved"`` passes only what is certified. ``"worse"`` passes undecided too.
+            or else the least that so few rows can show, which never depends on the new one's
+            results. With ``planned_rows`` it is that of so many plain rows, at every look.
+        most_broken: It also fails if it breaks more rows than this. That count certifies nothing.
+        each: With ``by``, it must pass in every slice. Each then needs as many rows as a whole
+            test set would.
+        fail_on: ``"unproved"`` passes only what is certified. ``"worse"`` passes undecided too,
+            but never a change that crashes: such a run is refused if it lacks 5% of its results,
+            or if its gaps, even skipped ones, could hide that it is worse.
         reading: The keywords of :func:`occamkit.select` for reading a table, such as ``cells``,
             ``metric``, ``scale``, ``gaps``, ``group`` and ``by``.
 

@@ -1,4 +1,8 @@
-"""The least margin that a table's rows can show."""
+"""The least margin that a table's rows can show.
+
+If a change breaks 3% of all examples, 100 rows still show none of them one time in twenty. So on
+30, 100, 200 and 300 plain rows it is 9.7, 3, 1.6 and 1.1 points, and one point from 305 on.
+"""
 
 from dataclasses import replace
 from decimal import ROUND_CEILING, Context

@@ -16,7 +16,10 @@ from occamkit.spelling import option
 
 @dataclass(frozen=True, slots=True)
 class SliceGain:
-    """The comparison in one slice. All the slices' limits on one side hold together."""
+    """The comparison in one slice. All the slices' limits on one side hold together.
+
+    That makes them wider than the limits by which ``each`` passes a slice.
+    """
 
     name: str
     rows: int
@@ -32,11 +35,27 @@ class SliceGain:
 class Comparison:
     """Whether a new candidate is better than an old one, not worse, worse, or none is shown.
 
-    Scores, gains and margins are in the ``measure``, as shares or in the units of the ``scale``.
-    A positive gain is good. With slices they are means over those, and under ``each`` the verdict
-    is about every slice. Above the margin ``margin_needed``, it would be ``not-worse``. At
-    ``least_margin``, an unchanged candidate just passes on these rows. The scores
-    are None if only the rows on which the two differ have labels.
+    It is true only if it passed. Scores, gains and margins are in the ``measure``, as shares or in
+    the units of the ``scale``. With slices they are means over those. Under ``each`` a passing
+    verdict holds in every slice, and ``worse`` means worse in some slice.
+
+    Attributes:
+        verdict, passed: The verdict, and whether the gate passed
+        old_score, new_score, gain: Observed, with missing results as mistakes. The scores are
+            ``null`` if only the rows that differ have labels.
+        gain_at_least, gain_at_most: Certified, each with its own risk ``delta``
+        fixed, broken, missing: How many rows got better, got worse, and lack a result
+        least_margin: The margin at which an unchanged candidate just passes
+        margin_needed: If the verdict is no pass, any margin above this would have given one.
+        rows_needed: If undecided, about how many rows in all would settle it four times in five
+        slices: Each slice's ``name``, ``rows``, scores, gain with its limits, and ``verdict``
+        method: The bound: ``exact``, ``dirichlet``, ``betting``, ``apart``, ``differing`` or
+            ``sequential``
+        old, new, rows, groups, folds, runs, labelled, judge, reading: What was compared, as in
+            ``select``
+        measure, positive, margin, most_broken, delta, fail_on, planned_rows, prevalence, by, each,
+            scale: The options used
+        assumes, warnings: The assumptions, and any warnings
     """
 
     format: ClassVar[str] = "occamkit.comparison/1"
@@ -84,7 +103,12 @@ class Comparison:
     _is_graded: bool = field(repr=False, compare=False)
 
     def changes(self) -> pl.DataFrame:
-        """The examples that were fixed or broken, or that only one candidate has a result for."""
+        """The examples that were fixed or broken, or that only one candidate has a result for.
+
+        For predictions it has the ``label``, the ``old_answer`` and the ``new_answer``. Under a
+        measure about one class, these are among the rows that count for either candidate, and so
+        are the counts ``fixed``, ``broken`` and ``missing``.
+        """
         if self._changes is None:
             raise OccamError(
                 f"A stream keeps no rows. Pass {option('stream', False)} to list them."

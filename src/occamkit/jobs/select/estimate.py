@@ -1,6 +1,11 @@
 """The winner's true error without the bias of selection, by the out-of-bag bootstrap.
 
-Pick a winner on a resample of the units, and score it on those that the resample missed.
+Pick a winner on a resample of the units, and score it on those that the resample missed. The
+mean of many such rounds errs a little on the gloomy side.
+
+There is no estimate outside the sizes below; for a stream, slices, folds or few labels; for a pick
+by a class measure, a requirement or a threshold, or at a prevalence; or if some candidates that
+were tried are not in the table. If fresh rows certify, their error is the estimate.
 """
 
 from typing import Any

@@ -26,7 +26,7 @@ from occamkit.theory.rules import RULES, check_rule
 
 _MEASURE = f"What to pick by: {MEASURE_NAMES}."
 _REQUIRE = "Such as 'recall>=0.9'. Exit with status 1 unless one is certified to meet all."
-_EACH = "One that must hold in every slice; alone, all of them must."
+_EACH = "A requirement for every slice. Alone, it asks that of each --require."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +36,7 @@ class SelectOptions(CertifyOptions):
     measure: Annotated[str, Flag(_MEASURE, "NAME")] = "accuracy"
     require: Annotated[Sequence[str], Flag(_REQUIRE, "REQUIREMENT", list[str])] = ()
     require_each: Annotated[Any, Flag(_EACH, "[REQUIREMENT]", list[str], under=Heading.GOAL)] = ()
-    tune_threshold: Annotated[bool, Flag("Choose the cut on the scores.", under=Heading.GOAL)] = (
+    tune_threshold: Annotated[bool, Flag("Choose each model's threshold.", under=Heading.GOAL)] = (
         False
     )
     all: Annotated[bool, Flag("List every candidate, with its range of ranks.")] = False

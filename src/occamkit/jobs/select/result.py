@@ -13,7 +13,10 @@ from occamkit.scale import Scale
 
 @dataclass(frozen=True, slots=True)
 class Winner:
-    """The pick. Its ``error`` is the observed one, which selection makes too good."""
+    """The pick. Its ``error`` is the observed one, which selection makes too good.
+
+    With groups, ``error`` is that of an average group, while ``mistakes`` still counts rows.
+    """
 
     name: str
     mistakes: float
@@ -27,6 +30,10 @@ class Candidate:
 
     ``observed``, ``at_least`` and ``at_most`` are about the measure, and ``upper`` about the error.
     Each of those limits holds for all the rows together, as do the best and the worst of ``ranks``.
+    If fresh rows certify, only the winner has an ``upper``.
+
+    The ranks come from comparing each pair of candidates row by row. Above 1,000 candidates, or on
+    a very large table, they come from the limits instead, and are wider.
     """
 
     name: str
@@ -48,7 +55,8 @@ class Baseline:
     """The winner against a baseline. A gain is in the measure, and good where it is positive.
 
     ``better`` and ``gain_at_least`` are certified, ``gain`` is observed, and ``rows_needed`` is an
-    optimistic estimate of the rows in all that would settle an open question.
+    optimistic estimate of the rows in all that would settle an open question. There is no ``gain``
+    if no row counts for one of the two.
     """
 
     name: str
@@ -62,7 +70,8 @@ class Baseline:
 class Score:
     """The winner's result, in the scale's units if there is one. Each limit has its own delta.
 
-    Nothing is ``observed`` where no row counts.
+    Its ``name`` is ``score`` for ratings. With slices it is their mean. Nothing is ``observed``
+    where no row counts, and nothing is then certified.
     """
 
     name: str
@@ -123,7 +132,8 @@ class Guess:
 class ConfusionMatrix:
     """The winner's answers. ``counts`` has a row per true class, and a column per answer.
 
-    The last column is for answers that are missing, or are no class.
+    The last column is for answers that are missing, or are no class. Like a ``Guess``, there is
+    none for marks, above 100 classes or a quarter as many as rows, or in a stream of accuracy.
     """
 
     classes: tuple[str, ...]
@@ -145,6 +155,41 @@ class Selection:
     """The winner, its certificate, and how it compares with the other candidates.
 
     It is false if it failed its requirements.
+
+    Attributes:
+        winner: Its ``name``, ``mistakes``, observed ``error``, and ``bits``, which are the price of
+            having tried many candidates
+        certificate: ``upper`` bounds the true error on an average row or group, with its ``delta``,
+            its ``method`` and what it ``assumes``. ``rows`` counts what certifies it, ``unit`` says
+            whether each is a ``row`` or a ``group``, and ``fresh`` whether they had no part in the
+            pick. ``error`` is the winner's error on them.
+        measure: Its ``name``, and the winner's ``observed`` value and certified limits,
+            ``at_least`` and ``at_most``
+        estimate: A fair guess at the winner's true error
+        contenders: Their names, the best observed first
+        baseline: Its ``name``, whether the winner is certified ``better``, the observed ``gain``,
+            the certified ``gain_at_least``, and an optimistic guess at the ``rows_needed``
+        requirements: Whether they are ``met``, and the names that ``qualified``, or else a guess at
+            the ``rows_needed``. Each of the winner's ``checks`` has the ``requirement``, its
+            ``observed`` value, its certified ``bound``, its worst ``slice``, and ``met``.
+        table: Every candidate, best first, with the keys of ``winner`` and ``measure``, and the
+            bound ``upper``. ``ranks``, ``cost`` and ``threshold`` are there if you asked for them.
+            ``posterior`` is its weight under Bayes's rule, which is no guarantee.
+        by, slices: The column of slices, and each slice's ``rows`` and the winner's measure there
+        positive, threshold: The positive class, and the winner's tuned threshold
+        guess: What always giving the commonest ``answer`` would score: its ``accuracy``, and its
+            ``observed`` measure
+        confusion: The ``classes``, and the winner's ``counts`` by true class and then by answer.
+            The last column counts answers that are missing or are no class.
+        picks: Each rule's pick
+        rows, groups, folds, runs, candidates: How many there are of each
+        tried: The number of candidates that the certificate allows for
+        labelled, judge: With few labels, their number, and how the judge did
+        reading, cells, streamed: How the table was read. The cells are ``predictions``,
+            ``scores``, ``marks`` or ``losses``.
+        rule, prior, noise, penalty, seed, planned_rows, prevalence, scale: The options used. A
+            scale has its ``worst`` and ``best`` score.
+        warnings: Each has a ``code`` and a ``message``.
     """
 
     format: ClassVar[str] = "occamkit.selection/1"

@@ -87,11 +87,13 @@ def select(
 ) -> Selection:
     """Pick a candidate from a table, and certify its true error.
 
-    The keywords are the flags of ``occamkit select``.
+    The keywords are the flags of ``occamkit select``, but for ``--json``, ``--html``,
+    ``--markdown``, ``--explain`` and ``--require-below``.
 
     Args:
         table: A path or a list of paths, a 2-D array, a dict of columns, or a data
-            frame, with a row per example and a column per candidate.
+            frame, with a row per example and a column per candidate. An array's candidates are
+            named ``"0"``, ``"1"`` and so on.
         labels: The true answers, one per row, where the table does not hold them. Or the path of
             a file that has them by id, such as a sheet from :func:`occamkit.label`.
         people: The path of a file of people's marks on a random few rows. The table's own marks
@@ -101,19 +103,32 @@ def select(
         cells: ``"marks"`` (1 is right) or ``"losses"`` (1 is wrong), for a table without labels.
         scale: The range of graded scores, such as ``"1:5"``.
         by: The column of tasks or slices, which count equally; ``"task"`` for logs of several.
+            Slices hold different examples, although their ids may start again in each, and a group
+            lies within one slice.
         scores: The cells are margins, logits or probabilities, for two classes.
         positive: The class that a measure is about, and that a high score means.
         measure: What to pick by, such as ``recall``, ``precision``, ``f1`` or ``macro-f1``.
+            Those about classes need labels, one answer for each row, and at most 1,000 classes. An
+            answer that is no class is right for no row, and on a positive one counts against NPV.
+            Means over classes cover only the classes among the labels. With groups, a measure is
+            the mean over the groups that have rows for it. Under ``pass@K`` or ``pass^K``, an error
+            is one less the measure, and an attempt that is needed but absent is a missing result.
         require: What a winner must be certified to meet, such as ``"recall>=0.9"``.
         require_each: What it must meet in every slice; or True, for all of ``require``.
         cost: A file, a column, a mapping from names, or numbers for each candidate or each cell.
-            The cheapest candidate that meets the requirements wins.
+            The cheapest candidate that meets the requirements wins. A cost is at least 0. A file
+            or frame has a row for each candidate, with its name and its ``cost``, ``price``,
+            ``latency`` or the like. Or it has a column for each, with one row, a row called
+            ``cost``, or a row for each example. Several costs of one candidate are averaged. A
+            column is one of a long table, of a file per candidate, or of a transposed table.
         prevalence: The positive class's true share, where the table has another.
         tune_threshold: Choose each candidate's cut on its ``scores``.
         all: Also find each candidate's range of ranks.
         rule: How to pick, such as ``bound``, ``orb``, ``mdl`` or ``erm``.
         penalty: Multiplies the bits in the Bayesian and MDL rules.
-        prior: ``uniform``, ``learned``, ``rissanen``, ``dyadic`` or ``power:D``.
+        prior: ``uniform``, ``learned``, ``rissanen``, ``dyadic`` or ``power:D``. The learned
+            one still picks on all rows. The result says ``bits`` if you gave your own, and
+            ``steered`` for a pick from a sheet.
         bits: Your own prior: a file, a mapping from names to bits, or a number per candidate.
         tried: How many candidates you tried in all, where the table holds only some.
         noise: ``half``, ``uniform``, ``beta:A,B``, ``fixed:THETA`` or ``rational``.
@@ -122,7 +137,9 @@ def select(
         planned_rows: You will look again as rows are added. The limits then hold at every look, and
             are tightest at just this many rows, or groups if there are any.
         group: The column that says which rows belong together, and so are not independent.
+            As with slices, spellings such as ``p1`` and ``P1`` are one, unless ``exact_labels``.
         certify_on: A table of fresh rows, which then certify a winner that was found in any way.
+            It takes whatever ``table`` does. There are contenders only if it has every candidate.
         certify_labels: The labels of those rows, where their table does not hold them.
         ids_restart: The fresh rows are new examples, although they reuse ids.
         seed: For the estimate, and for the split of the learned prior.
