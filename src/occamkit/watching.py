@@ -43,13 +43,14 @@ def watch(
     """Ring if a log of results shows that a requirement has stopped holding.
 
     Run it as often as you like while the log grows. While the requirement holds, the chance that it
-    ever rings is at most ``delta``.
+    ever rings is at most ``delta``. An answer that is no class is a mistake under every measure.
 
     Args:
         table, labels: One candidate's results, oldest first, as :func:`occamkit.select` reads them.
         require: What must go on holding, such as ``"accuracy>=0.88"`` or ``"recall>=0.9"``.
         model: The path of a saved model, which answers the table's rows. Unless something else is
-            required, its certified level is watched.
+            required, its certified level is watched. That is not about slices, so ``by``
+            needs a requirement.
         time: The column of times. It checks the order of the rows, and dates the alarm.
         reading: The keywords of :func:`occamkit.select` for reading a table, such as ``group``,
             ``by``, ``scale`` and ``gaps``.

@@ -37,6 +37,12 @@ if TYPE_CHECKING:
     from occamkit.jobs.race.stopping import StopRequest
 
 _FILE = "A Python file that defines candidates, rows and evaluate."
+_CANDIDATES = (
+    "For --run: a JSON object from names to anything, a .txt with a name on each line, or a table "
+    "with a column 'name'."
+)
+_ROWS = "For --run: a table, or a .txt with a row on each line. Cells of CSV or xlsx are text."
+_REPORT = "Show the standing in a journal, even while its race runs."
 _RUN = "Gets a name, a candidate and a row as JSON on standard input, and prints a mark."
 _REPLAY = "Show what a race would have saved on results that you have."
 
@@ -58,11 +64,11 @@ class _Job(NamedTuple):
 @takes(after=[*flags_of(RaceOptions), *flags_of(ReadOptions, without=["by", "cost", "candidates"])])
 def race(
     file: Annotated[Path | None, Argument("[FILE.py]", _FILE)] = None,
-    candidates: Annotated[Path | None, Flag("For --run: the candidates.", "FILE")] = None,
-    rows: Annotated[Path | None, Flag("For --run: the examples.", "FILE")] = None,
+    candidates: Annotated[Path | None, Flag(_CANDIDATES, "FILE")] = None,
+    rows: Annotated[Path | None, Flag(_ROWS, "FILE")] = None,
     run: Annotated[str | None, Flag(_RUN, "COMMAND")] = None,
     replay: Annotated[list[Path] | None, Flag(_REPLAY, "TABLE")] = None,
-    report: Annotated[Path | None, Flag("Show the standing in a journal.", "JOURNAL")] = None,
+    report: Annotated[Path | None, Flag(_REPORT, "JOURNAL")] = None,
     html: Page = None,
     explain: Explain = False,
     as_json: Json = False,

@@ -3,6 +3,9 @@
 A row's loss is 1 if it is a miss, and 0 if it is a hit. A group's is the share of misses among
 those of its rows that count. A unit without such a row does not count. Given which units count,
 those are still independent, so they are a sample of their own.
+
+They have one mean, so groups get the Dirichlet bound. F1 is ``2J/(1 + J)`` for the mean ``J`` of
+the groups. A group may hold several classes, so a mean over classes divides the level among them.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,23 @@
-"""Two ways in which few labels can speak for many rows."""
+"""Two ways in which few labels can speak for many rows.
+
+A sheet's plan chooses the bound, and no count does. A row without its label counts as the worst
+that it could be.
+
+A gate. The gain is 0 on every row where both give one answer, so labels on all the other rows give
+the ordinary bound. With a budget, the true gain is the share of rows that differ, times the mean
+gain among those. Given which rows differ, the labelled ones are independent draws from such rows,
+and get the Dirichlet bound at 0.9 of the level. The share gets the binomial bound at 0.1 of it, on
+whichever side is unfavourable. Only one side can make the product fail, since the sign of the true
+mean gain is fixed.
+
+A judge. The unmarked rows are dealt evenly, at random, to those that people marked. A block gives
+``y - trust (j - mean j)``, from the people's loss ``y`` and the judge's ``j`` on its marked row,
+and the judge's mean on the block. The last term has a mean of 0. So the blocks are independent,
+have the people's mean whatever the judge does, and lie within ``trust (1 - 1/k)`` of [0,1] for
+blocks of at most ``k`` rows. They get the Dirichlet bound on that wider range, and so do their
+differences. The trust is 0.6 for marks and 0.4 for ratings. Choosing it by the marks would void the
+bound.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,4 +1,19 @@
-"""From terms to limits on their true means. ``theorem_for`` alone says which theorem applies."""
+"""From terms to limits on their true means. ``theorem_for`` alone says which theorem applies.
+
+The exact bound on a gain needs losses that can only be 0 or 1: answers that are matched against
+labels, and marks such as ``pass``. Marks that are numbers might be partial, and get the Dirichlet
+bound. That also takes its place past 20,000 rows, below a level of ``exp(-14)``, for the limits of
+more than 12 slices or folds, and for the worst of very many slices.
+
+Over slices, losses of 0 or 1 get Chernoff's bound, and a gain gets betting. Other losses get the
+lesser of the two, which share the level. If marks are numbers that all happen to be 0 or 1, the
+sample has thus chosen the bound, so the certificate says that it assumes no partial credit.
+
+Without a paired test, a gain is the one's lower limit less the other's upper limit. Each has half
+the level, so both hold together. That is ``apart``, which serves macro-F1, and precision, NPV and
+F1 over slices or folds or at a prevalence. Contenders and ranks then need limits that do not
+overlap, as they do wherever the level is divided among folds or classes.
+"""
 
 from typing import NamedTuple
 

@@ -3,6 +3,10 @@
 How often a candidate errs within each of two classes does not depend on that share. Accuracy,
 precision, NPV and F1 all fall as either rate rises. So a bound on each rate, with half the budget,
 bounds them all.
+
+Each rate has the binomial bound: given each row's class, the misses within a class are binomial,
+however the classes' sizes were chosen. A gain in accuracy is the weighted sum of the two classes'
+gains, each bounded with half the budget.
 """
 
 from collections.abc import Iterable, Iterator

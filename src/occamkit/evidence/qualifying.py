@@ -2,6 +2,12 @@
 
 The requirements do not share delta. A candidate that is truly unfit qualifies only by passing the
 very test, in the very slice, that it ought to fail.
+
+A tuned threshold pays its bits, but not for a requirement on recall or specificity. Recall and its
+bound only fall as the threshold rises, so if any unfit threshold passes, the first unfit one does
+too, and that one is fixed. Specificity is the mirror image. The same holds with groups, since the
+Dirichlet bound rises with each group's loss. Different thresholds can be unfit for different
+reasons, so here each such requirement gets a share of delta, and the others get one share together.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,9 @@
-"""A route: a cheap model answers from a threshold on its confidence, and another does below it."""
+"""A route: a cheap model answers from a threshold on its confidence, and another does below it.
+
+``Condition`` shows how rows without an answer are left out of a mean, and how a stretch of
+thresholds is tested at once. ``share_kept`` shows why its limits, each with a hundredth of delta,
+hold for all thresholds.
+"""
 
 import math
 from collections.abc import Sequence

@@ -4,6 +4,11 @@ A bettor who starts at unit ``k`` multiplies their wealth by ``1 + s(x/limit - 1
 ``x``. The starts have a prior, and the stakes ``s`` are mixed evenly. While each expected loss,
 given the past, is within the limit, all the wealth is a supermartingale that starts at 1. By
 Ville's inequality it ever reaches ``1/delta`` with a chance of at most ``delta``.
+
+Those who start after unit ``t`` have the mass ``ln(100)/ln(100 + t)``, which counts as wealth until
+they do. The stakes are 0.01, 0.02, 0.04, ..., 0.64. Several requirements share delta, and the
+``k``-th slice to appear has ``4/((k + 3)(k + 4))`` of it. Wealth rises with every loss, so taking
+an unknown loss as 0 rings only if the finished log would.
 """
 
 import math

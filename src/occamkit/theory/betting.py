@@ -5,6 +5,10 @@ is ``g``. A value ``y`` of weight ``c`` multiplies their wealth by ``1 + s c (y/
 true weighted mean is at most ``g``, the product has an expectation of at most 1: the units are
 independent, and a geometric mean is at most the arithmetic one. So by Markov's inequality the
 bettors' mean wealth seldom grows ``exp(nats)``-fold. It falls as ``g`` rises.
+
+The stakes depend only on the number of units and the level. Counting a missing cell against the
+claim only lowers ``y``. Each value is shared between its neighbours on a grid, which can only lower
+the product, since its logarithm is concave.
 """
 
 import math

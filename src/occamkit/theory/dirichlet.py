@@ -2,10 +2,21 @@
 
 Add one value of 1, and average them all with flat Dirichlet weights. The level that this average
 reaches with the chance ``alpha`` is below the true mean with at most that chance. On values of 0 or
-1 it is the binomial bound. It is never above the ``kl`` bound, nor above a bettor's.
+1 it is the binomial bound.
+
+It is never above the ``kl`` bound, nor above a bettor's at any fixed stake. Write the weights as
+unit exponentials ``E`` over their sum, and let ``y`` be one less each value. The p-value for a mean
+``g`` of ``y`` is the expectation of ``min(1, exp(-S))``, where ``S = sum E (y/g - 1)``. For ``s``
+in [0,1] that is at most the expectation of ``exp(-sS)``, which is one over the bettor's wealth. So
+either may stand in for it, whatever the sample shows. Beyond the leading 50 candidates, or 200 in a
+leaderboard, ``kl`` does.
 
 The level rises with each value. So what is worked out here, from cells of values that are rounded
 up, is at least that level, however the cells were chosen.
+
+There are 2,048 cells, or 256 where many candidates are bounded at once. What the rounding added is
+partly taken back, by the ``kl`` inequality at ``alpha/200``. The chance that the average reaches a
+level is a contour integral, which ``numerics/dirichlet.py`` takes.
 """
 
 import math

@@ -6,6 +6,11 @@ the true share of wins less that of defeats. Their sum, the share that differs, 
 This is Buehler's construction. An approximate bound orders the outcomes, and a gain is rejected if
 outcomes as good as the observed one are rare under it. As Berger and Boos showed, that need only
 hold for the nuisances in a confidence interval, whose own chance of failure is then added.
+
+In full: let ``R`` hold the outcomes that are at least as good as the observed one, widened until it
+rises in the wins and falls in the defeats. A gain is rejected if ``Pr[R] <= 0.96 alpha`` for every
+share of differing rows in that share's exact interval at ``0.04 alpha``. The interval is cut into
+cells, and each cell takes its most wins with its fewest defeats, which bounds all of its points.
 """
 
 import math

@@ -2,6 +2,11 @@
 
 Every floating-point number is a threshold, so the order cannot depend on the confidences that
 occur. If any unfit threshold passes, the first unfit one after a start does. So only starts pay.
+
+A route with a dear model has one start, at the top. One that abstains has 384, which are fixed
+beforehand and have equal shares of delta. A run of passes gathers the shares of the starts that it
+meets, and a failure loses them. The first unfit threshold to pass had only the shares since the
+unfit one before it. Those add up to delta at most.
 """
 
 import math

@@ -3,6 +3,8 @@
 With ``z = 2 beta``, a row whose label times score is ``u`` has the probability ``sigmoid(z u)``.
 The prior on ``z`` is the noise prior carried over by ``theta = sigmoid(-z)``, so scores of +1 and
 -1 give just what the theta form gives.
+
+Probabilities are first turned into log odds. A table that mixes them with other scores is refused.
 """
 
 import math

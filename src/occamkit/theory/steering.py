@@ -5,6 +5,11 @@ candidates, drawn by weight, differ on it. The last weights are a prior for othe
 
 Rows on which all the answers are the same tend to have the same label too. So the draw is
 stratified: each such *pattern* gets its share of the labels, and a second only when that is due.
+
+The random rows are set aside first, and steering uses only the other rows and their labels. So
+``0.9 softmax(-mistakes) + 0.1/N`` on the steered rows is a prior that is independent of the random
+ones. The Occam bound then holds on those for all candidates at once, and so for the winner, which
+has the fewest mistakes on both.
 """
 
 import numpy as np

@@ -1,4 +1,12 @@
-"""A Dask cluster as a pool of workers. Dask itself loads only on connecting."""
+"""A Dask cluster as a pool of workers. Dask itself loads only on connecting.
+
+A tree search sends a packed copy of the rows, with a few choices of the first question in each
+task. A task is told the best result so far and the subtrees that are solved, but tasks that run at
+the same time cannot learn from each other, so many workers repeat some work. This machine still
+reads the table, builds the best tree, and runs any search that takes under about 0.1 s. It also
+compares a stream's candidates row by row, and does the lab's exact calculations. After Ctrl-C in
+the lab, waiting batches are cancelled, and running ones finish and are dropped.
+"""
 
 import pickle
 from collections.abc import Callable, Collection, Iterator

@@ -1,7 +1,7 @@
 """The connection to a Dask scheduler.
 
-It keeps a promise that Dask's client does not: every failure in the table of ``docs/cluster.md`` is
-a message, and none is a hang.
+It keeps a promise that Dask's client does not: a scheduler that is silent, has no workers, loses
+its last one or dies gives a message, and never a hang.
 """
 
 import asyncio

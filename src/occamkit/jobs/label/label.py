@@ -38,9 +38,11 @@ def label(
         table: The candidates' answers without labels, or a judge's marks.
         ask: Gets a row as a dict, without the candidates' answers, and returns its label, or None
             if it cannot tell. For a judged table it returns a mark for each candidate, by name.
+            In a table without ids, the key ``row`` numbers the rows from 1.
         budget: The most rows to ask about. A gate without one asks about all that differ.
         old, new: With these the result is a :class:`Comparison`, and else a :class:`Selection`.
         out: A CSV or xlsx sheet that keeps each label as it comes. A later call goes on from it.
+            Without one, an error saves the labels so far to a temporary sheet, and names that.
         seed: Seeds the draw of the rows.
         show: The only columns that ``ask`` gets, beside the id.
         options: The keywords of :func:`occamkit.compare` or :func:`occamkit.select`.

@@ -1,4 +1,8 @@
-"""The plan for a new sheet, and what its labels will be able to show."""
+"""The plan for a new sheet, and what its labels will be able to show.
+
+A pick's sheet has four rounds. A page or a function has one for every ten rows, which steers a
+little better.
+"""
 
 import math
 

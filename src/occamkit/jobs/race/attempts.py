@@ -2,6 +2,12 @@
 
 The workers are daemons, which a library's pool would not give: a call that hangs must not keep the
 program from ending.
+
+When its time is up, a command is killed with the processes that it started, and an async function
+is cancelled. A plain function in the main thread has an exception raised inside it, except on
+Windows. In any other thread it cannot be ended, so the race waits, and keeps its mark if that comes
+within ``Pace.overtime``. A process that a function is waiting for is killed too. A call is never
+repeated while its earlier attempt still runs.
 """
 
 import asyncio

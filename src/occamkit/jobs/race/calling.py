@@ -2,6 +2,11 @@
 
 One thread decides all of this, and alone keeps the marks. As a rule it is the main thread, which
 hears a signal before it sees the end of any call that the signal has spoiled.
+
+A signal may also reach the processes that a call has started, and their death would look like a
+wrong answer. So the calls under way get no mark, and the ledger takes back the very last ones.
+Ctrl-C does not reach the commands of ``--run``, so those are awaited and kept, unless it is pressed
+again.
 """
 
 import asyncio

@@ -1,4 +1,9 @@
-"""Writing a race's journal: an SQLite file, to which each mark is committed as it arrives."""
+"""Writing a race's journal: an SQLite file, to which each mark is committed as it arrives.
+
+It needs file locks, but no shared memory, and one that cannot be locked or written is refused
+before any call. That was run on a FUSE mount without shared memory. The command never resumes a
+journal unasked, since ``evaluate`` may have changed.
+"""
 
 import json
 import os

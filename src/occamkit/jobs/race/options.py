@@ -13,11 +13,15 @@ from occamkit.keywords import Accept, Delta, Flag, Heading, Seed, one_or_more, s
 from occamkit.spelling import option
 from occamkit.theory.certificates import check_delta
 
-_PLANNED = "The rows to run, of which some may come later.  [default: all]"
-_BUDGET = "The most calls to make, those in the journal included."
-_PARK = "Run only the leaders. Cheaper, but it rules out fewer."
+_PLANNED = "The rows to run, where the bound is tightest. Some may come later.  [default: all]"
+_BUDGET = "The most calls to make, those in the journal included. Failed ones do not count."
+_PARK = (
+    "Run only the leaders, for at most about a fifth of a full table's calls. The others are "
+    "parked, but not ruled out."
+)
+_BASELINE = "A candidate that the winner should beat. It runs on every row."
 _JOURNAL = "Keep every result here, and resume from it.  [default: a new file]"
-_RATE = "The most calls to start in a minute."
+_RATE = "The most calls to start in a minute, failed ones included."
 _RETRIES = "How often to repeat a call that fails. Each also allows two minutes for a busy service."
 _MOST_AT_ONCE = 1000
 
@@ -29,9 +33,7 @@ class RaceOptions:
     journal: Annotated[Any, Flag(_JOURNAL, "FILE", Path)] = None
     budget: Annotated[int | None, Flag(_BUDGET, "CALLS")] = None
     concurrency: Annotated[int, Flag("How many calls run at once.", "N")] = 1
-    baseline: Annotated[
-        str | None, Flag("A candidate that the winner should beat.", "NAME", under=Heading.GOAL)
-    ] = None
+    baseline: Annotated[str | None, Flag(_BASELINE, "NAME", under=Heading.GOAL)] = None
     graded: Annotated[bool, Flag("A mark may lie between 0 and 1.", under=Heading.GOAL)] = False
     park: Annotated[bool, Flag(_PARK, under=Heading.RUNNING)] = False
     planned: Annotated[int | None, Flag(_PLANNED, "ROWS", under=Heading.CERTIFICATE)] = None

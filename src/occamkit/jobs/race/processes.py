@@ -2,6 +2,11 @@
 
 Run as a program, this file is the *keeper*, which ends the commands of a race that was killed. It
 imports nothing of occamkit, so that it starts quickly.
+
+Only a daemon that has detached itself escapes. A race of a Python file sends SIGTERM to its
+remaining descendants as it exits, which it cannot do after SIGKILL. On Windows, which has
+Ctrl-Break in place of SIGTERM and SIGHUP, a background process is not ended once its command has
+exited. The code for macOS and Windows follows Python's documentation, and has not been run.
 """
 
 import asyncio

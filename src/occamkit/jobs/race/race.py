@@ -48,11 +48,13 @@ def race(
     """Find and certify the best candidate, and stop calling the others as they fall behind.
 
     The result holds whenever the race stops. After Ctrl-C, or a call that keeps failing, it is
-    returned with ``finished`` false.
+    returned with ``finished`` false. Processes that ``evaluate`` leaves running are yours to end.
 
     Args:
         candidates: Their names, or a mapping from names to anything, such as prompts.
         rows: The examples: a list of anything, a mapping from ids, or a frame. They are shuffled.
+            A frame's rows become dicts, and a key such as ``id`` names a row. Rows that are copies,
+            or that share a person or a document, are refused before any call.
         evaluate: Takes a candidate and a row, and returns true or 1 if the candidate gets it right.
             It may be async. If it uses a client of a running event loop, await ``race_async``.
         planned: How many rows to run, if not all. It may be more, if you will bring them later.
@@ -60,13 +62,16 @@ def race(
         graded: A mark may lie between 0 and 1.
         park: Run only the leaders. That caps the calls, but rules out fewer candidates.
         budget: The most calls to make, those in the journal included.
-        concurrency: How many calls run at once. The result does not depend on it.
-        journal: A file that keeps every mark. Running again resumes from it.
+        concurrency: How many calls run at once. The result does not depend on it. The first
+            batches have only five rows, so a race of few candidates may run fewer at first.
+        journal: A file that keeps every mark. Running again resumes from it, and is refused if the
+            candidates, the earlier rows, the plan, delta, seed, baseline or parking have changed.
         delta: The chance that a certified statement fails.
         seed: For the order of the rows.
         timeout: The seconds after which a call counts as failed.
         retries: How often a call that fails is repeated, before the race stops. Each retry
-            also allows two minutes of waiting for a service that is busy or down.
+            also allows two minutes of waiting for a service that is busy or down. Each wait is a
+            warning of the logger ``occamkit``. With 0, the first failure stops the race.
         rate: The most calls to start in a minute.
         until: Gets the result so far after each batch, and returns true to stop.
         accept: The codes of faults that do not apply to these rows.

@@ -44,8 +44,27 @@ class FullTable:
 class Race:
     """A race's leader and what is certified about it, whenever the race was stopped.
 
-    The truly best is among the ``contenders``, and its error is at most ``within`` below the
-    winner's. ``stopped`` says why a race is not ``finished``, and ``cause`` why a call failed.
+    If several candidates tie exactly for the best, some of them may be dropped.
+
+    Attributes:
+        format: ``occamkit.race/1``
+        winner, table: The leader, and every candidate. Each has a ``name``, a ``status``
+            (``running``, ``parked`` or ``dropped``), the ``rows`` that it ran, its ``mistakes`` and
+            its observed ``error``.
+        certificate: The bound on the winner's true error, as in ``select``
+        contenders, within: The truly best is one of the ``contenders``, and its error is at most
+            ``within`` below the winner's. The two are certified together.
+        baseline: Its ``name``, the winner's observed ``gain``, the certified ``gain_at_least``, and
+            whether that shows the winner to be ``better``
+        calls, full_calls: The calls that gave a mark, and those that a full table takes
+        finished, stopped: Whether it has finished, and if not, why: ``budget``, ``interrupt``,
+            ``until``, ``failure``, ``rows`` (the plan needs more) or just ``unfinished``
+        cause: Why a call failed. The JSON leaves out the error's own words.
+        rows: How many rows the leader ran
+        planned, candidates, graded, park, seed, scale, warnings: How the race was set up, and any
+            warnings
+        reading, full_table: In a replay: how the table was read, and the ``winner``, ``error`` and
+            ``upper`` that the full table gives
     """
 
     format: ClassVar[str] = "occamkit.race/1"

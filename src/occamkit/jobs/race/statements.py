@@ -1,7 +1,14 @@
 """What is certified about a race's leader. It all holds at every row at once.
 
-Half of the bettors' wealth is shared evenly among the candidates, and bet on all rows. The other
-half is shared by how they did on the first tenth of the planned rows, and bet on the later ones.
+After a tenth of the ``m`` planned rows, each of the ``N`` candidates gets the weight ``w = 0.9
+softmax(-loss/2) + 0.1/N``. One bets ``1/2N`` on each candidate over all rows, and ``w/2`` over the
+later ones. At the true means, the sum of all that wealth is one martingale, so by Ville's
+inequality the bounds hold for all candidates together. A parked candidate's bets simply stop.
+
+Betting has 0.2 of delta. From row ``m`` on, the Dirichlet bound on the later planned rows has ``0.8
+w`` of it, since ``w`` is a fixed prior for those rows. That serves the error, and the gain over the
+baseline. ``within`` bets likewise on the winner's gain over each contender, with the 0.2 of delta
+that dropping leaves.
 """
 
 from dataclasses import dataclass

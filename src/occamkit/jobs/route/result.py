@@ -41,11 +41,24 @@ class Point(NamedTuple):
 class Route:
     """The ``cheap`` model answers where its ``confidence`` is at least the ``threshold``.
 
-    The other rows go to the ``dear`` model, or get no answer. It is ``met`` if such a threshold is
-    certified to lose at most the ``margin``, or to meet the ``requirements``. ``kept`` is the cheap
-    model's share of the rows. Scores are observed, in the ``measure``. ``cost`` is that of a row,
-    and ``saved`` is by how much that is below ``dear_cost``. ``rows_needed`` is set if these rows
-    are too few to certify even a faultless route.
+    The other rows go to the ``dear`` model, or get no answer. With groups or slices, the limits on
+    the share that is kept are about an average one. With a column of costs, each row pays its own.
+
+    Attributes:
+        format: ``occamkit.route/1``
+        met: Whether a threshold is certified. The result is true if so.
+        cheap, confidence, threshold, dear: The rule. The threshold is null if the cheap model may
+            keep nothing.
+        kept, kept_at_least, kept_at_most: The cheap model's share of the rows, and its certified
+            limits
+        margin, requirements, delta: What is certified, and its risk
+        measure, score, dear_score: What is observed for the route, and for the dear model alone
+        cost, dear_cost, saved: The cost of a row for each of those, and the difference. The cheap
+            model is paid for on every row.
+        saved_at_least: The certified saving. It needs constant costs, and no groups or slices.
+        rows_needed: The rows or groups that even a faultless route needs, if you have fewer
+        tried: Each cheap model's route
+        reading, rows, groups, positive, scale, assumes, warnings: As in ``select``
     """
 
     format: ClassVar[str] = "occamkit.route/1"

@@ -36,7 +36,8 @@ def route(
     Args:
         table, labels: Anything that :func:`occamkit.select` reads, with a column of confidences.
         cheap: The model that answers where it is sure, or several to choose from.
-        confidence: The column of its confidence, or one for each. Higher means surer.
+        confidence: The column of its confidence, or one for each. Higher means surer. In a long
+            table, or with a file for each model, the cheap model's own cells are taken.
         dear: The model for the other rows. Without one, they get no answer.
         margin: How much may be lost against the dear model: by default 0.01, or 1% of the scale.
         require: In place of a margin, such as ``"accuracy>=0.95"`` or ``"agreement>=0.95"``.

@@ -28,7 +28,10 @@ class Voter:
 
 @dataclass(frozen=True)
 class Sequential:
-    """Rates of mistakes when each row is predicted from earlier ones, and Theorem 3's limit."""
+    """Rates of mistakes when each row is predicted from earlier ones.
+
+    ``bayes_ceiling`` is the limit of the paper's Theorem 3, given the best observed error.
+    """
 
     vote_error: float
     winner_error: float
@@ -52,7 +55,27 @@ class VoteBound:
 
 @dataclass(frozen=True)
 class Vote:
-    """Learned weights, how well they did, and what can be certified about them."""
+    """Learned weights, how well they did, and what can be certified about them.
+
+    For ``sequential``, the seed shuffles the rows. The rate of ``safe`` or ``gibbs`` is chosen on
+    all rows, which flatters ``vote_error`` a little. The seed also draws a prediction where classes
+    tie. The probabilities of ``gibbs`` are shares of the vote, softened by one rate of mistakes.
+
+    Attributes:
+        format: ``occamkit.vote/1``
+        voters: Each one's ``name``, ``mistakes``, ``posterior`` and ``weight``. A negative weight
+            counts against the voter's answer.
+        effective_voters: How many really have a say: one over the sum of squared weights
+        rate: How fast it learns, where 1 is Bayes's rule; null for ``gibbs``
+        sequential: The ``vote_error`` and ``winner_error`` when each row is predicted from earlier
+            ones, and ``bayes_ceiling``, the most that Bayes errs in the long run
+        certificates: What each ``covers``, its ``method``, ``upper``, ``delta`` and ``rows``, and
+            whether it is ``informative``, which means better than guessing
+        prediction, probability, id: For each new row: its likeliest class, that class's
+            probability, and any id
+        reading, rows, candidates, tried, classes, rule, prior, noise, penalty, seed, delta,
+            assumes, warnings: As in ``select``
+    """
 
     format: ClassVar[str] = "occamkit.vote/1"
 

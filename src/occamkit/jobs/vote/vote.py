@@ -56,6 +56,10 @@ def vote(
 ) -> Vote:
     """Learn weights for the candidates of a table of predictions, and vote with them.
 
+    The table needs one row for each id. Marks will not do, since they do not say what a candidate
+    answered. With ``scores``, the choice of the rate and the ``sequential`` errors depend only on
+    each score's side of the line between the classes.
+
     Args:
         rule: ``safe`` (SafeBayes), ``bayes`` (full Bayes) or ``gibbs`` (PAC-Bayes).
         on: New rows to predict, with a column per voter. ``Vote.on`` does the same later.

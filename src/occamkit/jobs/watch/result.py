@@ -29,8 +29,19 @@ class Alarm:
 class Watch:
     """Whether a log shows that a requirement has stopped holding. It is true without an ``alarm``.
 
-    Of all ``rows``, some are ``waiting`` for a label or a result, or for their group to end.
-    ``model_delta`` is the chance that a saved model's level was wrong, if that is what is watched.
+    A row waits for its label or its result, or for its group to end. Filling one in may move an
+    alarm to an earlier row, but never takes it back.
+
+    Attributes:
+        format: ``occamkit.watch/1``
+        alarm: Null, or its ``row``, the estimated row ``since`` which things are wrong, their
+            ``time`` and ``since_time``, the ``requirement`` and the ``slice``. Rows count from 1,
+            without any training rows.
+        rows, waiting: All the rows, and those that cannot be judged yet
+        candidate, requirements, delta: What is watched, and the risk of any false alarm
+        model_delta: The risk that a saved model's level was wrong, which adds to ``delta``
+        groups, slices: How many there are
+        reading, positive, scale, assumes, warnings: As in ``select``
     """
 
     format: ClassVar[str] = "occamkit.watch/1"

@@ -1,4 +1,9 @@
-"""A sheet's labels, matched to the rows of its table and checked against its plan."""
+"""A sheet's labels, matched to the rows of its table and checked against its plan.
+
+Whole rows may be sorted, ids respelled as from 007 to 7, and two sheets pasted together. A sheet is
+refused if its plan was altered, if it has rows that were not asked for, or if some columns were
+sorted without the others.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

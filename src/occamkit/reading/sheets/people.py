@@ -1,4 +1,8 @@
-"""A judge's marks on all rows, with people's on a random few."""
+"""A judge's marks on all rows, with people's on a random few.
+
+People's rows are refused if the judge's marks show that they are not random, as when only what the
+judge failed was checked. Candidates that people did not mark still count as tried.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

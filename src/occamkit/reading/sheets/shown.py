@@ -1,6 +1,9 @@
 """What whoever labels may see of a row: nothing that a candidate or a judge made of it.
 
 The exception is a judged table, where people must see each reply that they are to mark.
+
+Columns are also hidden if they differ between candidates, repeat their answers, or are named like a
+result, a confidence or a judge's reasoning.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,7 @@
-"""A sheet as an Excel workbook, which is edited in place."""
+"""A sheet as an Excel workbook, which is edited in place.
+
+It offers the classes in a list, and keeps every cell as text.
+"""
 
 import io
 import re
