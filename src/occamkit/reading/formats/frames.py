@@ -82,7 +82,12 @@ def aligned(table: Any, labels: Any) -> tuple[Any, Any, list[Note]]:
 
 
 def in_order(thing: Any, name: str, index: Any, first: str) -> tuple[Any, Note | None]:
-    """A pandas object, called ``name``, in the order of the ``index`` of ``first``."""
+    """A pandas object, called ``name``, in the order of the ``index`` of ``first``.
+
+    Indexes with the same values in another order are matched, but that is a fault if one is the
+    default. Other indexes are matched by position if one is the default and the other is no small
+    shift of it. Otherwise they are refused.
+    """
     if thing.index.equals(index) or len(thing) != len(index):  # Unequal lengths are refused later.
         return thing, None
     if is_reordered(thing.index, index):

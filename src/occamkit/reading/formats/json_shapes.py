@@ -1,4 +1,10 @@
-"""The rows in one JSON document. Programs save a table as an object in several ways."""
+"""The rows in one JSON document. Programs save a table as an object in several ways.
+
+- Columns: ``{"label": ["x", "y"], "a": ["x", "x"]}``
+- One array of records, beside anything else: ``{"config": {}, "results": [{"id": 1, "a": 1}]}``
+- Keyed by candidate, then by example: ``{"a": {"t1": true}}`` or ``{"a": {"t1": {"ok": true}}}``
+- An array of records for each candidate: ``{"a": [{"id": 1, "correct": true}], "b": [...]}``
+"""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -20,7 +20,10 @@ _DOCUMENT = re.compile(r"(?i)(?:^|[/\\])(?:readme|licen[cs]e)(?:\.txt)?$|\.(?:md
 
 
 def only_member(path: Path, name: str) -> zipfile.ZipInfo | None:
-    """None if the file is no plain zip archive. One that holds no single table is refused."""
+    """None if the file is no plain zip archive. One that holds no single table is refused.
+
+    A README, a licence and the hidden files that macOS adds are passed over.
+    """
     with path.open("rb") as file:
         if path.suffix.lower() == ".eval" or file.read(4) != SIGNATURE:
             return None

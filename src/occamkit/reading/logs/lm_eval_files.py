@@ -96,6 +96,7 @@ class LmEvalRun:
     named: str = ""  # The model, where only the file's name has it.
 
     def model(self) -> str:
+        """From the results, or else the folder. A file that was renamed gives its own name."""
         if self.named:
             return self.named
         if not self.task:

@@ -16,7 +16,10 @@ _SURPRISE = 9.0  # In nats: about one in ten thousand.
 
 
 def is_clustered(values: Floats, group: Ints, least: float = 0.0) -> bool:
-    """Whether rows of one group correlate by ``least``, by enough to matter, and beyond chance."""
+    """Whether rows of one group correlate by ``least``, by enough to matter, and beyond chance.
+
+    It matters if the variance of the mean grows by a fifth or more.
+    """
     values = values - values.mean()
     sizes = np.bincount(group)
     squares = float(values @ values)
@@ -34,7 +37,11 @@ def is_clustered(values: Floats, group: Ints, least: float = 0.0) -> bool:
 
 
 def turning_point(values: Floats, times: Floats) -> float | None:
-    """The time from which the values have another mean than before, if that is beyond chance."""
+    """The time from which the values have another mean than before, if that is beyond chance.
+
+    The rows are cut at ten places. The means on the two sides of some cut must differ by four
+    standard errors, and by more than in every shuffle.
+    """
     order = np.argsort(times, kind="stable")
     values = values[order] - values.mean()
     times = times[order]
