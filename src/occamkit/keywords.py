@@ -19,7 +19,7 @@ class Heading(StrEnum):
     COMMON = "Common options"
     TABLE = "What the table holds"
     GOAL = "What to measure and require"
-    TREE = "The kind of tree"
+    MODEL = "The kind of model"
     PROBLEM = "The simulated problem"
     OUTPUT = "Output"
     CERTIFICATE = "The certificate"

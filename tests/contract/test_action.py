@@ -79,7 +79,11 @@ def test_no_script_holds_an_expression():
 
 
 def test_the_manual_lists_every_input_and_output():
-    page = (ROOT / "docs" / "compare.md").read_text("utf-8")
+    page = (
+        (ROOT / "docs" / "compare.md")
+        .read_text("utf-8")
+        .partition("## The gate in GitHub Actions")[2]
+    )
     listed = re.findall(r"`([\w-]+)`", " ".join(re.findall(r"(?m)^\| (`.*?) \|", page)))
     assert listed == [*ACTION["inputs"], *ACTION["outputs"]]
 

@@ -54,12 +54,6 @@ DESCRIBED_IN = {
 }
 FLAGS_OF_OTHER_TOOLS = {
     "--dashboard-address",
-    "--epochs",
-    "--filter-failing",
-    "--filter-first-n",
-    "--filter-metadata",
-    "--filter-pattern",
-    "--filter-range",
     "--filter-sample",
     "--host",
     "--limit",
@@ -67,9 +61,7 @@ FLAGS_OF_OTHER_TOOLS = {
     "--nthreads",
     "--nworkers",
     "--output",
-    "--repeat",
     "--sample-id",
-    "--sample-shuffle",
     "--samples",
 }
 USERS_OWN_KEYS = (".columns", ".left_out", ".readings", ".set_aside")

@@ -10,7 +10,7 @@ from support import most_failures
 from tree_data import loans
 
 import occamkit
-from occamkit.models.staleness import _are_related
+from occamkit.reading.signs.recurrence import are_related
 
 OLD, NEW = loans(800), loans(600, seed=1)
 CARD = ("--model", "scorecard", "--require", "recall>=0.7")
@@ -75,16 +75,87 @@ def test_rows_that_the_fit_had_are_left_out(afresh):
     assert "300 of 900 rows" in found["warnings"][0]["message"]
 
 
-@pytest.mark.parametrize("name", ["loan_id", "customer"])
-def test_so_are_examples_and_people_that_it_had_with_other_cells(afresh, name):
-    ran = afresh(with_ids(OLD, 1000, name), with_ids(NEW, 1700, name), CARD, "--json")
-    assert json.loads(ran.out)["fresh"]["rows"] == 500
+def fresh_rows(ran):
+    return json.loads(ran.out)["fresh"]["rows"]
 
 
-def test_ids_that_may_restart_are_asked_about(afresh):
-    old, new = with_ids(OLD, 1), with_ids(NEW, 1)
-    assert afresh(old, new).refused("not-fresh", "'loan_id'", "--ids-restart")
-    assert json.loads(afresh(old, new, CARD, "--ids-restart", "--json").out)["fresh"]["rows"] == 600
+def test_so_are_people_who_return(afresh):
+    old, new = with_ids(OLD, 1000, "customer"), with_ids(NEW, 1700, "Customer")
+    padded = new.with_columns(pl.col("Customer").str.replace("L", "l00"))
+    assert fresh_rows(afresh(old, padded, CARD, "--json")) == 500
+
+
+def test_groups_are_compared_under_their_two_names(afresh):
+    old, new = with_ids(OLD, 1000, "g"), with_ids(NEW, 1700, "h")
+    assert fresh_rows(afresh(old, new, (*CARD, "--group", "g"), "--group", "h", "--json")) == 500
+
+
+@pytest.mark.parametrize(("name", "first"), [("loan_id", 1), ("loan_id", 500), ("customer", 2)])
+def test_ids_that_may_restart_are_asked_about(afresh, name, first):
+    old, new = with_ids(OLD, first, name), with_ids(NEW, 1, name)
+    assert afresh(old, new).refused("not-fresh", f"'{name}'", "--ids-restart")
+    assert fresh_rows(afresh(old, new, CARD, "--ids-restart", "--json")) == 600
+
+
+def with_thin_files(table):
+    """Every eighth row has nothing on record, so those rows are equal by their nature."""
+    blank = {
+        "rate": 9.0,
+        "income": None,
+        "home": "rent",
+        "late": False,
+        "region": "west",
+        "age": 20,
+    }
+    is_thin = pl.int_range(len(table)) % 8 == 0
+    return table.with_columns(
+        pl.when(is_thin).then(pl.lit(value)).otherwise(name).alias(name)
+        for name, value in blank.items()
+    )
+
+
+def test_a_common_kind_of_row_is_not_taken_for_old_rows(afresh):
+    old, new = with_thin_files(OLD), with_thin_files(NEW)
+    assert fresh_rows(afresh(old, new, CARD, "--json")) == 600
+    assert afresh(old, pl.concat([new, old.head(200)])).refused("not-fresh")
+    old, new = with_ids(old, 1000), with_ids(new, 5000)
+    assert fresh_rows(afresh(old, pl.concat([new, old.head(200)]), CARD, "--json")) == 600
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        pl.col("age") + 1,
+        pl.col("rate", "income") * 1.01,
+        pl.col("income") // 1000 * 1000,
+        pl.lit("").alias("home"),
+    ],
+    ids=str,
+)
+def test_old_rows_in_which_some_columns_have_changed(afresh, changed):
+    grown = pl.concat([OLD.with_columns(changed), NEW]).sample(fraction=1, shuffle=True, seed=0)
+    assert afresh(OLD, grown).refused("not-fresh", "far more often than chance")
+
+
+def test_the_new_rows_need_only_what_is_asked(afresh):
+    fitting = (*CARD, "--terms", 1, "--by", "region")
+    for new in (
+        NEW.with_columns(age=pl.lit("redacted"), region=pl.lit("west")),
+        NEW.select("rate", "label"),
+    ):
+        found = json.loads(afresh(OLD, new, fitting, "--json").out)["fresh"]
+        assert (found["rows"], found["by"]) == (600, None)
+
+
+def test_weights_in_the_new_rows_give_their_prevalence(afresh):
+    new = NEW.with_columns(weight=pl.when(pl.col("label") == "bad").then(1).otherwise(9))
+    ran = afresh(OLD, new)
+    assert ran.refused("survey-weights", "pass --prevalence 0.0")
+    share = ran.err.split("--prevalence ")[1].split(". ")[0]
+    assert (
+        f"at a prevalence of {float(share) * 100:.4g}%"
+        in afresh(OLD, new, CARD, "--prevalence", share).text
+    )
 
 
 def coarse(table, *more):
@@ -108,6 +179,10 @@ def test_the_old_table_is_not_fresh(afresh, old, new):
     assert afresh(old, new).refused("not-fresh", "old.csv")
 
 
+def test_equal_codes_do_not_make_restarted_ids_the_same_examples(afresh):
+    assert afresh(with_ids(coarse(OLD), 400), with_ids(coarse(NEW), 1)).refused("--ids-restart")
+
+
 def test_codes_that_are_equal_by_chance_all_count(afresh):
     ran = afresh(coarse(OLD, "age"), coarse(NEW, "age"), CARD, "--json")
     assert json.loads(ran.out)["fresh"]["rows"] == 600
@@ -117,9 +192,9 @@ def test_tables_that_are_truly_apart_are_seldom_refused():
     rng = np.random.default_rng(0)
     shapes = rng.choice([3, 30, 300, 3000], (400, 3))
     refused = sum(
-        _are_related(*(rng.zipf(1.2, n) % kinds for n in sizes)) for kinds, *sizes in shapes
+        are_related(*(rng.zipf(1.2, n) % kinds for n in sizes)) for kinds, *sizes in shapes
     )
-    assert refused <= most_failures(400, 0.002)
+    assert refused <= most_failures(400, 1e-4)
 
 
 def test_new_rows_are_grouped_as_a_fits_are(afresh):

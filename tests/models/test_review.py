@@ -98,6 +98,8 @@ def test_bad_input(cli, write, flags, causes):
         ("fnlwgt", RNG.integers(10_000, 500_000, 1500)),
         ("SampleWeight", RNG.uniform(1, 3, 1500)),
         ("weight", RNG.lognormal(4, 1.8, 1500)),
+        ("smpl_wt", RNG.uniform(1, 3, 1500)),
+        ("weight", np.where(Y == "bad", 1, 10) + (X["late"].to_numpy() / 2)),
         ("wt", RNG.dirichlet(np.full(1500, 9)) * 1500),
     ],
 )
@@ -122,7 +124,7 @@ def test_a_weight_in_kilograms_is_a_feature():
 
 
 def test_weights_by_class_give_the_prevalence(cli, write):
-    weight = pl.when(pl.col("label") == "bad").then(1).otherwise(10)
+    weight = pl.when(pl.col("label") == "bad").then(1).when(pl.int_range(1500) > 9).then(10)
     table = write(LOANS.with_columns(weight=weight).write_csv())
     bad = (Y == "bad").sum()
     advice = f"--positive bad and --prevalence {bad / (bad + 10 * (1500 - bad)):.4g}"

@@ -79,9 +79,9 @@ _COMMANDS: dict[str, Entry | Commands] = {
         "fit",
         [
             "patients.csv --label outcome --depth 2 --out model.json",
-            "patients.csv --label outcome --model scorecard --class-weight balanced",
+            "patients.csv --label outcome --model scorecard --terms 5",
         ],
-        "--group --time --ignore --categorical --class-weight --delta",
+        "--terms --monotone --group --time --ignore --categorical --class-weight --delta",
     ),
     "predict": Entry("model", ["model.json new.csv --proba > predicted.csv"]),
     "verify": Entry("verify", ["model.json patients.csv"], "--group"),

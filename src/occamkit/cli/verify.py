@@ -1,5 +1,6 @@
 """``occamkit verify``."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,7 +8,7 @@ from occamkit.cli.flags import Argument, Explain, Json, takes
 from occamkit.cli.model import READING, ModelFile
 from occamkit.cli.output import say, say_compiling, screen_width, show, show_json, with_flags
 from occamkit.errors import OccamError, TableError, check_jobs
-from occamkit.keywords import Accept, Cores, Flag, Heading, Scheduler
+from occamkit.keywords import Accept, Cores, Flag, Heading, Prevalence, Scheduler
 from occamkit.reading.options import DataOptions
 from occamkit.records import to_json
 from occamkit.report.words import printable
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from occamkit.reading.features.frame import Frame
 
 _FRESH = "Then certify the model afresh, on these new rows."
-_RESTART = "The new rows' ids restart, and name other examples."
+_RESTART = "The new rows' ids restart, and name other examples and people."
 
 
 @takes(after=READING)
@@ -31,6 +32,7 @@ def verify(
     by: Annotated[str | None, Flag("Certify the new rows by this column too.", "COL")] = None,
     group: Annotated[str | None, Flag("The new rows' groups.", "COL", under=Heading.TABLE)] = None,
     ids_restart: Annotated[bool, Flag(_RESTART, under=Heading.TABLE)] = False,
+    prevalence: Prevalence = None,
     accept: Accept = (),
     jobs: Cores = -1,
     scheduler: Scheduler = None,
@@ -45,8 +47,10 @@ def verify(
     from occamkit.report.model import afresh_screen, verified_screen
 
     check_jobs(jobs)
-    if certify_on is None and (by or group or ids_restart or accept):
-        raise OccamError("--by, --group, --ids-restart and --accept need --certify-on.")
+    if certify_on is None and (by or group or ids_restart or prevalence or accept):
+        raise OccamError(
+            "--by, --group, --ids-restart, --prevalence and --accept need --certify-on."
+        )
     model, intact = read_model(model_file)
     reading = DataOptions(label=model.label, **dialect)
     frame = read_frame(table, reading, expected_encoding=model.encoding)
@@ -56,6 +60,9 @@ def verify(
     if certify_on is not None and not found:
         reading = DataOptions(label=model.label, by=by, group=group, accept=accept, **dialect)
         new = read_frame(certify_on, reading, expected_encoding=model.encoding)
+        if prevalence is not None:
+            given = replace(model.options, prevalence=prevalence, positive=str(model.positive))
+            model = replace(model, options=given)
         afresh = certify_afresh(model, frame, new, reading, ids_restart)
         afresh = shareable(with_flags(afresh), table, certify_on)
     if as_json:

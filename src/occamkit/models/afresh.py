@@ -1,5 +1,6 @@
 """A saved model, certified on rows that had no part in it. They are a plain hold-out."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,6 +23,7 @@ from occamkit.models.survey import with_survey_signs
 from occamkit.models.verify import data_of, stored_reading
 from occamkit.notes import Note, cleared
 from occamkit.reading import names
+from occamkit.reading.features.column import Column
 from occamkit.reading.features.frame import Frame
 from occamkit.reading.features.labels import labels_as_stored
 from occamkit.reading.options import DataOptions
@@ -40,29 +42,27 @@ def certify_afresh(
 ) -> Afresh:
     """``options.group`` names the new table's groups, if they are not the model's."""
     reading = stored_reading(model, options)
-    if reading.group is None and model.group != COPIES:
-        reading = replace(reading, group=model.group)
-    old, kept = data_of(model, fitted_on, options)
-    overlap = Overlap(
-        Rows(fitted_on, replace(old, set_aside=model.set_aside), kept),
-        new := _labelled(model, frame, reading),
-        tuple(filter(None, [model.group, reading.group])),
-        ids_restart,
-    )
-    stale, notes = overlap.stale()
-    if notes and NOT_FRESH in reading.accept:
-        notes = [Note(NOT_FRESH, "Some rows seem to be in both tables.", serious=True)]
-    elif stale.any():
-        is_fresh = np.ones(frame.rows, bool)
-        is_fresh[new.kept] = ~stale
-        new = _labelled(model, frame.at(np.flatnonzero(is_fresh)), reading)
+    old_group = None if model.group == COPIES else model.group
+    reading = replace(reading, group=reading.group or old_group)
+    new = _labelled(model, frame, reading)
+    if NOT_FRESH in reading.accept:
+        notes = [Note(NOT_FRESH, "The new rows were not compared with the old.", serious=True)]
+        subject = Picked("absent")
+    else:
+        old, kept = data_of(model, fitted_on, options)
+        old_rows = Rows(fitted_on, replace(old, set_aside=model.set_aside), kept, old_group)
+        overlap = Overlap(old_rows, new, ids_restart)
+        stale, notes = overlap.stale()
+        subject = Picked("restart" if ids_restart else "differ" if overlap.has_ids else "absent")
+        if stale.any():
+            is_fresh = np.ones(frame.rows, bool)
+            is_fresh[new.kept] = ~stale
+            new = _labelled(model, frame.at(np.flatnonzero(is_fresh)), reading)
     data = _with_roles(model, replace(new.data, notes=(*notes, *new.data.notes)), new, reading)
-    subject = Picked("restart" if ids_restart else "differ" if overlap.ids else "absent")
     return _certified(model, data, subject, frame, reading)
 
 
 def _labelled(model: Model, frame: Frame, options: DataOptions) -> Rows:
-    """With those of the model's columns that the table has. It must have those that are asked."""
     label = frame.places_of([model.label])[0]
     labels = labels_as_stored(frame, label, model.classes, options)
     if (is_new := labels.numbers >= len(model.classes)).any():
@@ -73,10 +73,8 @@ def _labelled(model: Model, frame: Frame, options: DataOptions) -> Rows:
             "again."
         )
     data, kept = labelled(frame, label, labels, options)
-    asked = set(model.asked)
-    wanted = [name for name in model.columns if name in asked or names.matches(name, frame.names)]
-    columns = columns_for(model, frame, options, wanted)
-    notes = notes_of({name: each for name, each in columns.items() if name in asked})
+    columns = _columns(model, frame, options)
+    notes = notes_of({name: columns[name] for name in model.asked})
     data = replace(
         data,
         columns=[on_rows(each, kept) for each in columns.values()],
@@ -84,7 +82,17 @@ def _labelled(model: Model, frame: Frame, options: DataOptions) -> Rows:
     )
     if model.time is not None and names.matches(model.time, frame.names):
         data = timed(data, frame, model.time, kept, options)
-    return Rows(frame, data, kept)
+    return Rows(frame, data, kept, options.group)
+
+
+def _columns(model: Model, frame: Frame, options: DataOptions) -> dict[str, Column]:
+    """Those that the model asks about, and any others of its own that can be read as they were."""
+    columns = columns_for(model, frame, options)
+    for name in model.columns:
+        if name not in columns:
+            with suppress(TableError):
+                columns |= columns_for(model, frame, options, [name])
+    return columns
 
 
 def _with_roles(model: Model, data: Data, new: Rows, options: DataOptions) -> Data:
@@ -94,13 +102,17 @@ def _with_roles(model: Model, data: Data, new: Rows, options: DataOptions) -> Da
         cells = frame.needed(options.group)
         data = grouped(data, frame.column(options.group).name, cells, kept, frame)
     data, _ = grouped_by_people(data, frame, kept, options)
-    if (by := options.by or (model.by.column if model.by else None)) is not None:
-        data = broken_down(data, by, frame.needed(by).filter(kept))
+    if options.by is not None:
+        cells = frame.column(options.by)
+        data = broken_down(data, cells.name, cells.filter(kept))
+    elif model.by is not None:
+        with suppress(TableError):  # The new rows need not have the column, nor differ in it.
+            data = broken_down(data, model.by.column, frame.needed(model.by.column).filter(kept))
     if data.groups is not None:
         data = replace(data, times=None)
     # A column that was accepted as a feature is none the worse now.
     others = replace(frame, names=["" if name in model.columns else name for name in frame.names])
-    data = with_survey_signs(data, others, kept, (), options)
+    data = with_survey_signs(data, others, kept, (), options, model.positive)
     whole = columns_for(model, frame, options, [each.name for each in data.columns])
     return with_signs(data, frame, list(whole.values()), kept, options.accept)
 

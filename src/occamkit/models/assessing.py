@@ -108,11 +108,11 @@ def _has_equal_classes(measured: Measured) -> bool:
 
 def _no_precision(measured: Measured) -> Iterator[Note]:
     if measured.positive is not None and _has_equal_classes(measured):
+        named = "" if measured.options.positive else f" and {option('positive')}"
         yield Note(
             "equal-classes",
             "No precision or risk is certified, since the classes are exactly equal, and so were "
-            "probably "
-            f"chosen. For one, pass {option('prevalence')} and {option('positive')}.",
+            f"probably chosen. For those, pass {option('prevalence')}{named}.",
         )
 
 

@@ -47,27 +47,29 @@ class FitOptions:
 
     model: Annotated[str, Flag(_MODEL, "tree|scorecard")] = "tree"
     depth: Annotated[int, Flag(_DEPTH, "N")] = 3
-    terms: Annotated[int, Flag("The most questions on a scorecard.", "N")] = 10
-    monotone: Annotated[tuple[str, ...], Flag(_MONOTONE, "COL=up|down", list[str])] = ()
+    terms: Annotated[int, Flag("The most questions on a scorecard.", "N", under=Heading.MODEL)] = 10
+    monotone: Annotated[
+        tuple[str, ...], Flag(_MONOTONE, "COL=up|down", list[str], under=Heading.MODEL)
+    ] = ()
     rule: Annotated[str | None, Flag(_RULE, "NAME", under=Heading.THEORY)] = None
     certify: Annotated[str, Flag(_CERTIFY, "WAY", under=Heading.CERTIFICATE)] = "learned"
     delta: Delta = 0.05
     tried: Annotated[int, Flag("How many depths, seeds or options you try in all.", "N", str)] = 1
     seed: Seed = 0
-    thresholds: Annotated[int | str | None, Flag(_THRESHOLDS, "N|all", str, under=Heading.TREE)] = (
-        None
-    )
-    look_ahead: Annotated[bool, Flag("A quick search that is not exact.", under=Heading.TREE)] = (
+    thresholds: Annotated[
+        int | str | None, Flag(_THRESHOLDS, "N|all", str, under=Heading.MODEL)
+    ] = None
+    look_ahead: Annotated[bool, Flag("A quick search that is not exact.", under=Heading.MODEL)] = (
         False
     )
     vote: Annotated[
-        str | None, Flag("Let all trees vote: bayes, gibbs or safe.", "NAME", under=Heading.TREE)
+        str | None, Flag("Let all trees vote: bayes, gibbs or safe.", "NAME", under=Heading.MODEL)
     ] = None
     leaf_noise: Annotated[
-        bool, Flag("Give each leaf its own noise rate and probability.", under=Heading.TREE)
+        bool, Flag("Give each leaf its own noise rate and probability.", under=Heading.MODEL)
     ] = False
     leaf_code: Annotated[str | None, Flag(_LEAF_CODE, "NAME", under=Heading.THEORY)] = None
-    min_leaf: Annotated[int, Flag("The fewest rows in a leaf.", "N", under=Heading.TREE)] = 1
+    min_leaf: Annotated[int, Flag("The fewest rows in a leaf.", "N", under=Heading.MODEL)] = 1
     positive: Annotated[str | None, Flag("The class to find.  [default: the rarer]", "CLASS")] = (
         None
     )

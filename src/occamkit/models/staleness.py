@@ -1,7 +1,12 @@
-"""Which rows of a new table were already in the one that a model was fitted on."""
+"""Which rows of a new table were already in the one that a model was fitted on.
+
+To leave out rows that are in fact new would certify another population. So rows are left out only
+where it is plain which ones are old, and any other sign of an overlap is a fault.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,124 +23,146 @@ from occamkit.reading.features.frame import Frame
 from occamkit.reading.lexicon import spelling_keys
 from occamkit.reading.signs.inputs import may_name_people, row_numbers, tell_examples
 from occamkit.reading.signs.people import names_people
+from occamkit.reading.signs.recurrence import are_related
 from occamkit.reading.signs.values import Values
 from occamkit.spelling import option
-from occamkit.theory.certificates import upper_bound
 
 NOT_FRESH = "not-fresh"
-_TELLING_ROWS = 30
-_BY_CHANCE = 1e-3  # So seldom may tables that are truly apart be refused.
+_FINEST = 5  # So many columns are also compared on their own.
+_BLOCKS = 12
 
 
 class Rows(NamedTuple):
-    """A table, and its rows that are ``kept`` as ``data``."""
+    """A table, and its rows that are ``kept`` as ``data``. ``group`` names its groups."""
 
     frame: Frame
     data: Data
     kept: Bools
+    group: str | None
 
     def cells(self, name: str) -> pl.Series:
         return self.frame.needed(name).filter(self.kept).cast(pl.String).fill_null("")
 
+    def keys(self, name: str) -> pl.Series:
+        """Its cells as names, whatever their letter case and leading zeros."""
+        return spelling_keys(self.cells(name)).str.replace_all(r"(^|\D)0+(\d)", "${1}${2}")
+
+
+class _Naming(NamedTuple):
+    """A column that says which example a row is, or else whose, by its name in each table."""
+
+    old: str
+    new: str
+    is_id: bool
+
 
 @dataclass(frozen=True)
 class Overlap:
-    """Of the ``new`` rows with the ``old`` ones. ``groups`` are columns known to hold groups."""
+    """Of the ``new`` rows with the ``old`` ones. If ``ids_restart``, no name shows any."""
 
     old: Rows
     new: Rows
-    groups: tuple[str, ...]
     ids_restart: bool
 
     @property
-    def ids(self) -> list[str]:
-        """The columns of both tables that say which example a row is."""
-        found = []
-        for name in self._common:
-            is_named = is_key(name) or names.is_role(name, names.IDS)
-            if is_named or self.old.data.set_aside.get(name) == "ids":
-                cells = self.old.cells(name)
-                if cells.n_unique() * 2 > len(cells):
-                    found.append(name)
-        return found
+    def has_ids(self) -> bool:
+        return any(each.is_id for each in self._naming)
 
     def stale(self) -> tuple[Bools, list[Note]]:
         """The new rows to leave out, and what to say. A fault that cannot be mended is serious."""
         stale = np.zeros(len(self.new.data.labels), bool)
-        notes = list[Note]()
-        old, new = self._examples()
-        for shared, what in self._shared(old, new):
+        source = self.old.frame.source
+        found = []
+        for shared, what in self._shared():
             if (shared & ~stale).any():
                 stale |= shared
-                said = f"For {shared.sum():,} of {counted(len(stale), 'row')}, {what}"
-                notes.append(
-                    Mend(NOT_FRESH, f"{said} in {self.old.frame.source}. They are left out.")
+                found.append(
+                    f"For {shared.sum():,} of {counted(len(stale), 'row')}, {what} {source}."
                 )
-        if stale.all() or _are_related(old, new[~stale]):
-            said = (
-                notes[0].wording.removesuffix(" They are left out.")
-                if stale.all()
-                else (
-                    f"Its rows equal those of {self.old.frame.source} far more often than chance "
-                    "explains."
-                )
+        if stale.all():
+            evidence = found[0]
+        elif any(are_related(old, new[~stale]) for old, new in self._views()):
+            evidence = f"Its rows agree with those of {source} far more often than chance explains."
+        else:
+            waiver = f"If they are new all the same, pass {option('accept', NOT_FRESH)}."
+            return stale, [Mend(NOT_FRESH, f"{said} They are left out. {waiver}") for said in found]
+        fault = f"{self.new.frame.source}: {evidence} Keep only the rows that are new."
+        return np.zeros_like(stale), [Note(NOT_FRESH, fault, serious=True)]
+
+    def _shared(self) -> Iterator[tuple[Bools, str]]:
+        old, new = self._numbered(self._cells)
+        for naming in () if self.ids_restart else self._naming:
+            yield self._named_in_both(naming), f"the {quoted(naming.new)} is also in"
+        # If the old rows never coincide, a new one that equals one of them is no coincidence.
+        features = [cells.head(len(old)) for cells in self._cells]
+        if features and old.max() + 1 == len(old) and tell_examples(features):
+            yield np.isin(new, old), "the very same cells are in"
+
+    def _named_in_both(self, naming: _Naming) -> Bools:
+        """A name that comes with other cells may be a person who returns, or may restart."""
+        seen, met = self.old.keys(naming.old), self.new.keys(naming.new)
+        shared = (met.is_in(seen.implode()) & (met != "")).to_numpy()
+        old, new = self._numbered([pl.concat([seen, met]), *self._cells])
+        are_copies = (shared & np.isin(new, old)).sum() >= 0.9 * shared.sum()
+        are_few = met.filter(shared).n_unique() * 2 < min(seen.n_unique(), met.n_unique())
+        if not are_copies and (naming.is_id or not are_few):
+            raise Refusal(
+                NOT_FRESH,
+                f"{self.new.frame.source}: for {counted(int(shared.sum()), 'row')}, the "
+                f"{quoted(naming.new)} is also in {self.old.frame.source}, with other cells. If "
+                "those "
+                "are the same examples or people, leave them out. If the ids merely restart, pass "
+                f"{option('ids_restart', True)}.",
             )
-            fault = f"{self.new.frame.source}: {said} Keep only the rows that are new."
-            return np.zeros_like(stale), [Note(NOT_FRESH, fault, serious=True)]
-        return stale, notes
+        return shared
 
-    @property
-    def _common(self) -> list[str]:
-        old = self.old.frame.names
-        common = (name for name in old if names.matches(name, self.new.frame.names))
-        return [name for name in common if name != self.old.data.label]
-
-    def _shared(self, old: Ints, new: Ints) -> Iterator[tuple[Bools, str]]:
-        is_equal = np.isin(new, old)
-        ids = self.ids
-        for name in self._common:
-            is_id = name in ids and name not in self.groups
-            if not ((is_id and not self.ids_restart) or (not is_id and self._names_people(name))):
+    @cached_property
+    def _naming(self) -> list[_Naming]:
+        old, new = self.old, self.new
+        found = []
+        if old.group is not None and new.group is not None:
+            found.append(_Naming(old.group, new.group, is_id=False))
+        namesakes = {names.in_words(name): name for name in new.frame.names}
+        for name in old.frame.names:
+            if name == old.data.label or (other := namesakes.get(names.in_words(name))) is None:
                 continue
-            seen, met = (spelling_keys(rows.cells(name)) for rows in (self.old, self.new))
-            shared = (met.is_in(seen.implode()) & (met != "")).to_numpy()
-            if is_id and seen.min() == met.min() and (shared & ~is_equal).sum() * 2 > shared.sum():
-                raise Refusal(
-                    NOT_FRESH,
-                    f"{self.new.frame.source} has the {quoted(name)} of "
-                    f"{counted(int(shared.sum()), 'row')} "
-                    f"of {self.old.frame.source}. If those are the same examples, leave them out. "
-                    "If "
-                    f"the ids merely restart, pass {option('ids_restart', True)}.",
-                )
-            yield shared, f"the {quoted(name)} is also"
-        first = np.unique(old, return_index=True)[1]
-        columns = [pl.Series(each.values[first]) for each, _ in self._pairs()]
-        if columns and tell_examples(columns):
-            yield is_equal, "the very same cells are"
+            is_person = may_name_people(name) and names_people(Values.of(name, old.cells(name)))
+            is_named = is_key(name) or names.is_role(name, names.IDS)
+            if is_person or name == old.group:
+                found.append(_Naming(name, other, is_id=False))
+            elif is_named or old.data.set_aside.get(name) == "ids":
+                cells = old.cells(name)
+                if cells.n_unique() * 2 > len(cells):
+                    found.append(_Naming(name, other, is_id=True))
+        return list(dict.fromkeys(found))
 
-    def _names_people(self, name: str) -> bool:
-        if name in self.groups:
-            return True
-        return may_name_people(name) and names_people(Values.of(name, self.old.cells(name)))
-
-    def _pairs(self) -> list[tuple[Column, Column]]:
+    @cached_property
+    def _cells(self) -> list[pl.Series]:
+        """The features that both tables have, each with the old rows and then the new."""
         old = self.old.data.by_name
-        pairs = [(old[each.name], each) for each in self.new.data.columns]
-        before, after = self.old.data.times, self.new.data.times
-        if before is not None and after is not None:
-            pairs.append(
-                (Column("", "number", before.moments), Column("", "number", after.moments))
-            )
-        return pairs
+        return [
+            pl.concat([_comparable(old[new.name]), _comparable(new)])
+            for new in self.new.data.columns
+        ]
 
-    def _examples(self) -> tuple[Ints, Ints]:
-        """A number for each row of each table, which is the same where the features are."""
+    def _views(self) -> Iterator[tuple[Ints, Ints]]:
+        """The rows as all columns show them, and as only some do, since others may have changed."""
+        if not (cells := sorted(self._cells, key=lambda each: -each.n_unique())):
+            return
+        yield self._numbered(cells)
+        if len(cells) == 1:
+            return
+        yield from (self._numbered([each]) for each in cells[:_FINEST])
+        blocks = min(len(cells), _BLOCKS)
+        for block in range(blocks):
+            yield self._numbered([each for j, each in enumerate(cells) if j % blocks != block])
+            if len(cells) > blocks:
+                yield self._numbered(cells[block::blocks])
+
+    def _numbered(self, cells: list[pl.Series]) -> tuple[Ints, Ints]:
+        """A number for each row of each table, which is the same where these cells are."""
         rows = len(self.old.data.labels)
-        both = [pl.concat([_comparable(old), _comparable(new)]) for old, new in self._pairs()]
-        if not both:
-            return np.zeros(rows, np.intp), np.zeros(len(self.new.data.labels), np.intp)
-        numbers = row_numbers(both)
+        numbers = row_numbers(cells) if cells else np.zeros(rows + len(self.new.data.labels), int)
         return numbers[:rows], numbers[rows:]
 
 
@@ -146,25 +173,3 @@ def _comparable(column: Column) -> pl.Series:
         return keys.gather(pl.Series(column.values, nan_to_null=True).cast(pl.UInt32))
     cells = pl.Series(column.values + 0.0, nan_to_null=True)
     return cells.cast(pl.Float32) if column.type == "number" else cells
-
-
-def _are_related(old: Ints, new: Ints) -> bool:
-    """Whether rows of a few codes, which may well be equal, are so in a way that chance is not.
-
-    Of a kind of row that occurs just twice, independent tables seldom have one each.
-    """
-    shorter, longer = sorted((old, new), key=len)
-    is_telling = np.count_nonzero(np.diff(shorter)) >= _TELLING_ROWS
-    if is_telling and shorter.astype(np.int64).tobytes() in longer.astype(np.int64).tobytes():
-        return True
-    in_old, in_new = (
-        np.bincount(each, minlength=max(old.max(), new.max()) + 1) for each in (old, new)
-    )
-    # The chance of each kind's rows falling just evenly is about 1/sqrt(pi n).
-    if np.array_equal(in_old, in_new):
-        return bool(np.log(np.pi * in_old[in_old > 0])[1:].sum() / 2 > -np.log(_BY_CHANCE))
-    twice = in_old + in_new == 2
-    together = int((twice & (in_old != 1)).sum())
-    share = len(old) / (len(old) + len(new))
-    by_chance = share**2 + (1 - share) ** 2
-    return bool(twice.any() and upper_bound(together, int(twice.sum()), 0, _BY_CHANCE) < by_chance)

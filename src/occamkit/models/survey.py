@@ -14,6 +14,7 @@ from occamkit.models.data import Data
 from occamkit.notes import Mend, Note
 from occamkit.numerics.arrays import Bools, Floats, Ints
 from occamkit.reading import names
+from occamkit.reading.features.column import Label
 from occamkit.reading.features.frame import Frame
 from occamkit.reading.features.reading import first_reading
 from occamkit.reading.options import DataOptions
@@ -22,7 +23,7 @@ from occamkit.spelling import either, option
 SURVEY_WEIGHTS = "survey-weights"
 _WEIGHT = r"_?(?:weight|wght|wgt|wt)s?(?:_?\d+)?"
 _SURE = re.compile(
-    r"(?:.*_)?(?:sample|sampling|samp|survey|svy|design|pop|population|prob|probability|ip"
+    r"(?:.*_)?(?:sample|sampling|samp|smpl?|survey|svy|design|pop|population|prob|probability|ip"
     rf"|replicate|raking|rake|poststrat\w*|nonresponse|expansion|row|obs|instance){_WEIGHT}"
     r"|(?:fnl|p|per|hh|asec|llcp|final|psp)(?:wgt|wght|wt)|(?:p|d|an)weight|p?wgtp\d*|ipt?w"
     r"|wt(?:finl|ss\w*|int\w+|mec\w+)"
@@ -32,12 +33,21 @@ _MAYBE = re.compile(rf"(?:final|case|person|household|hh|respondent|class|base)?
 _SIZES = re.compile(r"height|length|width|volume|carat")
 _SKEW = 20  # Times the median, for the top hundredth of the rows.
 _TELLING_ROWS = 30
+_ROWS_OF_A_STRATUM = 10
 
 
 def with_survey_signs(
-    data: Data, frame: Frame, kept: Bools, offered: Collection[str], options: DataOptions
+    data: Data,
+    frame: Frame,
+    kept: Bools,
+    offered: Collection[str],
+    options: DataOptions,
+    positive: Label | None = None,
 ) -> Data:
-    """Weights among the ``offered`` columns are a fault. Any others narrow the claim."""
+    """Weights among the ``offered`` columns are a fault. Any others narrow the claim.
+
+    ``positive`` is the class to find, if the user can no longer name one.
+    """
     notes, assumes = list[Note](), []
     for j, name in enumerate(frame.names):
         weights = None if name == data.label else _weights(frame, j, data, kept, options)
@@ -47,14 +57,14 @@ def with_survey_signs(
         if name in offered or SURVEY_WEIGHTS in options.accept:
             advice = f"{said}, which are no feature. {_advice(name, weights, data)}"
             notes.append(Note(SURVEY_WEIGHTS, advice, serious=True))
-        elif not (len(data.classes) == 2 and _follow_the_class(weights, data.labels)):
+        elif _by_class(weights, data.labels) is None:
             narrower = "So the claim is about rows drawn as these were, and not their population."
             notes.append(Mend(SURVEY_WEIGHTS, f"{said}. {narrower}"))
             assumes.append(
                 f"you will meet rows drawn as these were, without the weights {quoted(name)}"
             )
         else:
-            share = f"{said}, one for each class. {_prevalence(weights, data)}"
+            share = f"{said}, one for each class. {_prevalence(weights, data, positive)}"
             data = replace(data, without_prevalence=Note(SURVEY_WEIGHTS, share, serious=True))
     return replace(data, notes=(*data.notes, *notes), assumes=(*data.assumes, *assumes))
 
@@ -74,7 +84,7 @@ def _weights(
     known = weights[np.isfinite(weights)]
     if column.type != "number" or len(np.unique(known)) < 2 or known.min() < 0:
         return None
-    if _SURE.fullmatch(name) or _follow_the_class(weights, data.labels):
+    if _SURE.fullmatch(name) or _tell_the_class(weights, data.labels):
         return weights
     has_sizes = any(_SIZES.search(names.folded(each)) for each in frame.names)
     is_scaled = np.isclose([known.mean(), known.sum()], 1, atol=0.005).any()
@@ -83,23 +93,36 @@ def _weights(
     return weights if is_telling and (is_scaled or is_skewed) else None
 
 
-def _follow_the_class(weights: Floats, labels: Ints) -> bool:
-    """As they do where only the classes' sizes were chosen."""
+def _tell_the_class(weights: Floats, labels: Ints) -> bool:
+    """As they do where rows were drawn by their class, within any strata."""
+    known = np.isfinite(weights)
+    values, value_of = np.unique(weights[known], return_inverse=True)
+    with_class = len(np.unique(value_of * (labels.max() + 1) + labels[known]))
+    return bool(with_class == len(values) <= known.sum() / _ROWS_OF_A_STRATUM)
+
+
+def _by_class(weights: Floats, labels: Ints) -> Floats | None:
+    """The weights of two classes, where only their sizes were chosen."""
+    known = np.isfinite(weights)
     of_class = np.zeros(int(labels.max()) + 1)
-    of_class[labels] = weights
-    return bool(np.isclose(of_class[labels], weights).all())
+    of_class[labels[known]] = weights[known]
+    follow = np.isclose(of_class[labels[known]], weights[known]).all()
+    return of_class if follow and len(of_class) == 2 else None
 
 
 def _advice(name: str, weights: Floats, data: Data) -> str:
     leave = f"Leave it out{either('', ' with ' + option('ignore', name))}."
-    if len(data.classes) == 2 and _follow_the_class(weights, data.labels):
-        return f"{leave} {_prevalence(weights, data)}"
+    if _by_class(weights, data.labels) is not None:
+        return f"{leave} {_prevalence(weights, data, None)}"
     return f"{leave} The claim is then about rows drawn as these were, and not their population."
 
 
-def _prevalence(weights: Floats, data: Data) -> str:
-    shares = np.bincount(data.labels, weights, 2) / weights.sum()
-    rarer = int(shares.argmin())
-    share = option("prevalence", float(f"{shares[rarer]:.4g}"))
-    positive = option("positive", str(data.classes[rarer]))
-    return f"To certify for the population, pass {positive} and {share}."
+def _prevalence(weights: Floats, data: Data, positive: Label | None) -> str:
+    of_class = _by_class(weights, data.labels)
+    assert of_class is not None
+    shares = of_class * np.bincount(data.labels)
+    place = int(shares.argmin()) if positive is None else data.classes.index(positive)
+    flags = option("prevalence", float(f"{shares[place] / shares.sum():.4g}"))
+    if positive is None:
+        flags = f"{option('positive', str(data.classes[place]))} and {flags}"
+    return f"To certify for the population, pass {flags}."

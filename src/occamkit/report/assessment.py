@@ -64,10 +64,12 @@ def measure_findings(model: Model, found: Assessment) -> Findings:
 
 def observed(model: Model, found: Assessment) -> Findings:
     certificate = found.certificate
-    on_some = (
-        f"{percent(certificate.error)} on the {counted(certificate.rows, certificate.unit)} that "
-        "certify"
+    units = counted(
+        certificate.rows, f"{certificate.unit} that certifies", f"{certificate.unit}s that certify"
     )
+    on_some = f"{percent(certificate.error)} on the {units}"
+    if model.options.prevalence is not None:
+        on_some += ", reweighted to the prevalence"
     if (certificate.unit, certificate.rows) != ("row", found.rows):
         on_some = f"{percent(found.mistakes / found.rows)} on all {found.rows:,} rows; {on_some}"
     yield "Observed", f"it errs {on_some}."

@@ -17,7 +17,7 @@ def selection_screen(found: Selection, width: int, explain: bool = False) -> Gro
     """``explain`` lists every assumption, and always shows the bits and the rules."""
     findings = list(verdict.findings(found, _short))
     tables = [*_leaders(found, width, explain), *_slices(found, width)]
-    # A lone certified line states its own confidence.
+    # A lone certified figure states its own confidence.
     has_several = bool(tables) or [label for label, _ in findings].count("Certified") > 1
     parts: list[RenderableType] = [
         *warnings.above(found.warnings),

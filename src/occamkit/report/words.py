@@ -108,9 +108,9 @@ def looking(units: int, unit: str, planned: int, fresh: bool = False) -> tuple[s
 def own_risk_finding(delta: float) -> tuple[str, str]:
     return (
         "Risk",
-        f"each certified line has its own chance of being wrong, at most {delta * 100:.10g}%.",
+        f"each certified figure has its own chance of being wrong, at most {delta * 100:.10g}%.",
     )
 
 
 def own_risk(delta: float) -> str:
-    return f"Each certified line has its own risk of being wrong, at most {delta * 100:.10g}%."
+    return f"Each certified figure has its own risk of being wrong, at most {delta * 100:.10g}%."

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from occamkit.numerics.arrays import Bools, Floats, Ints
+from occamkit.numerics.tails import log_binomial_cdf
 
 SIGNED_COLUMNS = 64  # So many columns tell the rows apart well enough.
 _MOST_KINDS = 2**15
@@ -13,6 +14,8 @@ _MOST_TIMES = 50
 _TELLING_CHANGES = 30
 _LONGEST_START = 2**13
 _ROWS_AT_ONCE = 2**14
+_TELLING_RUN = 60
+_BY_CHANCE = 3e-5  # Two tables are compared in up to thirty ways.
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -37,6 +40,27 @@ def are_copies(blocks: Iterable[Ints]) -> bool:
             kinds.add(rows)
             order.add(rows)
     return kinds.have_a_spike or order.is_regular
+
+
+def are_related(first: Ints, second: Ints) -> bool:
+    """Whether two tables share rows, from a number for each row that is the same for equal ones.
+
+    Rows of a few codes may well be equal. But of a kind of row that occurs just twice, independent
+    tables have one each at most half of the time.
+    """
+    shorter, longer = (each.astype(np.int64) for each in sorted((first, second), key=len))
+    is_telling = np.count_nonzero(np.diff(shorter)) >= _TELLING_RUN
+    if is_telling and shorter.tobytes() in longer.tobytes():
+        return True
+    kinds = max(first.max(), second.max()) + 1
+    in_first, in_second = (np.bincount(each, minlength=kinds) for each in (first, second))
+    if np.array_equal(in_first, in_second):  # A kind's 2n rows part evenly one time in sqrt(pi n).
+        return bool(np.log(np.pi * in_first[in_first > 0])[1:].sum() / 2 > -np.log(_BY_CHANCE))
+    twice = in_first + in_second == 2
+    together = int((twice & (in_first != 1)).sum())
+    share = len(first) / (len(first) + len(second))
+    by_chance = share**2 + (1 - share) ** 2
+    return bool(log_binomial_cdf(together, int(twice.sum()), by_chance) < np.log(_BY_CHANCE))
 
 
 class _Kinds:
