@@ -200,3 +200,14 @@ def test_users_text_stays_text(cli, write):
     assert ran.status == 0
     assert "\x1b" not in ran.out + written
     assert "<script>" not in written
+
+
+def test_a_common_kind_of_row_is_not_counted_once():
+    """A third of the applicants have nothing on record, and a model errs most on those."""
+    is_thin = pl.int_range(1500) % 3 == 0
+    cells = X.select(
+        pl.when(is_thin).then(0).otherwise(n).alias(n) for n in ("rate", "income", "age")
+    )
+    with pytest.raises(OccamError, match="are all alike, which may be a common kind") as caught:
+        OccamScorecardClassifier().fit(cells, Y)
+    assert OccamScorecardClassifier(accept=caught.value.code).fit(cells, Y).certificate_.rows == 750

@@ -33,6 +33,7 @@ _MOST_COLUMNS = 200
 _COINCIDENCES = 7.0  # Amounts that should have so many equal pairs have none once in a thousand.
 _FEW_TIMES, _MANY_VALUES = 4, 100
 _FEWEST_COPIED = 10
+_COMMON_SHARE, _COMMON_TIMES = 0.02, 10  # Of all rows, and of the copies of an average one.
 _FINE = 0.9
 _NEARLY_NONE = 0.05
 _ALIKE = 0.3
@@ -238,8 +239,16 @@ def copies_in(columns: Sequence[pl.Series], labels: Ints) -> Copies | None:
         evidence = (
             f"{counted(len(example) - len(first), 'row')} of {len(example):,} are copies of others."
         )
+    # One very common row may be a kind of example, as of people with nothing on record. To count
+    # it once would all but drop that kind from the claim.
+    commonest = int(np.bincount(example).max())
+    is_common = commonest > max(
+        _COMMON_SHARE * len(example), _COMMON_TIMES * len(example) / len(first)
+    )
+    if telling and is_common:
+        evidence += f" But {commonest:,} are all alike, which may be a common kind of row."
     dependence = Dependence(COPIED_ROWS, evidence, "Keep each example once.")
-    return Copies(dependence, example if telling else None)
+    return Copies(dependence, example if telling and not is_common else None)
 
 
 def tell_examples(columns: Sequence[pl.Series]) -> bool:
