@@ -118,7 +118,7 @@ def test_a_person_can_add_up_the_printed_card(cli, table):
             return bool(or_missing) or (value == "missing" and (cell is None) == (test == "is"))
         if test in ("<=", ">"):
             return (cell <= float(value)) == (test == "<=")
-        return (str(cell).lower() == value) == (test == "is")
+        return (str(cell).lower() == value.strip("'")) == (test == "is")
 
     totals = [
         sum(int(points) for points, name, *asked in lines if holds(row[name], *asked))

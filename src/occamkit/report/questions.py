@@ -15,6 +15,8 @@ def statement(model: Model, split: Split, answer: bool = True) -> str:
         if not answer:
             return f"{name} is none of {', '.join(most)} and {last}"
         return f"{name} is {', '.join(most)} or {last}"
+    if split.test == "is" and isinstance(value, str) and not answer:
+        return f"{name} is not '{shortened(value, 60)}'"  # Bare, "is not no" would puzzle.
     verb = {"<=": "<=", "before": "is before"}.get(split.test, "is")
     return f"{name} {verb if answer else _OPPOSITES[verb]} {_value(model, split)}"
 
