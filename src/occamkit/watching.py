@@ -1,4 +1,4 @@
-"""``occamkit.watch``. It stands above the jobs and the trees, since it may apply a saved model."""
+"""``occamkit.watch``. It stands above the jobs and the models, since it may apply a saved model."""
 
 import math
 import os
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from occamkit.errors import OccamError
+from occamkit.evidence.prevalence import moves_with_prevalence
 from occamkit.jobs.common.row_measures import check_keywords
 from occamkit.jobs.common.streaming import call_of
 from occamkit.jobs.watch.options import WatchOptions
@@ -49,7 +50,8 @@ def watch(
         table, labels: One candidate's results, oldest first, as :func:`occamkit.select` reads them.
         require: What must go on holding, such as ``"accuracy>=0.88"`` or ``"recall>=0.9"``.
         model: The path of a saved model, which answers the table's rows. Unless something else is
-            required, its certified level is watched. That is not about slices, so ``by``
+            required, the requirements that it met are watched, or else its certified error.
+            That is not about slices, so ``by``
             needs a requirement.
         time: The column of times. It checks the order of the rows, and dates the alarm.
         reading: The keywords of :func:`occamkit.select` for reading a table, such as ``group``,
@@ -92,7 +94,7 @@ def _with_model(
             f"{option('by')}, say what each must meet, as in {option('require', 'accuracy>=0.8')}."
         )
     if is_level:
-        options = replace(options, require=[_level(model)])
+        options = replace(options, require=_levels(model))
     is_by_class = any(one.measure.of_one_class for one in options.requirements(None))
     if is_by_class and read.positive is None and model.positive is not None:
         read = replace(read, positive=str(model.positive))
@@ -125,11 +127,15 @@ def _frame(model: Model, table: Any, options: DataOptions) -> Frame:
     return read_frame(paths[0], options, known=known, expected_encoding=model.encoding)
 
 
-def _level(model: Model) -> str:
-    """Rounded up, so that the level that is shown is the one that is watched."""
-    if model.options.prevalence is not None:
+def _levels(model: Model) -> list[str]:
+    """The requirements that it was certified to meet, or else its error."""
+    wanted = [] if model.has_failed else model.options.requirements
+    moves = not wanted or any(moves_with_prevalence(each.measure) for each in wanted)
+    if model.options.prevalence is not None and moves:
         raise OccamError(
             "This model's level holds only at its prevalence, which a log need not have. Say what "
             f"to watch, as in {option('require', 'recall>=0.8')}."
         )
-    return f"error<={min(math.ceil(model.certificate.upper * 10**4), 10**4) / 10**4}"
+    # Rounded up, so that the level that is shown is the one that is watched.
+    error = min(math.ceil(model.certificate.upper * 10**4), 10**4) / 10**4
+    return [each.text for each in wanted] or [f"error<={error}"]

@@ -83,6 +83,7 @@ def test_so_are_people_who_return(afresh):
     old, new = with_ids(OLD, 1000, "customer"), with_ids(NEW, 1700, "Customer")
     padded = new.with_columns(pl.col("Customer").str.replace("L", "l00"))
     assert fresh_rows(afresh(old, padded, CARD, "--json")) == 500
+    assert "Also that you will meet no 'Customer' that the fit had." in afresh(old, padded).text
 
 
 def test_groups_are_compared_under_their_two_names(afresh):
@@ -120,6 +121,11 @@ def test_a_common_kind_of_row_is_not_taken_for_old_rows(afresh):
     assert afresh(old, pl.concat([new, old.head(200)])).refused("not-fresh")
     old, new = with_ids(old, 1000), with_ids(new, 5000)
     assert fresh_rows(afresh(old, pl.concat([new, old.head(200)]), CARD, "--json")) == 600
+
+
+def test_nor_is_a_kind_of_row_that_has_become_common(afresh):
+    old = pl.concat([with_thin_files(OLD.head(1)), OLD.tail(-1)])
+    assert fresh_rows(afresh(old, with_thin_files(NEW), CARD, "--json")) == 600
 
 
 @pytest.mark.parametrize(

@@ -202,12 +202,15 @@ def test_users_text_stays_text(cli, write):
     assert "<script>" not in written
 
 
-def test_a_common_kind_of_row_is_not_counted_once():
-    """A third of the applicants have nothing on record, and a model errs most on those."""
-    is_thin = pl.int_range(1500) % 3 == 0
-    cells = X.select(
-        pl.when(is_thin).then(0).otherwise(n).alias(n) for n in ("rate", "income", "age")
+@pytest.mark.parametrize("known", [(), ("home",), ("age",)])
+def test_a_common_kind_of_row_is_not_counted_once(known):
+    """Two applicants in five have nothing on record but what is ``known`` of everyone."""
+    is_thin = pl.int_range(1500) % 5 < 2
+    record = X.select("rate", "income", debt=pl.col("rate").reverse() * 99)
+    cells = record.select(
+        pl.when(is_thin).then(0).otherwise(name).alias(name) for name in record.columns
     )
-    with pytest.raises(OccamError, match="are all alike, which may be a common kind") as caught:
+    cells = cells.hstack(X.select(known))
+    with pytest.raises(OccamError, match="a common kind of row") as caught:
         OccamScorecardClassifier().fit(cells, Y)
     assert OccamScorecardClassifier(accept=caught.value.code).fit(cells, Y).certificate_.rows == 750

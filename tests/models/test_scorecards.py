@@ -271,7 +271,7 @@ def test_a_table_without_a_useful_question(cli, write):
     [
         ((*CARD, "--label", "home"), ["two classes", "there are 3", "'family'"]),
         ((*CARD, "--monotone", "home=up"), ["'home'", "categories that have none"]),
-        ((*CARD, "--monotone", "rte=up"), ["no column 'rte'", "'rate'"]),
+        ((*CARD, "--monotone", "rte=up"), ["no feature 'rte'", "'rate'"]),
         ((*CARD, "--monotone", "rate=higher"), ["up or down", "age=up"]),
         ((*CARD, "--monotone", "rate=up", "--monotone", "Rate=down"), ["both directions"]),
         ((*CARD, "--terms", "0"), ["from 1 to 30"]),
@@ -310,9 +310,8 @@ def test_it_is_saved_loaded_verified_and_watched(cli, table):
     ).all()
     assert cli("verify", "card.json", table, "--json").json["verified"]
     assert occamkit.watch(loans(seed=2), model="card.json")
-    assert not occamkit.watch(
-        LOANS.with_columns(Y.shuffle(0)), model="card.json", require="recall>=0.7"
-    )
+    rung = occamkit.watch(LOANS.with_columns(Y.shuffle(0)), model="card.json")
+    assert rung.alarm.requirement == "recall>=0.7"
 
 
 def edits(model):

@@ -41,6 +41,7 @@ def verify(
     **dialect: Any,
 ) -> None:
     """Recompute a saved model's certificate. Exit with status 1 unless it holds."""
+    from occamkit.evidence.prevalence import check_two_classes
     from occamkit.models.afresh import certify_afresh
     from occamkit.models.storing import read_model
     from occamkit.reading.features.frame import read_frame
@@ -61,6 +62,7 @@ def verify(
         reading = DataOptions(label=model.label, by=by, group=group, accept=accept, **dialect)
         new = read_frame(certify_on, reading, expected_encoding=model.encoding)
         if prevalence is not None:
+            check_two_classes(len(model.classes))
             given = replace(model.options, prevalence=prevalence, positive=str(model.positive))
             model = replace(model, options=given)
         afresh = certify_afresh(model, frame, new, reading, ids_restart)

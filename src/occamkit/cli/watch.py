@@ -11,7 +11,7 @@ from occamkit.jobs.watch.options import WatchOptions
 from occamkit.keywords import Flag
 from occamkit.reading.options import ReadOptions
 
-_MODEL = "Apply this saved model, and watch its certified level."
+_MODEL = "Apply it, and watch its requirements or error."
 
 
 @takes(flags_of(WatchOptions), flags_of(ReadOptions, without=["cost"]))

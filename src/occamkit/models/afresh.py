@@ -47,18 +47,19 @@ def certify_afresh(
     new = _labelled(model, frame, reading)
     if NOT_FRESH in reading.accept:
         notes = [Note(NOT_FRESH, "The new rows were not compared with the old.", serious=True)]
-        subject = Picked("absent")
+        subject, assumes = Picked("absent"), list[str]()
     else:
         old, kept = data_of(model, fitted_on, options)
         old_rows = Rows(fitted_on, replace(old, set_aside=model.set_aside), kept, old_group)
         overlap = Overlap(old_rows, new, ids_restart)
-        stale, notes = overlap.stale()
+        stale, notes, assumes = overlap.stale()
         subject = Picked("restart" if ids_restart else "differ" if overlap.has_ids else "absent")
         if stale.any():
             is_fresh = np.ones(frame.rows, bool)
             is_fresh[new.kept] = ~stale
             new = _labelled(model, frame.at(np.flatnonzero(is_fresh)), reading)
-    data = _with_roles(model, replace(new.data, notes=(*notes, *new.data.notes)), new, reading)
+    data = replace(new.data, notes=(*notes, *new.data.notes), assumes=tuple(assumes))
+    data = _with_roles(model, data, new, reading)
     return _certified(model, data, subject, frame, reading)
 
 

@@ -30,6 +30,7 @@ from occamkit.spelling import option
 NOT_FRESH = "not-fresh"
 _FINEST = 5  # So many columns are also compared on their own.
 _BLOCKS = 12
+_FEW_KINDS = 10
 
 
 class Rows(NamedTuple):
@@ -46,6 +47,14 @@ class Rows(NamedTuple):
     def keys(self, name: str) -> pl.Series:
         """Its cells as names, whatever their letter case and leading zeros."""
         return spelling_keys(self.cells(name)).str.replace_all(r"(^|\D)0+(\d)", "${1}${2}")
+
+
+class Stale(NamedTuple):
+    """The new ``rows`` to leave out, and what follows. A fault that cannot be mended is serious."""
+
+    rows: Bools
+    notes: list[Note]
+    assumes: list[str]
 
 
 class _Naming(NamedTuple):
@@ -66,37 +75,45 @@ class Overlap:
 
     @property
     def has_ids(self) -> bool:
-        return any(each.is_id for each in self._naming)
+        return bool(self._naming)
 
-    def stale(self) -> tuple[Bools, list[Note]]:
-        """The new rows to leave out, and what to say. A fault that cannot be mended is serious."""
+    def stale(self) -> Stale:
         stale = np.zeros(len(self.new.data.labels), bool)
         source = self.old.frame.source
-        found = []
-        for shared, what in self._shared():
-            if (shared & ~stale).any():
-                stale |= shared
-                found.append(
-                    f"For {shared.sum():,} of {counted(len(stale), 'row')}, {what} {source}."
-                )
+        found, assumes = [], []
+        for shared, naming in self._shared():
+            if not (shared & ~stale).any():
+                continue
+            stale |= shared
+            what = "very same cells are" if naming is None else f"{quoted(naming.new)} is also"
+            found.append(
+                f"For {shared.sum():,} of {counted(len(stale), 'row')}, the {what} in {source}."
+            )
+            if naming is not None and not naming.is_id:
+                found[-1] += " The claim is only about those who are new."
+                assumes.append(f"you will meet no {quoted(naming.new)} that the fit had")
         if stale.all():
-            evidence = found[0]
+            evidence = f"Every row, or its id or person, is also in {source}."
         elif any(are_related(old, new[~stale]) for old, new in self._views()):
             evidence = f"Its rows agree with those of {source} far more often than chance explains."
         else:
-            waiver = f"If they are new all the same, pass {option('accept', NOT_FRESH)}."
-            return stale, [Mend(NOT_FRESH, f"{said} They are left out. {waiver}") for said in found]
+            done = f"Those rows are left out. If they are new, pass {option('accept', NOT_FRESH)}."
+            return Stale(stale, [Mend(NOT_FRESH, f"{said} {done}") for said in found], assumes)
         fault = f"{self.new.frame.source}: {evidence} Keep only the rows that are new."
-        return np.zeros_like(stale), [Note(NOT_FRESH, fault, serious=True)]
+        return Stale(np.zeros_like(stale), [Note(NOT_FRESH, fault, serious=True)], [])
 
-    def _shared(self) -> Iterator[tuple[Bools, str]]:
-        old, new = self._numbered(self._cells)
+    def _shared(self) -> Iterator[tuple[Bools, _Naming | None]]:
+        """With the column that shows it, unless their cells do."""
         for naming in () if self.ids_restart else self._naming:
-            yield self._named_in_both(naming), f"the {quoted(naming.new)} is also in"
+            yield self._named_in_both(naming), naming
         # If the old rows never coincide, a new one that equals one of them is no coincidence.
+        old, new = self._numbered(self._cells)
         features = [cells.head(len(old)) for cells in self._cells]
         if features and old.max() + 1 == len(old) and tell_examples(features):
-            yield np.isin(new, old), "the very same cells are in"
+            is_equal = new < len(old)
+            # But a few that recur are a kind of row, such as blank ones, which has become common.
+            recurs = is_equal & (np.bincount(new)[new] > 1)
+            yield is_equal & ~recurs if len(np.unique(new[recurs])) < _FEW_KINDS else is_equal, None
 
     def _named_in_both(self, naming: _Naming) -> Bools:
         """A name that comes with other cells may be a person who returns, or may restart."""

@@ -86,7 +86,7 @@ def directions_of(data: Data, options: FitOptions) -> dict[str, int]:
     found: dict[str, int] = {}
     for wanted, direction in options.directions:
         every = [*columns, *data.set_aside]
-        name = every[names.find(wanted, every, "The table")]
+        name = every[names.find(wanted, every, "The table", "feature")]
         if name not in columns:
             continue  # It earns no points at all.
         if columns[name].type == "text":

@@ -29,10 +29,10 @@ def to_sql(model: Model, dialect: str | None, proba: bool, points: bool = False)
             f"{option('dialect')} is one of {', '.join(DIALECTS)}, not {quoted(dialect)}."
         )
     sql = Portable() if dialect is None else DIALECTS[dialect]
-    if points and (proba or not isinstance(model, CardModel)):
-        raise OccamError(
-            f"{option('points', True)} is for a scorecard, and not with {option('proba', True)}."
-        )
+    if points and not isinstance(model, CardModel):
+        raise OccamError("Only a scorecard has points, and this is a tree.")
+    if points and proba:
+        raise OccamError(f"Choose {option('points', True)} or {option('proba', True)}.")
     readers = {name: _reader(Cell(model, name, sql)) for name in model.asked}
     checks = [line for reader in readers.values() for line in _checks(reader)]
     writer = _Writer(sql, readers, checks)

@@ -33,7 +33,7 @@ _MOST_COLUMNS = 200
 _COINCIDENCES = 7.0  # Amounts that should have so many equal pairs have none once in a thousand.
 _FEW_TIMES, _MANY_VALUES = 4, 100
 _FEWEST_COPIED = 10
-_COMMON_SHARE, _COMMON_TIMES = 0.02, 10  # Of all rows, and of the copies of an average one.
+_ONE_KIND = 0.15  # Of the copies.
 _FINE = 0.9
 _NEARLY_NONE = 0.05
 _ALIKE = 0.3
@@ -239,16 +239,26 @@ def copies_in(columns: Sequence[pl.Series], labels: Ints) -> Copies | None:
         evidence = (
             f"{counted(len(example) - len(first), 'row')} of {len(example):,} are copies of others."
         )
-    # One very common row may be a kind of example, as of people with nothing on record. To count
-    # it once would all but drop that kind from the claim.
-    commonest = int(np.bincount(example).max())
-    is_common = commonest > max(
-        _COMMON_SHARE * len(example), _COMMON_TIMES * len(example) / len(first)
-    )
-    if telling and is_common:
-        evidence += f" But {commonest:,} are all alike, which may be a common kind of row."
+    is_common = telling and _are_of_one_kind(columns, first)
+    if is_common:
+        evidence += " But many of those are alike, and may just be a common kind of row."
     dependence = Dependence(COPIED_ROWS, evidence, "Keep each example once.")
     return Copies(dependence, example if telling and not is_common else None)
+
+
+def _are_of_one_kind(columns: Sequence[pl.Series], first: Ints) -> bool:
+    """Whether the copies gather at one value of the finest column, as true copies do not.
+
+    People with nothing on record are equal by nature. To count each such row once would all but
+    drop them from the claim.
+    """
+    finest = max(columns, key=lambda cells: cells.n_unique())
+    value = row_numbers([finest])
+    distinct = np.bincount(value[first])
+    copies = np.bincount(value) - distinct
+    most = int(copies.argmax())
+    share = copies[most] / copies.sum()
+    return bool(share > max(_ONE_KIND, 2 * distinct[most] / len(first)))
 
 
 def tell_examples(columns: Sequence[pl.Series]) -> bool:
