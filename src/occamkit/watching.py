@@ -50,9 +50,8 @@ def watch(
         table, labels: One candidate's results, oldest first, as :func:`occamkit.select` reads them.
         require: What must go on holding, such as ``"accuracy>=0.88"`` or ``"recall>=0.9"``.
         model: The path of a saved model, which answers the table's rows. Unless something else is
-            required, the requirements that it met are watched, or else its certified error.
-            That is not about slices, so ``by``
-            needs a requirement.
+            required, the requirements that it met are watched, or else its certified error. Those
+            are not about slices, so ``by`` needs a requirement.
         time: The column of times. It checks the order of the rows, and dates the alarm.
         reading: The keywords of :func:`occamkit.select` for reading a table, such as ``group``,
             ``by``, ``scale`` and ``gaps``.
