@@ -11,7 +11,8 @@ the path on which the integrand falls fastest. A vertical line will not do: wher
 are equal, the integrand oscillates along it, and falls only like ``1/s^2``.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import count, islice
 from typing import TypeAlias
 
 import numpy as np
@@ -23,11 +24,12 @@ from occamkit.numerics.inversion import SAFETY, invert_kl
 _Complexes: TypeAlias = NDArray[np.complex128]
 _Curve: TypeAlias = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
-_NODES = 8  # Of Gauss and Legendre, on each straight piece of the path.
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)  # On each straight piece of the path.
 _STRIDE = 0.6  # A piece's length, as a share of the distance within which no pole lies.
 _NEGLIGIBLE = 1e-14
 _MOST_PIECES = 200
 _HALVINGS, _WIDEST_LOG_ODDS = 20, 40.0
+_FEW_VALUES = 200  # Up to here a call of NumPy costs more than its work, so steps are batched.
 _MARGIN_NATS = 2e-10  # A hundred times the error of the integral.
 _T_OF_ONE = 40.0  # From here on, 1 - exp(-t) rounds to 1.
 _MOST_STEPS = 100
@@ -104,13 +106,16 @@ def _saddle(ratios: Floats, counts: Floats) -> tuple[Floats, Floats, Floats, Flo
 
     The integrand at ``s + z`` is that at ``s`` times ``prod (1 - z pull)^(-order)``.
     """
-    log_odds = np.zeros((len(ratios), 1))
-    weighted = counts * ratios
-    for halving in range(1, _HALVINGS + 1):
-        s = 1 / (1 + np.exp(-log_odds))
-        rising = (weighted / (1 - s * ratios)).sum(axis=1, keepdims=True) * s > 1
-        log_odds += np.where(rising, -_WIDEST_LOG_ODDS, _WIDEST_LOG_ODDS) / 2**halving
-    s = 1 / (1 + np.exp(-log_odds))
+    halvings = 4 if ratios.size <= _FEW_VALUES else 1
+    edges = np.arange(1, 2**halvings)
+    low, width = np.full((len(ratios), 1), -_WIDEST_LOG_ODDS), 2 * _WIDEST_LOG_ODDS
+    weighted = (counts * ratios)[:, None]
+    for _ in range(_HALVINGS // halvings):
+        width /= 2**halvings
+        s = 1 / (1 + np.exp(-(low + width * edges)))
+        falling = (weighted / (1 - s[..., None] * ratios[:, None])).sum(axis=2) * s <= 1
+        low += width * falling.sum(axis=1, keepdims=True)
+    s = 1 / (1 + np.exp(-(low + width / 2)))
     height = -(counts * np.log1p(-s * ratios)).sum(axis=1) - np.log(s[:, 0])
     pulls = np.hstack([ratios / (1 - s * ratios), -1 / s])
     return s[:, 0], height, pulls, np.hstack([counts, np.ones_like(s)])
@@ -126,23 +131,37 @@ def _approximation(ratios: Floats, counts: Floats) -> tuple[Floats, Floats]:
 def _integral(ratios: Floats, counts: Floats) -> tuple[Floats, Floats]:
     """The log of the chance, and its slope in ``t``. The path's two halves mirror each other."""
     s, height, pulls, orders = _saddle(ratios, counts)
-    nodes, weights = np.polynomial.legendre.leggauss(_NODES)
-    corner = np.zeros(len(s), complex)
     chance, density = np.zeros((2, len(s)))
-    for piece in range(_MOST_PIECES):
+    for points, parts in islice(_pieces(pulls, orders), _MOST_PIECES):
+        chance += parts.imag.sum(axis=1)
+        density += (parts * (s[:, None] + points)).imag.sum(axis=1)
+        if (np.abs(parts[:, -1]) < _NEGLIGIBLE * _WEIGHTS[-1] * chance).all():
+            break
+    return height + np.log(chance / np.pi), -(counts.sum(axis=1) - 1) * density / chance
+
+
+def _pieces(pulls: Floats, orders: Floats) -> Iterator[tuple[_Complexes, _Complexes]]:
+    """For each straight piece of the path: its nodes, and their parts of the integral."""
+    path = _path(pulls, orders)
+    at_once = 8 if pulls.size <= _FEW_VALUES else 1
+    while True:
+        corners, strides = np.array(list(islice(path, at_once))).swapaxes(0, 1)[..., None]
+        points = corners + strides * (_NODES + 1) / 2
+        parts = _integrand(points, pulls, orders) * strides * _WEIGHTS / 2
+        yield from zip(points, parts, strict=True)
+
+
+def _path(pulls: Floats, orders: Floats) -> Iterator[tuple[_Complexes, _Complexes]]:
+    """Each corner, as seen from the saddle point, and the stride from there to the next."""
+    corner = np.zeros(len(pulls), complex)
+    for piece in count():
         seen = pulls / (1 - corner[:, None] * pulls)
         reach = _STRIDE / np.sqrt((orders * np.abs(seen) ** 2).sum(axis=1))
         # All poles are real, so the way down always leads away from the real axis.
-        downhill = -np.conj((orders * seen).sum(axis=1)) if piece else np.full(len(s), 1j)
+        downhill = -np.conj((orders * seen).sum(axis=1)) if piece else np.full(len(pulls), 1j)
         stride = reach * downhill / np.abs(downhill)
-        points = corner[:, None] + stride[:, None] * (nodes + 1) / 2
-        parts = _integrand(points, pulls, orders) * stride[:, None] * weights / 2
-        chance += parts.imag.sum(axis=1)
-        density += (parts * (s[:, None] + points)).imag.sum(axis=1)
-        corner += stride
-        if (np.abs(parts[:, -1]) < _NEGLIGIBLE * weights[-1] * chance).all():
-            break
-    return height + np.log(chance / np.pi), -(counts.sum(axis=1) - 1) * density / chance
+        yield corner, stride
+        corner = corner + stride
 
 
 def _integrand(points: _Complexes, pulls: Floats, orders: Floats) -> _Complexes:

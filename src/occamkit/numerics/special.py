@@ -66,7 +66,8 @@ def deviance(count: Floats, expected: Floats) -> Floats:
 def _log_prefactor(a: Floats, b: Floats) -> Floats:
     """``ln((a/n)^a (b/n)^b / B(a,b))`` with ``n = a + b``."""
     n = a + b
-    errors = stirling_error(n) - stirling_error(a) - stirling_error(b)
+    of_n, of_a, of_b = stirling_error([n, a, b])
+    errors = of_n - of_a - of_b
     return floats(errors + (np.log(a * b / n) - _LN_TAU) / 2)
 
 

@@ -36,12 +36,14 @@ def strata_bound(means: ArrayLike, sizes: Ints, nats: ArrayLike) -> Floats:
     weight, share = 1 / (sizes.shape[1] * np.maximum(sizes, 1)), (sizes > 0) / sizes.shape[1]
     order = np.flatnonzero(filled)[np.argsort(means[filled > 0], kind="stable")]
     upper = floats(filled)
-    for j in np.unique(
+    anchors = np.unique(
         order[np.rint(_ANCHORS * (len(order) - 1)).astype(int)] if len(order) else order
-    ):
-        rate, price = _best_pair(means[j], sizes[j % len(sizes)], nats[j])
-        dual = (_lagrangian(rate, price, weight) * share).sum(axis=1)
-        upper = np.minimum(upper, (rate * means + dual + nats) / price)
+    )
+    for row in np.unique(anchors % len(sizes)):
+        alike = anchors[anchors % len(sizes) == row]
+        for rate, price in zip(*_best_pairs(means[alike], sizes[row], nats[alike]), strict=True):
+            dual = (_lagrangian(rate, price, weight) * share).sum(axis=1)
+            upper = np.minimum(upper, (rate * means + dual + nats) / price)
     return floats(np.minimum((upper + (1 - filled)) * SAFETY + 1e-12, 1.0).reshape(shape))
 
 
@@ -52,13 +54,14 @@ def _lagrangian(rate: Floats, price: Floats, weight: Floats) -> Floats:
     return floats(np.log1p(-p * loss) / weight + price * p)
 
 
-def _best_pair(mean: float, sizes: Ints, nats: float) -> tuple[Floats, Floats]:
+def _best_pairs(means: Floats, sizes: Ints, nats: Floats) -> tuple[Floats, Floats]:
+    """A rate and a price for each of several means, whose strata have the same sizes."""
     size, times = np.unique(sizes[sizes > 0], return_counts=True)
     weight, share = 1 / (len(sizes) * size), times / len(sizes)
 
     def at(rate: Floats, price: Floats) -> Floats:
         dual = _lagrangian(rate[..., None], price[..., None], weight) @ share
-        return floats((rate * mean + dual + nats) / price)
+        return floats((rate * means[:, None, None] + dual + nats[:, None, None]) / price)
 
     def best_prices(log_rates: Floats) -> tuple[Floats, Floats]:
         """The price lies between those that make every ``p`` 0, and every ``p`` 1."""
@@ -67,12 +70,13 @@ def _best_pair(mean: float, sizes: Ints, nats: float) -> tuple[Floats, Floats]:
         tilt = np.minimum(rates * most, 25)
         low, high = np.log(-np.expm1(-rates * most) / most), np.log(np.expm1(tilt) / weight.min())
         high = np.where(tilt < 25, np.log(np.expm1(tilt) / most), high)
-        return _least(lambda prices: at(rates[:, None], np.exp(prices)), low, high)
+        return _least(lambda prices: at(rates[..., None], np.exp(prices)), low, high)
 
     # Beyond this rate, even the lightest mistake has all the effect that it can have.
-    low, high = np.array([math.log(0.01)]), np.array([math.log(25 / weight.min())])
-    _, log_rate = _least(lambda log_rates: best_prices(log_rates[0])[0][None], low, high)
-    return np.exp(log_rate), np.exp(best_prices(log_rate)[1])
+    low = np.full(len(means), math.log(0.01))
+    high = np.full(len(means), math.log(25 / weight.min()))
+    _, log_rates = _least(lambda log_rates: best_prices(log_rates)[0], low, high)
+    return np.exp(log_rates), np.exp(best_prices(log_rates[:, None])[1][:, 0])
 
 
 def _least(
@@ -80,9 +84,8 @@ def _least(
 ) -> tuple[Floats, Floats]:
     """For each pair of limits, nearly the least value of a function with one valley, and where."""
     for _ in range(_ZOOMS):
-        points = np.linspace(low, high, _POINTS, axis=-1)
-        values = function(points)
         step = (high - low) / (_POINTS - 1)
-        best = points[np.arange(len(low)), values.argmin(axis=-1)]
+        values = function(low[..., None] + step[..., None] * np.arange(_POINTS))
+        best = low + step * values.argmin(axis=-1)
         low, high = best - step, best + step
     return floats(values.min(axis=-1)), best
