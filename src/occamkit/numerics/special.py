@@ -14,6 +14,7 @@ from occamkit.numerics.arrays import Floats, floats
 LN2 = math.log(2)
 _LN_TAU = math.log(math.tau)
 _SERIES_FROM = 16.0
+_FEW = 100  # Among so few values, looking for repeats takes longer than it saves.
 
 
 def xlogy(x: ArrayLike, y: ArrayLike) -> Floats:
@@ -48,12 +49,18 @@ def stirling_error(x: ArrayLike) -> Floats:
         inverse * (1 / 12 - u * (1 / 360 - u * (1 / 1260 - u * (1 / 1680 - u / 1188))))
     )
     small = x < _SERIES_FROM
-    if small.any():
-        # math.lgamma spares the command line SciPy's import, a third of its start-up time.
+    if np.count_nonzero(small) > _FEW:
         z, position = np.unique(x[small], return_inverse=True)
-        log_factorial = np.array([math.lgamma(value + 1) for value in z])
-        error[small] = (log_factorial - (z + 0.5) * np.log(z) + z - _LN_TAU / 2)[position]
+        error[small] = _direct_stirling_error(z)[position]
+    elif small.any():
+        error[small] = _direct_stirling_error(x[small])
     return error
+
+
+def _direct_stirling_error(x: Floats) -> Floats:
+    # math.lgamma spares the command line SciPy's import, a third of its start-up time.
+    log_factorial = np.array([math.lgamma(value + 1) for value in x.tolist()])
+    return floats(log_factorial - (x + 0.5) * np.log(x) + x - _LN_TAU / 2)
 
 
 def deviance(count: Floats, expected: Floats) -> Floats:
