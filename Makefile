@@ -2,6 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
+# Without bytecode, each command that a test starts would compile occamkit anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-quick record lint bench check-install check-lowest
 
 demo: $(VENV)/.has-core
