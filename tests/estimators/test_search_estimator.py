@@ -183,6 +183,15 @@ def coins():
     return table, table[:, 2] ^ (rng.random(200) < 0.1)
 
 
+@pytest.fixture
+def _quick_collections():
+    """The garbage collector passes over all that was made before the test."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
+
+
+@pytest.mark.usefixtures("_quick_collections")
 @pytest.mark.parametrize("failing", [None, "fit", "predict"])
 def test_the_models_in_memory_do_not_grow_with_the_settings(failing):
     alive, counts = weakref.WeakSet(), []
