@@ -2,10 +2,14 @@ import json
 import os
 import signal
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
+import typer.main
 from hypothesis import settings
+from remembering import PURE, remembering
 
 from benchmarks.loopback import Loopback
 from occamkit.cli import main
@@ -45,10 +49,15 @@ class Ran:
         return True
 
 
+# Typer builds every command anew for each call, which takes longer than most of the calls do.
+_commands_built_once = cache(typer.main.get_command)
+
+
 @pytest.fixture
 def cli(capsys, monkeypatch):
     """Runs the command line in this process, on a screen of 80 columns."""
     monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setattr(typer.main, "get_command", _commands_built_once)
 
     def run(*arguments):
         monkeypatch.setattr("sys.argv", ["occamkit", *map(str, arguments)])
@@ -71,6 +80,18 @@ def write(tmp_path, monkeypatch):
         return path
 
     return save
+
+
+@pytest.fixture(scope="module")
+def _memory():
+    return {name: remembering(resolve_name(name)) for name in PURE}
+
+
+@pytest.fixture
+def remembered(_memory, monkeypatch):
+    """For tests of many trials: the costly pure functions answer each question only once."""
+    for name, function in _memory.items():
+        monkeypatch.setattr(name, function)
 
 
 @pytest.fixture(scope="session")

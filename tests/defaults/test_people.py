@@ -184,6 +184,7 @@ def test_the_mend_stands_above_the_verdict_in_every_view(cli, write, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("remembered")
 @pytest.mark.parametrize("make", [lambda **given: OccamTreeClassifier(2, **given), doubts.search])
 def test_the_bound_holds_for_new_patients_and_the_plain_one_does_not(make):
     shared("rare/pbc_visits.csv")

@@ -97,6 +97,7 @@ def test_the_worst_of_a_baselines_attempts_is_no_gain_for_the_winner():
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("remembered")
 def test_attempts_that_are_sorted_by_score_cannot_lower_the_certificate():
     rng, trials, failures, naive = np.random.default_rng(0), 60, 0, 0
     for _ in range(trials):
@@ -115,6 +116,7 @@ def test_one_lost_attempt_is_one_missing_result():
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("remembered")
 @pytest.mark.parametrize("job", [sound.selected, sound.compared])
 @pytest.mark.parametrize("name", ["made", "sst2_prompts", "cifar10_1_models", "swebench_marks"])
 def test_sound_tables_are_seldom_refused_or_regrouped(job, name):

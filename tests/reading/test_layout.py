@@ -321,6 +321,7 @@ def test_summary_rows_of_many_kinds(table, write):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("remembered")
 def test_retrying_until_a_pass_cannot_lower_the_certificate():
     rng, failures = np.random.default_rng(0), 0
     for _ in range(100):
@@ -334,6 +335,7 @@ def test_retrying_until_a_pass_cannot_lower_the_certificate():
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("remembered")
 @pytest.mark.parametrize("kind", ["repeats", "partial credit", "rare partial credit"])
 def test_certificates_for_scores_hold(kind):
     rng, trials, failures, naive = np.random.default_rng(0), 200, 0, 0

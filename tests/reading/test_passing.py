@@ -110,6 +110,7 @@ def test_a_stream_and_the_estimators_refuse_it(write):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("remembered")
 @pytest.mark.parametrize(("measure", "truth"), [("pass@3", 0.75), ("pass^3", 0.25)])
 def test_how_often_the_certificate_fails(measure, truth):
     """Each example's chance is uniform. The control works from the rate of all attempts."""

@@ -67,6 +67,7 @@ def test_what_would_settle_it_does(cli, write):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("remembered")
 def test_the_planned_rows_pass_about_four_times_in_five():
     rng, rows = np.random.default_rng(0), plan(0.03, differ=0.1).rows
     counts = rng.multinomial(rows, [0.05, 0.05, 0.9], 100)

@@ -193,6 +193,7 @@ def reads(j):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("remembered")
 @pytest.mark.parametrize("prior", ["rissanen", "dyadic"])
 def test_the_papers_features_match_the_labs_exact_probabilities(prior):
     cases = json.loads((ROOT / "tests" / "reference" / "lab.json").read_text())

@@ -71,6 +71,7 @@ def test_a_clear_gain_is_certified_and_a_small_one_gets_a_number_of_rows():
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("remembered")
 @pytest.mark.parametrize("scale", [1, 0.5])
 def test_the_rows_needed_give_about_the_promised_power(scale):
     population, rng = losses([0.2, 0.27], 200, seed=3) * scale, np.random.default_rng(0)
@@ -199,6 +200,7 @@ def test_one_row_gets_plain_statements(cli, write, flags, row):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("remembered")
 def test_the_estimate_removes_the_luck_among_equals():
     found = [select(losses([0.3] * 50, 100, seed), cells="losses") for seed in range(60)]
     assert np.mean([each.winner.error for each in found]) < 0.22
