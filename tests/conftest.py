@@ -3,10 +3,12 @@ import os
 import signal
 from dataclasses import dataclass
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
 from hypothesis import settings
+from remembering import PURE, remembering
 
 from benchmarks.loopback import Loopback
 from occamkit.cli import main
@@ -72,6 +74,18 @@ def write(tmp_path, monkeypatch):
         return path
 
     return save
+
+
+@pytest.fixture(scope="module")
+def _memory():
+    return {name: remembering(resolve_name(name)) for name in PURE}
+
+
+@pytest.fixture
+def remembered(_memory, monkeypatch):
+    """For tests of many trials: the costly pure functions answer each question only once."""
+    for name, function in _memory.items():
+        monkeypatch.setattr(name, function)
 
 
 @pytest.fixture(scope="session")

@@ -78,16 +78,19 @@ def fit(
             show_json(model.to_dict())
         else:
             show(fit_screen(model, screen_width(), explain))
-        files = {out: model_text(model)} if out else {}
+        if out:  # Before the page, whose refits may take a minute.
+            _write(out, model_text(model))
         if html:
             from occamkit.report.model_page import model_page
 
             with on_interrupt(limits.stop.set):
                 refits = disagreements(model, data, limits)
-            files[html] = model_page(model, refits, command_line())
-    write_files(files)
-    for path in files:
-        say(f"Wrote {path}.")
+            _write(html, model_page(model, refits, command_line()))
     raise SystemExit(
         0 if is_below(require_below, model.certificate) and not model.has_failed else 1
     )
+
+
+def _write(path: Path, text: str) -> None:
+    write_files({path: text})
+    say(f"Wrote {path}.")
