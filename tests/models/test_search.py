@@ -14,6 +14,7 @@ from tree_data import SERIAL, frontier, random_data
 from benchmarks.q8 import q8
 from occamkit.models.fit import SearchLimits, fit
 from occamkit.models.options import FitOptions
+from occamkit.models.ordering import in_one_order
 from occamkit.models.splits import roundest
 from occamkit.models.tree import Fork, classify
 from occamkit.models.trees.methods.searched import paid, rule_score
@@ -92,7 +93,8 @@ def test_weights_least_leaves_and_sets_match_enumeration(depth, rows, classes, w
 @pytest.mark.parametrize("seed", range(4))
 def test_under_the_learned_prior_no_tree_scores_better(seed, rule):
     data, options = random_data(seed, 40 + 100 * seed, 2), FitOptions(depth=2, rule=rule)
-    prior, model = make_prior(data, options, False), fit(data, options, SearchLimits())
+    prior = make_prior(in_one_order(data)[0], options, False)
+    model = fit(data, options, SearchLimits())
     favoured = favourites(prior, SERIAL)[0]
     points = [paid(prior, tree, favoured)[:2] for tree in favoured]
     mistakes, bits = np.c_[

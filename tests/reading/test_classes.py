@@ -76,7 +76,9 @@ def test_the_jobs_merge_the_same_spellings(spellings, cli, write):
     path = write(table_of(spellings, spellings[1:]).write_csv())
     classes = read_outcomes(path, None, ReadOptions()).answer_source.classes
     assert len(classes) == 2
-    assert sorted(map(str, cli("fit", path, "--json").json["classes"])) == sorted(classes)
+    # Each job has its own way to choose among the spellings of a class.
+    fitted = pl.Series([str(each) for each in cli("fit", path, "--json").json["classes"]])
+    assert sorted(class_numbers(fitted, classes, ReadOptions())) == [0, 1]
 
 
 @pytest.mark.parametrize("exact", [{}, EXACT])

@@ -93,7 +93,7 @@ def test_no_output_replaces_a_script_of_the_command(flag, line, script, files, c
 def test_a_page_may_replace_an_older_page(files, cli, write):
     write("old", "race.html")
     assert cli("race", *files, "--run", "echo race; echo 1", "--html", "race.html").status == 0
-    assert "The winner is" in Path("race.html").read_text()
+    assert "The candidate is" in Path("race.html").read_text()
 
 
 @pytest.mark.parametrize("flag", ["--html", "--journal"])

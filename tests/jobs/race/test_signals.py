@@ -237,7 +237,7 @@ def test_no_command_outlives_the_race(number, files):
     with started(*OCCAMKIT, "race", *FILES, "--run", _WAITS) as process:
         assert eventually(lambda: lines_of("waiting"))
         os.killpg(process.pid, number)
-        assert ("Leader:" in process.communicate(timeout=LONG)[0]) == (number == signal.SIGTERM)
+        assert ("Certified:" in process.communicate(timeout=LONG)[0]) == (number == signal.SIGTERM)
     assert all_end("waiting")
 
 
@@ -254,7 +254,7 @@ def test_a_closed_terminal_costs_neither_the_journal_nor_the_page(files):
         for _ in range(2):  # One from the shell, and one from the kernel.
             os.killpg(process.pid, signal.SIGHUP)
         assert process.wait(LONG) == 129
-    assert "The leader is" in Path("page.html").read_text()
+    assert "The candidate is" in Path("page.html").read_text()
     assert report(Path(shutil.copy("j.db", "copy.db"))).calls >= 9
 
 

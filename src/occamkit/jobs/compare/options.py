@@ -37,7 +37,7 @@ class CompareOptions:
     measure: Annotated[str, Flag(_MEASURE, "NAME")] = "accuracy"
     margin: Annotated[float | None, Flag(_MARGIN, "AMOUNT")] = None
     most_broken: Annotated[int | None, Flag(_MOST_BROKEN, "N")] = None
-    each: Annotated[bool, Flag("With --by, every slice must pass.", under=Heading.GOAL)] = False
+    each: Annotated[bool, Flag("Every slice must pass.", under=Heading.GOAL)] = False
     fail_on: Annotated[str, Flag(_FAIL_ON, "WHEN", under=Heading.GOAL)] = "unproved"
     planned_rows: PlannedRows = None
     prevalence: Prevalence = None

@@ -26,7 +26,7 @@ from occamkit.theory.rules import RULES, check_rule
 
 _MEASURE = f"What to pick by: {MEASURE_NAMES}."
 _REQUIRE = "Such as 'recall>=0.9'. Exit with status 1 unless one is certified to meet all."
-_EACH = "A requirement for every slice. Alone, it asks that of each --require."
+_EACH = "A requirement for every slice. Alone, it means all your requirements."
 
 
 @dataclass(frozen=True, kw_only=True)

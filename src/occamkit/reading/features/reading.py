@@ -142,7 +142,8 @@ class _Cells:
             return Column(self.name, kind, values, (), reading)
         values, usual = (self._as_moments if kind in MOMENTS else self._as_numbers)(kind, reading)
         self._check(np.isnan(values) & ~self._missing, kind, self._advice)
-        odd = self._words.filter(~usual & ~self._missing).sort().head(1).to_list()
+        # The last in sorted order, since a late date shows best whether the day comes first.
+        odd = self._words.filter(~usual & ~self._missing).sort().tail(1).to_list()
         gaps = tuple(self._words.filter(self._missing & ~self._is_among([""])))
         reading = replace(reading, formatted=next(iter(odd), None), gaps=gaps)
         return Column(self.name, kind, values[self._word_of], (), reading)
