@@ -138,8 +138,8 @@ def _flags_nearly_all(measured: Measured, confusion: Ints) -> Iterator[Note]:
             f"It predicts {listed([measured.data.classes[positive]])} for "
             f"{confusion[:, positive].sum():,} of {counted(int(confusion.sum()), 'row')}, so it "
             f"hardly tells the classes apart. No better {measured.options.model} was found that is "
-            "certified to "
-            "meet what you require. Lower the requirement, or bring more rows or better columns.",
+            "certified to meet what you require. Lower the requirement, or bring more rows or "
+            "better columns.",
         )
 
 

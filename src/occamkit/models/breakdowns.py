@@ -42,10 +42,9 @@ def risks(measured: Measured, part: Ints, parts: int, budget: Budget) -> Iterato
         answers = Answers(("", ""), happens.astype(np.int8), (part[:, None] == some).view(np.int8))
         own = terms(table_of(answers, design, 1), MEASURES["precision"])
         found = limits(own, budget.among(2 * parts))
-        figures = (1 - each for each in (found.observed, found.upper, found.lower))
-        for seen, least, most, size in zip(
-            *(f.tolist() for f in figures), sizes[some].tolist(), strict=True
-        ):
+        for entry, size in enumerate(sizes[some].tolist()):
+            seen = 1 - float(found.observed[entry])
+            least, most = 1 - float(found.upper[entry]), 1 - float(found.lower[entry])
             yield Risk(None if not size or math.isnan(seen) else seen, least, most, size)
 
 
@@ -75,18 +74,18 @@ def _gap(ranges: Sequence[Range]) -> Range:
 
 def unmeasured(by: Breakdown | None, positive: object) -> Iterator[Note]:
     """The groups in which no certifying row counts for a measure, with the cause."""
+    if by is None:
+        return
     causes = {
         "recall": f"is of the class {quoted(positive)}",
         "specificity": f"is of another class than {quoted(positive)}",
     }
-    for name, cause in causes.items() if by else ():
-        assert by is not None
+    for name, cause in causes.items():
         found = [each for each in by.groups if name in each.measures]
         if lacking := [each.name for each in found if each.measures[name].observed is None]:
             yield Note(
                 "empty-group",
                 f"Where {quoted(by.column)} is {listed(lacking)}, none of the rows that certify "
                 f"{cause}. So the {name} there is unknown, and its gap may be as wide as any. "
-                "Merge "
-                "small groups, or bring more rows.",
+                "Merge small groups, or bring more rows.",
             )

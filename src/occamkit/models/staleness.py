@@ -127,9 +127,8 @@ class Overlap:
                 NOT_FRESH,
                 f"{self.new.frame.source}: for {counted(int(shared.sum()), 'row')}, the "
                 f"{quoted(naming.new)} is also in {self.old.frame.source}, with other cells. If "
-                "those "
-                "are the same examples or people, leave them out. If the ids merely restart, pass "
-                f"{option('ids_restart', True)}.",
+                "those are the same examples or people, leave them out. If the ids merely restart, "
+                f"pass {option('ids_restart', True)}.",
             )
         return shared
 

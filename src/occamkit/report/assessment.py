@@ -161,8 +161,9 @@ def risk_caption(model: Model, found: Assessment) -> str:
 
 def gaps(found: Assessment) -> Findings:
     """Between the groups of the column ``by``."""
-    for name, gap in found.by.gaps.items() if found.by else ():
-        assert found.by is not None
+    if found.by is None:
+        return
+    for name, gap in found.by.gaps.items():
         most, least = _points(percent_up(gap.at_most)), _points(percent_down(gap.at_least))
         limits = f"at least {least} and at most {most}" if gap.at_least else f"at most {most}"
         seen = "" if gap.observed is None else f" ({_points(percent(gap.observed))} observed)"
@@ -179,8 +180,9 @@ def _points(share: str) -> str:
 
 def group_boards(found: Assessment) -> Iterator[Board]:
     """One for each measure."""
-    for name in found.by.gaps if found.by else ():
-        assert found.by is not None
+    if found.by is None:
+        return
+    for name in found.by.gaps:
         rows = [
             [shortened(g.name, 60), f"{g.rows:,}", *_cells(g.measures[name])]
             for g in found.by.groups

@@ -67,8 +67,7 @@ def _steadiness(disagreements: Sequence[float]) -> str:
     mean, least, most = (words.percent(f(disagreements)) for f in (fmean, min, max))
     return (
         f"{counted(len(disagreements), 'refit')}, on other random draws of the same table, "
-        "predicted "
-        f"otherwise for {mean} of the rows on average, from {least} to {most}. That is how much "
-        "the predictions owe to chance. The certificate is about this very model, and holds "
-        "either way."
+        f"predicted otherwise for {mean} of the rows on average, from {least} to {most}. That is "
+        "how much the predictions owe to chance. The certificate is about this very model, and "
+        "holds either way."
     )

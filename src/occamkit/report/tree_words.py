@@ -136,6 +136,5 @@ def _why_odd(model: TreeModel) -> str:
         return "only some of the rows chose the classes, and the counts are of all"
     return (
         "the reserved rows chose the classes, and the counts are of all rows. To change a class "
-        "now "
-        "would loosen the certificate"
+        "now would loosen the certificate"
     )
