@@ -15,7 +15,6 @@ NOT_FOR_A_CSV_FILE = {
     "msgspec",
     "xml",
     "chardet",
-    "rich.table",
     "occamkit.cli.fit",
     "occamkit.cli.lab",
     "occamkit.jobs.race",
