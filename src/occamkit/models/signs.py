@@ -70,12 +70,12 @@ def with_signs(
     if data.times is not None:
         taken.add(data.times.name)
     others = {name: j for j, name in enumerate(frame.names) if name not in taken}
-    suspects = [
+    fine_features = (  # One at a time, since each takes several times its column's memory.
         _values(column)
         for column, cells in zip(data.columns, series, strict=True)
         if inputs.may_cluster(column.name, cells)
-    ]
-    times = []
+    )
+    times, suspects = [], []
     for name, j in others.items():
         if _is_time(name, frame.series(j)):
             times.append(Values.of(name, frame.series(j)))
@@ -88,7 +88,7 @@ def with_signs(
         notes += chosen_labels(
             ~kept, ((quoted(each.name), ranges_of(each)) for each in other_columns)
         )
-    for column in suspects:
+    for column in chain(fine_features, suspects):
         if data.by is not None and column.name == data.by.name:
             continue  # The user says that these are all its values.
         advice = group_or_accept(column.name, keyword="groups")
