@@ -15,6 +15,7 @@ from tree_data import loans, random_data
 
 import occamkit
 from occamkit import OccamScorecardClassifier
+from occamkit.models.assessment import Risk
 from occamkit.models.card_model import totals_of
 from occamkit.models.gathering import read_data
 from occamkit.models.options import FitOptions
@@ -356,3 +357,11 @@ def test_a_stored_model_of_format_4_verifies_and_predicts_as_it_did(cli, name):
     said = np.array(cli("predict", model, table, "--json").json["prediction"])
     wrong = said != pl.read_csv(table)["label"].str.to_lowercase().to_numpy()
     assert wrong.sum() == json.loads(model.read_text("utf-8"))["mistakes"]
+
+
+def test_verify_checks_risks_that_were_added_to_an_older_model(cli, write):
+    model = load_model(STORED / "model-2.json")
+    path = write("", "forged.json")
+    save_model(replace(model, risks=(Risk(0.0, 0.0, 0.01, 100),) * model.parts), path)
+    ran = cli("verify", path, STORED / "model-2.csv")
+    assert (ran.status, ran.out) == (1, "Not verified: it misstates its risks.\n")

@@ -130,7 +130,8 @@ def _misstatements(model: Model, found: Model) -> Iterator[str]:
         wrong.append("measures")
     if model.reader > 1 and not _requirements_hold(model, found):
         wrong.append("requirements")
-    if model.reader >= 4 and not _ranges_hold(model.risks or (), found.risks or ()):
+    has_risks = model.reader >= 4 or model.risks is not None  # Earlier formats stated none.
+    if has_risks and not _ranges_hold(model.risks or (), found.risks or ()):
         wrong.append("risks")
     if not _groups_hold(model, found):
         wrong.append("groups")
