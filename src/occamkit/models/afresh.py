@@ -53,7 +53,7 @@ def certify_afresh(
         old_rows = Rows(fitted_on, replace(old, set_aside=model.set_aside), kept, old_group)
         overlap = Overlap(old_rows, new, ids_restart)
         stale, notes, assumes = overlap.stale()
-        subject = Picked("restart" if ids_restart else "differ" if overlap.has_ids else "absent")
+        subject = Picked("restart" if ids_restart else "differ" if overlap.has_names else "absent")
         if stale.any():
             is_fresh = np.ones(frame.rows, bool)
             is_fresh[new.kept] = ~stale

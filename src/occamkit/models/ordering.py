@@ -21,11 +21,11 @@ def in_one_order(data: Data) -> tuple[Data, Ints]:
     if data.reader < 4:
         return data, np.arange(len(data.labels))
     data = replace(data, columns=[_with_sorted_levels(column) for column in data.columns])
-    order, groups = row_order(data)
+    order, groups = _row_order(data)
     return replace(data, groups=groups).at(order), order
 
 
-def row_order(data: Data) -> tuple[Ints, Ints | None]:
+def _row_order(data: Data) -> tuple[Ints, Ints | None]:
     """By a digest of each row's cells, group by group; and the groups, numbered in that order.
 
     The column of ``by`` only parts rows that are otherwise equal, so it cannot change the model.

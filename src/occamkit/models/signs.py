@@ -65,8 +65,7 @@ def with_signs(
         notes.append(note)
         if groups is not None:
             data = replace(data, groups=groups, group=COPIES, dependence=copies.dependence)
-    features = {column.name: column for column in data.columns}
-    taken = {*features, data.label, data.group}
+    taken = {*data.by_name, data.label, data.group}
     if data.times is not None:
         taken.add(data.times.name)
     others = {name: j for j, name in enumerate(frame.names) if name not in taken}

@@ -74,7 +74,7 @@ class Overlap:
     ids_restart: bool
 
     @property
-    def has_ids(self) -> bool:
+    def has_names(self) -> bool:
         return bool(self._naming)
 
     def stale(self) -> Stale:

@@ -11,7 +11,7 @@ from occamkit.report import claims
 from occamkit.report.card_words import band_names
 from occamkit.report.claims import Findings
 from occamkit.report.columns import Board
-from occamkit.report.questions import class_name
+from occamkit.report.questions import in_quotes
 from occamkit.report.words import confidence, percent, percent_down, percent_up, shortened
 
 _UNKNOWN = "no rows"
@@ -47,7 +47,7 @@ def measure_findings(model: Model, found: Assessment) -> Findings:
             for name, each in found.measures.items()
             if each.at_least or name != "precision"
         ]
-        about = class_name(found.positive) + claims.scope_words(scope_of(model, found))
+        about = in_quotes(found.positive) + claims.scope_words(scope_of(model, found))
         sure = f"each with {confidence(found.certificate.delta)} confidence"
         yield "Certified", f"for {about}, at least: {', '.join(limits)}, {sure}."
     for check in found.requirements.checks if found.requirements else ():
@@ -83,7 +83,7 @@ def observed(model: Model, found: Assessment) -> Findings:
     recall, alarms = map(percent, rates)
     yield (
         "Compare",
-        f"it finds {recall} of {class_name(found.positive)}, and flags {alarms} of the others. To "
+        f"it finds {recall} of {in_quotes(found.positive)}, and flags {alarms} of the others. To "
         f"find as many, guessing would flag {recall} of them.",
     )
 
@@ -141,17 +141,18 @@ def confusion_board(model: Model, found: Assessment) -> Board | None:
 def risk_board(model: Model, found: Assessment) -> Board | None:
     if found.risks is None:
         return None
-    is_card = isinstance(model, CardModel)
-    names = band_names(model) if isinstance(model, CardModel) else range(1, model.parts + 1)
+    heading, names = "Leaf", [str(number) for number in range(1, model.parts + 1)]
+    if isinstance(model, CardModel):
+        heading, names = "Points", band_names(model)
     rows = [
-        [str(name), f"{each.rows:,}", *_cells(each)]
+        [name, f"{each.rows:,}", *_cells(each)]
         for name, each in zip(names, found.risks, strict=True)
     ]
-    return Board(["Points" if is_card else "Leaf", "Rows", *_LIMITS], rows)
+    return Board([heading, "Rows", *_LIMITS], rows)
 
 
 def risk_caption(model: Model, found: Assessment) -> str:
-    what = "a mistake" if found.positive is None else class_name(found.positive)
+    what = "a mistake" if found.positive is None else in_quotes(found.positive)
     scope = claims.scope_words(scope_of(model, found))
     return (
         f"The risk of {what} in each {model.part}{scope}, from the rows that certify. All these "
@@ -167,7 +168,7 @@ def gaps(found: Assessment) -> Findings:
         most, least = _points(percent_up(gap.at_most)), _points(percent_down(gap.at_least))
         limits = f"at least {least} and at most {most}" if gap.at_least else f"at most {most}"
         seen = "" if gap.observed is None else f" ({_points(percent(gap.observed))} observed)"
-        column = class_name(found.by.column)
+        column = in_quotes(found.by.column)
         yield (
             "Certified",
             f"by {column}, the largest gap in {name} is {limits} percentage points{seen}.",

@@ -1,7 +1,7 @@
 """A scorecard in words, so that a person can add it up."""
 
 from occamkit.models.card_model import CardModel, Term
-from occamkit.report.questions import class_name, statement
+from occamkit.report.questions import in_quotes, statement
 from occamkit.report.words import printable
 
 OTHERWISE = "A missing value counts as above every threshold, and as none of the categories named."
@@ -25,7 +25,7 @@ def _condition(model: CardModel, term: Term) -> str:
 def rule(model: CardModel) -> str:
     """What the total means."""
     card = model.scorecard
-    flagged, other = (class_name(model.classes[k]) for k in (model.flagged, 1 - model.flagged))
+    flagged, other = (in_quotes(model.classes[k]) for k in (model.flagged, 1 - model.flagged))
     if not 0 < card.cut <= card.most:
         return f"Whatever the total, predict {other if card.cut else flagged}."
     return (

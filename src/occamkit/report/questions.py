@@ -35,5 +35,5 @@ def _value(model: Model, split: Split) -> str:
     return f"{'-' if value < 0 else ''}{shortened(sign, 12)}{amount}"
 
 
-def class_name(label: object) -> str:
+def in_quotes(label: object) -> str:
     return f"'{shortened(str(label), 40)}'"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from occamkit.errors import counted
 from occamkit.models.tree_model import Leaf, Question, TreeModel
-from occamkit.report.questions import class_name, statement
+from occamkit.report.questions import in_quotes, statement
 from occamkit.report.words import printable
 
 _FEW_LEAVES = 8
@@ -51,7 +51,7 @@ def _box(
     """``gappy`` are the columns in which a row that gets here may lack its value."""
     if isinstance(node, Leaf):
         counts = f"leaf {next(numbers)}; {_leaf_counts(model, node)}"
-        return Box(answer, f"predict {class_name(node.prediction)}", counts)
+        return Box(answer, f"predict {in_quotes(node.prediction)}", counts)
     asks = node.test == "missing"
     whole = gappy - {node.column}
     otherwise = "no or missing" if node.column in gappy and not asks else "no"

@@ -1,5 +1,6 @@
 """All of a scorecard that the reserved rows settle: its terms, its bands, and a first cut."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -48,14 +49,14 @@ def turned(card: Scorecard, rows: int) -> Scorecard:
 
 def _terms(parts: Parts, toward: int) -> tuple[Term, ...]:
     """Column by column, with the column that can give the most points first."""
-    data, columns = parts.data, parts.data.by_name
+    columns = parts.data.by_name
     terms = []
     for split, points in _points(parts, toward):
         earning = split.passes(columns[split.column], slice(None)) == (points > 0)
         terms.append(Term(*split, points > 0, abs(points), int(earning.sum())))
-    most = {
-        c.name: sum(each.points for each in terms if each.column == c.name) for c in data.columns
-    }
+    most = Counter[str]()
+    for term in terms:
+        most[term.column] += term.points
     return tuple(sorted(terms, key=lambda each: -most[each.column]))
 
 
